@@ -1,0 +1,69 @@
+//! The only writer of standard output.
+//!
+//! Every directive but the error has one colon: two are refused when the crate that is being built
+//! declares a `rust-version` below 1.77.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::Error;
+use crate::text::{one_line, plain};
+
+/// What a build script has said, so that a later call says only what is new.
+pub(super) struct Directives {
+    said: BTreeSet<String>,
+    pending: String,
+}
+
+impl Directives {
+    pub(super) const fn new() -> Self {
+        Directives { said: BTreeSet::new(), pending: String::new() }
+    }
+
+    /// For a key whose last value counts.
+    pub(super) fn set(&mut self, key: &str, value: &str) {
+        self.pending += &format!("cargo:{key}={value}\n");
+    }
+
+    pub(super) fn once(&mut self, key: &str, value: &str) {
+        self.say(line(key, value));
+    }
+
+    pub(super) fn group(&mut self, key: &str, values: &[String]) {
+        self.say(values.iter().map(|value| line(key, value)).collect());
+    }
+
+    fn say(&mut self, lines: String) {
+        if self.said.insert(lines.clone()) {
+            self.pending += &lines;
+        }
+    }
+
+    /// A path that can't be written on one line is left out.
+    pub(super) fn path(&mut self, key: &str, path: &Path) {
+        if let Some(path) = plain(path) {
+            self.once(key, path);
+        }
+    }
+
+    pub(super) fn flush(&mut self) {
+        print!("{}", std::mem::take(&mut self.pending));
+    }
+}
+
+fn line(key: &str, value: &str) -> String {
+    format!("cargo:{key}={}\n", one_line(value))
+}
+
+/// An error a line, then success, is the one way to fail that doesn't make Cargo print all that the
+/// script has written.
+pub(super) fn fail(error: &Error, in_build_script: bool) -> ! {
+    if !in_build_script {
+        eprintln!("error: {error}");
+        std::process::exit(1);
+    }
+    for line in error.to_string().lines() {
+        println!("cargo::error={line}");
+    }
+    std::process::exit(0)
+}

@@ -1,0 +1,130 @@
+//! Apple's dylibs. Every Apple target that Rust has is little-endian, and all but one are 64-bit.
+
+use object::macho::{self, DylibCommand, FatArch32, FatArch64, FatHeader, LoadCommandType, MachHeader64, Nlist64};
+use object::{BigEndian as BE, LittleEndian as LE};
+
+use super::reader::{LIMIT, Reader, name_at, table};
+use super::{Binary, Fault, Kind, Read, Symbol};
+use crate::target::{Format, Machine, Target, UNKNOWN};
+
+/// Java's class files start like fat files, and have their version where the count would be.
+const MOST_SLICES: u64 = 32;
+
+fn cpu(number: macho::CpuType) -> Machine {
+    let (arch, bits) = match number {
+        macho::CPU_TYPE_X86_64 => ("x86_64", 64),
+        macho::CPU_TYPE_X86 => ("x86", 32),
+        macho::CPU_TYPE_ARM64 => ("aarch64", 64),
+        macho::CPU_TYPE_ARM => ("arm", 32),
+        _ => (UNKNOWN, 64),
+    };
+    Machine { format: Format::MachO, arch, bits, big_endian: false }
+}
+
+pub(super) fn machine(head: &[u8]) -> Option<Machine> {
+    let [0xce | 0xcf, 0xfa, 0xed, 0xfe, a, b, c, d, ..] = *head else { return None };
+    Some(cpu(macho::CpuType(u32::from_le_bytes([a, b, c, d]))))
+}
+
+/// Narrows a fat file to the target's slice, or else its first.
+pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
+    let header: FatHeader = reader.one(0).map_err(|_| Fault::NotALibrary)?;
+    let (start, mut slices) = (size_of::<FatHeader>() as u64, Vec::new());
+    if ![macho::FAT_MAGIC, macho::FAT_MAGIC_64].contains(&header.magic.get(BE)) {
+        return Ok(());
+    }
+    for index in 0..u64::from(header.nfat_arch.get(BE)).min(MOST_SLICES) {
+        slices.push(if header.magic.get(BE) == macho::FAT_MAGIC {
+            let arch: FatArch32 = reader.one(start + index * size_of::<FatArch32>() as u64)?;
+            (cpu(arch.cputype.get(BE)), arch.offset.get(BE).into(), arch.size.get(BE).into())
+        } else {
+            let arch: FatArch64 = reader.one(start + index * size_of::<FatArch64>() as u64)?;
+            (cpu(arch.cputype.get(BE)), arch.offset.get(BE), arch.size.get(BE))
+        });
+    }
+    let slice = slices.iter().find(|slice| slice.0 == target.machine).or(slices.first());
+    let &(_, offset, size) = slice.ok_or(Fault::NotALibrary)?;
+    reader.narrow(offset, size)
+}
+
+/// The kind and the bytes of each load command of a library.
+fn commands(reader: &mut Reader) -> Read<Vec<(LoadCommandType, Vec<u8>)>> {
+    let header: MachHeader64<LE> = reader.one(0)?;
+    if ![macho::MH_DYLIB, macho::MH_BUNDLE].contains(&header.filetype.get(LE)) {
+        return Err(Fault::NotALibrary);
+    }
+    let bytes = reader.bytes(size_of_val(&header) as u64, header.sizeofcmds.get(LE).into())?;
+    let (mut rest, mut commands) = (bytes.as_slice(), Vec::new());
+    for _ in 0..header.ncmds.get(LE) {
+        let command: macho::LoadCommand<LE> = first(rest)?;
+        let parts = rest.split_at_checked(command.cmdsize.get(LE) as usize);
+        let (own, after) = parts.filter(|(own, _)| own.len() >= size_of_val(&command)).ok_or(Fault::Corrupt)?;
+        commands.push((command.cmd.get(LE), own.to_vec()));
+        rest = after;
+    }
+    Ok(commands)
+}
+
+fn first<T: object::Pod>(bytes: &[u8]) -> Read<T> {
+    table(bytes).first().copied().ok_or(Fault::Corrupt)
+}
+
+pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
+    let machine = machine(&reader.up_to(0, 8)?).ok_or(Fault::NotALibrary)?;
+    let mut binary = Binary::new(Kind::Shared, machine, reader.len);
+    if machine.bits != 64 {
+        return Ok(binary);
+    }
+    for (kind, bytes) in commands(reader)? {
+        let text = |text: macho::LcStr<LE>| name_at(&bytes, text.offset.get(LE) as usize).ok_or(Fault::Corrupt);
+        match kind {
+            macho::LC_SEGMENT_64 => {
+                let segment: macho::SegmentCommand64<LE> = first(&bytes)?;
+                reader.holds(segment.fileoff.get(LE), segment.filesize.get(LE))?;
+            }
+            macho::LC_ID_DYLIB => {
+                let id = first::<DylibCommand<LE>>(&bytes)?.dylib;
+                let version = u64::from(id.current_version.get(LE).0);
+                binary.name = Some(text(id.name)?);
+                binary.stamp = vec![version >> 16, version >> 8 & 0xff, version & 0xff];
+            }
+            // All kinds but the weak one, which may be missing.
+            macho::LC_LOAD_DYLIB
+            | macho::LC_REEXPORT_DYLIB
+            | macho::LC_LAZY_LOAD_DYLIB
+            | macho::LC_LOAD_UPWARD_DYLIB => {
+                binary.needed.push(text(first::<DylibCommand<LE>>(&bytes)?.dylib.name)?);
+            }
+            macho::LC_RPATH => binary.paths.push(text(first::<macho::RpathCommand<LE>>(&bytes)?.path)?),
+            macho::LC_BUILD_VERSION => {
+                binary.os = match first::<macho::BuildVersionCommand<LE>>(&bytes)?.platform.get(LE) {
+                    macho::PLATFORM_MACOS => Some("macos"),
+                    macho::PLATFORM_IOS | macho::PLATFORM_IOSSIMULATOR => Some("ios"),
+                    _ => None,
+                };
+            }
+            _ => {}
+        }
+    }
+    Ok(binary)
+}
+
+pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
+    let commands = commands(reader)?;
+    let command = |kind| commands.iter().find(|command| command.0 == kind).map_or(&[][..], |command| &command.1);
+    let all: macho::SymtabCommand<LE> = first(command(macho::LC_SYMTAB))?;
+    let external: macho::DysymtabCommand<LE> = first(command(macho::LC_DYSYMTAB))?;
+    let width = size_of::<Nlist64<LE>>() as u64;
+    let (mut symbols, mut budget) = (Vec::new(), 2 * LIMIT as usize);
+    for (defined, start, count) in
+        [(true, external.iextdefsym, external.nextdefsym), (false, external.iundefsym, external.nundefsym)]
+    {
+        let offset = u64::from(all.symoff.get(LE)) + u64::from(start.get(LE)) * width;
+        for entry in table::<Nlist64<LE>>(&reader.bytes(offset, u64::from(count.get(LE)) * width)?) {
+            let name = reader.name(u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)))?;
+            budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+            symbols.push(Symbol { name, defined, shape: (0, 0) });
+        }
+    }
+    Ok(symbols)
+}

@@ -1,0 +1,168 @@
+//! What a binary or a header says about itself. Nothing is loaded or run, and only the parts that
+//! are needed are read.
+
+mod archive;
+mod elf;
+pub(crate) mod header;
+mod macho;
+mod pe;
+mod reader;
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use crate::target::{Machine, Target};
+use reader::Reader;
+pub(crate) use reader::read_text;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Shared,
+    Archive,
+    /// A Windows import library. Its `name` is that of its DLL, where it says so.
+    Import,
+}
+
+pub(crate) struct Binary {
+    pub(crate) kind: Kind,
+    pub(crate) machine: Machine,
+    pub(crate) size: u64,
+    /// ELF's `e_machine` and `e_flags`.
+    pub(crate) cpu_number: u16,
+    pub(crate) flags: u32,
+    /// The system, where the format serves several and the file says which.
+    pub(crate) os: Option<&'static str>,
+    /// The SONAME or install name.
+    pub(crate) name: Option<String>,
+    pub(crate) needed: Vec<String>,
+    /// Where it looks for them.
+    pub(crate) paths: Vec<String>,
+    /// Whether `paths` is a RUNPATH, which hides the program's RPATH from it.
+    pub(crate) has_runpath: bool,
+    /// The symbol versions that it asks of each library, and those that it defines.
+    pub(crate) floors: Vec<(String, String)>,
+    pub(crate) defines: Vec<String>,
+    /// A DLL's version resource, or a dylib's current version.
+    pub(crate) stamp: Vec<u64>,
+}
+
+pub(crate) struct Symbol {
+    pub(crate) name: String,
+    pub(crate) defined: bool,
+    /// ELF's `st_info` and `st_size`.
+    pub(crate) shape: (u8, u64),
+}
+
+/// Why a file can't be used at all.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Fault {
+    Io(String),
+    DanglingLink,
+    LinkLoop,
+    NotAFile,
+    Empty,
+    NotALibrary,
+    Truncated,
+    Corrupt,
+    TooLarge,
+}
+
+type Read<T> = Result<T, Fault>;
+
+/// Of a file with code for several CPUs, the target's part is read.
+pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
+    let mut reader = Reader::open(path)?;
+    match reader.up_to(0, 8)?.as_slice() {
+        [] => Err(Fault::Empty),
+        [0x7f, b'E', b'L', b'F', ..] => elf::binary(&mut reader),
+        [b'M', b'Z', ..] => pe::binary(&mut reader),
+        b"!<arch>\n" => archive::binary(reader),
+        _ => {
+            macho::select(&mut reader, target)?;
+            if reader.up_to(0, 8)? == b"!<arch>\n" { archive::binary(reader) } else { macho::binary(&mut reader) }
+        }
+    }
+}
+
+/// What an ELF or Mach-O library exports and imports.
+pub(crate) fn symbols(path: &Path, target: &Target) -> Read<Vec<Symbol>> {
+    let mut reader = Reader::open(path)?;
+    if reader.up_to(0, 4)? == b"\x7fELF" {
+        return elf::symbols(&mut reader);
+    }
+    macho::select(&mut reader, target)?;
+    macho::symbols(&mut reader)
+}
+
+impl Binary {
+    fn new(kind: Kind, machine: Machine, size: u64) -> Self {
+        Binary {
+            kind,
+            machine,
+            size,
+            cpu_number: 0,
+            flags: 0,
+            os: None,
+            name: None,
+            needed: Vec::new(),
+            paths: Vec::new(),
+            has_runpath: false,
+            floors: Vec::new(),
+            defines: Vec::new(),
+            stamp: Vec::new(),
+        }
+    }
+
+    /// What it was built for and what `target` wants instead, if they differ.
+    pub(crate) fn misfit(&self, target: &Target) -> Option<(String, String)> {
+        if self.machine != target.machine {
+            return Some((self.machine.to_string(), target.machine.to_string()));
+        }
+        if let Some(os) = self.os.filter(|os| *os != target.os) {
+            return Some((os.to_owned(), target.os.to_owned()));
+        }
+        let (own, other) = if target.has_hard_float() { ("hard", "soft") } else { ("soft", "hard") };
+        let other_flag = if target.has_hard_float() { elf::ARM_SOFT_FLOAT } else { elf::ARM_HARD_FLOAT };
+        if self.machine.arch == "arm" && self.flags & other_flag != 0 {
+            return Some((format!("{other}-float Arm"), format!("{own}-float Arm")));
+        }
+        let wanted = match (target.os, target.env) {
+            ("linux", "gnu") => "glibc",
+            ("linux", "musl") => "musl",
+            ("android", _) => "Bionic",
+            _ => return None,
+        };
+        let found = self.needed.iter().find_map(|name| match name.as_str() {
+            "libc.so.6" => Some("glibc"),
+            "libc.so" if wanted == "glibc" => Some("musl or Bionic"),
+            name if name.starts_with("libc.musl") || name.starts_with("ld-musl") => Some("musl"),
+            "liblog.so" | "libandroid.so" if wanted == "musl" => Some("Bionic"),
+            _ => None,
+        })?;
+        (found != wanted).then(|| (found.to_owned(), wanted.to_owned()))
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Fault::Io(error.to_string())
+    }
+}
+
+/// Reads after the file's name.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fault::Io(error) => write!(f, "can't be read: {error}"),
+            Fault::DanglingLink => f.write_str("is a dangling link: what it points to does not exist"),
+            Fault::LinkLoop => f.write_str("is a loop of links"),
+            Fault::NotAFile => f.write_str("is not a regular file, but a folder, pipe or device"),
+            Fault::Empty => f.write_str("is empty, not a library"),
+            Fault::NotALibrary => f.write_str("is not a library"),
+            Fault::Truncated => f.write_str("is truncated: it ends before its contents do"),
+            Fault::Corrupt => f.write_str("is corrupt"),
+            Fault::TooLarge => write!(f, "is over the limit of {} MB for a header or a table", reader::LIMIT >> 20),
+        }
+    }
+}

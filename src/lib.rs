@@ -1,0 +1,147 @@
+//! Finds, checks and links Arm NN, ONNX Runtime, CUDA, cuDNN and TensorRT.
+//!
+//! If [`link`] returns, the program links, starts without `LD_LIBRARY_PATH`, and loads the library
+//! that was chosen. If not, the build stops with one message: what was found, why each find was
+//! refused, and what to run.
+//!
+//! ```no_run
+//! // In build.rs:
+//! # #[cfg(feature = "link")]
+//! mlfind::link("onnxruntime[cuda]>=1.20");
+//! ```
+//!
+//! A [`Requirement`] is written as for pip. [`Finder`] has the same calls with options, and the
+//! report that the example `probe` prints. The manual is in the package's `docs` folder.
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | none | [`Version`], [`VersionReq`], [`Requirement`] |
+//! | `find` | [`find`], [`Finder`], [`built!`]: for the program itself, and needs no compiler |
+//! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`inherit`], [`Library::cc`] |
+//! | `bindgen` | `Library::bindgen`; needs libclang |
+//! | `load` | `load`: opens a library at run time |
+
+// Each feature set leaves some of the tables and helpers unused; with all of them, none may be.
+#![cfg_attr(not(all(feature = "link", feature = "load")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
+
+#[cfg(feature = "link")]
+mod cargo;
+mod error;
+#[cfg(feature = "find")]
+mod finder;
+#[cfg(feature = "find")]
+mod inspect;
+#[cfg(feature = "find")]
+mod library;
+#[cfg(feature = "find")]
+mod problem;
+#[cfg(feature = "find")]
+mod report;
+mod requirement;
+#[cfg(feature = "find")]
+mod resolve;
+#[cfg(feature = "find")]
+mod runtime;
+mod sdk;
+#[cfg(feature = "find")]
+mod search;
+#[cfg(feature = "find")]
+mod target;
+mod text;
+
+/// The release of `bindgen` that [`Library::bindgen`] uses.
+#[cfg(feature = "bindgen")]
+pub use bindgen;
+/// The release of `cc` that [`Library::cc`] uses.
+#[cfg(feature = "link")]
+pub use cc;
+pub use error::{Error, ErrorKind};
+pub use requirement::{Requirement, Version, VersionReq};
+#[cfg(feature = "find")]
+pub use {
+    finder::Finder,
+    library::Library,
+    problem::{Problem, ProblemKind},
+    report::{Outcome, Rejection},
+    runtime::built::{Built, Linked},
+    runtime::host::Host,
+};
+
+/// In a build script: finds an install that fits, and tells Cargo how to link it.
+///
+/// The choice agrees with those of earlier calls, and sets the cfg `mlfind_<name>` and one for each
+/// extra. If nothing fits, it fails the build and does not return. With `DOCS_RS` set it searches
+/// nothing and returns a library with no files.
+///
+/// It prints `rerun-if` lines, and any such line stops Cargo from watching the whole package: name
+/// the files that the script itself reads.
+///
+/// ```no_run
+/// let armnn = mlfind::link("armnn[tflite-parser,onnx-parser?]>=20.08");
+/// armnn.cc().file("src/shim.cpp").compile("shim");
+/// println!("cargo:rerun-if-changed=src/shim.cpp");
+/// ```
+#[cfg(feature = "link")]
+pub fn link(requirement: &str) -> Library {
+    Finder::new().link(requirement)
+}
+
+/// As [`link`], but returns the error, and then nothing is linked.
+///
+/// ```no_run
+/// if let Err(why) = mlfind::try_link("cuda>=12") {
+///     println!("cargo:warning=building without CUDA ({:?})", why.kind());
+/// }
+/// ```
+#[cfg(feature = "link")]
+pub fn try_link(requirement: &str) -> Result<Library, Error> {
+    Finder::new().try_link(requirement)
+}
+
+/// As [`link`] for several requirements, whose installs are chosen together; the earlier ones get
+/// their first choice. Returns a library for each requirement whose marker holds, in order.
+///
+/// ```no_run
+/// mlfind::link_all(&["onnxruntime", "cuda[cublas]; target_os != 'macos'"]);
+/// ```
+#[cfg(feature = "link")]
+pub fn link_all(requirements: &[&str]) -> Vec<Library> {
+    Finder::new().link_all(requirements)
+}
+
+/// In the build script of a crate that depends on a `-sys` crate: gives this crate's programs the
+/// run path and the [`built!`] record of what that crate linked.
+///
+/// If this crate has a `links` key, its own dependents can inherit the same in turn.
+#[cfg(feature = "link")]
+pub fn inherit() {
+    cargo::inherit();
+}
+
+/// Finds an install that fits. It prints nothing, writes nothing and loads nothing.
+///
+/// ```no_run
+/// let cuda = mlfind::find("cuda[headers]~=12.4")?;
+/// println!("{:?}", cuda.include_dirs());
+/// # Ok::<(), mlfind::Error>(())
+/// ```
+#[cfg(feature = "find")]
+pub fn find(requirement: &str) -> Result<Library, Error> {
+    Finder::new().find(requirement)
+}
+
+/// Finds an install that fits, loads what it needs in order, and opens it by its full path.
+///
+/// It may be called twice, and from several threads. The libraries stay loaded, and answer to
+/// their names when another crate opens them.
+///
+/// ```no_run
+/// let cuda = mlfind::load("cuda>=12")?;
+/// let get_version = cuda.symbol("cudaRuntimeGetVersion");
+/// # Ok::<(), mlfind::Error>(())
+/// ```
+#[cfg(feature = "load")]
+pub fn load(requirement: &str) -> Result<Library, Error> {
+    Finder::new().load(requirement)
+}

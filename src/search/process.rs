@@ -1,0 +1,60 @@
+//! Other programs, which may hang or print without end.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long a tool may take to answer a question.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+const MOST_OUTPUT: u64 = 1 << 20;
+
+pub(crate) struct Output {
+    /// How it ended, unless with success.
+    pub(crate) failure: Option<String>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+/// The error reads after the program's name.
+pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, String> {
+    let deadline = Instant::now() + limit;
+    command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(|error| format!("can't be run: {error}"))?;
+    let stdout = child.stdout.take().map(|pipe| drain(Box::new(pipe)));
+    let stderr = child.stderr.take().map(|pipe| drain(Box::new(pipe)));
+    let [stdout, stderr] =
+        [stdout, stderr].map(|text| text?.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok());
+    loop {
+        match child.try_wait() {
+            Ok(Some(status)) => {
+                let failure = (!status.success()).then(|| status.to_string());
+                return Ok(Output { failure, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() });
+            }
+            Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
+            _ => {
+                // A process stuck in a driver may not die, so it is not waited for.
+                let _ = child.kill();
+                return Err(format!("gave no answer within {} s", limit.as_secs()));
+            }
+        }
+    }
+}
+
+fn drain(pipe: Box<dyn Read + Send>) -> mpsc::Receiver<String> {
+    in_background(Box::new(move || {
+        let mut bytes = Vec::new();
+        let _ = pipe.take(MOST_OUTPUT).read_to_end(&mut bytes);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }))
+}
+
+/// For work that can't be interrupted, only left behind.
+pub(crate) fn in_background<T: Send + 'static>(work: Box<dyn FnOnce() -> T + Send>) -> mpsc::Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    let task: Box<dyn FnOnce() + Send> = Box::new(move || drop(sender.send(work())));
+    // If there is no thread to be had, the receiver reports that nothing will come.
+    let _ = thread::Builder::new().spawn(task);
+    receiver
+}

@@ -1,0 +1,72 @@
+//! Users' text on its way into a message or a command.
+
+use std::path::Path;
+
+/// `text` with control characters spelled out, so that it stays on its line.
+pub(crate) fn one_line(text: &str) -> String {
+    // Every directive passes here, and unoptimized, a pattern is ten times as fast as an iterator.
+    let mut rest = text.as_bytes();
+    while let [b' '..=b'~', after @ ..] = rest {
+        rest = after;
+    }
+    let (start, rest) = text.split_at(text.len() - rest.len());
+    let mut line = start.to_owned();
+    for c in rest.chars() {
+        if c.is_control() {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+pub(crate) fn show(path: &Path) -> String {
+    one_line(&path.to_string_lossy())
+}
+
+/// `path` as text that survives a line-based protocol, which also trims its lines.
+pub(crate) fn plain(path: &Path) -> Option<&str> {
+    path.to_str().filter(|text| !text.contains(char::is_control) && text.trim() == *text)
+}
+
+/// `word` as one word of this machine's shell.
+pub(crate) fn quote(word: &str) -> String {
+    let special = if cfg!(windows) { "\"$`%!" } else { "\"$`\\!" };
+    let bare = |c: char| c.is_alphanumeric() || "_-./:+=".contains(c) || (cfg!(windows) && c == '\\');
+    if !word.is_empty() && word.chars().all(bare) {
+        word.to_owned()
+    } else if !word.contains(|c| special.contains(c)) {
+        format!("\"{word}\"")
+    } else if cfg!(windows) {
+        format!("'{}'", word.replace('\'', "''"))
+    } else {
+        format!("'{}'", word.replace('\'', "'\\''"))
+    }
+}
+
+/// The numbers of `1.2.3`, or `None` if `text` is anything else.
+pub(crate) fn dotted(text: &str) -> Option<Vec<u64>> {
+    let mut numbers = Vec::new();
+    for part in text.split('.') {
+        if part.starts_with('+') {
+            return None;
+        }
+        numbers.push(part.parse().ok()?);
+    }
+    Some(numbers)
+}
+
+/// The first run of digits and dots in `text`.
+pub(crate) fn first_numbers(text: &str) -> Option<Vec<u64>> {
+    let rest = &text[text.find(|c: char| c.is_ascii_digit())?..];
+    let end = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+    dotted(rest[..end].trim_end_matches('.'))
+}
+
+/// Appends `item` unless it is there already. For short lists whose order matters.
+pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
