@@ -1,0 +1,91 @@
+//! The command that a failure ends in.
+
+use crate::support::*;
+
+#[track_caller]
+fn fix(tree: &Tree, requirement: &str, settings: &[&str]) -> String {
+    let first = tree.finder(settings).report(&[requirement]).unwrap()[0].fixes()[0].clone();
+    first.replace(&tree.0.display().to_string(), "@")
+}
+
+fn with_venv() -> Tree {
+    let tree = Tree::new();
+    tree.file("venv/bin/python", "").dir(&format!("{SITE}/pip-25.0.dist-info"));
+    tree
+}
+
+const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
+
+#[test]
+fn a_package_is_named_for_the_cuda_that_is_there() {
+    for major in [12, 13] {
+        let tree = with_venv();
+        tree.provider(&format!("{SITE}/onnxruntime/capi"), &[&format!("libcudart.so.{major}"), "libcudnn.so.9"]);
+        tree.cuda("root/usr/local/cuda", major, 0);
+        let command = format!("@/venv/bin/python -m pip install \"nvidia-cudnn-cu{major}>=9,<10\"");
+        assert_eq!(fix(&tree, "onnxruntime[cuda]", VENV), command);
+        assert_eq!(fix(&tree, "cudnn>=9,<10", VENV), command);
+    }
+}
+
+#[test]
+fn one_command_fills_every_gap() {
+    let tree = with_venv();
+    tree.provider(&format!("{SITE}/onnxruntime/capi"), &["libcufft.so.11", "libcudart.so.12", "libcudnn.so.9"]);
+    let packages = ["nvidia-cuda-runtime-cu12>=12,<13", "nvidia-cufft-cu12>=11,<12", "nvidia-cudnn-cu12>=9,<10"];
+    says(fix(&tree, "onnxruntime[cuda]", VENV), &packages);
+}
+
+#[test]
+fn with_no_toolkit_the_driver_decides() {
+    let tree = with_venv();
+    tree.file("root/proc/driver/nvidia/version", "NVRM version: 470.42.01");
+    says(fix(&tree, "cuda", VENV), &["nvidia-cuda-runtime-cu11"]);
+    tree.file("root/proc/driver/nvidia/version", "NVRM version: 580.65.06");
+    says(fix(&tree, "cuda", VENV), &["\"nvidia-cuda-runtime>=13,<14\""]);
+}
+
+#[test]
+fn the_gpu_wheel_replaces_the_plain_one() {
+    let tree = with_venv();
+    tree.onnxruntime(&format!("{SITE}/onnxruntime/capi"), "1.23.2")
+        .dir(&format!("{SITE}/onnxruntime-1.23.2.dist-info"));
+    says(
+        fix(&tree, "onnxruntime[cuda]>=1.20", VENV),
+        &["pip uninstall -y onnxruntime && ", "\"onnxruntime-gpu[cuda,cudnn]>=1.20,<1.27\""],
+    );
+    tree.cuda("root/usr/local/cuda", 13, 0);
+    says(fix(&tree, "onnxruntime[cuda]", VENV), &["\"onnxruntime-gpu>=1.27\""]);
+}
+
+#[test]
+fn each_kind_of_machine_gets_its_own_tool() {
+    let tree = Tree::new();
+    tree.dir("my env/conda-meta").script("bin/micromamba", "").file("root/etc/os-release", "ID=debian\nVERSION_ID=12");
+    let conda = "micromamba install -y -p \"@/my env\" -c conda-forge \"onnxruntime-cpp>=1.20,<2\"";
+    assert_eq!(fix(&tree, "onnxruntime^1.20", &["CONDA_PREFIX=@/my env"]), conda);
+    assert_eq!(fix(&tree, "armnn", &[]), "apt-get install -y libarmnn-dev");
+    tree.lib("root/usr/lib/libarmnn.so.22.0").build();
+    assert_eq!(fix(&tree, "armnn[headers]", &[]), "apt-get install -y libarmnn-dev");
+    says(fix(&tree, "onnxruntime", &["CARGO_MANIFEST_DIR=@/app"]), &["python3 -m venv @/app/.venv && "]);
+}
+
+#[test]
+fn where_no_package_is_known_none_is_guessed() {
+    let tree = with_venv();
+    assert_eq!(fix(&tree, "armnn>=24.11", VENV), "set ARMNN_ROOT to an install of Arm NN >=24.11");
+    assert_eq!(fix(&tree, "cuda>=14", VENV), "set CUDA_ROOT to an install of CUDA >=14");
+    let cross = tree.finder(VENV).target("riscv64gc-unknown-linux-gnu").report(&["onnxruntime"]).unwrap();
+    assert_eq!(cross[0].fixes(), ["set ONNXRUNTIME_ROOT to an install of ONNX Runtime"]);
+}
+
+#[test]
+fn a_path_in_a_command_stays_one_word() {
+    let tree = Tree::new();
+    let folder = "it's $(touch x) `y` \"z\"";
+    tree.script(&format!("{folder}/bin/python"), "echo \"$0|$*\"")
+        .dir(&format!("{folder}/lib/python3.12/site-packages/pip-1.dist-info"));
+    let fixes = tree.finder(&[&format!("VIRTUAL_ENV=@/{folder}")]).report(&["onnxruntime>=1.20,<2"]).unwrap();
+    let printed = run(command("sh").args(["-c", &fixes[0].fixes()[0]]).current_dir(&tree.0)).ok();
+    assert_eq!(printed, tree.expand(&format!("@/{folder}/bin/python|-m pip install onnxruntime>=1.20,<2\n")));
+}

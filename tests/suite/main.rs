@@ -1,0 +1,19 @@
+//! Fixtures are tiny libraries, made with the C compiler on temporary folders. The tests under
+//! `real` need fetched SDKs, and `build-support/test` runs them.
+
+#![cfg(target_os = "linux")]
+
+mod bad_input;
+mod builds;
+mod choosing;
+mod dependencies;
+mod fixes;
+mod layouts;
+mod probe;
+mod real;
+mod rebuilds;
+mod running;
+mod sources;
+mod support;
+mod targets;
+mod versions;

@@ -1,0 +1,173 @@
+//! The example `probe`, run as a program.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+
+use tinyjson::JsonValue;
+
+use crate::support::*;
+
+fn stack(tree: &Tree, cuda_minor: u32) -> Vec<(String, String)> {
+    tree.cuda("env", 12, cuda_minor).lib("env/lib/libcudnn.so.9.10.2").build();
+    tree.provider("env/lib", &["env/lib/libcudart.so.12", "env/lib/libcudnn.so.9"]);
+    tree.machine(&["CONDA_PREFIX=@/env"])
+}
+
+fn json(text: &str) -> JsonValue {
+    text.parse().unwrap_or_else(|error| panic!("{error}: {text}"))
+}
+
+fn text(value: &JsonValue) -> &str {
+    value.get::<String>().unwrap()
+}
+
+#[test]
+fn the_exit_status_tells_met_from_unmet_from_misused() {
+    let tree = Tree::new();
+    let machine = stack(&tree, 9);
+    let cases: [(&[&str], i32); 13] = [
+        (&[], 0),
+        (&["--help"], 0),
+        (&["cuda>=12", "onnxruntime[cuda]"], 0),
+        (&["tensorrt; target_os == 'none'"], 0),
+        (&["cuda>=13"], 1),
+        (&["cuda", "tensorrt"], 1),
+        (&["cuda>=13", "cuda<12"], 1),
+        (&["cuda 12"], 2),
+        (&["cudda"], 2),
+        (&["--jsn"], 2),
+        (&["--target"], 2),
+        (&["--target", "toaster"], 2),
+        (&["-r", "/no/such/file"], 2),
+    ];
+    for (arguments, code) in cases {
+        assert_eq!(probe(arguments, &machine).code, Some(code), "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_survey_starts_with_the_host_and_has_no_colour_in_a_pipe() {
+    let tree = Tree::new();
+    tree.file("root/etc/os-release", "NAME=\"Test Linux\"\nVERSION_ID=7\n");
+    let printed = probe(&[], &stack(&tree, 9)).ok();
+    assert!(printed.starts_with("host         Test Linux 7") && !printed.contains('\x1b'), "{printed}");
+    says(
+        printed,
+        &["armnn        not found", "onnxruntime  1.23.2 (CONDA_PREFIX)", "cuda         12.9", "cudnn        9.10.2"],
+    );
+}
+
+#[test]
+fn json_has_the_promised_keys_whatever_a_path_holds() {
+    let tree = Tree::new();
+    let dir = "a \"b\" \\ \n é";
+    tree.cuda(dir, 12, 4).cuda("old", 11, 8);
+    let machine = tree.machine(&["VIRTUAL_ENV=@/old", &format!("CONDA_PREFIX=@/{dir}")]);
+    let report = json(&probe(&["--json", "cuda>=12", "armnn"], &machine).stdout);
+    assert_eq!(report["format"], 1.0.into());
+    assert!(text(&report["target"]).contains("-linux-"));
+    let (cuda, armnn) = (&report["results"][0], &report["results"][1]);
+    assert_eq!(
+        ["requirement", "name", "version", "source"].map(|key| text(&cuda[key])),
+        ["cuda>=12", "cuda", "12.4", "environment"]
+    );
+    assert_eq!(text(&cuda["path"]), tree.expand(&format!("@/{dir}/lib/libcudart.so.12.4.1")));
+    assert_eq!(text(&cuda["include_dirs"][0]), tree.expand(&format!("@/{dir}/include")));
+    assert_eq!(text(&cuda["rejected"][0]["path"]), tree.expand("@/old/lib/libcudart.so.11.8.1"));
+    assert_eq!(text(&cuda["rejected"][0]["reason"]), "11.8 is older than 12");
+    assert_eq!([&cuda["found"], &armnn["found"], &armnn["version"]], [&true.into(), &false.into(), &().into()]);
+    says(text(&armnn["fixes"][0]), &["ARMNN_ROOT"]);
+
+    let not_utf8 = tree.0.join(OsStr::from_bytes(b"caf\xe9"));
+    fs::rename(tree.at("old"), &not_utf8).unwrap();
+    let printed = run(command(probe_path()).args(["--json", "cuda"]).env("CUDA_ROOT", not_utf8)).ok();
+    assert_eq!(text(&json(&printed)["results"][0]["version"]), "11.8");
+}
+
+#[test]
+fn all_shows_the_installs_after_the_winner() {
+    let tree = Tree::new();
+    tree.cuda("root/opt/cuda", 13, 0).cuda("root/opt/cuda-11", 11, 8);
+    let machine = stack(&tree, 9);
+    assert!(!probe(&["cuda>=12"], &machine).ok().contains("13.0"));
+    says(probe(&["--all", "cuda>=12"], &machine).ok(), &["12.9", "also fits  13.0", "refused    11.8"]);
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let tree = Tree::new();
+    let machine = stack(&tree, 9);
+    let read = |contents: &str| probe(&["--json", "-r", &tree.file("r.txt", contents).expand("@/r.txt")], &machine);
+    let clean = read("cuda>=12\nonnxruntime[cuda]\n").ok();
+    for saved in [
+        "\u{feff}cuda>=12\r\nonnxruntime[cuda]\r\n",
+        "# needs\n\n  CUDA >= 12  # for the provider\n\t\nOnnxRuntime [ CUDA ]",
+        "cuda>=12\ronnxruntime[cuda]#",
+    ] {
+        assert_eq!(read(saved).ok(), clean, "{saved:?}");
+    }
+    says(read("cuda\r\n\r\n# fine\r\ncudnn 9\r\n").failed(), &["r.txt, line 4"]);
+    says(read(&"#".repeat(2 << 20)).failed(), &["limit of 1 MB"]);
+}
+
+#[test]
+fn pins_hold_on_the_same_machine_and_fail_on_another() {
+    let (tree, other) = (Tree::new(), Tree::new());
+    let (machine, differing) = (stack(&tree, 9), stack(&other, 8));
+    let stored = format!("{REPO}/tests/data/pins-format-1.txt");
+    let pins = probe(&["--freeze", "onnxruntime[cuda]"], &machine).ok();
+    assert!(pins.starts_with("# mlfind pins, format 1, for "));
+    assert!(pins.lines().skip(1).eq(fs::read_to_string(&stored).unwrap().lines().skip(1)), "{pins}");
+
+    let surveyed = tree.file("pins.txt", probe(&["--freeze"], &machine).ok()).expand("@/pins.txt");
+    for file in [&stored, &surveyed] {
+        probe(&["-r", file], &machine).ok();
+        let ran = probe(&["-r", file], &differing);
+        assert_eq!(ran.code, Some(1));
+        says(ran.stdout, &["no cuda==12.9 fits"]);
+    }
+    tree.file("pins.txt", "# mlfind pins, format 2\ncuda\n");
+    says(probe(&["-r", &surveyed], &machine).failed(), &["newer mlfind"]);
+}
+
+#[test]
+fn check_runs_a_program_and_keep_overwrites_nothing() {
+    let tree = Tree::new();
+    tree.cuda("my env", 12, 4).onnxruntime("my env/lib", "1.22.0").file("kept/cuda.c", "mine");
+    let (machine, kept) = (tree.variables(&["CONDA_PREFIX=@/my env"]), tree.expand("@/kept"));
+    let ran = probe(&["--check", "--keep", &kept, "cuda", "onnxruntime"], &machine);
+    assert_eq!(ran.code, Some(1));
+    says(ran.stdout, &["check cuda: ok, the CUDA runtime is 12.4", "check onnxruntime: FAILED", "OrtGetApiBase"]);
+    assert_eq!(fs::read_to_string(tree.at("kept/cuda.c")).unwrap(), "mine");
+    assert_eq!(run(command("sh").arg(tree.at("kept/cuda-2.sh"))).ok(), "the CUDA runtime is 12.4\n");
+}
+
+#[test]
+fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
+    let tree = Tree::new();
+    tree.lib("root/usr/lib/libz.so.1").build().lib("env/lib/libhelper.so.2.0").build();
+    tree.lib("env/lib/stubs/libcuda.so").soname(Some("libcuda.so.1")).build().cuda("env", 12, 4);
+    let needs =
+        ["env/lib/libhelper.so.2", "root/usr/lib/libz.so.1", "env/lib/libcudart.so.12", "libcuda.so.1", "libc.so.6"];
+    tree.provider("env/lib", &needs);
+    let (machine, dir) = (tree.machine(&["CONDA_PREFIX=@/env"]), tree.expand("@/bundle"));
+    let bundle = || probe(&["--bundle", &dir, "onnxruntime[cuda]", "cuda[driver]"], &machine);
+    let names = || {
+        let mut names: Vec<_> = fs::read_dir(&dir).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        names.sort();
+        names
+    };
+    tree.file("bundle/libhelper.so.2", "mine");
+    says(bundle().failed(), &["libhelper.so.2 differs", "nothing was copied"]);
+    assert_eq!(names(), ["libhelper.so.2"]);
+
+    fs::remove_file(tree.at("bundle/libhelper.so.2")).unwrap();
+    for _ in 0..2 {
+        bundle().ok();
+        assert_eq!(
+            names(),
+            ["libcudart.so.12", "libhelper.so.2", "libonnxruntime.so.1", "libonnxruntime_providers_cuda.so"]
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! ONNX Runtime's CUDA provider loads without a GPU, but only if all that it needs resolves.
+
+use std::fs;
+
+use super::{SITE, first_fix, sdk, set};
+use crate::support::{Consumer, LINKERS, Linker, Tree, command, run, says, target_dir};
+
+/// With `symbol` to look a name up. The numbers are places in `OrtApi`.
+const APPEND_PROVIDER: &str = r#"
+    unsafe {
+        use std::mem::transmute;
+        let base: extern "C" fn() -> &'static [extern "C" fn(u32) -> &'static [usize; 11]; 1] = transmute(symbol("OrtGetApiBase"));
+        let api = base()[0](17);
+        let (mut environment, mut options) = (0, 0);
+        let create: extern "C" fn(i32, *const u8, &mut usize) -> usize = transmute(api[3]);
+        assert_eq!(create(3, "test\0".as_ptr(), &mut environment), 0);
+        let create: extern "C" fn(&mut usize) -> usize = transmute(api[10]);
+        assert_eq!(create(&mut options), 0);
+        let append: extern "C" fn(usize, i32) -> usize = transmute(symbol("OrtSessionOptionsAppendExecutionProvider_CUDA"));
+        let message: extern "C" fn(usize) -> *const std::ffi::c_char = transmute(api[2]);
+        match append(options, 0) {
+            0 => println!("loaded"),
+            status => panic!("{:?}", std::ffi::CStr::from_ptr(message(status))),
+        }
+    }"#;
+
+fn linking<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
+    let main = format!(
+        r#"extern "C" {{ fn dlsym(handle: usize, name: *const u8) -> usize; }}
+        let symbol = |name| unsafe {{ dlsym(0, format!("{{name}}\0").as_ptr()) }};
+        {APPEND_PROVIDER}
+        mlfind::built!().verify().unwrap();"#
+    );
+    Consumer::new(tree, name, r#"mlfind::link("onnxruntime[cuda]");"#, &main).at_run_time("load")
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_provider_loads_in_a_linked_program() {
+    let tree = Tree::new();
+    let consumer = linking(&tree, "gpu_linked").with(&[&set("VIRTUAL_ENV", "gpu")]);
+    for linker in LINKERS {
+        assert_eq!(consumer.output(linker), "loaded");
+    }
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_provider_loads_after_load() {
+    let tree = Tree::new();
+    let main = format!(
+        r#"let library = mlfind::load("onnxruntime[cuda]").unwrap();
+        let symbol = |name| library.symbol(name).unwrap(); {APPEND_PROVIDER}"#
+    );
+    let mut program = Consumer::new(&tree, "gpu_loaded", "", &main).at_run_time("load").built(Linker::Default);
+    assert_eq!(run(program.env("VIRTUAL_ENV", sdk("gpu"))).ok(), "loaded\n");
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
+    let (tree, venv) = (Tree::new(), Tree(target_dir().join("without-cudnn")));
+    let _ = fs::remove_dir_all(&venv.0);
+    fs::create_dir_all(&venv.0).unwrap();
+    run(command("sh").args(["-c", r#"cp -al "$0/." . || cp -a "$0/." ."#, &sdk("gpu")]).current_dir(&venv.0)).ok();
+    run(command("sh").args(["-c", "rm -r nvidia/cudnn nvidia_cudnn*"]).current_dir(venv.at(SITE))).ok();
+    let consumer = linking(&tree, "gpu_fixed").with(&[&format!("VIRTUAL_ENV={}", venv.0.display())]);
+    let message = consumer.build().failed();
+    says(&message, &["libcudnn.so.9", "nvidia-cudnn-cu12"]);
+    run(command("sh").args(["-c", first_fix(&message)])).ok();
+    assert_eq!(consumer.output(Linker::Default), "loaded");
+}

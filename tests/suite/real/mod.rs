@@ -1,0 +1,48 @@
+//! Real SDKs, a module for each group of `build-support/fetch`. `build-support/test` runs them.
+
+mod conda;
+mod cross;
+mod debian;
+mod gpu;
+mod msrv;
+mod package;
+mod wheels;
+
+use std::path::Path;
+
+use crate::support::{Consumer, REPO, Tree};
+
+const SITE: &str = "lib/python3.11/site-packages";
+const RELU: &str = "ReLU of [-1.0, 0.0, 2.0] is [0.0, 0.0, 2.0]";
+const SQUARES: &str = "into [1.0, 4.0, 9.0, 16.0, 25.0, 36.0]";
+const PRINT_ORT_VERSION: &str = r#"
+    extern "system" { fn OrtGetApiBase() -> &'static [extern "system" fn() -> *const std::ffi::c_char; 2]; }
+    println!("{}", unsafe { std::ffi::CStr::from_ptr(OrtGetApiBase()[1]()) }.to_str().unwrap());"#;
+
+/// A path among the fetched SDKs. A test fails without it.
+#[track_caller]
+fn sdk(path: &str) -> String {
+    let path = format!("{}/{path}", std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks")));
+    assert!(Path::new(&path).exists(), "{path} is missing; build-support/fetch gets it");
+    path
+}
+
+/// `NAME=path`.
+#[track_caller]
+fn set(name: &str, path: &str) -> String {
+    format!("{name}={}", sdk(path))
+}
+
+fn model() -> String {
+    sdk(&format!("onnxruntime/{SITE}/onnxruntime/datasets/mul_1.onnx"))
+}
+
+fn example<'a>(tree: &'a Tree, example: &str, name: &str) -> Consumer<'a> {
+    Consumer::example(tree, example, name, &format!("path = '{REPO}'"))
+}
+
+/// The command that a failed build suggests first.
+fn first_fix(message: &str) -> &str {
+    let fix = message.lines().find_map(|line| Some(line.split_once(" fix: ")?.1));
+    fix.unwrap_or_else(|| panic!("no fix in:\n{message}"))
+}

@@ -1,0 +1,119 @@
+//! A crate that uses mlfind, built by the real Cargo.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{REPO, Ran, Tree, command, run, target_dir};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Linker {
+    /// rust-lld on x86-64, from Rust 1.90 on.
+    Default,
+    Gnu,
+}
+
+pub(crate) const LINKERS: [Linker; 2] = [Linker::Default, Linker::Gnu];
+
+pub(crate) struct Consumer<'a> {
+    tree: &'a Tree,
+    pub(crate) name: String,
+    pub(crate) variables: Vec<(String, String)>,
+}
+
+impl<'a> Consumer<'a> {
+    /// `build` and `main` are the bodies of the two `main` functions. `name` is unique among all tests.
+    pub(crate) fn new(tree: &'a Tree, name: &str, build: &str, main: &str) -> Self {
+        let package =
+            format!("[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\nrust-version = '1.70'\n");
+        tree.file(&format!("{name}/Cargo.toml"), format!("{package}[build-dependencies]\nmlfind.path = '{REPO}'\n"));
+        tree.file(&format!("{name}/Cargo.lock"), fs::read(Path::new(REPO).join("Cargo.lock")).unwrap());
+        tree.file(&format!("{name}/build.rs"), format!("fn main() {{ {} }}", tree.expand(build)));
+        tree.file(&format!("{name}/src/main.rs"), format!("fn main() {{ {} }}", tree.expand(main)));
+        Consumer { tree, name: name.to_owned(), variables: Vec::new() }
+    }
+
+    /// A copy of one of the example crates, outside the checkout, that takes mlfind from `source`.
+    pub(crate) fn example(tree: &'a Tree, example: &str, name: &str, source: &str) -> Self {
+        run(command("cp").arg("-r").arg(format!("{REPO}/examples/{example}")).arg(tree.at(name))).ok();
+        let consumer = Consumer { tree, name: name.to_owned(), variables: Vec::new() };
+        consumer.edit(&format!("{example}-example"), name).edit("path = \"../..\"", source)
+    }
+
+    /// Changes the manifest.
+    pub(crate) fn edit(self, from: &str, to: &str) -> Self {
+        let path = self.tree.at(&format!("{}/Cargo.toml", self.name));
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace(from, to)).unwrap();
+        self
+    }
+
+    pub(crate) fn depends_on(self, line: &str) -> Self {
+        self.edit("[build-dependencies]", &format!("[dependencies]\n{line}\n[build-dependencies]"))
+    }
+
+    /// Makes mlfind a dependency of the program too.
+    pub(crate) fn at_run_time(self, feature: &str) -> Self {
+        self.depends_on(&format!("mlfind = {{ path = '{REPO}', default-features = false, features = ['{feature}'] }}"))
+    }
+
+    /// Makes it a library with a `links` key.
+    pub(crate) fn into_sys(self, code: &str) -> Self {
+        fs::remove_file(self.tree.at(&format!("{}/src/main.rs", self.name))).unwrap();
+        self.tree.file(&format!("{}/src/lib.rs", self.name), code);
+        let links = format!("links = '{}'\nedition", self.name);
+        self.edit("edition", &links)
+    }
+
+    pub(crate) fn with(mut self, settings: &[&str]) -> Self {
+        self.variables = self.tree.variables(settings);
+        self
+    }
+
+    pub(crate) fn cargo(&self, arguments: &[&str]) -> Command {
+        self.cargo_of(env!("CARGO").as_ref(), arguments)
+    }
+
+    pub(crate) fn cargo_of(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut cargo = command(program);
+        cargo.env("CARGO_TARGET_DIR", target_dir()).env("CARGO_INCREMENTAL", "0").env("CARGO_NET_OFFLINE", "true");
+        cargo.args(arguments).envs(self.variables.iter().cloned()).current_dir(self.tree.at(&self.name));
+        cargo
+    }
+
+    pub(crate) fn build(&self) -> Ran {
+        run(&mut self.cargo(&["build", "-v"]))
+    }
+
+    pub(crate) fn program(&self) -> PathBuf {
+        target_dir().join("debug").join(&self.name)
+    }
+
+    /// The program, built, to be run directly with no variable at all.
+    #[track_caller]
+    pub(crate) fn built(&self, linker: Linker) -> Command {
+        match linker {
+            Linker::Default => self.build().ok(),
+            Linker::Gnu => run(&mut self.cargo(&["rustc", "--bins", "--", "-Clink-arg=-fuse-ld=bfd"])).ok(),
+        };
+        let is_llds = fs::read(self.program()).unwrap().windows(11).any(|bytes| bytes == b"Linker: LLD");
+        assert!(linker == Linker::Default || !is_llds);
+        let mut program = Command::new(self.program());
+        program.env_clear();
+        program
+    }
+
+    #[track_caller]
+    pub(crate) fn output(&self, linker: Linker) -> String {
+        run(&mut self.built(linker)).ok().trim().to_owned()
+    }
+
+    /// Whether a build runs the build script.
+    #[track_caller]
+    pub(crate) fn reruns(&self) -> bool {
+        let ran = self.build();
+        let is_script = |line: &str| line.contains("Running") && line.ends_with("build-script-build`");
+        let reruns = ran.stderr.lines().any(is_script);
+        ran.ok();
+        reruns
+    }
+}

@@ -1,0 +1,101 @@
+//! What the tests share.
+
+mod consumer;
+pub(crate) mod foreign;
+mod random;
+mod script;
+mod tree;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+pub(crate) use consumer::{Consumer, LINKERS, Linker};
+use mlfind::{Error, Library};
+pub(crate) use random::Random;
+pub(crate) use tree::{SITE, Tree};
+
+pub(crate) const REPO: &str = env!("CARGO_MANIFEST_DIR");
+
+#[track_caller]
+pub(crate) fn says(text: impl Display, words: &[&str]) {
+    let text = text.to_string();
+    for word in words {
+        assert!(text.contains(word), "no `{word}` in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub(crate) fn refused(result: Result<Library, Error>, words: &[&str]) -> Error {
+    let error = result.unwrap_err();
+    says(&error, words);
+    error
+}
+
+#[track_caller]
+pub(crate) fn version(result: Result<Library, Error>) -> String {
+    result.unwrap().version().unwrap().to_string()
+}
+
+pub(crate) struct Ran {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub(crate) fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub(crate) fn failed(self) -> String {
+        assert_ne!(self.code, Some(0), "{}\n{}", self.stdout, self.stderr);
+        self.stderr
+    }
+}
+
+#[track_caller]
+pub(crate) fn run(command: &mut Command) -> Ran {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran { code: output.status.code(), stdout, stderr }
+}
+
+/// A command that has what tools need, and nothing that points at an SDK.
+pub(crate) fn command(program: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(program.as_ref());
+    let is_kept = |name: &str| {
+        let starts = ["RUSTUP_", "CARGO_HOME", "CARGO_HTTP", "CARGO_REGISTR", "CARGO_NET", "PIP_", "SSL_", "LIBCLANG"];
+        ["PATH", "HOME", "TMPDIR"].contains(&name)
+            || starts.iter().any(|start| name.starts_with(start))
+            || name.to_lowercase().ends_with("_proxy")
+    };
+    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)));
+    command
+}
+
+/// One target folder for every crate that the tests build, so that mlfind is compiled once.
+pub(crate) fn target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("consumers")
+}
+
+pub(crate) fn probe_path() -> &'static Path {
+    static PROBE: OnceLock<PathBuf> = OnceLock::new();
+    PROBE.get_or_init(|| {
+        let mut cargo = command(env!("CARGO"));
+        run(cargo
+            .args(["build", "--offline", "--example", "probe", "--target-dir"])
+            .arg(target_dir())
+            .current_dir(REPO))
+        .ok();
+        target_dir().join("debug/examples/probe")
+    })
+}
+
+pub(crate) fn probe(arguments: &[&str], variables: &[(String, String)]) -> Ran {
+    run(command(probe_path()).args(arguments).envs(variables.iter().cloned()).current_dir("/"))
+}
