@@ -48,7 +48,9 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
     let mut options = Options::default();
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
-        let argument = argument.to_string_lossy().into_owned();
+        let argument = argument.into_string().map_err(|argument| {
+            format!("{argument:?} is not UTF-8; such a path goes after its option with a space, not `=`")
+        })?;
         let (flag, mut attached) = match argument.split_once('=') {
             Some((flag, value)) if flag.starts_with("--") => (flag, Some(OsString::from(value))),
             _ => (argument.as_str(), None),

@@ -10,7 +10,7 @@ use super::stage::{self, failed};
 use crate::search::env::Env;
 use crate::search::{compiler, process};
 use crate::target::Format;
-use crate::text::{one_line, quote};
+use crate::text::{one_line, quote, show};
 use crate::{Error, ErrorKind, Library, sdk};
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(60);
@@ -38,6 +38,9 @@ impl Library {
         let tool = compiler::tool(&env, target, self.cxx().is_some())
             .map_err(|why| io_error(format!("the compiler {why}")))?;
         let dir = std::path::absolute(dir.as_ref()).map_err(failed(dir.as_ref()))?;
+        if let Some(odd) = self.include_dirs().iter().chain([&dir]).find(|dir| dir.to_str().is_none()) {
+            return Err(Error::invalid(format!("{} is not UTF-8, so a script can't name it; rename it", show(odd))));
+        }
         let ending = if self.cxx().is_some() { "cpp" } else { "c" };
         let work = claim(&dir, self.name(), ending).map_err(failed(&dir))?;
         let (source, program) =

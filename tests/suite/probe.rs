@@ -144,6 +144,27 @@ fn check_runs_a_program_and_keep_overwrites_nothing() {
 }
 
 #[test]
+fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
+    let tree = Tree::new();
+    tree.cuda("env", 12, 4).file("work/headers/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");
+    let (machine, odd) = (tree.variables(&["CONDA_PREFIX=@/env"]), tree.at("work").join(OsStr::from_bytes(b"caf\xe9")));
+    let probe = |arguments: &[&[u8]]| {
+        let mut probe = command(probe_path());
+        probe.args(arguments.iter().map(|bytes| OsStr::from_bytes(bytes))).arg("cuda");
+        probe.envs(machine.iter().cloned()).current_dir(tree.at("work"));
+        probe
+    };
+    says(run(&mut probe(&[b"--bundle=caf\xe9"])).failed(), &["is not UTF-8"]);
+    says(run(&mut probe(&[b"--check", b"--keep", b"caf\xe9"])).stdout, &["FAILED", "is not UTF-8"]);
+    assert_eq!(fs::read_dir(tree.at("work")).unwrap().count(), 1);
+
+    fs::rename(tree.at("work/headers"), &odd).unwrap();
+    says(run(probe(&[b"--check"]).env("CUDA_INCLUDE", &odd)).stdout, &["FAILED", "is not UTF-8"]);
+    run(&mut probe(&[b"--bundle", b"caf\xe9"])).ok();
+    assert!(odd.join("libcudart.so.12").is_file());
+}
+
+#[test]
 fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
     let tree = Tree::new();
     tree.lib("root/usr/lib/libz.so.1").build().lib("env/lib/libhelper.so.2.0").build();
