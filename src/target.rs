@@ -26,6 +26,8 @@ pub(crate) struct Machine {
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(crate) triple: String,
+    /// How a variable that is scoped to it ends: with the triple as it is, and as a shell can spell it.
+    pub(crate) suffixes: [String; 2],
     pub(crate) machine: Machine,
     /// Rust's `target_os` and `target_env`.
     pub(crate) os: &'static str,
@@ -89,7 +91,8 @@ impl Target {
             _ => Format::Elf,
         };
         let bits = if triple.ends_with("x32") || triple.ends_with("ilp32") { 32 } else { bits };
-        Target { triple: triple.to_owned(), machine: Machine { format, arch, bits, big_endian }, os, env }
+        let suffixes = [format!("_{triple}"), format!("_{}", triple.replace(['-', '.'], "_"))];
+        Target { triple: triple.to_owned(), suffixes, machine: Machine { format, arch, bits, big_endian }, os, env }
     }
 
     /// Reads a triple that a person typed.

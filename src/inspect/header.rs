@@ -54,6 +54,11 @@ fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) ->
     let mut file = BufReader::new(file);
     let (mut bytes, mut code, mut in_comment) = (Vec::new(), String::new(), false);
     while file.read_until(b'\n', &mut bytes)? > 0 {
+        // Most lines before a version are a licence's.
+        if in_comment && code.is_empty() && !bytes.contains(&b'/') {
+            bytes.clear();
+            continue;
+        }
         strip_comments(&String::from_utf8_lossy(&bytes), &mut in_comment, &mut code);
         bytes.clear();
         if let Some(start) = code.trim_end().strip_suffix('\\') {

@@ -56,22 +56,30 @@ impl Reader {
     }
 
     pub(super) fn bytes(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
+        if size <= PAGE {
+            return Ok(self.view(offset, size)?.to_vec());
+        }
+        // Too large to keep for the next read.
+        self.page.1.clear();
+        self.view(offset, size)?;
+        Ok(std::mem::take(&mut self.page.1))
+    }
+
+    fn view(&mut self, offset: u64, size: u64) -> Read<&[u8]> {
         self.holds(offset, size)?;
         if size > LIMIT {
             return Err(Fault::TooLarge);
         } else if size == 0 {
-            return Ok(Vec::new());
+            return Ok(&[]);
         }
         if offset < self.page.0 || offset + size > self.page.0 + self.page.1.len() as u64 {
             let mut page = vec![0; size.max(PAGE).min(self.len - offset) as usize];
             self.file.seek(SeekFrom::Start(self.start + offset))?;
             self.file.read_exact(&mut page)?;
-            if size > PAGE {
-                return Ok(page);
-            }
             self.page = (offset, page);
         }
-        Ok(self.page.1[(offset - self.page.0) as usize..][..size as usize].to_vec())
+        let start = (offset - self.page.0) as usize;
+        Ok(&self.page.1[start..start + size as usize])
     }
 
     pub(super) fn up_to(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
@@ -79,13 +87,13 @@ impl Reader {
     }
 
     pub(super) fn one<T: Pod>(&mut self, offset: u64) -> Read<T> {
-        Ok(table::<T>(&self.bytes(offset, size_of::<T>() as u64)?)[0])
+        Ok(table::<T>(self.view(offset, size_of::<T>() as u64)?)[0])
     }
 
     /// The text that ends at the next zero byte.
     pub(super) fn name(&mut self, offset: u64) -> Read<String> {
         for size in [128, LONGEST_NAME] {
-            if let Some(name) = name_at(&self.up_to(offset, size)?, 0) {
+            if let Some(name) = name_at(self.view(offset, size.min(self.len.saturating_sub(offset)))?, 0) {
                 return Ok(name);
             }
         }

@@ -1,7 +1,7 @@
 //! The file system, with each folder listed and each binary read at most once.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -195,10 +195,10 @@ impl Search {
     fn in_real_dir(&self, path: &Path) -> io::Result<PathBuf> {
         let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else { return real(path) };
         let mut dirs = self.disk.real_dirs.borrow_mut();
-        if !dirs.contains_key(dir.as_os_str()) {
-            dirs.insert(dir.into(), real(dir)?);
-        }
-        Ok(dirs[dir.as_os_str()].join(name))
+        Ok(match dirs.entry(dir.into()) {
+            Entry::Occupied(known) => known.get().join(name),
+            Entry::Vacant(new) => new.insert(real(dir)?).join(name),
+        })
     }
 }
 

@@ -60,8 +60,7 @@ impl Env {
     pub(crate) fn scoped(&self, names: &[&str], target: &Target) -> Vec<(String, OsString)> {
         let is_host = self.peek("HOST").map_or_else(|| target.is_native(), |host| *host == *target.triple);
         let kind = if is_host { "HOST_" } else { "TARGET_" };
-        let triple = format!("_{}", target.triple);
-        let scopes = [("", &*triple), ("", &triple.replace(['-', '.'], "_")), (kind, ""), ("", "")];
+        let scopes = [("", &*target.suffixes[0]), ("", &target.suffixes[1]), (kind, ""), ("", "")];
         let mut set = Vec::new();
         for (before, after) in scopes {
             for name in names {
