@@ -27,7 +27,7 @@ pub(crate) fn show(path: &Path) -> String {
 
 /// `path` as text that survives a line-based protocol, which also trims its lines.
 pub(crate) fn plain(path: &Path) -> Option<&str> {
-    path.to_str().filter(|text| one_line(text) == *text && text.trim() == *text)
+    path.to_str().filter(|text| !text.contains(char::is_control) && text.trim() == *text)
 }
 
 /// `word` as one word of this machine's shell.

@@ -20,7 +20,7 @@ impl Directives {
         Directives { said: BTreeSet::new(), pending: String::new() }
     }
 
-    /// For a key whose last value counts, or that may be said twice.
+    /// For a key whose last value counts.
     pub(super) fn set(&mut self, key: &str, value: &str) {
         self.pending += &format!("cargo:{key}={value}\n");
     }

@@ -17,7 +17,7 @@ use crate::runtime::built;
 use crate::sdk::{self, Sdk};
 use crate::search::Search;
 use crate::search::env::Env;
-use crate::text::{one_line, plain, push_new, show};
+use crate::text::{plain, push_new, show};
 use crate::{Error, Finder, Library, Requirement};
 use directives::Directives;
 use plan::{Plan, RunPath};
@@ -167,7 +167,7 @@ impl Script {
     /// Says all that holds whether or not the call succeeded.
     fn finish(&mut self, env: &Env, triple: &str) {
         for name in env.read.borrow().iter() {
-            self.directives.set("rerun-if-env-changed", &one_line(name));
+            self.directives.once("rerun-if-env-changed", name);
         }
         for group in &self.args {
             self.directives.group("rustc-link-arg", group);

@@ -59,31 +59,38 @@ impl Reader {
         if size <= PAGE {
             return Ok(self.view(offset, size)?.to_vec());
         }
-        // Too large to keep for the next read.
-        self.page.1.clear();
-        self.view(offset, size)?;
-        Ok(std::mem::take(&mut self.page.1))
+        self.holds(offset, size)?;
+        self.read(offset, size)
     }
 
+    pub(super) fn up_to(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
+        self.bytes(offset, self.at_most(offset, size))
+    }
+
+    fn at_most(&self, offset: u64, size: u64) -> u64 {
+        size.min(self.len.saturating_sub(offset))
+    }
+
+    /// Borrowed from the page, which moves if it doesn't hold them.
     fn view(&mut self, offset: u64, size: u64) -> Read<&[u8]> {
         self.holds(offset, size)?;
-        if size > LIMIT {
-            return Err(Fault::TooLarge);
-        } else if size == 0 {
+        if size == 0 {
             return Ok(&[]);
-        }
-        if offset < self.page.0 || offset + size > self.page.0 + self.page.1.len() as u64 {
-            let mut page = vec![0; size.max(PAGE).min(self.len - offset) as usize];
-            self.file.seek(SeekFrom::Start(self.start + offset))?;
-            self.file.read_exact(&mut page)?;
-            self.page = (offset, page);
+        } else if offset < self.page.0 || offset + size > self.page.0 + self.page.1.len() as u64 {
+            self.page = (offset, self.read(offset, self.at_most(offset, size.max(PAGE)))?);
         }
         let start = (offset - self.page.0) as usize;
         Ok(&self.page.1[start..start + size as usize])
     }
 
-    pub(super) fn up_to(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
-        self.bytes(offset, size.min(self.len.saturating_sub(offset)))
+    fn read(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
+        if size > LIMIT {
+            return Err(Fault::TooLarge);
+        }
+        let mut bytes = vec![0; size as usize];
+        self.file.seek(SeekFrom::Start(self.start + offset))?;
+        self.file.read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 
     pub(super) fn one<T: Pod>(&mut self, offset: u64) -> Read<T> {
@@ -93,7 +100,7 @@ impl Reader {
     /// The text that ends at the next zero byte.
     pub(super) fn name(&mut self, offset: u64) -> Read<String> {
         for size in [128, LONGEST_NAME] {
-            if let Some(name) = name_at(self.view(offset, size.min(self.len.saturating_sub(offset)))?, 0) {
+            if let Some(name) = name_at(self.view(offset, self.at_most(offset, size))?, 0) {
                 return Ok(name);
             }
         }

@@ -65,6 +65,7 @@ pub(super) fn fit(member: &mut Member, parts: &[&Part]) {
         named.filter(|path| path.is_absolute() && path.is_dir() && !own.starts_with(path) && !path.starts_with(own)),
     );
 
+    // Most headers share a folder, and resolving one asks the file system.
     dirs.dedup();
     for dir in dirs {
         push_new(&mut member.include_dirs, disk::real(dir).unwrap_or_else(|_| dir.clone()));
