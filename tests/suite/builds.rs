@@ -16,11 +16,6 @@ pub(crate) fn wheel(tree: &Tree, dir: &str) {
     tree.lib(&format!("{dir}/libonnxruntime.so.1.23.2")).code(code).build_alone();
 }
 
-fn armnn_headers(tree: &Tree, prefix: &str) {
-    let macros = "#define ARMNN_MAJOR_VERSION 33\n#define ARMNN_MINOR_VERSION 1\n#define ARMNN_PATCH_VERSION 0\n";
-    tree.file(&format!("{prefix}/include/armnn/Version.hpp"), macros);
-}
-
 #[test]
 fn a_wheel_starts_under_both_linkers_and_needs_nothing_of_the_target_folder() {
     let tree = Tree::new();
@@ -76,7 +71,7 @@ fn a_provider_finds_what_it_needs_though_its_runpath_hides_the_programs() {
 #[test]
 fn a_shim_that_is_compiled_later_links_and_the_cfgs_tell_which_extras_are_there() {
     let tree = Tree::new();
-    armnn_headers(&tree, "armnn");
+    tree.armnn_headers("armnn/include", 33, 1);
     tree.lib("armnn/lib/libarmnn.so.33.1").code("int core(void) { return 2; }").build();
     tree.lib("armnn/lib/libhelper.so.2").code("int helper(void) { return 7; }").build();
     let parser =
@@ -163,7 +158,7 @@ fn a_stub_links_the_driver_and_is_on_no_run_path() {
 #[test]
 fn a_static_arm_nn_keeps_the_backends_that_nothing_calls() {
     let tree = Tree::new();
-    armnn_headers(&tree, "armnn");
+    tree.armnn_headers("armnn/include", 33, 1);
     let core = "int backends; int utility(void); int number(void) { return backends * utility(); }";
     let backend = "extern int backends; __attribute__((constructor)) static void add(void) { backends++; }";
     tree.archive("armnn/libarmnn.a", &[core, backend])

@@ -4,8 +4,6 @@ use mlfind::ErrorKind;
 
 use crate::support::*;
 
-const ARMNN_33: &str = "#define ARMNN_MAJOR_VERSION 33\n#define ARMNN_MINOR_VERSION 1\n#define ARMNN_PATCH_VERSION 0\n";
-
 #[test]
 fn cuda_spread_over_usr() {
     let tree = Tree::new();
@@ -81,7 +79,7 @@ fn arm_nn_with_its_libraries_at_the_top_or_in_a_source_tree() {
     tree.lib("tarball/libarmnn.so.33.1").build().lib("tarball/delegate/libarmnnDelegate.so.29").build();
     assert!(tree.find("armnn[delegate]==23.11", &["ARMNN_ROOT=@/tarball"]).unwrap().has("delegate"));
 
-    tree.lib("source/build/libarmnn.so.33.1").build().file("source/include/armnn/Version.hpp", ARMNN_33);
+    tree.lib("source/build/libarmnn.so.33.1").build().armnn_headers("source/include", 33, 1);
     tree.file("source/profiling/common/include/ProfilingGuid.hpp", "");
     for settings in [
         &["ARMNN_ROOT=@/source"][..],

@@ -102,10 +102,7 @@ fn python_tells_where_its_wheels_are() {
 fn the_compiler_may_have_a_wrapper_or_flags() {
     let tree = Tree::new();
     tree.lib("a/libarmnn.so.22.0").build().script("bin/ccache", "exec \"$@\"");
-    tree.file(
-        "b/armnn/Version.hpp",
-        "#define ARMNN_MAJOR_VERSION 22\n#define ARMNN_MINOR_VERSION 0\n#define ARMNN_PATCH_VERSION 0",
-    );
+    tree.armnn_headers("b", 22, 0);
     for settings in
         [["CC=cc -L@/a -I@/b", "X="], ["CC=ccache cc -I@/b", "LIBRARY_PATH=@/a"], ["CFLAGS=-L @/a", "CPATH=@/b"]]
     {

@@ -1,17 +1,12 @@
 use std::fs;
 
-use super::{SQUARES, example, model, sdk, set};
+use super::{example, ort_example_runs, sdk, set};
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, target_dir};
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn ort_runs_a_model_with_condas_own_cxx_runtime() {
-    let tree = Tree::new();
-    let consumer = example(&tree, "onnxruntime", "ort_conda").with(&[&set("CONDA_PREFIX", "conda-onnxruntime")]);
-    for linker in LINKERS {
-        says(run(consumer.built(linker).arg(model())).ok(), &["ONNX Runtime 1.24.2", SQUARES]);
-    }
-    assert!(!consumer.reruns());
+    ort_example_runs("ort_conda", &set("CONDA_PREFIX", "conda-onnxruntime"), "ONNX Runtime 1.24.2");
 }
 
 #[test]

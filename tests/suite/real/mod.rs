@@ -10,7 +10,7 @@ mod wheels;
 
 use std::path::Path;
 
-use crate::support::{Consumer, REPO, Tree};
+use crate::support::{Consumer, LINKERS, REPO, Tree, run, says};
 
 const SITE: &str = "lib/python3.11/site-packages";
 const RELU: &str = "ReLU of [-1.0, 0.0, 2.0] is [0.0, 0.0, 2.0]";
@@ -39,6 +39,16 @@ fn model() -> String {
 
 fn example<'a>(tree: &'a Tree, example: &str, name: &str) -> Consumer<'a> {
     Consumer::example(tree, example, name, &format!("path = '{REPO}'"))
+}
+
+/// Under both linkers, and a second build reruns nothing.
+fn ort_example_runs(name: &str, setting: &str, release: &str) {
+    let tree = Tree::new();
+    let consumer = example(&tree, "onnxruntime", name).with(&[setting]);
+    for linker in LINKERS {
+        says(run(consumer.built(linker).arg(model())).ok(), &[release, SQUARES]);
+    }
+    assert!(!consumer.reruns());
 }
 
 /// The command that a failed build suggests first.

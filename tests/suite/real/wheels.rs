@@ -1,6 +1,6 @@
 use std::fs;
 
-use super::{PRINT_ORT_VERSION, SITE, SQUARES, example, first_fix, model, sdk, set};
+use super::{PRINT_ORT_VERSION, SITE, SQUARES, example, first_fix, model, ort_example_runs, sdk, set};
 use crate::bad_input::mutate;
 use crate::builds::LINK_ONNXRUNTIME;
 use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says};
@@ -8,12 +8,7 @@ use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says}
 #[test]
 #[ignore = "needs real SDKs"]
 fn ort_runs_a_model() {
-    let tree = Tree::new();
-    let consumer = example(&tree, "onnxruntime", "ort_wheel").with(&[&set("VIRTUAL_ENV", "onnxruntime")]);
-    for linker in LINKERS {
-        says(run(consumer.built(linker).arg(model())).ok(), &["ONNX Runtime 1.23.2", SQUARES]);
-    }
-    assert!(!consumer.reruns());
+    ort_example_runs("ort_wheel", &set("VIRTUAL_ENV", "onnxruntime"), "ONNX Runtime 1.23.2");
 }
 
 #[test]

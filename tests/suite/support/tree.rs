@@ -102,6 +102,11 @@ impl Tree {
         self.file(&format!("{prefix}/include/cuda_runtime_api.h"), format!("#define CUDART_VERSION {number}\n"))
     }
 
+    pub(crate) fn armnn_headers(&self, dir: &str, major: u32, minor: u32) -> &Tree {
+        let macros = format!("#define ARMNN_MAJOR_VERSION {major}\n#define ARMNN_MINOR_VERSION {minor}\n");
+        self.file(&format!("{dir}/armnn/Version.hpp"), macros + "#define ARMNN_PATCH_VERSION 0")
+    }
+
     pub(crate) fn onnxruntime(&self, dir: &str, version: &str) -> &Tree {
         let code = format!("const char *answer(void) {{ return \"{version}\"; }}");
         self.lib(&format!("{dir}/libonnxruntime.so.{version}")).code(&code).build()
