@@ -104,7 +104,8 @@ impl VersionReq {
         for Clause { text, test } in &self.clauses {
             let is_tighter = |other: &Clause| match (test, &other.test) {
                 (Test::AtLeast(own), Test::AtLeast(other)) => other > own,
-                (Test::Below(own), Test::Below(other)) => other < own,
+                (Test::AtLeast(own), Test::Is(other)) => other >= own,
+                (Test::Below(own), Test::Below(other) | Test::Is(other)) => other < own,
                 _ => false,
             };
             if self.clauses.iter().any(is_tighter) {

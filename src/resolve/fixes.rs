@@ -86,12 +86,17 @@ fn afresh(resolver: &Resolver, goal: &Goal, choice: &Choice, variable: Option<&s
 fn anew(resolver: &Resolver, goal: &Goal, choice: &Choice, variable: Option<&str>) -> (Option<String>, String) {
     let (search, sdk) = (resolver.search, goal.sdk());
     let required = goal.requirement.extras.iter().filter(|extra| !extra.optional).map(|extra| extra.name);
-    let lack = [Lack { sdk, present: None, extras: required.collect(), bounds: goal.requirement.bounds.clone() }];
+    let mut lacks =
+        vec![Lack { sdk, present: None, extras: required.collect(), bounds: goal.requirement.bounds.clone() }];
     let toolkit = toolkit_here(resolver, sdk, choice);
+    // Its headers include the toolkit's, which its packages don't bring.
+    if let Some(sdk) = sdk.toolkit.filter(|_| toolkit.is_none() && lacks[0].extras.contains(&HEADERS)) {
+        lacks.push(Lack { sdk, present: None, extras: vec![HEADERS], bounds: VersionReq::default() });
+    }
     let mut installers = Installer::active(search).into_iter().chain(Installer::fresh(search));
-    let command = installers.find_map(|installer| command(resolver, &installer, &lack, toolkit));
+    let command = installers.find_map(|installer| command(resolver, &installer, &lacks, toolkit));
     let variables = Vec::from_iter(variable.map(str::to_owned));
-    (command.map(|command| commands::without(&variables, command)), by_hand(&lack[0], toolkit, variable))
+    (command.map(|command| commands::without(&variables, command)), by_hand(&lacks[0], toolkit, variable))
 }
 
 /// Whether all would fit if the earlier calls had not settled on their installs.
@@ -208,7 +213,8 @@ fn command(resolver: &Resolver, installer: &Installer, lacks: &[Lack], toolkit: 
         driver.and_then(|driver| resolver.search.driver(driver, true)?.ceiling).map(|ceiling| ceiling.part(0));
     let mut packages = Vec::new();
     for Lack { sdk, present, extras, bounds } in lacks {
-        let order = Order { manager: installer.manager(), present: present.as_ref(), extras, bounds, toolkit, ceiling };
+        let (manager, target) = (installer.manager(), &resolver.search.target);
+        let order = Order { manager, target, present: present.as_ref(), extras, bounds, toolkit, ceiling };
         let more = Some((sdk.packages)(&order)).filter(|more| !more.is_empty())?;
         packages.extend(more.into_iter().map(|package| (*sdk, package)));
     }

@@ -188,28 +188,53 @@ fn packages(order: &Order) -> Vec<Package> {
         Some(version) => VersionReq::series(&[major, version.part(1)]),
         None => order.bounds.and(&VersionReq::between(&[major], Some(&[major + 1]))),
     };
-    let components = order.extras.iter().filter_map(|extra| SDK.part(extra));
+    // The first release whose packages have all that is wanted.
+    let oldest: &[u64] = match order.manager {
+        Manager::Pip if order.wants(STATIC) => &[12, 9],
+        _ if order.manager == Manager::Conda || order.wants("nvjitlink") => &[12],
+        _ => &[11],
+    };
+    let Ok(toolkit) = toolkit.intersect(&VersionReq::between(oldest, None)) else { return Vec::new() };
+    let components = order.extras.iter().filter_map(|extra| SDK.part(extra)).collect();
     match order.manager {
-        Manager::Pip => wheels(order, major, &toolkit, components.collect()),
-        Manager::Conda if major >= 12 => {
-            let kind = if order.wants(STATIC) { "-static" } else { "-dev" };
-            let mut packages = vec![Package::new("cuda-version", toolkit), Package::any(&format!("cuda-cudart{kind}"))];
-            packages.extend(order.wants(HEADERS).then(|| Package::any("cuda-crt")));
-            packages.extend(components.map(|part| match part.extra {
-                "driver" => Package::any("cuda-driver-dev"),
-                "nvrtc" | "cupti" => Package::any(&format!("cuda-{}{kind}", part.extra)),
-                "cublaslt" => Package::any(&format!("libcublas{kind}")),
-                extra => Package::any(&format!("lib{extra}{kind}")),
-            }));
-            packages
-        }
-        Manager::Apt { .. } if order.present.is_some() => vec![Package::any("nvidia-cuda-dev")],
-        _ => Vec::new(),
+        Manager::Pip => wheels(order, major, &toolkit, components),
+        Manager::Conda => conda(order, major, toolkit, components),
+        Manager::Apt { .. } => Vec::from_iter(order.present.map(|_| Package::any("nvidia-cuda-dev"))),
     }
 }
 
+fn conda(order: &Order, major: u64, toolkit: VersionReq, components: Vec<&Part>) -> Vec<Package> {
+    let platform = match (order.target.os, order.target.machine.arch) {
+        ("linux", "x86_64") => "linux-64",
+        ("linux", "aarch64") => "linux-aarch64",
+        ("windows", "x86_64") if !order.wants(STATIC) || components.is_empty() => "win-64",
+        _ => return Vec::new(),
+    };
+    // The headers under `crt/` were part of the compiler until 12.2.
+    let has_crt = toolkit.intersect(&VersionReq::between(&[12, 2], None)).is_ok();
+    let package = |library: &str, kind: &str| {
+        Package::any(&match library {
+            "crt" if has_crt => format!("cuda-crt-dev_{platform}"),
+            "crt" | "nvptxcompiler" => format!("cuda-nvcc-dev_{platform}"),
+            "culibos" if major < 13 => format!("cuda-cudart-{kind}"),
+            "cuda" => format!("cuda-driver-{kind}"),
+            "cudart" | "culibos" | "nvrtc" | "cupti" => format!("cuda-{library}-{kind}"),
+            _ => format!("lib{}-{kind}", library.trim_end_matches("Lt").to_lowercase()),
+        })
+    };
+    let mut packages = vec![Package::new("cuda-version", toolkit)];
+    for part in [&SDK.main].into_iter().chain(components) {
+        let archives = if order.wants(STATIC) { part.archives } else { &[] };
+        packages.extend((archives.is_empty() || order.wants(HEADERS)).then(|| package(part.stem, "dev")));
+        let libraries = archives.iter().filter_map(|archive| archive.stems[0].split(['_', '-']).next());
+        packages.extend(libraries.map(|library| package(library, "static")));
+    }
+    packages.extend(order.wants(HEADERS).then(|| package("crt", "dev")));
+    packages
+}
+
 fn wheels(order: &Order, major: u64, toolkit: &VersionReq, components: Vec<&Part>) -> Vec<Package> {
-    if order.wants("driver") || order.wants(STATIC) && (major < 12 || !components.is_empty()) {
+    if order.wants("driver") || order.wants(STATIC) && !components.is_empty() {
         return Vec::new();
     }
     // From CUDA 13 on, the names no longer carry the major.

@@ -71,6 +71,39 @@ fn each_kind_of_machine_gets_its_own_tool() {
 }
 
 #[test]
+fn conda_gets_every_package_that_holds_a_wanted_file() {
+    let tree = Tree::new();
+    tree.dir("env/conda-meta");
+    let platform = if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" };
+    let cases = [
+        ("cuda[headers]==12.1", "\"cuda-version==12.1.*\" cuda-cudart-dev cuda-nvcc-dev_*"),
+        ("cuda[headers]==12.2", "\"cuda-version==12.2.*\" cuda-cudart-dev cuda-crt-dev_*"),
+        ("cuda[static,headers]", "cuda-cudart-dev cuda-cudart-static cuda-crt-dev_*"),
+        ("cuda[static,driver]", "<13\" cuda-cudart-static cuda-driver-dev"),
+        ("cuda[static,cusparse]", "cuda-cudart-static libcusparse-static libnvjitlink-static cuda-nvcc-dev_*"),
+        ("cuda[static,cublas]>=13", "cuda-cudart-static libcublas-static cuda-culibos-static"),
+        ("cudnn[headers]", "cudnn \"cuda-version>=12,<13\" cuda-cudart-dev cuda-crt-dev_*"),
+    ];
+    for (requirement, packages) in cases {
+        let command = fix(&tree, requirement, &["CONDA_PREFIX=@/env"]);
+        assert!(command.ends_with(&packages.replace("_*", &format!("_{platform}"))), "{requirement}: {command}");
+    }
+}
+
+#[test]
+fn wheels_are_offered_only_from_the_release_that_has_what_is_wanted() {
+    let tree = with_venv();
+    says(fix(&tree, "cuda[static]", VENV), &["nvidia-cuda-runtime-cu12<13,>=12.9"]);
+    says(
+        fix(&tree, "cudnn[headers]", VENV),
+        &["nvidia-cudnn-cu12", "nvidia-cuda-runtime-cu12", "nvidia-cuda-nvcc-cu12"],
+    );
+    for requirement in ["cuda[static]==12.8", "cuda[nvjitlink]<12"] {
+        says(fix(&tree, requirement, VENV), &["set CUDA_ROOT"]);
+    }
+}
+
+#[test]
 fn where_no_package_is_known_none_is_guessed() {
     let tree = with_venv();
     assert_eq!(fix(&tree, "armnn>=24.11", VENV), "set ARMNN_ROOT to an install of Arm NN >=24.11");

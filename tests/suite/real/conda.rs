@@ -1,6 +1,6 @@
 use std::fs;
 
-use super::{example, ort_example_runs, sdk, set};
+use super::{example, first_fix, ort_example_runs, sdk, set};
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, target_dir};
 
 #[test]
@@ -51,4 +51,21 @@ fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
     run(cargo.current_dir(format!("{REPO}/examples/sys-crate"))).ok();
     says(run(command(target_dir().join("debug/app")).env_clear()).ok(), &["ONNX Runtime 1.24.2 serves API 24"]);
     assert!(!run(&mut cargo).stderr.contains("Compiling"));
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_fix_for_an_empty_environment_works_as_printed() {
+    let tree = Tree::new();
+    run(command("micromamba").args(["create", "--yes", "--offline", "--prefix"]).arg(tree.at("my env"))).ok();
+    let main = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
+        let mut version = 0;
+        unsafe { cudaRuntimeGetVersion(&mut version) };
+        println!("{version}");"#;
+    let consumer = Consumer::new(&tree, "empty_conda", r#"mlfind::link("cuda[headers]==12.6");"#, main);
+    let consumer = consumer.with(&["CONDA_PREFIX=@/my env"]);
+    let message = consumer.build().failed();
+    says(first_fix(&message), &["-c conda-forge"]);
+    run(command("sh").args(["-c", first_fix(&message)])).ok();
+    assert_eq!(consumer.output(Linker::Default), "12060");
 }
