@@ -144,6 +144,17 @@ fn check_runs_a_program_and_keep_overwrites_nothing() {
 }
 
 #[test]
+fn check_gives_up_on_a_program_that_hangs_and_shows_the_others_first() {
+    let tree = Tree::new();
+    let hang = "int pause(void); void *OrtGetApiBase(void) { for (;;) pause(); }";
+    tree.cuda("env", 12, 4).lib("env/lib/libonnxruntime.so.1.22.0").code(hang).build();
+    let ran = probe(&["--check", "onnxruntime", "cuda"], &tree.variables(&["CONDA_PREFIX=@/env"]));
+    assert_eq!(ran.code, Some(1));
+    let last = "check onnxruntime: FAILED, the program gave no answer within 15 s";
+    says(ran.stdout, &[&format!("check cuda: ok, the CUDA runtime is 12.4\n{last}")]);
+}
+
+#[test]
 fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
     let tree = Tree::new();
     tree.cuda("env", 12, 4).file("work/headers/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");

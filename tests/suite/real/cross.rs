@@ -3,7 +3,7 @@ use std::process::Command;
 
 use super::{PRINT_ORT_VERSION, RELU, SITE, example, sdk, set};
 use crate::builds::LINK_ONNXRUNTIME;
-use crate::support::{Consumer, REPO, Tree, command, run, says, target_dir};
+use crate::support::{Consumer, REPO, Tree, command, probe, run, says, target_dir};
 
 const ARM: &str = "aarch64-unknown-linux-gnu";
 /// Wine 8 lacks a DLL that the standard library of `x86_64-pc-windows-gnu` needs.
@@ -35,8 +35,8 @@ fn wine(name: &str) -> Command {
     wine
 }
 
-fn qemu(name: &str) -> String {
-    run(command("qemu-aarch64").args(["-L", "/usr/aarch64-linux-gnu"]).arg(built(ARM, name))).ok()
+fn qemu(program: &Path) -> String {
+    run(command("qemu-aarch64").args(["-L", "/usr/aarch64-linux-gnu"]).arg(program)).ok()
 }
 
 #[test]
@@ -47,7 +47,20 @@ fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
     let consumer = example(&tree, "armnn", "armnn_cross").with(&[&host]);
     says(run(&mut cargo(&consumer, &["build"], ARM)).failed(), &["built for x86_64", "the target is aarch64"]);
     run(&mut cargo(&consumer.with(&[&host, &target]), &["build"], ARM)).ok();
-    says(qemu("armnn_cross"), &[RELU]);
+    says(qemu(&built(ARM, "armnn_cross")), &[RELU]);
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
+    let tree = Tree::new();
+    let machine = tree.variables(&[&set("ARMNN_ROOT", "armnn-arm64"), &set("VIRTUAL_ENV", "aarch64")]);
+    let arguments = ["--check", "--keep", &tree.expand("@/kept"), "--target", ARM, "armnn", "onnxruntime"];
+    let printed = probe(&arguments, &machine).ok();
+    for (name, answer) in [("armnn", "built a network"), ("onnxruntime", "1.23.2")] {
+        says(&printed, &[&format!("check {name}: ok, compiled and linked; not run")]);
+        says(qemu(&tree.at(&format!("kept/{name}/trial"))), &[answer]);
+    }
 }
 
 #[test]
@@ -81,7 +94,7 @@ fn the_arm_wheel_starts_under_qemu() {
     let consumer =
         Consumer::new(&tree, "arm_wheel", LINK_ONNXRUNTIME, PRINT_ORT_VERSION).with(&[&set("VIRTUAL_ENV", "aarch64")]);
     run(&mut cargo(&consumer, &["build"], ARM)).ok();
-    says(qemu("arm_wheel"), &["1.23.2"]);
+    says(qemu(&built(ARM, "arm_wheel")), &["1.23.2"]);
 }
 
 /// One test, since two first starts of Wine would both set its prefix up.

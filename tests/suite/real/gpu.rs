@@ -1,9 +1,10 @@
-//! ONNX Runtime's CUDA provider loads without a GPU, but only if all that it needs resolves.
+//! The large libraries, which need no GPU to load. ONNX Runtime's CUDA provider does so only if all that it
+//! needs resolves.
 
 use std::fs;
 
 use super::{SITE, first_fix, sdk, set};
-use crate::support::{Consumer, LINKERS, Linker, Tree, command, run, says, target_dir};
+use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says, target_dir};
 
 /// With `symbol` to look a name up. The numbers are places in `OrtApi`.
 const APPEND_PROVIDER: &str = r#"
@@ -69,4 +70,31 @@ fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
     says(&message, &["libcudnn.so.9", "nvidia-cudnn-cu12"]);
     run(command("sh").args(["-c", first_fix(&message)])).ok();
     assert_eq!(consumer.output(Linker::Default), "loaded");
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn cudnn_and_the_math_libraries_give_their_own_versions() {
+    let tree = Tree::new();
+    let build = r#"mlfind::link_all(&["cudnn>=9.10", "cuda[cublas,cublaslt,cufft,curand]"]);"#;
+    let main = r#"extern "C" {
+            fn cudnnGetVersion() -> usize;
+            fn cublasLtGetVersion() -> usize;
+            fn cublasGetProperty(property: i32, value: &mut i32) -> i32;
+            fn cufftGetVersion(version: &mut i32) -> i32;
+            fn curandGetVersion(version: &mut i32) -> i32;
+        }
+        let (mut cublas_minor, mut cufft, mut curand) = (0, 0, 0);
+        unsafe {
+            let statuses = [cublasGetProperty(1, &mut cublas_minor), cufftGetVersion(&mut cufft), curandGetVersion(&mut curand)];
+            assert_eq!(statuses, [0; 3]);
+            println!("{} {} {cublas_minor} {cufft} {curand}", cudnnGetVersion(), cublasLtGetVersion());
+        }
+        for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }"#;
+    let consumer =
+        Consumer::new(&tree, "gpu_math", build, main).at_run_time("load").with(&[&set("VIRTUAL_ENV", "gpu")]);
+    for linker in LINKERS {
+        assert_eq!(consumer.output(linker), "91002 120901 9 11401 10310");
+    }
+    says(probe(&["--check", "cudnn"], &consumer.variables).ok(), &["check cudnn: ok, cudnnGetVersion gave 91002"]);
 }
