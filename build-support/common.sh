@@ -11,11 +11,11 @@ available() {
   case $1 in
   wheels | gpu) tools=(pip) ;;
   debian) tools=(apt-get dpkg c++) ;;
-  conda | msrv) tools=(micromamba) ;;
+  conda | msrv | archives) tools=(micromamba) ;;
   bindgen) tools=(libclang) ;;
   cross) tools=(apt-get micromamba aarch64-linux-gnu-g++ qemu-aarch64 x86_64-w64-mingw32-g++ wine) ;;
   *)
-    echo "unknown group '$1'; the groups are wheels, debian, conda, cross, msrv and gpu" >&2
+    echo "unknown group '$1'; the groups are wheels, debian, conda, cross, msrv, gpu and archives" >&2
     exit 2
     ;;
   esac

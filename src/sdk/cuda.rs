@@ -40,7 +40,8 @@ pub(super) static SDK: Sdk = Sdk {
             "cufft",
             "cufft.h",
             &[(10, 10), (11, 10), (12, 11), (13, 12)],
-            &[Archive::required(&["cufft_static"]), CULIBOS],
+            // `cufft_static` links only with nvcc's device linker.
+            &[Archive::required(&["cufft_static_nocallback"]), CULIBOS],
         ),
         component(
             "curand",
@@ -198,6 +199,8 @@ fn packages(order: &Order) -> Vec<Package> {
     let components = order.extras.iter().filter_map(|extra| SDK.part(extra)).collect();
     match order.manager {
         Manager::Pip => wheels(order, major, &toolkit, components),
+        // CUDA 13 has no archive of cuFFT without callbacks.
+        Manager::Conda if major >= 13 && order.wants(STATIC) && order.wants("cufft") => Vec::new(),
         Manager::Conda => conda(order, major, toolkit, components),
         Manager::Apt { .. } => Vec::from_iter(order.present.map(|_| Package::any("nvidia-cuda-dev"))),
     }

@@ -88,6 +88,7 @@ fn conda_gets_every_package_that_holds_a_wanted_file() {
         let command = fix(&tree, requirement, &["CONDA_PREFIX=@/env"]);
         assert!(command.ends_with(&packages.replace("_*", &format!("_{platform}"))), "{requirement}: {command}");
     }
+    says(fix(&tree, "cuda[static,cufft]>=13", &["CONDA_PREFIX=@/env"]), &["set CUDA_ROOT"]);
 }
 
 #[test]

@@ -141,4 +141,6 @@ fn a_static_component_needs_its_companions() {
         .archive("cuda/lib/libcudart_static.a", &[""])
         .archive("cuda/lib/libcublas_static.a", &[""]);
     refused(tree.find("cuda[cublas,static]", &["CUDA_ROOT=@/cuda"]), &["libcublasLt_static.a", "libculibos.a"]);
+    tree.archive("cuda/lib/libculibos.a", &[""]).archive("cuda/lib/libcufft_static.a", &[""]);
+    refused(tree.find("cuda[cufft,static]", &["CUDA_ROOT=@/cuda"]), &["libcufft_static_nocallback.a"]);
 }

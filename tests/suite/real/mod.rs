@@ -1,5 +1,6 @@
 //! Real SDKs, a module for each group of `build-support/fetch`. `build-support/test` runs them.
 
+mod archives;
 mod conda;
 mod cross;
 mod debian;
