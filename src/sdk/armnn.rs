@@ -141,5 +141,7 @@ fn packages(order: &Order) -> Vec<Package> {
     }
     let mut packages = vec![Package::any("libarmnn-dev")];
     packages.extend(order.wants("tflite-parser").then(|| Package::any("libarmnntfliteparser-dev")));
+    // No package depends on a backend, and no network runs without one. Its name ends in the ABI number.
+    packages.extend(order.present.is_none().then(|| Package::any("libarmnn-cpuref-backend*")));
     packages
 }

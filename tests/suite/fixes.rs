@@ -64,7 +64,7 @@ fn each_kind_of_machine_gets_its_own_tool() {
     tree.dir("my env/conda-meta").script("bin/micromamba", "").file("root/etc/os-release", "ID=debian\nVERSION_ID=12");
     let conda = "micromamba install -y -p \"@/my env\" -c conda-forge \"onnxruntime-cpp>=1.20,<2\"";
     assert_eq!(fix(&tree, "onnxruntime^1.20", &["CONDA_PREFIX=@/my env"]), conda);
-    assert_eq!(fix(&tree, "armnn", &[]), "apt-get install -y libarmnn-dev");
+    assert_eq!(fix(&tree, "armnn", &[]), "apt-get install -y libarmnn-dev \"libarmnn-cpuref-backend*\"");
     tree.lib("root/usr/lib/libarmnn.so.22.0").build();
     assert_eq!(fix(&tree, "armnn[headers]", &[]), "apt-get install -y libarmnn-dev");
     says(fix(&tree, "onnxruntime", &["CARGO_MANIFEST_DIR=@/app"]), &["python3 -m venv @/app/.venv && "]);
