@@ -211,10 +211,11 @@ fn command(resolver: &Resolver, installer: &Installer, lacks: &[Lack], toolkit: 
         sdk::ALL.iter().find_map(|sdk| sdk.driver).filter(|_| toolkit.is_none() && lacks.iter().any(uses_driver));
     let ceiling =
         driver.and_then(|driver| resolver.search.driver(driver, true)?.ceiling).map(|ceiling| ceiling.part(0));
+    let target = &resolver.search.target;
+    let (manager, platform) = (installer.manager(), (target.os, target.machine.arch));
     let mut packages = Vec::new();
     for Lack { sdk, present, extras, bounds } in lacks {
-        let (manager, target) = (installer.manager(), &resolver.search.target);
-        let order = Order { manager, target, present: present.as_ref(), extras, bounds, toolkit, ceiling };
+        let order = Order { manager, platform, present: present.as_ref(), extras, bounds, toolkit, ceiling };
         let more = Some((sdk.packages)(&order)).filter(|more| !more.is_empty())?;
         packages.extend(more.into_iter().map(|package| (*sdk, package)));
     }

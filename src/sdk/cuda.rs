@@ -207,7 +207,7 @@ fn packages(order: &Order) -> Vec<Package> {
 }
 
 fn conda(order: &Order, major: u64, toolkit: VersionReq, components: Vec<&Part>) -> Vec<Package> {
-    let platform = match (order.target.os, order.target.machine.arch) {
+    let platform = match order.platform {
         ("linux", "x86_64") => "linux-64",
         ("linux", "aarch64") => "linux-aarch64",
         ("windows", "x86_64") if !order.wants(STATIC) || components.is_empty() => "win-64",

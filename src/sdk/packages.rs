@@ -1,6 +1,5 @@
 //! What an SDK's table is asked when something must be installed, and what it answers.
 
-use crate::target::Target;
 use crate::{Version, VersionReq};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +14,8 @@ pub(crate) enum Manager {
 
 pub(crate) struct Order<'a> {
     pub(crate) manager: Manager,
-    pub(crate) target: &'a Target,
+    /// Rust's `target_os` and `target_arch`.
+    pub(crate) platform: (&'static str, &'static str),
     /// The install that only lacks `extras`; `None` if the SDK itself is wanted too.
     pub(crate) present: Option<&'a Version>,
     pub(crate) extras: &'a [&'static str],
