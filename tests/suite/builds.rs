@@ -21,9 +21,7 @@ fn a_wheel_starts_under_both_linkers_and_needs_nothing_of_the_target_folder() {
     let tree = Tree::new();
     wheel(&tree, &format!("{SITE}/onnxruntime/capi"));
     let consumer = Consumer::new(&tree, "wheel", LINK_ONNXRUNTIME, PRINT_ANSWER).with(&["VIRTUAL_ENV=@/venv"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "the wheel");
-    }
+    consumer.prints("the wheel");
     run(&mut consumer.cargo(&["install", "--debug", "--path", ".", "--root", "installed"])).ok();
     run(&mut consumer.cargo(&["clean", "--package", "wheel"])).ok();
     assert_eq!(run(&mut command(tree.at("wheel/installed/bin/wheel"))).ok(), "the wheel\n");
@@ -45,9 +43,7 @@ fn the_sdks_folder_shadows_no_other_library() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0").file("ort/lib/libgcc_s.so", "rubbish").file("ort/lib/libc.so", "rubbish");
     let consumer = Consumer::new(&tree, "broad", LINK_ONNXRUNTIME, PRINT_ANSWER).with(&["ONNXRUNTIME_ROOT=@/ort"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "1.22.0");
-    }
+    consumer.prints("1.22.0");
 }
 
 #[test]
@@ -63,9 +59,7 @@ fn a_provider_finds_what_it_needs_though_its_runpath_hides_the_programs() {
     );
     let consumer = Consumer::new(&tree, "provider", r#"mlfind::link("onnxruntime[cuda]");"#, &main);
     let consumer = consumer.with(&["VIRTUAL_ENV=@/venv"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "1.23.2");
-    }
+    consumer.prints("1.23.2");
 }
 
 #[test]
@@ -90,9 +84,7 @@ fn a_shim_that_is_compiled_later_links_and_the_cfgs_tell_which_extras_are_there(
     let consumer =
         Consumer::new(&tree, "shim", build, &main).with(&["ARMNN_LIB=@/armnn/lib", "ARMNN_INCLUDE=@/armnn/include"]);
     assert!(!consumer.build().stderr.contains("unexpected `cfg`"));
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "3327\n[true, true, false, false]");
-    }
+    consumer.prints("3327\n[true, true, false, false]");
 }
 
 #[test]
@@ -132,9 +124,7 @@ fn a_later_call_agrees_with_an_earlier_one_and_a_failed_one_links_nothing() {
         assert!(error.contains("cuda<13") && error.contains("cuda>=13"), "{error}");"#;
     let consumer = Consumer::new(&tree, "successive", build, PRINT_NUMBER);
     let consumer = consumer.with(&["CUDA_ROOT=@/cuda13:@/cuda12", "CUDNN_ROOT=@/cudnn13:@/cudnn12"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "12");
-    }
+    consumer.prints("12");
 }
 
 #[test]
@@ -165,9 +155,7 @@ fn a_static_arm_nn_keeps_the_backends_that_nothing_calls() {
         .archive("armnn/libarmnnUtils.a", &["int utility(void) { return 5; }"]);
     let consumer = Consumer::new(&tree, "whole", r#"mlfind::link("armnn");"#, PRINT_NUMBER);
     let consumer = consumer.with(&["ARMNN_ROOT=@/armnn", "ARMNN_STATIC=1"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "5");
-    }
+    consumer.prints("5");
 }
 
 #[test]
@@ -180,9 +168,7 @@ fn static_companions_come_in_order() {
     tree.archive("cuda/lib/libculibos.a", &[&calls("system", "runtime")]);
     let consumer = Consumer::new(&tree, "ordered", r#"mlfind::link("cuda[cublas,static]");"#, PRINT_NUMBER);
     let consumer = consumer.with(&["CUDA_PATH=@/cuda"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "4");
-    }
+    consumer.prints("4");
 }
 
 #[test]
@@ -193,9 +179,7 @@ fn an_odd_path_works_or_is_refused_and_adds_no_directive() {
     for dir in ["my SDKs, côté", "it's \"quoted\" $HOME [a]*"] {
         wheel(&tree, dir);
         consumer = consumer.with(&[&format!("ONNXRUNTIME_LIB=@/{dir}")]);
-        for linker in LINKERS {
-            assert_eq!(consumer.output(linker), "the wheel");
-        }
+        consumer.prints("the wheel");
     }
     for dir in ["a\ncargo:rustc-env=INJECTED=1", "a:b", "$ORIGIN"] {
         wheel(&tree, dir);
@@ -244,7 +228,5 @@ fn dependents_of_a_sys_crate_run_under_cargo_and_inherit_to_start_alone() {
     let main = r#"wrapper::print(); assert!(env!("MLFIND_BUILT").contains("1.23.2 onnxruntime"));"#;
     let heir = Consumer::new(&tree, "heir", "mlfind::inherit();", main).depends_on("wrapper.path = '../wrapper'");
     let heir = heir.with(&["ONNXRUNTIME_ROOT=@/ort"]);
-    for linker in LINKERS {
-        assert_eq!(heir.output(linker), "the wheel");
-    }
+    heir.prints("the wheel");
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use crate::builds::{LINK_ONNXRUNTIME, PRINT_ANSWER, wheel};
 use crate::support::{Consumer, Linker, SITE, Tree, command, run, target_dir};
 
-const PRINT_CUDA: &str = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
+pub(crate) const PRINT_CUDA: &str = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
     let mut version = 0;
     unsafe { cudaRuntimeGetVersion(&mut version) };
     println!("{version}");"#;

@@ -1,6 +1,7 @@
 use std::fs;
 
-use super::{example, first_fix, ort_example_runs, sdk, set};
+use super::{VERIFY_CLEAN, example, first_fix, ort_example_runs, sdk, set};
+use crate::rebuilds::PRINT_CUDA;
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, target_dir};
 
 #[test]
@@ -34,8 +35,7 @@ fn cuda_gives_its_own_version_and_its_stub_links() {
 fn verify_notices_an_older_runtime_in_the_builds_place() {
     let tree = Tree::new();
     run(command("cp").arg("-r").arg(sdk("cuda12")).arg(tree.at("venv"))).ok();
-    let main = "for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }";
-    let consumer = Consumer::new(&tree, "swapped", r#"mlfind::link("cuda>=12.8");"#, main).at_run_time("load");
+    let consumer = Consumer::new(&tree, "swapped", r#"mlfind::link("cuda>=12.8");"#, VERIFY_CLEAN).at_run_time("load");
     let mut program = consumer.with(&["VIRTUAL_ENV=@/venv"]).built(Linker::Default);
     run(&mut program).ok();
     let runtime = tree.at(&format!("venv/{}/nvidia/cuda_runtime/lib/libcudart.so.12", super::SITE));
@@ -58,11 +58,7 @@ fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
 fn the_fix_for_an_empty_environment_works_as_printed() {
     let tree = Tree::new();
     run(command("micromamba").args(["create", "--yes", "--offline", "--prefix"]).arg(tree.at("my env"))).ok();
-    let main = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
-        let mut version = 0;
-        unsafe { cudaRuntimeGetVersion(&mut version) };
-        println!("{version}");"#;
-    let consumer = Consumer::new(&tree, "empty_conda", r#"mlfind::link("cuda[headers]==12.6");"#, main);
+    let consumer = Consumer::new(&tree, "empty_conda", r#"mlfind::link("cuda[headers]==12.6");"#, PRINT_CUDA);
     let consumer = consumer.with(&["CONDA_PREFIX=@/my env"]);
     let message = consumer.build().failed();
     says(first_fix(&message), &["-c conda-forge"]);

@@ -38,9 +38,7 @@ fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
     let build = r#"mlfind::link("armnn[tflite-parser,onnx-parser?]").cc().file("@/shim.cpp").compile("shim");"#;
     let main = r#"extern "C" { fn parser() -> bool; } println!("{}", unsafe { parser() });"#;
     let consumer = Consumer::new(&tree, "tflite", build, main).with(&["ARMNN_ROOT=@/armnn"]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "true");
-    }
+    consumer.prints("true");
     for entry in fs::read_dir(tree.at("armnn").join(lib_dir())).unwrap().flatten() {
         if entry.file_name().to_str().unwrap().starts_with("libflatbuffers") {
             fs::remove_file(entry.path()).unwrap();

@@ -3,8 +3,8 @@
 
 use std::fs;
 
-use super::{SITE, first_fix, sdk, set};
-use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says, target_dir};
+use super::{SITE, VERIFY_CLEAN, first_fix, sdk, set};
+use crate::support::{Consumer, Linker, Tree, command, probe, run, says, target_dir};
 
 /// With `symbol` to look a name up. The numbers are places in `OrtApi`.
 const APPEND_PROVIDER: &str = r#"
@@ -40,9 +40,7 @@ fn linking<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
 fn the_provider_loads_in_a_linked_program() {
     let tree = Tree::new();
     let consumer = linking(&tree, "gpu_linked").with(&[&set("VIRTUAL_ENV", "gpu")]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "loaded");
-    }
+    consumer.prints("loaded");
 }
 
 #[test]
@@ -89,12 +87,10 @@ fn cudnn_and_the_math_libraries_give_their_own_versions() {
             let statuses = [cublasGetProperty(1, &mut cublas_minor), cufftGetVersion(&mut cufft), curandGetVersion(&mut curand)];
             assert_eq!(statuses, [0; 3]);
             println!("{} {} {cublas_minor} {cufft} {curand}", cudnnGetVersion(), cublasLtGetVersion());
-        }
-        for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }"#;
-    let consumer =
-        Consumer::new(&tree, "gpu_math", build, main).at_run_time("load").with(&[&set("VIRTUAL_ENV", "gpu")]);
-    for linker in LINKERS {
-        assert_eq!(consumer.output(linker), "91002 120901 9 11401 10310");
-    }
+        }"#;
+    let consumer = Consumer::new(&tree, "gpu_math", build, &format!("{main} {VERIFY_CLEAN}"))
+        .at_run_time("load")
+        .with(&[&set("VIRTUAL_ENV", "gpu")]);
+    consumer.prints("91002 120901 9 11401 10310");
     says(probe(&["--check", "cudnn"], &consumer.variables).ok(), &["check cudnn: ok, cudnnGetVersion gave 91002"]);
 }

@@ -19,6 +19,9 @@ const SQUARES: &str = "into [1.0, 4.0, 9.0, 16.0, 25.0, 36.0]";
 const PRINT_ORT_VERSION: &str = r#"
     extern "system" { fn OrtGetApiBase() -> &'static [extern "system" fn() -> *const std::ffi::c_char; 2]; }
     println!("{}", unsafe { std::ffi::CStr::from_ptr(OrtGetApiBase()[1]()) }.to_str().unwrap());"#;
+/// Only the driver may get a warning, as the machine need not have one.
+const VERIFY_CLEAN: &str =
+    "for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }";
 
 /// A path among the fetched SDKs. A test fails without it.
 #[track_caller]

@@ -107,6 +107,14 @@ impl<'a> Consumer<'a> {
         run(&mut self.built(linker)).ok().trim().to_owned()
     }
 
+    /// Asserts its whole output, under both linkers.
+    #[track_caller]
+    pub(crate) fn prints(&self, expected: &str) {
+        for linker in LINKERS {
+            assert_eq!(self.output(linker), expected);
+        }
+    }
+
     /// Whether a build runs the build script.
     #[track_caller]
     pub(crate) fn reruns(&self) -> bool {
