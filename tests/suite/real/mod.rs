@@ -7,6 +7,7 @@ mod debian;
 mod gpu;
 mod msrv;
 mod package;
+mod released;
 mod wheels;
 
 use std::path::Path;

@@ -35,7 +35,12 @@ impl<'a> Consumer<'a> {
 
     /// A copy of one of the example crates, outside the checkout, that takes mlfind from `source`.
     pub(crate) fn example(tree: &'a Tree, example: &str, name: &str, source: &str) -> Self {
-        run(command("cp").arg("-r").arg(format!("{REPO}/examples/{example}")).arg(tree.at(name))).ok();
+        Consumer::copy(tree, "examples", example, name, source)
+    }
+
+    /// A copy of the crate `folder/example` of the checkout, renamed to `name`.
+    pub(crate) fn copy(tree: &'a Tree, folder: &str, example: &str, name: &str, source: &str) -> Self {
+        run(command("cp").arg("-r").arg(format!("{REPO}/{folder}/{example}")).arg(tree.at(name))).ok();
         let consumer = Consumer { tree, name: name.to_owned(), variables: Vec::new() };
         consumer.edit(&format!("{example}-example"), name).edit("path = \"../..\"", source)
     }

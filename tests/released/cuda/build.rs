@@ -1,0 +1,3 @@
+fn main() {
+    mlfind::link("cuda>=11");
+}

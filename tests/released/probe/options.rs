@@ -1,0 +1,92 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use mlfind::Requirement;
+
+use crate::pins;
+
+pub(crate) const HELP: &str = "\
+Explains what mlfind finds on this machine.
+
+Usage: probe [OPTIONS] [REQUIREMENT]...
+
+With no requirement, it surveys the machine and every SDK. A requirement is written as for pip,
+in quotes for the shell: 'onnxruntime[cuda]>=1.20'. The SDKs are armnn, onnxruntime, cuda, cudnn
+and tensorrt.
+
+Options:
+  -r FILE           Read requirements from FILE, one a line; # starts a comment
+  --target TRIPLE   Find libraries for another Rust target
+  --all             Show every install, not only the one that wins
+  --json            Print JSON
+  --freeze          Print pins of what was found, for -r on another machine
+  --check           Compile, link and run a tiny program for each SDK
+  --keep DIR        With --check, leave the sources and commands in DIR
+  --bundle DIR      Copy what a program needs at run time into DIR
+  -h, --help        Print this
+
+Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement.
+";
+
+#[derive(Default)]
+pub(crate) struct Options {
+    /// `None` asks for a survey.
+    pub(crate) requirements: Option<Vec<String>>,
+    pub(crate) target: Option<String>,
+    pub(crate) all: bool,
+    pub(crate) json: bool,
+    pub(crate) freeze: bool,
+    pub(crate) check: bool,
+    pub(crate) keep: Option<PathBuf>,
+    pub(crate) bundle: Option<PathBuf>,
+}
+
+/// `None` asks for help.
+pub(crate) fn parse() -> Result<Option<Options>, String> {
+    let mut options = Options::default();
+    let mut arguments = std::env::args_os().skip(1);
+    while let Some(argument) = arguments.next() {
+        let argument = argument.into_string().map_err(|argument| {
+            format!("{argument:?} is not UTF-8; such a path goes after its option with a space, not `=`")
+        })?;
+        let (flag, mut attached) = match argument.split_once('=') {
+            Some((flag, value)) if flag.starts_with("--") => (flag, Some(OsString::from(value))),
+            _ => (argument.as_str(), None),
+        };
+        let mut value = || {
+            let next = || arguments.next().filter(|value| !value.as_encoded_bytes().starts_with(b"--"));
+            attached.take().or_else(next).filter(|value| !value.is_empty()).ok_or(format!("{flag} needs a value"))
+        };
+        match flag {
+            "-h" | "--help" => return Ok(None),
+            "--all" => options.all = true,
+            "--json" => options.json = true,
+            "--freeze" => options.freeze = true,
+            "--check" => options.check = true,
+            "--keep" => options.keep = Some(value()?.into()),
+            "--bundle" => options.bundle = Some(value()?.into()),
+            "--target" => options.target = Some(value()?.to_string_lossy().into_owned()),
+            "-r" => options.requirements.get_or_insert_default().extend(pins::read(value()?.as_ref())?),
+            "--" => {}
+            _ if flag.starts_with('-') => return Err(format!("unknown option `{}`; see --help", flag.escape_debug())),
+            _ => {
+                argument.parse::<Requirement>().map_err(|error| error.to_string())?;
+                options.requirements.get_or_insert_default().push(argument.clone());
+            }
+        }
+        if attached.is_some() {
+            return Err(format!("{flag} takes no value"));
+        }
+    }
+    if options.keep.is_some() && !options.check {
+        Err("--keep goes with --check".to_owned())
+    } else if options.json && options.freeze {
+        Err("--json and --freeze are two formats; choose one".to_owned())
+    } else if options.bundle.is_some() && options.requirements.is_none() {
+        Err("--bundle needs the requirements that the program links".to_owned())
+    } else {
+        Ok(Some(options))
+    }
+}
