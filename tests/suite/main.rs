@@ -9,6 +9,7 @@ mod choosing;
 mod dependencies;
 mod fixes;
 mod layouts;
+mod plans;
 mod probe;
 mod real;
 mod rebuilds;

@@ -135,3 +135,12 @@ fn load_takes_any_release_that_fits_and_a_bad_one_is_an_error() {
     tree.file(&library, &bytes[..bytes.len() / 2]);
     says(load(), &["libonnxruntime.so.1.22.1", "truncated"]);
 }
+
+#[test]
+fn another_major_under_the_same_name_is_an_error() {
+    let tree = Tree::new();
+    let code = "int cudaRuntimeGetVersion(int *version) { *version = 13000; return 0; }";
+    tree.cuda("12", 12, 4).lib("13/libcudart.so.12").code(code).build();
+    let consumer = verifier(&tree, "cuda_major", "cuda", "CUDA_ROOT=@/12");
+    says(on(&consumer, &tree, "@/13", &[]).failed(), &["13.0 is loaded", "major version must be the same"]);
+}

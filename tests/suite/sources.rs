@@ -52,11 +52,8 @@ fn pkg_config_points_at_folders_and_an_old_find_is_listed_as_refused() {
     tree.file("pc/libonnxruntime.pc", tree.expand("Name: x\nDescription: x\nVersion: 1.16.3\nLibs: -L@/old/lib -lx\n"));
     let outcome = tree.finder(&["PKG_CONFIG_PATH=@/pc"]).report(&["onnxruntime>=1.18"]).unwrap().remove(0);
     assert_eq!(outcome.result().unwrap().version().unwrap().to_string(), "1.22.0");
-    if run(command("sh").args(["-c", "command -v pkg-config"])).code == Some(0) {
-        assert_eq!(outcome.rejected()[0].problems()[0].to_string(), "1.16.3 is older than 1.18");
-    } else {
-        assert!(outcome.rejected().is_empty());
-    }
+    let rejection = outcome.rejected().first().expect("this test needs pkg-config");
+    assert_eq!(rejection.problems()[0].to_string(), "1.16.3 is older than 1.18");
 }
 
 #[test]

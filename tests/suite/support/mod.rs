@@ -38,6 +38,11 @@ pub(crate) fn version(result: Result<Library, Error>) -> String {
     result.unwrap().version().unwrap().to_string()
 }
 
+/// The triple of this machine.
+pub(crate) fn host() -> String {
+    mlfind::Finder::new().triple().unwrap()
+}
+
 pub(crate) struct Ran {
     pub(crate) code: Option<i32>,
     pub(crate) stdout: String,
