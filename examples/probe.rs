@@ -34,7 +34,10 @@ struct Findings {
 
 impl Findings {
     fn libraries(&self) -> Vec<&Library> {
-        self.outcomes.iter().filter_map(|outcome| outcome.result().ok()).collect()
+        self.outcomes
+            .iter()
+            .filter_map(|outcome| outcome.result().ok())
+            .collect()
     }
 
     fn warnings(&self, library: &Library) -> Vec<Problem> {
@@ -51,13 +54,16 @@ fn say(text: &str) {
 }
 
 fn main() -> ExitCode {
-    let result = options::parse().map_err(|why| (BAD_USAGE, why)).and_then(|options| match options {
-        Some(options) => run(&options),
-        None => {
-            say(options::HELP);
-            Ok(true)
-        }
-    });
+    let result =
+        options::parse()
+            .map_err(|why| (BAD_USAGE, why))
+            .and_then(|options| match options {
+                Some(options) => run(&options),
+                None => {
+                    say(options::HELP);
+                    Ok(true)
+                }
+            });
     match result {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(NOT_MET),
@@ -82,22 +88,48 @@ fn run(options: &Options) -> Result<bool, (u8, String)> {
         }
     }
     let findings = look(&finder, options).map_err(|error| {
-        (if error.kind() == ErrorKind::InvalidInput { BAD_USAGE } else { NOT_MET }, error.to_string())
+        (
+            if error.kind() == ErrorKind::InvalidInput {
+                BAD_USAGE
+            } else {
+                NOT_MET
+            },
+            error.to_string(),
+        )
     })?;
-    let all_met = options.requirements.is_none() || findings.outcomes.iter().all(|outcome| outcome.result().is_ok());
+    let all_met = options.requirements.is_none()
+        || findings
+            .outcomes
+            .iter()
+            .all(|outcome| outcome.result().is_ok());
 
     if options.freeze {
-        for error in findings.outcomes.iter().filter_map(|outcome| outcome.result().err()) {
+        for error in findings
+            .outcomes
+            .iter()
+            .filter_map(|outcome| outcome.result().err())
+        {
             eprintln!("{error}");
         }
-        say(&if all_met { pins::freeze(&findings) } else { String::new() });
+        say(&if all_met {
+            pins::freeze(&findings)
+        } else {
+            String::new()
+        });
     } else if !options.json {
         say(&table::render(&findings, options.all));
     }
     // Where the output is data, progress goes apart from it.
-    let progress = |line: &str| if options.json || options.freeze { eprint!("{line}") } else { say(line) };
+    let progress = |line: &str| {
+        if options.json || options.freeze {
+            eprint!("{line}")
+        } else {
+            say(line)
+        }
+    };
     let proofs = match options.check {
-        true => check::run(&findings.libraries(), options.keep.as_deref(), &progress).map_err(|why| (NOT_MET, why))?,
+        true => check::run(&findings.libraries(), options.keep.as_deref(), &progress)
+            .map_err(|why| (NOT_MET, why))?,
         false => Vec::new(),
     };
     if options.json {
@@ -110,19 +142,34 @@ fn run(options: &Options) -> Result<bool, (u8, String)> {
 }
 
 fn look(finder: &Finder, options: &Options) -> Result<Findings, mlfind::Error> {
-    let mut findings = Findings { target: finder.triple()?, host: None, outcomes: Vec::new(), skipped: Vec::new() };
-    let report = |texts: &[String]| finder.report(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut findings = Findings {
+        target: finder.triple()?,
+        host: None,
+        outcomes: Vec::new(),
+        skipped: Vec::new(),
+    };
+    let report =
+        |texts: &[String]| finder.report(&texts.iter().map(String::as_str).collect::<Vec<_>>());
     match &options.requirements {
         Some(requirements) => {
             findings.outcomes = report(requirements)?;
             for text in requirements.iter().filter(|text| text.contains(';')) {
-                findings.skipped.extend((!finder.applies(text)?).then(|| text.clone()));
+                findings
+                    .skipped
+                    .extend((!finder.applies(text)?).then(|| text.clone()));
             }
         }
         // Pins must hold together, and a survey takes each SDK on its own.
         None if options.freeze => {
-            let found = finder.survey()?.into_iter().filter(|outcome| outcome.result().is_ok());
-            findings.outcomes = report(&found.map(|outcome| outcome.requirement().to_string()).collect::<Vec<_>>())?;
+            let found = finder
+                .survey()?
+                .into_iter()
+                .filter(|outcome| outcome.result().is_ok());
+            findings.outcomes = report(
+                &found
+                    .map(|outcome| outcome.requirement().to_string())
+                    .collect::<Vec<_>>(),
+            )?;
         }
         None => (findings.host, findings.outcomes) = (Some(finder.host()?), finder.survey()?),
     }

@@ -60,14 +60,22 @@ impl Finder {
         K: Into<OsString>,
         V: Into<OsString>,
     {
-        self.env = Some(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        self.env = Some(
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        );
         self
     }
 
     /// Adds a check of your own. An install that it returns problems for is refused with them as the
     /// reason. It sees only installs that fit otherwise, and may see one more than once.
     #[must_use]
-    pub fn check(mut self, check: impl Fn(&Library) -> Vec<Problem> + Send + Sync + 'static) -> Self {
+    pub fn check(
+        mut self,
+        check: impl Fn(&Library) -> Vec<Problem> + Send + Sync + 'static,
+    ) -> Self {
         self.checks.push(Arc::new(check));
         self
     }
@@ -102,7 +110,9 @@ impl Finder {
         let mut outcomes = Vec::new();
         for sdk in sdk::ALL {
             let mut requirement = Requirement::any(sdk);
-            sdk.extras.iter().for_each(|part| requirement.add(part.extra, true));
+            sdk.extras
+                .iter()
+                .for_each(|part| requirement.add(part.extra, true));
             outcomes.extend(self.outcomes(&resolver, vec![requirement]));
         }
         Ok(outcomes)
@@ -149,27 +159,47 @@ impl Finder {
     }
 
     fn outcomes(&self, resolver: &Resolver, requirements: Vec<Requirement>) -> Vec<Outcome> {
-        let goals = requirements.iter().map(|requirement| Goal::asked(requirement.clone(), true));
+        let goals = requirements
+            .iter()
+            .map(|requirement| Goal::asked(requirement.clone(), true));
         let (choice, failures) = resolver.choose(goals.collect());
         let outcome = |requirement: Requirement| {
-            let failure = failures.iter().find(|failure| failure.goal.sdk() == requirement.sdk);
-            let result =
-                failure.map_or_else(|| Ok(chosen(&choice, &requirement)), |failure| Err(failure.error.clone()));
+            let failure = failures
+                .iter()
+                .find(|failure| failure.goal.sdk() == requirement.sdk);
+            let result = failure.map_or_else(
+                || Ok(chosen(&choice, &requirement)),
+                |failure| Err(failure.error.clone()),
+            );
             let mut goal = Goal::asked(requirement.clone(), true);
             if result.as_ref().is_ok_and(|library| library.has(STATIC)) {
                 goal.requirement.add(STATIC, false);
             }
             let fixes = failure.map_or_else(Vec::new, |failure| failure.fixes.clone());
-            let mut outcome = Outcome { requirement, result, rejected: Vec::new(), alternatives: Vec::new(), fixes };
+            let mut outcome = Outcome {
+                requirement,
+                result,
+                rejected: Vec::new(),
+                alternatives: Vec::new(),
+                fixes,
+            };
             match failure {
-                Some(failure) if !self.exhaustive => {
-                    outcome.rejected.extend(failure.refusals.iter().map(Rejection::of))
-                }
+                Some(failure) if !self.exhaustive => outcome
+                    .rejected
+                    .extend(failure.refusals.iter().map(Rejection::of)),
                 _ => {
-                    let review = resolver.review(failure.map_or(&goal, |f| &f.goal), &choice, self.exhaustive);
-                    outcome.rejected.extend(review.refusals.iter().map(Rejection::of));
+                    let review = resolver.review(
+                        failure.map_or(&goal, |f| &f.goal),
+                        &choice,
+                        self.exhaustive,
+                    );
+                    outcome
+                        .rejected
+                        .extend(review.refusals.iter().map(Rejection::of));
                     let others = review.fitting.iter().filter(|_| self.exhaustive);
-                    outcome.alternatives.extend(others.map(|(choice, index)| Library::of(choice, *index)));
+                    outcome
+                        .alternatives
+                        .extend(others.map(|(choice, index)| Library::of(choice, *index)));
                 }
             }
             outcome
@@ -180,7 +210,10 @@ impl Finder {
 
 impl fmt::Debug for Finder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Finder").field("roots", &self.roots).field("target", &self.target).finish_non_exhaustive()
+        f.debug_struct("Finder")
+            .field("roots", &self.roots)
+            .field("target", &self.target)
+            .finish_non_exhaustive()
     }
 }
 
@@ -188,7 +221,10 @@ impl fmt::Debug for Finder {
 pub(crate) fn settle(requirements: &[&str], target: &Target) -> Result<Vec<Requirement>, Error> {
     let mut settled = Vec::new();
     for text in requirements {
-        settled.extend(text.parse::<Requirement>()?.settled(&|key| target.marker(key)));
+        settled.extend(
+            text.parse::<Requirement>()?
+                .settled(&|key| target.marker(key)),
+        );
     }
     Ok(settled)
 }
@@ -196,7 +232,9 @@ pub(crate) fn settle(requirements: &[&str], target: &Target) -> Result<Vec<Requi
 pub(crate) fn single(requirement: &str, target: &Target) -> Result<Requirement, Error> {
     settle(&[requirement], target)?.pop().ok_or_else(|| {
         let (requirement, triple) = (crate::text::one_line(requirement.trim()), &target.triple);
-        Error::invalid(format!("the marker of `{requirement}` is false for {triple}; `link_all` would skip it"))
+        Error::invalid(format!(
+            "the marker of `{requirement}` is false for {triple}; `link_all` would skip it"
+        ))
     })
 }
 
@@ -204,7 +242,10 @@ pub(crate) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
 pub(crate) fn merge(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
     let mut merged: Vec<Requirement> = Vec::new();
     for requirement in requirements {
-        match merged.iter_mut().find(|earlier| earlier.sdk == requirement.sdk) {
+        match merged
+            .iter_mut()
+            .find(|earlier| earlier.sdk == requirement.sdk)
+        {
             Some(earlier) => *earlier = earlier.merge(requirement)?,
             None => merged.push(requirement.clone()),
         }
@@ -213,15 +254,33 @@ pub(crate) fn merge(requirements: &[Requirement]) -> Result<Vec<Requirement>, Er
 }
 
 pub(crate) fn all_met(failures: Vec<Failure>) -> Result<(), Error> {
-    let Some(first) = failures.first() else { return Ok(()) };
-    let is_one_kind = failures.iter().all(|failure| failure.error.kind() == first.error.kind());
-    let messages: Vec<String> = failures.iter().map(|failure| failure.error.to_string()).collect();
-    Err(Error::new(if is_one_kind { first.error.kind() } else { ErrorKind::Incompatible }, messages.join("\n")))
+    let Some(first) = failures.first() else {
+        return Ok(());
+    };
+    let is_one_kind = failures
+        .iter()
+        .all(|failure| failure.error.kind() == first.error.kind());
+    let messages: Vec<String> = failures
+        .iter()
+        .map(|failure| failure.error.to_string())
+        .collect();
+    Err(Error::new(
+        if is_one_kind {
+            first.error.kind()
+        } else {
+            ErrorKind::Incompatible
+        },
+        messages.join("\n"),
+    ))
 }
 
 /// The library that meets a requirement that was met.
 pub(crate) fn chosen(choice: &Arc<Choice>, requirement: &Requirement) -> Library {
-    match choice.members.iter().position(|member| member.sdk() == requirement.sdk) {
+    match choice
+        .members
+        .iter()
+        .position(|member| member.sdk() == requirement.sdk)
+    {
         Some(index) => Library::of(choice, index),
         None => Library::without_files(requirement.sdk, Vec::new()),
     }

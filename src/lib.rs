@@ -22,7 +22,10 @@
 //! | `load` | `load`: opens a library at run time |
 
 // Each feature set leaves some of the tables and helpers unused; with all of them, none may be.
-#![cfg_attr(not(all(feature = "link", feature = "load")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "link", feature = "load")),
+    allow(dead_code, unused_imports)
+)]
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
 
 #[cfg(feature = "link")]

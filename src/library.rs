@@ -28,7 +28,14 @@ pub struct Library {
 
 impl Library {
     pub(crate) fn without_files(sdk: &'static Sdk, extras: Vec<&'static str>) -> Library {
-        Library { sdk, place: None, extras, include_dirs: vec![], plugin_dirs: vec![], warnings: vec![] }
+        Library {
+            sdk,
+            place: None,
+            extras,
+            include_dirs: vec![],
+            plugin_dirs: vec![],
+            warnings: vec![],
+        }
     }
 
     pub(crate) fn of(choice: &Arc<Choice>, index: usize) -> Library {
@@ -37,24 +44,41 @@ impl Library {
         library.place = Some((choice.clone(), index));
         library.include_dirs = member.include_dirs.clone();
         if member.borrows_headers.is_some() {
-            let lends = |other: &&Arc<Member>| Some(other.sdk()) == member.sdk().toolkit && other.has(HEADERS);
+            let lends = |other: &&Arc<Member>| {
+                Some(other.sdk()) == member.sdk().toolkit && other.has(HEADERS)
+            };
             match choice.members.iter().find(lends) {
-                Some(toolkit) => {
-                    toolkit.include_dirs.iter().for_each(|d| push_new(&mut library.include_dirs, d.clone()))
-                }
+                Some(toolkit) => toolkit
+                    .include_dirs
+                    .iter()
+                    .for_each(|d| push_new(&mut library.include_dirs, d.clone())),
                 None => library.extras.retain(|extra| *extra != HEADERS),
             }
         }
-        for piece in member.pieces.iter().filter(|piece| matches!(piece.duty, Duty::Provider | Duty::Backend)) {
-            push_new(&mut library.plugin_dirs, parent(&piece.file.found).to_owned());
+        for piece in member
+            .pieces
+            .iter()
+            .filter(|piece| matches!(piece.duty, Duty::Provider | Duty::Backend))
+        {
+            push_new(
+                &mut library.plugin_dirs,
+                parent(&piece.file.found).to_owned(),
+            );
         }
         let has_providers = member.sdk().extras.iter().any(|part| part.is_provider());
         if has_providers && library.plugin_dirs.is_empty() && !member.has(sdk::STATIC) {
-            library.plugin_dirs.push(member.install.main.dir().to_owned());
+            library
+                .plugin_dirs
+                .push(member.install.main.dir().to_owned());
         }
         // A companion has no `Library` that anyone asked for, so its warnings go with the first.
-        let first_asked = choice.members.iter().position(|member| member.goal.is_asked);
-        let concerns = |at: usize| at == index || !choice.members[at].goal.is_asked && first_asked == Some(index);
+        let first_asked = choice
+            .members
+            .iter()
+            .position(|member| member.goal.is_asked);
+        let concerns = |at: usize| {
+            at == index || !choice.members[at].goal.is_asked && first_asked == Some(index)
+        };
         for (_, warning) in choice.warnings.iter().filter(|(at, _)| concerns(*at)) {
             push_new(&mut library.warnings, warning.clone());
         }
@@ -62,7 +86,9 @@ impl Library {
     }
 
     pub(crate) fn member(&self) -> Option<&Member> {
-        self.place.as_ref().map(|(choice, index)| &*choice.members[*index])
+        self.place
+            .as_ref()
+            .map(|(choice, index)| &*choice.members[*index])
     }
 
     /// The SDK's name, as requirements spell it.
@@ -77,18 +103,21 @@ impl Library {
 
     /// The main library file, with every link resolved. Empty on docs.rs.
     pub fn path(&self) -> &Path {
-        self.member().map_or(Path::new(""), |member| &member.install.main.path)
+        self.member()
+            .map_or(Path::new(""), |member| &member.install.main.path)
     }
 
     /// The prefix that it is installed in. Empty on docs.rs.
     pub fn root(&self) -> &Path {
-        self.member().map_or(Path::new(""), |member| &member.install.root)
+        self.member()
+            .map_or(Path::new(""), |member| &member.install.root)
     }
 
     /// The kind of place that it was found in: `variable`, `root`, `environment`, `beside`, `path`,
     /// `pkg-config`, `compiler` or `system`. Empty on docs.rs.
     pub fn source(&self) -> &str {
-        self.member().map_or("", |member| member.install.source.name())
+        self.member()
+            .map_or("", |member| member.install.source.name())
     }
 
     /// The same for people: `VIRTUAL_ENV`, `nvcc on PATH`. The wording may change.
@@ -109,7 +138,9 @@ impl Library {
     /// Whether an extra that was asked for, required or optional, is there. `headers` need not be
     /// asked for.
     pub fn has(&self, extra: &str) -> bool {
-        self.extras.iter().any(|own| sdk::same_name(own, extra.trim()))
+        self.extras
+            .iter()
+            .any(|own| sdk::same_name(own, extra.trim()))
     }
 
     /// Every extra that [`has`](Library::has) is true of.
@@ -125,16 +156,25 @@ impl Library {
     /// The SDKs that nobody asked for, but that the libraries of the same call need: CUDA and cuDNN
     /// for `onnxruntime[cuda]`.
     pub fn companions(&self) -> Vec<Library> {
-        let Some((choice, own)) = &self.place else { return Vec::new() };
-        let companions = (0..choice.members.len()).filter(|at| at != own && !choice.members[*at].goal.is_asked);
+        let Some((choice, own)) = &self.place else {
+            return Vec::new();
+        };
+        let companions =
+            (0..choice.members.len()).filter(|at| at != own && !choice.members[*at].goal.is_asked);
         companions.map(|index| Library::of(choice, index)).collect()
     }
 
     /// What to ship with a program that links the libraries of the same call: each file with the
     /// name that the loader will ask for. Never the system's libraries, the driver or a stub.
     pub fn runtime_files(&self) -> Vec<(&str, &Path)> {
-        let loads = self.place.iter().flat_map(|(choice, _)| &choice.startup.loads);
-        loads.filter(|load| load.is_sdks || !load.is_system).map(|load| (&*load.name, &*load.file.path)).collect()
+        let loads = self
+            .place
+            .iter()
+            .flat_map(|(choice, _)| &choice.startup.loads);
+        loads
+            .filter(|load| load.is_sdks || !load.is_system)
+            .map(|load| (&*load.name, &*load.file.path))
+            .collect()
     }
 }
 

@@ -38,7 +38,10 @@ pub enum ProblemKind {
 impl Problem {
     /// A problem for a check of your own to return; see [`Finder::check`](crate::Finder::check).
     pub fn new(kind: ProblemKind, message: impl fmt::Display) -> Self {
-        Problem { kind, message: one_line(&message.to_string()) }
+        Problem {
+            kind,
+            message: one_line(&message.to_string()),
+        }
     }
 
     /// The class of this problem.

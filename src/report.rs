@@ -53,9 +53,16 @@ impl Rejection {
     pub(crate) fn of(refusal: &Refusal) -> Rejection {
         Rejection {
             path: refusal.path.clone(),
-            version: refusal.install.as_ref().and_then(|install| install.version.clone()),
+            version: refusal
+                .install
+                .as_ref()
+                .and_then(|install| install.version.clone()),
             found_through: refusal.label.clone(),
-            problems: refusal.reasons.iter().map(|reason| reason.problem()).collect(),
+            problems: refusal
+                .reasons
+                .iter()
+                .map(|reason| reason.problem())
+                .collect(),
         }
     }
 

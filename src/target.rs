@@ -81,24 +81,54 @@ impl Target {
     /// Reads any triple; what it doesn't recognize is `unknown`, and no library fits that.
     pub(crate) fn of(triple: &str) -> Target {
         let has = |word: &str| triple.split('-').skip(1).any(|part| part.starts_with(word));
-        let (_, arch, bits, big_endian) =
-            CPUS.iter().copied().find(|cpu| triple.starts_with(cpu.0)).unwrap_or(("", UNKNOWN, 64, false));
-        let os = SYSTEMS.iter().find(|(word, _)| has(word)).map_or(UNKNOWN, |(_, os)| os);
-        let env = ["gnu", "musl", "msvc", "ohos", "uclibc"].into_iter().find(|env| has(env)).unwrap_or("");
+        let (_, arch, bits, big_endian) = CPUS
+            .iter()
+            .copied()
+            .find(|cpu| triple.starts_with(cpu.0))
+            .unwrap_or(("", UNKNOWN, 64, false));
+        let os = SYSTEMS
+            .iter()
+            .find(|(word, _)| has(word))
+            .map_or(UNKNOWN, |(_, os)| os);
+        let env = ["gnu", "musl", "msvc", "ohos", "uclibc"]
+            .into_iter()
+            .find(|env| has(env))
+            .unwrap_or("");
         let format = match os {
             "windows" => Format::Pe,
             _ if has("apple") => Format::MachO,
             _ => Format::Elf,
         };
-        let bits = if triple.ends_with("x32") || triple.ends_with("ilp32") { 32 } else { bits };
-        let suffixes = [format!("_{triple}"), format!("_{}", triple.replace(['-', '.'], "_"))];
-        Target { triple: triple.to_owned(), suffixes, machine: Machine { format, arch, bits, big_endian }, os, env }
+        let bits = if triple.ends_with("x32") || triple.ends_with("ilp32") {
+            32
+        } else {
+            bits
+        };
+        let suffixes = [
+            format!("_{triple}"),
+            format!("_{}", triple.replace(['-', '.'], "_")),
+        ];
+        Target {
+            triple: triple.to_owned(),
+            suffixes,
+            machine: Machine {
+                format,
+                arch,
+                bits,
+                big_endian,
+            },
+            os,
+            env,
+        }
     }
 
     /// Reads a triple that a person typed.
     pub(crate) fn parse(text: &str) -> Result<Target, Error> {
         let target = Target::of(&text.trim().to_ascii_lowercase());
-        let plain = target.triple.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+        let plain = target
+            .triple
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let arch = target.machine.arch;
         if plain && arch != UNKNOWN && (target.os != UNKNOWN || arch.starts_with("wasm")) {
             return Ok(target);
@@ -118,14 +148,20 @@ impl Target {
             "powerpc64" if cfg!(target_endian = "little") => "powerpc64le",
             arch => arch,
         };
-        let env = [(cfg!(target_env = "musl"), "musl"), (cfg!(target_env = "msvc"), "msvc")]
-            .into_iter()
-            .find_map(|(is, env)| is.then_some(env))
-            .unwrap_or("gnu");
-        let abi = [(cfg!(target_abi = "eabihf"), "eabihf"), (cfg!(target_abi = "eabi"), "eabi")]
-            .into_iter()
-            .find_map(|(is, abi)| is.then_some(abi))
-            .unwrap_or("");
+        let env = [
+            (cfg!(target_env = "musl"), "musl"),
+            (cfg!(target_env = "msvc"), "msvc"),
+        ]
+        .into_iter()
+        .find_map(|(is, env)| is.then_some(env))
+        .unwrap_or("gnu");
+        let abi = [
+            (cfg!(target_abi = "eabihf"), "eabihf"),
+            (cfg!(target_abi = "eabi"), "eabi"),
+        ]
+        .into_iter()
+        .find_map(|(is, abi)| is.then_some(abi))
+        .unwrap_or("");
         Target::of(&match consts::OS {
             "linux" => format!("{arch}-unknown-linux-{env}{abi}"),
             "android" => format!("{arch}-linux-android{abi}"),
@@ -143,7 +179,9 @@ impl Target {
     /// Whether this machine's libraries are the target's. Windows has one ABI for C.
     pub(crate) fn is_native(&self) -> bool {
         let host = Target::host();
-        self.machine == host.machine && self.os == host.os && (self.env == host.env || self.os == "windows")
+        self.machine == host.machine
+            && self.os == host.os
+            && (self.env == host.env || self.os == "windows")
     }
 
     pub(crate) fn has_hard_float(&self) -> bool {
@@ -157,7 +195,10 @@ impl Target {
             "powerpc64" if !self.machine.big_endian => "powerpc64le",
             arch => arch,
         };
-        format!("{cpu}-linux-{}", self.triple.rsplit('-').next().unwrap_or_default())
+        format!(
+            "{cpu}-linux-{}",
+            self.triple.rsplit('-').next().unwrap_or_default()
+        )
     }
 
     /// The value of a requirement's marker. The last three are spelled as Python spells them.

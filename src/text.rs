@@ -27,13 +27,15 @@ pub(crate) fn show(path: &Path) -> String {
 
 /// `path` as text that survives a line-based protocol, which also trims its lines.
 pub(crate) fn plain(path: &Path) -> Option<&str> {
-    path.to_str().filter(|text| !text.contains(char::is_control) && text.trim() == *text)
+    path.to_str()
+        .filter(|text| !text.contains(char::is_control) && text.trim() == *text)
 }
 
 /// `word` as one word of this machine's shell.
 pub(crate) fn quote(word: &str) -> String {
     let special = if cfg!(windows) { "\"$`%!" } else { "\"$`\\!" };
-    let bare = |c: char| c.is_alphanumeric() || "_-./:+=".contains(c) || (cfg!(windows) && c == '\\');
+    let bare =
+        |c: char| c.is_alphanumeric() || "_-./:+=".contains(c) || (cfg!(windows) && c == '\\');
     if !word.is_empty() && word.chars().all(bare) {
         word.to_owned()
     } else if !word.contains(|c| special.contains(c)) {
@@ -60,7 +62,9 @@ pub(crate) fn dotted(text: &str) -> Option<Vec<u64>> {
 /// The first run of digits and dots in `text`.
 pub(crate) fn first_numbers(text: &str) -> Option<Vec<u64>> {
     let rest = &text[text.find(|c: char| c.is_ascii_digit())?..];
-    let end = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
+    let end = rest
+        .find(|c: char| !c.is_ascii_digit() && c != '.')
+        .unwrap_or(rest.len());
     dotted(rest[..end].trim_end_matches('.'))
 }
 

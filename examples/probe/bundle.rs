@@ -8,26 +8,38 @@ use std::path::Path;
 use mlfind::Library;
 
 pub(crate) fn copy(libraries: &[&Library], dir: &Path, show: &dyn Fn(&str)) -> Result<(), String> {
-    let failed = |path: &Path, error: io::Error| format!("can't bundle {}: {error}", path.display());
+    let failed =
+        |path: &Path, error: io::Error| format!("can't bundle {}: {error}", path.display());
     // Nothing is copied until all is known to have a place.
     let mut files = BTreeMap::new();
     for (name, source) in libraries.iter().flat_map(|library| library.runtime_files()) {
         let place = dir.join(name);
-        let rival = files.insert(name, source).or(place.symlink_metadata().is_ok().then_some(&place));
+        let rival = files
+            .insert(name, source)
+            .or(place.symlink_metadata().is_ok().then_some(&place));
         if let Some(rival) = rival.filter(|rival| *rival != source) {
             if !same_contents(rival, source).map_err(|error| failed(rival, error))? {
-                return Err(format!("{} differs from {}; nothing was copied", rival.display(), source.display()));
+                return Err(format!(
+                    "{} differs from {}; nothing was copied",
+                    rival.display(),
+                    source.display()
+                ));
             }
         }
     }
     fs::create_dir_all(dir).map_err(|error| failed(dir, error))?;
     for (name, source) in files {
-        let (place, partial) = (dir.join(name), dir.join(format!(".{name}.{}", std::process::id())));
+        let (place, partial) = (
+            dir.join(name),
+            dir.join(format!(".{name}.{}", std::process::id())),
+        );
         if !place.exists() {
-            fs::copy(source, &partial).and_then(|_| fs::rename(&partial, &place)).map_err(|error| {
-                let _ = fs::remove_file(&partial);
-                failed(source, error)
-            })?;
+            fs::copy(source, &partial)
+                .and_then(|_| fs::rename(&partial, &place))
+                .map_err(|error| {
+                    let _ = fs::remove_file(&partial);
+                    failed(source, error)
+                })?;
         }
         show(&format!("bundled {}\n", place.display()));
     }
@@ -38,7 +50,10 @@ fn same_contents(a: &Path, b: &Path) -> io::Result<bool> {
     if !a.is_file() || a.metadata()?.len() != b.metadata()?.len() {
         return Ok(false);
     }
-    let (mut a, mut b) = (BufReader::new(File::open(a)?), BufReader::new(File::open(b)?));
+    let (mut a, mut b) = (
+        BufReader::new(File::open(a)?),
+        BufReader::new(File::open(b)?),
+    );
     loop {
         let (left, right) = (a.fill_buf()?, b.fill_buf()?);
         let size = left.len().min(right.len());

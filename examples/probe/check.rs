@@ -17,7 +17,8 @@ pub(crate) fn run(
     let dir = dir.map_err(|error| format!("can't make a temporary folder: {error}"))?;
     let prove = |library: &Library| {
         let proof = match library.prove(&dir) {
-            Ok(answer) => Ok(answer.unwrap_or_else(|| "compiled and linked; not run, as it is a cross build".into())),
+            Ok(answer) => Ok(answer
+                .unwrap_or_else(|| "compiled and linked; not run, as it is a cross build".into())),
             Err(error) => Err(error.to_string()),
         };
         show(&match &proof {
@@ -27,11 +28,20 @@ pub(crate) fn run(
         proof
     };
     let proofs = thread::scope(|scope| {
-        let running: Vec<_> = libraries.iter().map(|library| scope.spawn(|| prove(library))).collect();
-        running.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err("it panicked".into()))).collect()
+        let running: Vec<_> = libraries
+            .iter()
+            .map(|library| scope.spawn(|| prove(library)))
+            .collect();
+        running
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|_| Err("it panicked".into())))
+            .collect()
     });
     match keep {
-        Some(dir) => show(&format!("the sources and commands are in {}\n", dir.display())),
+        Some(dir) => show(&format!(
+            "the sources and commands are in {}\n",
+            dir.display()
+        )),
         None => drop(fs::remove_dir_all(&dir)),
     }
     Ok(proofs)
@@ -39,7 +49,10 @@ pub(crate) fn run(
 
 /// A folder that was not there before, so that no one else has a hand in it.
 fn scratch() -> io::Result<PathBuf> {
-    let time = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let time = std::time::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos();
     let dir = std::env::temp_dir().join(format!("mlfind-check-{}-{time}", std::process::id()));
     fs::create_dir(&dir).map(|()| dir)
 }

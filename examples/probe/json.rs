@@ -14,7 +14,10 @@ fn text(value: impl Display) -> String {
         _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     };
-    format!("\"{}\"", value.to_string().chars().map(escape).collect::<String>())
+    format!(
+        "\"{}\"",
+        value.to_string().chars().map(escape).collect::<String>()
+    )
 }
 
 fn optional(value: Option<impl Display>) -> String {
@@ -26,7 +29,14 @@ fn list(values: impl IntoIterator<Item = String>) -> String {
 }
 
 fn object(fields: &[(&str, String)]) -> String {
-    format!("{{{}}}", fields.iter().map(|(key, value)| format!("\"{key}\": {value}")).collect::<Vec<_>>().join(", "))
+    format!(
+        "{{{}}}",
+        fields
+            .iter()
+            .map(|(key, value)| format!("\"{key}\": {value}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
 }
 
 pub(crate) fn render(findings: &Findings, proofs: &[Proof]) -> String {
@@ -35,9 +45,15 @@ pub(crate) fn render(findings: &Findings, proofs: &[Proof]) -> String {
         let proof = outcome.result().ok().and_then(|_| proofs.next());
         format!("\n  {}", result(findings, outcome, proof))
     });
-    let mut fields = vec![("format", "1".to_owned()), ("target", text(&findings.target))];
+    let mut fields = vec![
+        ("format", "1".to_owned()),
+        ("target", text(&findings.target)),
+    ];
     fields.extend(findings.host.as_ref().map(|found| ("host", host(found))));
-    fields.extend([("skipped", list(findings.skipped.iter().map(text))), ("results", list(results))]);
+    fields.extend([
+        ("skipped", list(findings.skipped.iter().map(text))),
+        ("results", list(results)),
+    ]);
     object(&fields) + "\n"
 }
 
@@ -45,7 +61,10 @@ fn host(host: &Host) -> String {
     object(&[
         ("os", text(host.os())),
         ("distribution", optional(host.distribution())),
-        ("distribution_version", optional(host.distribution_version())),
+        (
+            "distribution_version",
+            optional(host.distribution_version()),
+        ),
         ("libc", optional(host.libc())),
         ("libc_version", optional(host.libc_version())),
         ("compiler", optional(host.compiler())),
@@ -55,40 +74,102 @@ fn host(host: &Host) -> String {
     ])
 }
 
-fn install(findings: &Findings, name: &str, library: Option<&Library>) -> Vec<(&'static str, String)> {
-    let paths = |paths: Option<&[PathBuf]>| list(paths.unwrap_or_default().iter().map(|path| text(path.display())));
+fn install(
+    findings: &Findings,
+    name: &str,
+    library: Option<&Library>,
+) -> Vec<(&'static str, String)> {
+    let paths = |paths: Option<&[PathBuf]>| {
+        list(
+            paths
+                .unwrap_or_default()
+                .iter()
+                .map(|path| text(path.display())),
+        )
+    };
     vec![
         ("name", text(name)),
         ("found", library.is_some().to_string()),
         ("version", optional(library.and_then(Library::version))),
-        ("path", optional(library.map(|library| library.path().display()))),
-        ("root", optional(library.map(|library| library.root().display()))),
+        (
+            "path",
+            optional(library.map(|library| library.path().display())),
+        ),
+        (
+            "root",
+            optional(library.map(|library| library.root().display())),
+        ),
         ("include_dirs", paths(library.map(Library::include_dirs))),
         ("plugin_dirs", paths(library.map(Library::plugin_dirs))),
-        ("extras", list(library.into_iter().flat_map(Library::extras).map(text))),
+        (
+            "extras",
+            list(library.into_iter().flat_map(Library::extras).map(text)),
+        ),
         ("source", optional(library.map(Library::source))),
-        ("warnings", list(library.into_iter().flat_map(|library| findings.warnings(library)).map(text))),
+        (
+            "warnings",
+            list(
+                library
+                    .into_iter()
+                    .flat_map(|library| findings.warnings(library))
+                    .map(text),
+            ),
+        ),
     ]
 }
 
 fn result(findings: &Findings, outcome: &Outcome, proof: Option<&Proof>) -> String {
-    let others = |all: &[Library]| list(all.iter().map(|other| object(&install(findings, other.name(), Some(other)))));
+    let others = |all: &[Library]| {
+        list(
+            all.iter()
+                .map(|other| object(&install(findings, other.name(), Some(other)))),
+        )
+    };
     let rejected = outcome.rejected().iter().map(|rejection| {
-        let reasons: Vec<String> = rejection.problems().iter().map(ToString::to_string).collect();
-        let (path, version) = (text(rejection.path().display()), optional(rejection.version()));
-        object(&[("path", path), ("version", version), ("reason", text(reasons.join("; ")))])
+        let reasons: Vec<String> = rejection
+            .problems()
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        let (path, version) = (
+            text(rejection.path().display()),
+            optional(rejection.version()),
+        );
+        object(&[
+            ("path", path),
+            ("version", version),
+            ("reason", text(reasons.join("; "))),
+        ])
     });
     let mut fields = vec![("requirement", text(outcome.requirement()))];
-    fields.extend(install(findings, outcome.requirement().name(), outcome.result().ok()));
+    fields.extend(install(
+        findings,
+        outcome.requirement().name(),
+        outcome.result().ok(),
+    ));
     fields.extend([
-        ("companions", others(&outcome.result().map(Library::companions).unwrap_or_default())),
+        (
+            "companions",
+            others(
+                &outcome
+                    .result()
+                    .map(Library::companions)
+                    .unwrap_or_default(),
+            ),
+        ),
         ("alternatives", others(outcome.alternatives())),
         ("rejected", list(rejected)),
         ("fixes", list(outcome.fixes().iter().map(text))),
     ]);
     fields.extend(proof.map(|proof| {
         let (Ok(detail) | Err(detail)) = proof;
-        ("check", object(&[("passed", proof.is_ok().to_string()), ("detail", text(detail))]))
+        (
+            "check",
+            object(&[
+                ("passed", proof.is_ok().to_string()),
+                ("detail", text(detail)),
+            ]),
+        )
     }));
     object(&fields)
 }

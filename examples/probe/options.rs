@@ -49,15 +49,25 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
         let argument = argument.into_string().map_err(|argument| {
-            format!("{argument:?} is not UTF-8; such a path goes after its option with a space, not `=`")
+            format!(
+                "{argument:?} is not UTF-8; such a path goes after its option with a space, not `=`"
+            )
         })?;
         let (flag, mut attached) = match argument.split_once('=') {
             Some((flag, value)) if flag.starts_with("--") => (flag, Some(OsString::from(value))),
             _ => (argument.as_str(), None),
         };
         let mut value = || {
-            let next = || arguments.next().filter(|value| !value.as_encoded_bytes().starts_with(b"--"));
-            attached.take().or_else(next).filter(|value| !value.is_empty()).ok_or(format!("{flag} needs a value"))
+            let next = || {
+                arguments
+                    .next()
+                    .filter(|value| !value.as_encoded_bytes().starts_with(b"--"))
+            };
+            attached
+                .take()
+                .or_else(next)
+                .filter(|value| !value.is_empty())
+                .ok_or(format!("{flag} needs a value"))
         };
         match flag {
             "-h" | "--help" => return Ok(None),
@@ -68,12 +78,25 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
             "--keep" => options.keep = Some(value()?.into()),
             "--bundle" => options.bundle = Some(value()?.into()),
             "--target" => options.target = Some(value()?.to_string_lossy().into_owned()),
-            "-r" => options.requirements.get_or_insert_default().extend(pins::read(value()?.as_ref())?),
+            "-r" => options
+                .requirements
+                .get_or_insert_default()
+                .extend(pins::read(value()?.as_ref())?),
             "--" => {}
-            _ if flag.starts_with('-') => return Err(format!("unknown option `{}`; see --help", flag.escape_debug())),
+            _ if flag.starts_with('-') => {
+                return Err(format!(
+                    "unknown option `{}`; see --help",
+                    flag.escape_debug()
+                ));
+            }
             _ => {
-                argument.parse::<Requirement>().map_err(|error| error.to_string())?;
-                options.requirements.get_or_insert_default().push(argument.clone());
+                argument
+                    .parse::<Requirement>()
+                    .map_err(|error| error.to_string())?;
+                options
+                    .requirements
+                    .get_or_insert_default()
+                    .push(argument.clone());
             }
         }
         if attached.is_some() {

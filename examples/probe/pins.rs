@@ -14,20 +14,26 @@ const LARGEST_FILE: u64 = 1 << 20;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<String>, String> {
     let (name, mut text) = (path.display(), String::new());
-    let read = File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
+    let read =
+        File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
     if read.map_err(|error| format!("can't read {name}: {error}"))? as u64 > LARGEST_FILE {
         return Err(format!("{name} is over the limit of 1 MB"));
     }
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let format = text.strip_prefix(HEADING).and_then(|rest| rest.split([',', '\n']).next()?.parse::<u32>().ok());
+    let format = text
+        .strip_prefix(HEADING)
+        .and_then(|rest| rest.split([',', '\n']).next()?.parse::<u32>().ok());
     if format > Some(FORMAT) {
-        return Err(format!("{name} was written by a newer mlfind; this one reads format {FORMAT}"));
+        return Err(format!(
+            "{name} was written by a newer mlfind; this one reads format {FORMAT}"
+        ));
     }
     let mut requirements = Vec::new();
     for (index, line) in text.split(['\n', '\r']).enumerate() {
         let line = line.split('#').next().unwrap_or_default().trim();
         if !line.is_empty() {
-            line.parse::<Requirement>().map_err(|error| format!("{name}, line {}: {error}", index + 1))?;
+            line.parse::<Requirement>()
+                .map_err(|error| format!("{name}, line {}: {error}", index + 1))?;
             requirements.push(line.to_owned());
         }
     }
@@ -38,18 +44,35 @@ pub(crate) fn freeze(findings: &Findings) -> String {
     let mut text = format!("{HEADING}{FORMAT}, for {}\n", findings.target);
     for outcome in &findings.outcomes {
         if let Ok(library) = outcome.result() {
-            text += &pin(library, outcome.requirement().to_string().contains("headers"));
+            text += &pin(
+                library,
+                outcome.requirement().to_string().contains("headers"),
+            );
         }
     }
-    for companion in findings.libraries().first().map(|library| library.companions()).unwrap_or_default() {
+    for companion in findings
+        .libraries()
+        .first()
+        .map(|library| library.companions())
+        .unwrap_or_default()
+    {
         text += &pin(&companion, false);
     }
     text
 }
 
 fn pin(library: &Library, with_headers: bool) -> String {
-    let extras: Vec<&str> = library.extras().iter().copied().filter(|e| with_headers || *e != "headers").collect();
-    let extras = if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
+    let extras: Vec<&str> = library
+        .extras()
+        .iter()
+        .copied()
+        .filter(|e| with_headers || *e != "headers")
+        .collect();
+    let extras = if extras.is_empty() {
+        String::new()
+    } else {
+        format!("[{}]", extras.join(","))
+    };
     let bound = match library.version() {
         Some(version) if version.release().len() == 1 => format!("=={version}.*"),
         Some(version) => format!("=={version}"),

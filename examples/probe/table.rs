@@ -21,8 +21,12 @@ struct Table {
 }
 
 pub(crate) fn render(findings: &Findings, all: bool) -> String {
-    let colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut table = Table { text: String::new(), colour };
+    let colour = std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let mut table = Table {
+        text: String::new(),
+        colour,
+    };
     if let Some(host) = &findings.host {
         table.host(host);
     }
@@ -35,7 +39,11 @@ pub(crate) fn render(findings: &Findings, all: bool) -> String {
                 table.others(outcome);
             }
             Err(_) if findings.host.is_some() || all => {
-                let state = if outcome.rejected().is_empty() { "not found" } else { "none fits" };
+                let state = if outcome.rejected().is_empty() {
+                    "not found"
+                } else {
+                    "none fits"
+                };
                 table.heading(outcome.requirement().name(), RED, state);
                 table.others(outcome);
                 for (index, fix) in outcome.fixes().iter().enumerate() {
@@ -47,7 +55,11 @@ pub(crate) fn render(findings: &Findings, all: bool) -> String {
     }
     for requirement in &findings.skipped {
         table.text.push('\n');
-        table.heading("skipped", DIM, &format!("{requirement} (its marker is false)"));
+        table.heading(
+            "skipped",
+            DIM,
+            &format!("{requirement} (its marker is false)"),
+        );
     }
     table.text
 }
@@ -55,7 +67,10 @@ pub(crate) fn render(findings: &Findings, all: bool) -> String {
 fn short(path: &Path) -> String {
     let home = std::env::var_os("HOME").filter(|home| home.len() > 1);
     let below = home.and_then(|home| path.strip_prefix(home).ok());
-    below.map_or_else(|| path.display().to_string(), |below| format!("~/{}", below.display()))
+    below.map_or_else(
+        || path.display().to_string(),
+        |below| format!("~/{}", below.display()),
+    )
 }
 
 fn versioned(name: &str, version: Option<impl Display>) -> String {
@@ -63,7 +78,9 @@ fn versioned(name: &str, version: Option<impl Display>) -> String {
 }
 
 fn version(library: &Library) -> String {
-    library.version().map_or_else(|| "unknown version".to_owned(), ToString::to_string)
+    library
+        .version()
+        .map_or_else(|| "unknown version".to_owned(), ToString::to_string)
 }
 
 impl Table {
@@ -83,7 +100,11 @@ impl Table {
         let mut line = String::new();
         for word in value.split(' ') {
             if !line.is_empty() && 13 + line.chars().count() + word.chars().count() > WIDTH {
-                self.line(std::mem::take(&mut label), style, std::mem::take(&mut line).trim_end());
+                self.line(
+                    std::mem::take(&mut label),
+                    style,
+                    std::mem::take(&mut line).trim_end(),
+                );
             }
             line += &format!("{word} ");
         }
@@ -91,35 +112,65 @@ impl Table {
     }
 
     fn host(&mut self, host: &Host) {
-        let mut system = versioned(host.distribution().unwrap_or(host.os()), host.distribution_version());
-        system.extend(host.libc().map(|libc| format!(", {}", versioned(libc, host.libc_version()))));
+        let mut system = versioned(
+            host.distribution().unwrap_or(host.os()),
+            host.distribution_version(),
+        );
+        system.extend(
+            host.libc()
+                .map(|libc| format!(", {}", versioned(libc, host.libc_version()))),
+        );
         self.heading("host", BOLD, &system);
         self.heading("compiler", BOLD, host.compiler().unwrap_or("none"));
-        let mut driver = if host.has_driver() { versioned("NVIDIA", host.driver_version()) } else { "none".into() };
-        driver.extend(host.driver_ceiling().map(|ceiling| format!(", supports CUDA up to {ceiling}")));
+        let mut driver = if host.has_driver() {
+            versioned("NVIDIA", host.driver_version())
+        } else {
+            "none".into()
+        };
+        driver.extend(
+            host.driver_ceiling()
+                .map(|ceiling| format!(", supports CUDA up to {ceiling}")),
+        );
         self.heading("driver", BOLD, &driver);
     }
 
     fn library(&mut self, findings: &Findings, library: &Library) {
-        self.heading(library.name(), GREEN, &format!("{} ({})", version(library), library.found_through()));
+        self.heading(
+            library.name(),
+            GREEN,
+            &format!("{} ({})", version(library), library.found_through()),
+        );
         let root = library.root();
         let inside = |path: &Path| match path.strip_prefix(root) {
             Ok(below) if below.as_os_str().is_empty() => ".".to_owned(),
             Ok(below) => below.display().to_string(),
-            Err(_) => match root.parent().and_then(|parent| path.strip_prefix(parent).ok()) {
+            Err(_) => match root
+                .parent()
+                .and_then(|parent| path.strip_prefix(parent).ok())
+            {
                 Some(beside) if root.components().count() > 3 => format!("../{}", beside.display()),
                 _ => short(path),
             },
         };
         self.line("root", DIM, &short(root));
         self.line("library", DIM, &inside(library.path()));
-        for (label, dirs) in [("headers", library.include_dirs()), ("plugins", library.plugin_dirs())] {
+        for (label, dirs) in [
+            ("headers", library.include_dirs()),
+            ("plugins", library.plugin_dirs()),
+        ] {
             for (index, dir) in dirs.iter().enumerate() {
                 self.line(if index == 0 { label } else { "" }, DIM, &inside(dir));
             }
         }
         if !library.include_dirs().is_empty() && !library.has("headers") {
-            self.line("", DIM, &format!("(incomplete; ask for {}[headers] to see what is missing)", library.name()));
+            self.line(
+                "",
+                DIM,
+                &format!(
+                    "(incomplete; ask for {}[headers] to see what is missing)",
+                    library.name()
+                ),
+            );
         }
         if !library.extras().is_empty() {
             self.prose("extras", DIM, &library.extras().join(", "));
@@ -129,7 +180,12 @@ impl Table {
             self.line(
                 "with",
                 DIM,
-                &format!("{} {} in {}", companion.name(), version(companion), short(companion.root())),
+                &format!(
+                    "{} {} in {}",
+                    companion.name(),
+                    version(companion),
+                    short(companion.root())
+                ),
             );
         }
         for warning in findings.warnings(library) {
@@ -142,15 +198,26 @@ impl Table {
             self.line(
                 "also fits",
                 GREEN,
-                &format!("{} in {} ({})", version(other), short(other.root()), other.found_through()),
+                &format!(
+                    "{} in {} ({})",
+                    version(other),
+                    short(other.root()),
+                    other.found_through()
+                ),
             );
         }
         for rejection in outcome.rejected() {
-            let version = rejection.version().map_or_else(String::new, |version| format!("{version} at "));
+            let version = rejection
+                .version()
+                .map_or_else(String::new, |version| format!("{version} at "));
             self.prose(
                 "refused",
                 RED,
-                &format!("{version}{} ({})", short(rejection.path()), rejection.found_through()),
+                &format!(
+                    "{version}{} ({})",
+                    short(rejection.path()),
+                    rejection.found_through()
+                ),
             );
             for problem in rejection.problems() {
                 self.prose("", RED, &problem.to_string());

@@ -17,7 +17,10 @@ pub(super) struct Directives {
 
 impl Directives {
     pub(super) const fn new() -> Self {
-        Directives { said: BTreeSet::new(), pending: String::new() }
+        Directives {
+            said: BTreeSet::new(),
+            pending: String::new(),
+        }
     }
 
     /// For a key whose last value counts.

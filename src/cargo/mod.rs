@@ -52,8 +52,12 @@ impl Script {
 
     fn current(env: &Env) -> Result<(MutexGuard<'static, Script>, PathBuf), Error> {
         static SCRIPT: Mutex<Script> = Mutex::new(Script::NEW);
-        let outside = "OUT_DIR is not set: linking is for build scripts; a program calls `find` or `load`";
-        let out_dir = PathBuf::from(env.peek("OUT_DIR").ok_or_else(|| Error::invalid(outside.to_owned()))?);
+        let outside =
+            "OUT_DIR is not set: linking is for build scripts; a program calls `find` or `load`";
+        let out_dir = PathBuf::from(
+            env.peek("OUT_DIR")
+                .ok_or_else(|| Error::invalid(outside.to_owned()))?,
+        );
         if plain(&out_dir).is_none() {
             return Err(Error::invalid(format!(
                 "Cargo can't be told of {}; use another target folder",
@@ -62,10 +66,19 @@ impl Script {
         }
         let mut script = SCRIPT.lock().unwrap_or_else(PoisonError::into_inner);
         if script.out_dir.as_ref() != Some(&out_dir) {
-            *script = Script { out_dir: Some(out_dir.clone()), ..Script::NEW };
+            *script = Script {
+                out_dir: Some(out_dir.clone()),
+                ..Script::NEW
+            };
             for sdk in sdk::ALL {
-                let names = [""].into_iter().chain(sdk.extra_names()).map(|extra| cfg(sdk, extra));
-                script.directives.once("rustc-check-cfg", &format!("cfg({})", names.collect::<Vec<_>>().join(", ")));
+                let names = [""]
+                    .into_iter()
+                    .chain(sdk.extra_names())
+                    .map(|extra| cfg(sdk, extra));
+                script.directives.once(
+                    "rustc-check-cfg",
+                    &format!("cfg({})", names.collect::<Vec<_>>().join(", ")),
+                );
             }
         }
         Ok((script, out_dir))
@@ -82,9 +95,12 @@ impl Script {
                 let is_static = |goal: &Goal| goal.requirement.requires(sdk::STATIC);
                 if is_static(&goal) && !is_static(&earlier) {
                     let (new, old) = (&goal.requirement, &earlier.requirement);
-                    return Err(Error::incompatible(format!("`{new}` comes after `{old}`, which is linked shared")));
+                    return Err(Error::incompatible(format!(
+                        "`{new}` comes after `{old}`, which is linked shared"
+                    )));
                 }
-                (goal.requirement, goal.only) = (earlier.requirement.merge(&goal.requirement)?, earlier.only);
+                (goal.requirement, goal.only) =
+                    (earlier.requirement.merge(&goal.requirement)?, earlier.only);
             }
             goals.push(goal);
         }
@@ -99,25 +115,47 @@ impl Script {
         out: &Path,
     ) -> Result<Vec<Library>, Error> {
         if search.env.get("DOCS_RS").is_some() {
-            let extras = |wanted: &Requirement| wanted.extras.iter().map(|extra| extra.name).collect();
-            return Ok(wanted.iter().map(|wanted| Library::without_files(wanted.sdk, extras(wanted))).collect());
+            let extras =
+                |wanted: &Requirement| wanted.extras.iter().map(|extra| extra.name).collect();
+            return Ok(wanted
+                .iter()
+                .map(|wanted| Library::without_files(wanted.sdk, extras(wanted)))
+                .collect());
         }
         let mode = RunPath::of(&search.env)?;
-        let features = search.env.peek("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-        let static_crt = features.to_string_lossy().split(',').any(|feature| feature == "crt-static");
+        let features = search
+            .env
+            .peek("CARGO_CFG_TARGET_FEATURE")
+            .unwrap_or_default();
+        let static_crt = features
+            .to_string_lossy()
+            .split(',')
+            .any(|feature| feature == "crt-static");
         let mut checks = finder.checks.clone();
-        checks.push(Arc::new(move |library| plan::obstacles(library, mode, static_crt)));
+        checks.push(Arc::new(move |library| {
+            plan::obstacles(library, mode, static_crt)
+        }));
 
         let mut resolver = Resolver::new(search, &checks);
-        resolver.run_dirs = self.choice.as_ref().map_or_else(Vec::new, |choice| choice.startup.run_dirs.clone());
+        resolver.run_dirs = self
+            .choice
+            .as_ref()
+            .map_or_else(Vec::new, |choice| choice.startup.run_dirs.clone());
         let (choice, failures) = resolver.choose(self.goals(wanted)?);
         for path in watch::paths(search, &choice, &failures, out) {
             self.directives.path("rerun-if-changed", &path);
         }
         all_met(failures)?;
-        let libraries: Vec<Library> = wanted.iter().map(|requirement| chosen(&choice, requirement)).collect();
+        let libraries: Vec<Library> = wanted
+            .iter()
+            .map(|requirement| chosen(&choice, requirement))
+            .collect();
         // Skipping the checks can't skip these.
-        if let Some(obstacle) = libraries.iter().flat_map(|library| plan::obstacles(library, mode, static_crt)).next() {
+        if let Some(obstacle) = libraries
+            .iter()
+            .flat_map(|library| plan::obstacles(library, mode, static_crt))
+            .next()
+        {
             return Err(Error::incompatible(obstacle.to_string()));
         }
         self.carry_out(&Plan::of(&choice, mode, &search.env)?, &choice, out)?;
@@ -130,22 +168,41 @@ impl Script {
         let dir = out_dir.join("mlfind");
         stage::for_linker(plan, &dir.join("link"))?;
         stage::beside_programs(plan, out_dir)?;
-        self.directives.once("rustc-link-search", &format!("native={}", dir.join("link").display()));
+        self.directives.once(
+            "rustc-link-search",
+            &format!("native={}", dir.join("link").display()),
+        );
         let is_windows = choice.target.os == "windows";
-        for link in stage::for_cargo_run(if is_windows { &[] } else { &choice.startup.run_dirs }, &dir)? {
-            self.directives.once("rustc-link-search", &format!("dependency={}", link.display()));
+        for link in stage::for_cargo_run(
+            if is_windows {
+                &[]
+            } else {
+                &choice.startup.run_dirs
+            },
+            &dir,
+        )? {
+            self.directives.once(
+                "rustc-link-search",
+                &format!("dependency={}", link.display()),
+            );
         }
         for (kind, name) in &plan.libs {
-            self.directives.once("rustc-link-lib", &format!("{kind}={name}"));
+            self.directives
+                .once("rustc-link-lib", &format!("{kind}={name}"));
         }
-        plan.args.iter().for_each(|group| push_new(&mut self.args, group.clone()));
-        plan.run_path.iter().for_each(|dir| push_new(&mut self.run_path, dir.clone()));
+        plan.args
+            .iter()
+            .for_each(|group| push_new(&mut self.args, group.clone()));
+        plan.run_path
+            .iter()
+            .for_each(|dir| push_new(&mut self.run_path, dir.clone()));
         Ok(())
     }
 
     /// Metadata for dependents: of each SDK under its name, and of the first one without it.
     fn publish(&mut self, choice: &Arc<Choice>) {
-        for index in (0..choice.members.len()).filter(|index| choice.members[*index].goal.is_asked) {
+        for index in (0..choice.members.len()).filter(|index| choice.members[*index].goal.is_asked)
+        {
             let library = Library::of(choice, index);
             let include = std::env::join_paths(library.include_dirs()).unwrap_or_default();
             let version = library.version().map(|version| version.to_string());
@@ -155,8 +212,11 @@ impl Script {
                 ("include", plain(include.as_ref())),
             ];
             for (key, value) in values {
-                let Some(value) = value.filter(|value| !value.is_empty()) else { continue };
-                self.directives.once(&format!("{}_{key}", library.name()), value);
+                let Some(value) = value.filter(|value| !value.is_empty()) else {
+                    continue;
+                };
+                self.directives
+                    .once(&format!("{}_{key}", library.name()), value);
                 if *self.first.get_or_insert(library.sdk) == library.sdk {
                     self.directives.once(key, value);
                 }
@@ -173,8 +233,13 @@ impl Script {
             self.directives.group("rustc-link-arg", group);
         }
         let record = built::record(triple, self.choice.as_deref(), &self.inherited);
-        let groups: Vec<String> = self.args.iter().map(|group| group.join(ARGUMENTS)).collect();
-        self.directives.set("rustc-env", &format!("MLFIND_BUILT={record}"));
+        let groups: Vec<String> = self
+            .args
+            .iter()
+            .map(|group| group.join(ARGUMENTS))
+            .collect();
+        self.directives
+            .set("rustc-env", &format!("MLFIND_BUILT={record}"));
         self.directives.set("mlfind_built", &record);
         self.directives.set("mlfind_args", &groups.join(GROUPS));
         self.directives.set("rpath", &self.run_path.join(":"));
@@ -183,24 +248,30 @@ impl Script {
 }
 
 fn cfg(sdk: &Sdk, extra: &str) -> String {
-    format!("mlfind_{}_{extra}", sdk.name).trim_end_matches('_').replace('-', "_")
+    format!("mlfind_{}_{extra}", sdk.name)
+        .trim_end_matches('_')
+        .replace('-', "_")
 }
 
 impl Finder {
     /// As [`link`](crate::link).
     pub fn link(&self, requirement: &str) -> Library {
-        self.try_link(requirement).unwrap_or_else(|error| self.fail(&error))
+        self.try_link(requirement)
+            .unwrap_or_else(|error| self.fail(&error))
     }
 
     /// As [`try_link`](crate::try_link).
     pub fn try_link(&self, requirement: &str) -> Result<Library, Error> {
         let search = self.search()?;
-        Ok(self.link_settled(&search, &[single(requirement, &search.target)?])?.remove(0))
+        Ok(self
+            .link_settled(&search, &[single(requirement, &search.target)?])?
+            .remove(0))
     }
 
     /// As [`link_all`](crate::link_all).
     pub fn link_all(&self, requirements: &[&str]) -> Vec<Library> {
-        self.try_link_all(requirements).unwrap_or_else(|error| self.fail(&error))
+        self.try_link_all(requirements)
+            .unwrap_or_else(|error| self.fail(&error))
     }
 
     /// As [`link_all`](crate::link_all), but the error is returned, and then nothing is linked.
@@ -209,15 +280,23 @@ impl Finder {
         self.link_settled(&search, &settle(requirements, &search.target)?)
     }
 
-    fn link_settled(&self, search: &Search, requirements: &[Requirement]) -> Result<Vec<Library>, Error> {
+    fn link_settled(
+        &self,
+        search: &Search,
+        requirements: &[Requirement],
+    ) -> Result<Vec<Library>, Error> {
         let (mut script, out_dir) = Script::current(&search.env)?;
         let result = script.link(self, search, requirements, &out_dir);
         for library in result.iter().flatten() {
             for extra in [""].iter().chain(library.extras()) {
-                script.directives.once("rustc-cfg", &cfg(library.sdk, extra));
+                script
+                    .directives
+                    .once("rustc-cfg", &cfg(library.sdk, extra));
             }
             for warning in library.warnings() {
-                script.directives.once("warning", &format!("{}: {warning}", library.name()));
+                script
+                    .directives
+                    .once("warning", &format!("{}: {warning}", library.name()));
             }
         }
         script.finish(&search.env, &search.target.triple);
@@ -232,23 +311,47 @@ impl Finder {
 pub(crate) fn inherit() {
     let (finder, env) = (Finder::new(), Env::new(None));
     let (mut script, _) = Script::current(&env).unwrap_or_else(|error| finder.fail(&error));
-    let mut keys: Vec<String> = env.all().into_iter().filter_map(|(name, _)| name.into_string().ok()).collect();
+    let mut keys: Vec<String> = env
+        .all()
+        .into_iter()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .collect();
     keys.sort();
-    let text = |name: &str| env.peek(name).and_then(|value| value.into_string().ok()).unwrap_or_default();
+    let text = |name: &str| {
+        env.peek(name)
+            .and_then(|value| value.into_string().ok())
+            .unwrap_or_default()
+    };
     let of_dependencies = keys.iter().filter(|key| key.starts_with("DEP_"));
-    let dependencies: Vec<&str> = of_dependencies.filter_map(|key| key.strip_suffix("MLFIND_BUILT")).collect();
+    let dependencies: Vec<&str> = of_dependencies
+        .filter_map(|key| key.strip_suffix("MLFIND_BUILT"))
+        .collect();
     for dependency in &dependencies {
-        script.inherited.push(text(&format!("{dependency}MLFIND_BUILT")));
-        for group in text(&format!("{dependency}MLFIND_ARGS")).split(GROUPS).filter(|group| !group.is_empty()) {
-            push_new(&mut script.args, group.split(ARGUMENTS).map(str::to_owned).collect());
+        script
+            .inherited
+            .push(text(&format!("{dependency}MLFIND_BUILT")));
+        for group in text(&format!("{dependency}MLFIND_ARGS"))
+            .split(GROUPS)
+            .filter(|group| !group.is_empty())
+        {
+            push_new(
+                &mut script.args,
+                group.split(ARGUMENTS).map(str::to_owned).collect(),
+            );
         }
-        for dir in text(&format!("{dependency}RPATH")).split(':').filter(|dir| !dir.is_empty()) {
+        for dir in text(&format!("{dependency}RPATH"))
+            .split(':')
+            .filter(|dir| !dir.is_empty())
+        {
             push_new(&mut script.run_path, dir.to_owned());
         }
     }
     if dependencies.is_empty() {
         let why = "only a direct dependency with a `links` key, whose build script calls mlfind, passes anything on";
-        script.directives.once("warning", &format!("mlfind::inherit() found nothing to inherit: {why}"));
+        script.directives.once(
+            "warning",
+            &format!("mlfind::inherit() found nothing to inherit: {why}"),
+        );
     }
     script.finish(&env, &text("TARGET"));
 }

@@ -10,16 +10,23 @@ use crate::text::show;
 use crate::{Error, ErrorKind};
 
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::new(ErrorKind::Io, format!("can't write {}: {error}", show(path)))
+    move |error| {
+        Error::new(
+            ErrorKind::Io,
+            format!("can't write {}: {error}", show(path)),
+        )
+    }
 }
 
 fn replace(path: &Path, make: &dyn Fn(&Path) -> io::Result<()>) -> Result<(), Error> {
     let temporary = path.with_file_name(format!(".{}.{}", file_name(path), std::process::id()));
     let _ = fs::remove_file(&temporary);
-    make(&temporary).and_then(|()| fs::rename(&temporary, path)).map_err(|error| {
-        let _ = fs::remove_file(&temporary);
-        failed(path)(error)
-    })
+    make(&temporary)
+        .and_then(|()| fs::rename(&temporary, path))
+        .map_err(|error| {
+            let _ = fs::remove_file(&temporary);
+            failed(path)(error)
+        })
 }
 
 fn link(to: &Path, path: &Path) -> Result<(), Error> {
@@ -33,7 +40,8 @@ fn link(to: &Path, path: &Path) -> Result<(), Error> {
 }
 
 fn copy(from: &Path, path: &Path) -> Result<(), Error> {
-    let stamp = |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
+    let stamp =
+        |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
     let source = stamp(from).map_err(failed(path))?;
     // Windows won't let a DLL be replaced while a program that uses it runs.
     if stamp(path).is_ok_and(|present| present == source) {
@@ -51,7 +59,9 @@ pub(super) fn for_linker(plan: &Plan, dir: &Path) -> Result<(), Error> {
     for (name, content) in &plan.files {
         match content {
             Content::LinkTo(file) => link(file, &dir.join(name))?,
-            Content::Bytes(bytes) => replace(&dir.join(name), &|temporary| fs::write(temporary, bytes))?,
+            Content::Bytes(bytes) => {
+                replace(&dir.join(name), &|temporary| fs::write(temporary, bytes))?
+            }
         }
     }
     Ok(())
@@ -71,8 +81,17 @@ pub(super) fn for_cargo_run(run_dirs: &[PathBuf], dir: &Path) -> Result<Vec<Path
 /// Windows has no run path, and looks in System32 before `PATH`; only the program's own folder
 /// comes earlier. `OUT_DIR` is `<profile>/build/<package>/out`.
 pub(super) fn beside_programs(plan: &Plan, out_dir: &Path) -> Result<(), Error> {
-    let Some(build) = out_dir.ancestors().skip(2).take(2).find(|dir| dir.ends_with("build")) else { return Ok(()) };
-    ["", "deps", "examples"].iter().try_for_each(|dir| dlls(plan, &parent(build).join(dir)))
+    let Some(build) = out_dir
+        .ancestors()
+        .skip(2)
+        .take(2)
+        .find(|dir| dir.ends_with("build"))
+    else {
+        return Ok(());
+    };
+    ["", "deps", "examples"]
+        .iter()
+        .try_for_each(|dir| dlls(plan, &parent(build).join(dir)))
 }
 
 pub(super) fn dlls(plan: &Plan, dir: &Path) -> Result<(), Error> {

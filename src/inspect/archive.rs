@@ -22,16 +22,25 @@ pub(super) fn binary(mut reader: Reader) -> Read<Binary> {
         offset += size_of::<Header>() as u64;
         reader.holds(offset, size)?;
         // BSD puts a long name before the contents; the names of indexes start with a slash.
-        let name_size = header.name.strip_prefix(b"#1/").map_or(Ok(0), number)?.min(size);
+        let name_size = header
+            .name
+            .strip_prefix(b"#1/")
+            .map_or(Ok(0), number)?
+            .min(size);
         let head = reader.bytes(offset + name_size, (size - name_size).min(512))?;
         let is_index = header.name[0] == b'/' && !header.name[1].is_ascii_digit();
         offset += size + size % 2;
 
         if let Some(machine) = machine(&head).filter(|_| !is_index) {
-            let binary = binary.get_or_insert_with(|| Binary::new(Kind::Archive, machine, reader.len));
+            let binary =
+                binary.get_or_insert_with(|| Binary::new(Kind::Archive, machine, reader.len));
             if let [0, 0, 0xff, 0xff, 0, 0, ..] = *head {
-                let symbol = name_at(&head, size_of::<pe::ImportObjectHeader>()).unwrap_or_default();
-                binary.name = name_at(&head, size_of::<pe::ImportObjectHeader>() + symbol.len() + 1);
+                let symbol =
+                    name_at(&head, size_of::<pe::ImportObjectHeader>()).unwrap_or_default();
+                binary.name = name_at(
+                    &head,
+                    size_of::<pe::ImportObjectHeader>() + symbol.len() + 1,
+                );
                 binary.kind = Kind::Import;
             }
         }
@@ -40,7 +49,10 @@ pub(super) fn binary(mut reader: Reader) -> Read<Binary> {
 }
 
 fn number(digits: &[u8]) -> Read<u64> {
-    String::from_utf8_lossy(digits).trim().parse().map_err(|_| Fault::Corrupt)
+    String::from_utf8_lossy(digits)
+        .trim()
+        .parse()
+        .map_err(|_| Fault::Corrupt)
 }
 
 fn machine(head: &[u8]) -> Option<Machine> {

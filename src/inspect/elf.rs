@@ -1,6 +1,8 @@
 //! ELF, read as the loader reads it: through the program headers.
 
-use object::elf::{self, FileHeader32, FileHeader64, ProgramHeader32, ProgramHeader64, Sym32, Sym64};
+use object::elf::{
+    self, FileHeader32, FileHeader64, ProgramHeader32, ProgramHeader64, Sym32, Sym64,
+};
 use object::elf::{SectionHeader32, SectionHeader64, Verdaux, Verdef, Vernaux, Verneed};
 use object::{Endianness, U32, U64};
 
@@ -15,10 +17,18 @@ const MOST_NAMES: usize = 2048;
 
 /// The CPU in an ELF header, whose start is the same for both word sizes.
 pub(super) fn machine(head: &[u8]) -> Read<Machine> {
-    let [_, _, _, _, class @ 1..=2, order @ 1..=2, ..] = *head else { return Err(Fault::Corrupt) };
+    let [_, _, _, _, class @ 1..=2, order @ 1..=2, ..] = *head else {
+        return Err(Fault::Corrupt);
+    };
     let (bits, big_endian) = (class * 32, order == 2);
-    let &[first, second] = head.get(18..20).ok_or(Fault::Truncated)? else { return Err(Fault::Truncated) };
-    let number = u16::from_be_bytes(if big_endian { [first, second] } else { [second, first] });
+    let &[first, second] = head.get(18..20).ok_or(Fault::Truncated)? else {
+        return Err(Fault::Truncated);
+    };
+    let number = u16::from_be_bytes(if big_endian {
+        [first, second]
+    } else {
+        [second, first]
+    });
     let arch = match (elf::Machine(number), bits) {
         (elf::EM_X86_64, _) => "x86_64",
         (elf::EM_386, _) => "x86",
@@ -32,7 +42,12 @@ pub(super) fn machine(head: &[u8]) -> Read<Machine> {
         (elf::EM_LOONGARCH, _) => "loongarch64",
         _ => UNKNOWN,
     };
-    Ok(Machine { format: Format::Elf, arch, bits, big_endian })
+    Ok(Machine {
+        format: Format::Elf,
+        arch,
+        bits,
+        big_endian,
+    })
 }
 
 /// Runs `$body` on each entry of a table. The two word sizes have other types, but the same fields.
@@ -62,7 +77,11 @@ struct Outline {
 
 fn outline(reader: &mut Reader) -> Read<Outline> {
     let machine = machine(&reader.bytes(0, 20)?)?;
-    let endian = if machine.big_endian { Endianness::Big } else { Endianness::Little };
+    let endian = if machine.big_endian {
+        Endianness::Big
+    } else {
+        Endianness::Little
+    };
     let mut binary = Binary::new(Kind::Shared, machine, reader.len);
     let (mut headers, mut sections) = (Vec::new(), [0; 2]);
     let width = match machine.bits {
@@ -97,27 +116,50 @@ fn outline(reader: &mut Reader) -> Read<Outline> {
             each!(word: U32 | U64, machine, &bytes, { words.push(wide(word.get(endian))) });
         }
     });
-    let entries = words.chunks_exact(2).map(|entry| (elf::DynamicTag(entry[0] as i64), entry[1]));
-    let dynamic = entries.take_while(|entry| entry.0 != elf::DT_NULL).collect();
-    Ok(Outline { binary, endian, sections, segments, dynamic })
+    let entries = words
+        .chunks_exact(2)
+        .map(|entry| (elf::DynamicTag(entry[0] as i64), entry[1]));
+    let dynamic = entries
+        .take_while(|entry| entry.0 != elf::DT_NULL)
+        .collect();
+    Ok(Outline {
+        binary,
+        endian,
+        sections,
+        segments,
+        dynamic,
+    })
 }
 
 impl Outline {
     fn value(&self, tag: elf::DynamicTag) -> Option<u64> {
-        self.dynamic.iter().find(|entry| entry.0 == tag).map(|entry| entry.1)
+        self.dynamic
+            .iter()
+            .find(|entry| entry.0 == tag)
+            .map(|entry| entry.1)
     }
 
     /// Where in the file the table that `tag` points at is.
     fn offset(&self, tag: elf::DynamicTag) -> Read<Option<u64>> {
-        let Some(address) = self.value(tag) else { return Ok(None) };
-        let segment = self.segments.iter().find(|[start, _, size]| address >= *start && address - start < *size);
-        segment.map(|[start, offset, _]| Some(address - start + offset)).ok_or(Fault::Corrupt)
+        let Some(address) = self.value(tag) else {
+            return Ok(None);
+        };
+        let segment = self
+            .segments
+            .iter()
+            .find(|[start, _, size]| address >= *start && address - start < *size);
+        segment
+            .map(|[start, offset, _]| Some(address - start + offset))
+            .ok_or(Fault::Corrupt)
     }
 }
 
 pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
     let outline = outline(reader)?;
-    if outline.value(elf::DT_FLAGS_1).is_some_and(|flags| flags & elf::DF_1_PIE.0 != 0) {
+    if outline
+        .value(elf::DT_FLAGS_1)
+        .is_some_and(|flags| flags & elf::DF_1_PIE.0 != 0)
+    {
         return Err(Fault::NotALibrary);
     }
     let strings = outline.offset(elf::DT_STRTAB)?.ok_or(Fault::Corrupt)?;
@@ -129,8 +171,14 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
         Read::Ok(name)
     };
 
-    let path = outline.value(elf::DT_RUNPATH).or(outline.value(elf::DT_RPATH));
-    let Outline { mut binary, dynamic, .. } = outline;
+    let path = outline
+        .value(elf::DT_RUNPATH)
+        .or(outline.value(elf::DT_RPATH));
+    let Outline {
+        mut binary,
+        dynamic,
+        ..
+    } = outline;
     for (tag, value) in dynamic {
         match tag {
             elf::DT_NEEDED => binary.needed.push(name(value)?),
@@ -143,7 +191,9 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
         binary.paths = name(path)?.split(':').map(str::to_owned).collect();
     }
     for (file, version) in floors {
-        binary.floors.push((name(file.into())?, name(version.into())?));
+        binary
+            .floors
+            .push((name(file.into())?, name(version.into())?));
     }
     for version in defines {
         binary.defines.push(name(version.into())?);
@@ -180,15 +230,22 @@ fn defines(reader: &mut Reader, outline: &Outline) -> Read<Vec<u32>> {
             return Err(Fault::Corrupt);
         }
         let definition: Verdef<Endianness> = reader.one(offset)?;
-        let name: Verdaux<Endianness> = reader.one(offset + u64::from(definition.vd_aux.get(endian)))?;
+        let name: Verdaux<Endianness> =
+            reader.one(offset + u64::from(definition.vd_aux.get(endian)))?;
         names.push(name.vda_name.get(endian));
-        next = Some(offset + u64::from(definition.vd_next.get(endian))).filter(|next| *next != offset);
+        next =
+            Some(offset + u64::from(definition.vd_next.get(endian))).filter(|next| *next != offset);
     }
     Ok(names)
 }
 
 pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
-    let Outline { binary: Binary { machine, .. }, endian, sections: [offset, size], .. } = outline(reader)?;
+    let Outline {
+        binary: Binary { machine, .. },
+        endian,
+        sections: [offset, size],
+        ..
+    } = outline(reader)?;
     let (mut sections, mut links) = (Vec::new(), None);
     each!(section: SectionHeader32 | SectionHeader64, machine, &reader.bytes(offset, size)?, {
         if section.sh_type.get(endian) == elf::SHT_DYNSYM {

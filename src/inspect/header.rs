@@ -19,8 +19,11 @@ pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
     // The version comes early in headers that run to 600 kB, so stop at the preferred set.
     directives(path, "define", &mut |text| {
         let (name, value) = text.split_once([' ', '\t']).unwrap_or((text, ""));
-        defined.entry(name.to_owned()).or_insert_with(|| value.to_owned());
-        sets.first().is_some_and(|set| values(&defined, set).is_some())
+        defined
+            .entry(name.to_owned())
+            .or_insert_with(|| value.to_owned());
+        sets.first()
+            .is_some_and(|set| values(&defined, set).is_some())
     })?;
     Ok(sets.iter().find_map(|set| values(&defined, set)))
 }
@@ -65,8 +68,13 @@ fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) ->
             code.truncate(start.len());
             continue;
         }
-        let directive = code.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#');
-        if directive.and_then(|text| text.trim_start().strip_prefix(keyword)).is_some_and(|text| done(text.trim())) {
+        let directive = code
+            .trim_start_matches(['\u{feff}', ' ', '\t'])
+            .strip_prefix('#');
+        if directive
+            .and_then(|text| text.trim_start().strip_prefix(keyword))
+            .is_some_and(|text| done(text.trim()))
+        {
             break;
         }
         code.clear();

@@ -1,6 +1,8 @@
 //! Apple's dylibs. Every Apple target that Rust has is little-endian, and all but one are 64-bit.
 
-use object::macho::{self, DylibCommand, FatArch32, FatArch64, FatHeader, LoadCommandType, MachHeader64, Nlist64};
+use object::macho::{
+    self, DylibCommand, FatArch32, FatArch64, FatHeader, LoadCommandType, MachHeader64, Nlist64,
+};
 use object::{BigEndian as BE, LittleEndian as LE};
 
 use super::reader::{LIMIT, Reader, name_at, table};
@@ -18,11 +20,18 @@ fn cpu(number: macho::CpuType) -> Machine {
         macho::CPU_TYPE_ARM => ("arm", 32),
         _ => (UNKNOWN, 64),
     };
-    Machine { format: Format::MachO, arch, bits, big_endian: false }
+    Machine {
+        format: Format::MachO,
+        arch,
+        bits,
+        big_endian: false,
+    }
 }
 
 pub(super) fn machine(head: &[u8]) -> Option<Machine> {
-    let [0xce | 0xcf, 0xfa, 0xed, 0xfe, a, b, c, d, ..] = *head else { return None };
+    let [0xce | 0xcf, 0xfa, 0xed, 0xfe, a, b, c, d, ..] = *head else {
+        return None;
+    };
     Some(cpu(macho::CpuType(u32::from_le_bytes([a, b, c, d]))))
 }
 
@@ -36,13 +45,24 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
     for index in 0..u64::from(header.nfat_arch.get(BE)).min(MOST_SLICES) {
         slices.push(if header.magic.get(BE) == macho::FAT_MAGIC {
             let arch: FatArch32 = reader.one(start + index * size_of::<FatArch32>() as u64)?;
-            (cpu(arch.cputype.get(BE)), arch.offset.get(BE).into(), arch.size.get(BE).into())
+            (
+                cpu(arch.cputype.get(BE)),
+                arch.offset.get(BE).into(),
+                arch.size.get(BE).into(),
+            )
         } else {
             let arch: FatArch64 = reader.one(start + index * size_of::<FatArch64>() as u64)?;
-            (cpu(arch.cputype.get(BE)), arch.offset.get(BE), arch.size.get(BE))
+            (
+                cpu(arch.cputype.get(BE)),
+                arch.offset.get(BE),
+                arch.size.get(BE),
+            )
         });
     }
-    let slice = slices.iter().find(|slice| slice.0 == target.machine).or(slices.first());
+    let slice = slices
+        .iter()
+        .find(|slice| slice.0 == target.machine)
+        .or(slices.first());
     let &(_, offset, size) = slice.ok_or(Fault::NotALibrary)?;
     reader.narrow(offset, size)
 }
@@ -53,12 +73,17 @@ fn commands(reader: &mut Reader) -> Read<Vec<(LoadCommandType, Vec<u8>)>> {
     if ![macho::MH_DYLIB, macho::MH_BUNDLE].contains(&header.filetype.get(LE)) {
         return Err(Fault::NotALibrary);
     }
-    let bytes = reader.bytes(size_of_val(&header) as u64, header.sizeofcmds.get(LE).into())?;
+    let bytes = reader.bytes(
+        size_of_val(&header) as u64,
+        header.sizeofcmds.get(LE).into(),
+    )?;
     let (mut rest, mut commands) = (bytes.as_slice(), Vec::new());
     for _ in 0..header.ncmds.get(LE) {
         let command: macho::LoadCommand<LE> = first(rest)?;
         let parts = rest.split_at_checked(command.cmdsize.get(LE) as usize);
-        let (own, after) = parts.filter(|(own, _)| own.len() >= size_of_val(&command)).ok_or(Fault::Corrupt)?;
+        let (own, after) = parts
+            .filter(|(own, _)| own.len() >= size_of_val(&command))
+            .ok_or(Fault::Corrupt)?;
         commands.push((command.cmd.get(LE), own.to_vec()));
         rest = after;
     }
@@ -76,7 +101,9 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
         return Ok(binary);
     }
     for (kind, bytes) in commands(reader)? {
-        let text = |text: macho::LcStr<LE>| name_at(&bytes, text.offset.get(LE) as usize).ok_or(Fault::Corrupt);
+        let text = |text: macho::LcStr<LE>| {
+            name_at(&bytes, text.offset.get(LE) as usize).ok_or(Fault::Corrupt)
+        };
         match kind {
             macho::LC_SEGMENT_64 => {
                 let segment: macho::SegmentCommand64<LE> = first(&bytes)?;
@@ -93,11 +120,18 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
             | macho::LC_REEXPORT_DYLIB
             | macho::LC_LAZY_LOAD_DYLIB
             | macho::LC_LOAD_UPWARD_DYLIB => {
-                binary.needed.push(text(first::<DylibCommand<LE>>(&bytes)?.dylib.name)?);
+                binary
+                    .needed
+                    .push(text(first::<DylibCommand<LE>>(&bytes)?.dylib.name)?);
             }
-            macho::LC_RPATH => binary.paths.push(text(first::<macho::RpathCommand<LE>>(&bytes)?.path)?),
+            macho::LC_RPATH => binary
+                .paths
+                .push(text(first::<macho::RpathCommand<LE>>(&bytes)?.path)?),
             macho::LC_BUILD_VERSION => {
-                binary.os = match first::<macho::BuildVersionCommand<LE>>(&bytes)?.platform.get(LE) {
+                binary.os = match first::<macho::BuildVersionCommand<LE>>(&bytes)?
+                    .platform
+                    .get(LE)
+                {
                     macho::PLATFORM_MACOS => Some("macos"),
                     macho::PLATFORM_IOS | macho::PLATFORM_IOSSIMULATOR => Some("ios"),
                     _ => None,
@@ -111,19 +145,31 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
 
 pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
     let commands = commands(reader)?;
-    let command = |kind| commands.iter().find(|command| command.0 == kind).map_or(&[][..], |command| &command.1);
+    let command = |kind| {
+        commands
+            .iter()
+            .find(|command| command.0 == kind)
+            .map_or(&[][..], |command| &command.1)
+    };
     let all: macho::SymtabCommand<LE> = first(command(macho::LC_SYMTAB))?;
     let external: macho::DysymtabCommand<LE> = first(command(macho::LC_DYSYMTAB))?;
     let width = size_of::<Nlist64<LE>>() as u64;
     let (mut symbols, mut budget) = (Vec::new(), 2 * LIMIT as usize);
-    for (defined, start, count) in
-        [(true, external.iextdefsym, external.nextdefsym), (false, external.iundefsym, external.nundefsym)]
-    {
+    for (defined, start, count) in [
+        (true, external.iextdefsym, external.nextdefsym),
+        (false, external.iundefsym, external.nundefsym),
+    ] {
         let offset = u64::from(all.symoff.get(LE)) + u64::from(start.get(LE)) * width;
-        for entry in table::<Nlist64<LE>>(&reader.bytes(offset, u64::from(count.get(LE)) * width)?) {
-            let name = reader.name(u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)))?;
+        for entry in table::<Nlist64<LE>>(&reader.bytes(offset, u64::from(count.get(LE)) * width)?)
+        {
+            let name =
+                reader.name(u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)))?;
             budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
-            symbols.push(Symbol { name, defined, shape: (0, 0) });
+            symbols.push(Symbol {
+                name,
+                defined,
+                shape: (0, 0),
+            });
         }
     }
     Ok(symbols)

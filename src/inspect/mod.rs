@@ -80,7 +80,11 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
         b"!<arch>\n" => archive::binary(reader),
         _ => {
             macho::select(&mut reader, target)?;
-            if reader.up_to(0, 8)? == b"!<arch>\n" { archive::binary(reader) } else { macho::binary(&mut reader) }
+            if reader.up_to(0, 8)? == b"!<arch>\n" {
+                archive::binary(reader)
+            } else {
+                macho::binary(&mut reader)
+            }
         }
     }
 }
@@ -122,8 +126,16 @@ impl Binary {
         if let Some(os) = self.os.filter(|os| *os != target.os) {
             return Some((os.to_owned(), target.os.to_owned()));
         }
-        let (own, other) = if target.has_hard_float() { ("hard", "soft") } else { ("soft", "hard") };
-        let other_flag = if target.has_hard_float() { elf::ARM_SOFT_FLOAT } else { elf::ARM_HARD_FLOAT };
+        let (own, other) = if target.has_hard_float() {
+            ("hard", "soft")
+        } else {
+            ("soft", "hard")
+        };
+        let other_flag = if target.has_hard_float() {
+            elf::ARM_SOFT_FLOAT
+        } else {
+            elf::ARM_HARD_FLOAT
+        };
         if self.machine.arch == "arm" && self.flags & other_flag != 0 {
             return Some((format!("{other}-float Arm"), format!("{own}-float Arm")));
         }
@@ -155,14 +167,20 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Fault::Io(error) => write!(f, "can't be read: {error}"),
-            Fault::DanglingLink => f.write_str("is a dangling link: what it points to does not exist"),
+            Fault::DanglingLink => {
+                f.write_str("is a dangling link: what it points to does not exist")
+            }
             Fault::LinkLoop => f.write_str("is a loop of links"),
             Fault::NotAFile => f.write_str("is not a regular file, but a folder, pipe or device"),
             Fault::Empty => f.write_str("is empty, not a library"),
             Fault::NotALibrary => f.write_str("is not a library"),
             Fault::Truncated => f.write_str("is truncated: it ends before its contents do"),
             Fault::Corrupt => f.write_str("is corrupt"),
-            Fault::TooLarge => write!(f, "is over the limit of {} MB for a header or a table", reader::LIMIT >> 20),
+            Fault::TooLarge => write!(
+                f,
+                "is over the limit of {} MB for a header or a table",
+                reader::LIMIT >> 20
+            ),
         }
     }
 }

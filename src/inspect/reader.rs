@@ -16,14 +16,27 @@ const LONGEST_NAME: u64 = 64 << 10;
 /// Opens only a regular file: opening a pipe would wait for a writer.
 pub(super) fn open(path: &Path) -> Read<(File, u64)> {
     let metadata = fs::metadata(path)?;
-    if metadata.is_file() { Ok((File::open(path)?, metadata.len())) } else { Err(Fault::NotAFile) }
+    if metadata.is_file() {
+        Ok((File::open(path)?, metadata.len()))
+    } else {
+        Err(Fault::NotAFile)
+    }
 }
 
 /// A small text file, or nothing if it is missing or not one.
 pub(crate) fn read_text(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
-    open(path).ok()?.0.take(LIMIT).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+    open(path)
+        .ok()?
+        .0
+        .take(LIMIT)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    Some(
+        String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .to_owned(),
+    )
 }
 
 pub(super) struct Reader {
@@ -38,7 +51,12 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn open(path: &Path) -> Read<Reader> {
         let (file, len) = open(path)?;
-        Ok(Reader { file, start: 0, len, page: (0, Vec::new()) })
+        Ok(Reader {
+            file,
+            start: 0,
+            len,
+            page: (0, Vec::new()),
+        })
     }
 
     pub(super) fn narrow(&mut self, offset: u64, size: u64) -> Read<()> {
@@ -77,7 +95,10 @@ impl Reader {
         if size == 0 {
             return Ok(&[]);
         } else if offset < self.page.0 || offset + size > self.page.0 + self.page.1.len() as u64 {
-            self.page = (offset, self.read(offset, self.at_most(offset, size.max(PAGE)))?);
+            self.page = (
+                offset,
+                self.read(offset, self.at_most(offset, size.max(PAGE)))?,
+            );
         }
         let start = (offset - self.page.0) as usize;
         Ok(&self.page.1[start..start + size as usize])
@@ -115,6 +136,8 @@ pub(super) fn table<T: Pod>(bytes: &[u8]) -> &[T] {
 
 pub(super) fn name_at(bytes: &[u8], offset: usize) -> Option<String> {
     let bytes = bytes.get(offset..)?;
-    let name = std::ffi::CStr::from_bytes_until_nul(&bytes[..bytes.len().min(LONGEST_NAME as usize)]).ok()?;
+    let name =
+        std::ffi::CStr::from_bytes_until_nul(&bytes[..bytes.len().min(LONGEST_NAME as usize)])
+            .ok()?;
     Some(name.to_string_lossy().into_owned())
 }

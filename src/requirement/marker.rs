@@ -2,13 +2,23 @@
 
 use crate::text::one_line;
 
-const KEYS: [&str; 6] =
-    ["target_os", "target_arch", "target_env", "sys_platform", "platform_system", "platform_machine"];
+const KEYS: [&str; 6] = [
+    "target_os",
+    "target_arch",
+    "target_env",
+    "sys_platform",
+    "platform_system",
+    "platform_machine",
+];
 const MAX_NESTING: usize = 32;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Marker {
-    Compare { key: &'static str, equal: bool, value: String },
+    Compare {
+        key: &'static str,
+        equal: bool,
+        value: String,
+    },
     And(Box<Marker>, Box<Marker>),
     Or(Box<Marker>, Box<Marker>),
 }
@@ -17,12 +27,18 @@ impl Marker {
     pub(super) fn parse(text: &str) -> Result<Marker, String> {
         let mut parser = Parser(text);
         let marker = parser.any_of(0)?;
-        if parser.0.trim().is_empty() { Ok(marker) } else { Err(parser.expected("`and` or `or`")) }
+        if parser.0.trim().is_empty() {
+            Ok(marker)
+        } else {
+            Err(parser.expected("`and` or `or`"))
+        }
     }
 
     pub(super) fn holds(&self, value_of: &dyn Fn(&str) -> String) -> bool {
         match self {
-            Marker::Compare { key, equal, value } => value_of(key).eq_ignore_ascii_case(value) == *equal,
+            Marker::Compare { key, equal, value } => {
+                value_of(key).eq_ignore_ascii_case(value) == *equal
+            }
             Marker::And(left, right) => left.holds(value_of) && right.holds(value_of),
             Marker::Or(left, right) => left.holds(value_of) || right.holds(value_of),
         }
@@ -34,7 +50,9 @@ impl Marker {
             _ => side.text(),
         };
         match self {
-            Marker::Compare { key, equal, value } => format!("{key} {} \"{value}\"", if *equal { "==" } else { "!=" }),
+            Marker::Compare { key, equal, value } => {
+                format!("{key} {} \"{value}\"", if *equal { "==" } else { "!=" })
+            }
             Marker::And(left, right) => format!("{} and {}", grouped(left), grouped(right)),
             Marker::Or(left, right) => format!("{} or {}", left.text(), right.text()),
         }
@@ -67,7 +85,11 @@ impl Parser<'_> {
                 return Err(format!("the marker nests more than {MAX_NESTING} deep"));
             }
             let inner = self.any_of(depth + 1)?;
-            return if self.symbol(")") { Ok(inner) } else { Err(self.expected("`)`")) };
+            return if self.symbol(")") {
+                Ok(inner)
+            } else {
+                Err(self.expected("`)`"))
+            };
         }
         let (key, equal, value);
         if self.0.trim_start().starts_with(['"', '\'']) {
@@ -79,7 +101,9 @@ impl Parser<'_> {
     }
 
     fn key(&mut self) -> Result<&'static str, String> {
-        KEYS.into_iter().find(|key| self.word(key)).ok_or_else(|| self.expected(&format!("one of {}", KEYS.join(", "))))
+        KEYS.into_iter()
+            .find(|key| self.word(key))
+            .ok_or_else(|| self.expected(&format!("one of {}", KEYS.join(", "))))
     }
 
     fn operator(&mut self) -> Result<bool, String> {
@@ -94,7 +118,11 @@ impl Parser<'_> {
 
     fn value(&mut self) -> Result<String, String> {
         for quote in ['"', '\''] {
-            let quoted = self.0.trim_start().strip_prefix(quote).and_then(|rest| rest.split_once(quote));
+            let quoted = self
+                .0
+                .trim_start()
+                .strip_prefix(quote)
+                .and_then(|rest| rest.split_once(quote));
             if let Some((value, rest)) =
                 quoted.filter(|(value, _)| !value.contains(|c: char| c == '"' || c.is_control()))
             {
@@ -106,7 +134,11 @@ impl Parser<'_> {
     }
 
     fn symbol(&mut self, symbol: &str) -> bool {
-        self.0.trim_start().strip_prefix(symbol).map(|rest| self.0 = rest).is_some()
+        self.0
+            .trim_start()
+            .strip_prefix(symbol)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     fn word(&mut self, word: &str) -> bool {

@@ -24,7 +24,10 @@ fn check_length(text: &str) -> Result<(), Error> {
         return Ok(());
     }
     let start: String = text.chars().take(40).collect();
-    Err(Error::invalid(format!("`{}…` is longer than the limit of {MAX_LENGTH} bytes", one_line(&start))))
+    Err(Error::invalid(format!(
+        "`{}…` is longer than the limit of {MAX_LENGTH} bytes",
+        one_line(&start)
+    )))
 }
 
 /// What is asked of one SDK, written as for pip: `name[extra,optional-extra?] bounds ; marker`.
@@ -70,25 +73,36 @@ impl Requirement {
     /// It is an error, quoting both, if they name different SDKs or no version could meet them.
     pub fn merge(&self, other: &Requirement) -> Result<Requirement, Error> {
         if self.sdk != other.sdk {
-            return Err(Error::invalid(format!("`{self}` and `{other}` name different SDKs")));
+            return Err(Error::invalid(format!(
+                "`{self}` and `{other}` name different SDKs"
+            )));
         }
         let mut both = self.clone();
         both.bounds = self.bounds.and(&other.bounds);
         if !both.bounds.can_be_met() {
-            return Err(Error::incompatible(format!("no version meets both `{self}` and `{other}`")));
+            return Err(Error::incompatible(format!(
+                "no version meets both `{self}` and `{other}`"
+            )));
         }
         for extra in &other.extras {
             both.add(extra.name, extra.optional);
         }
         both.marker = match (self.marker.clone(), other.marker.clone()) {
-            (Some(left), Some(right)) if left != right => Some(Marker::And(Box::new(left), Box::new(right))),
+            (Some(left), Some(right)) if left != right => {
+                Some(Marker::And(Box::new(left), Box::new(right)))
+            }
             (left, right) => left.or(right),
         };
         Ok(both)
     }
 
     pub(crate) fn any(sdk: &'static Sdk) -> Self {
-        Requirement { sdk, extras: Vec::new(), bounds: VersionReq::default(), marker: None }
+        Requirement {
+            sdk,
+            extras: Vec::new(),
+            bounds: VersionReq::default(),
+            marker: None,
+        }
     }
 
     /// Adds an extra. Required outranks optional.
@@ -100,13 +114,22 @@ impl Requirement {
     }
 
     pub(crate) fn requires(&self, name: &'static str) -> bool {
-        self.extras.contains(&Extra { name, optional: false })
+        self.extras.contains(&Extra {
+            name,
+            optional: false,
+        })
     }
 
     /// This requirement without its marker, or `None` if the marker is false.
     pub(crate) fn settled(&self, value_of: &dyn Fn(&str) -> String) -> Option<Requirement> {
-        let holds = self.marker.as_ref().is_none_or(|marker| marker.holds(value_of));
-        holds.then(|| Requirement { marker: None, ..self.clone() })
+        let holds = self
+            .marker
+            .as_ref()
+            .is_none_or(|marker| marker.holds(value_of));
+        holds.then(|| Requirement {
+            marker: None,
+            ..self.clone()
+        })
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -125,15 +148,25 @@ impl Requirement {
             };
             format!("{what}; the SDKs are {}", names.join(", "))
         })?;
-        let mut requirement = Requirement { marker, ..Requirement::any(sdk) };
+        let mut requirement = Requirement {
+            marker,
+            ..Requirement::any(sdk)
+        };
 
         let mut rest = rest.trim();
         if let Some(bracketed) = rest.strip_prefix('[') {
             let (extras, after) = bracketed.split_once(']').ok_or("the `[` has no `]`")?;
-            for extra in extras.split(',').map(str::trim).filter(|extra| !extra.is_empty()) {
+            for extra in extras
+                .split(',')
+                .map(str::trim)
+                .filter(|extra| !extra.is_empty())
+            {
                 let name = extra.strip_suffix('?').unwrap_or(extra).trim_end();
-                let known =
-                    sdk.extra_names().into_iter().find(|known| sdk::same_name(known, name)).ok_or_else(|| {
+                let known = sdk
+                    .extra_names()
+                    .into_iter()
+                    .find(|known| sdk::same_name(known, name))
+                    .ok_or_else(|| {
                         format!(
                             "{} has no extra `{}`; it has {}",
                             sdk.name,
@@ -145,7 +178,10 @@ impl Requirement {
             }
             rest = after.trim_start();
         }
-        let bounds = rest.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(rest);
+        let bounds = rest
+            .strip_prefix('(')
+            .and_then(|inner| inner.strip_suffix(')'))
+            .unwrap_or(rest);
         requirement.bounds = bounds.parse().map_err(|error: Error| error.to_string())?;
         releases::translate(sdk, &mut requirement.bounds).map_err(|error| error.to_string())?;
         Ok(requirement)
@@ -158,8 +194,9 @@ impl FromStr for Requirement {
     fn from_str(text: &str) -> Result<Self, Error> {
         check_length(text)?;
         let text = text.trim();
-        Requirement::parse(text)
-            .map_err(|why| Error::invalid(format!("invalid requirement `{}`: {why}", one_line(text))))
+        Requirement::parse(text).map_err(|why| {
+            Error::invalid(format!("invalid requirement `{}`: {why}", one_line(text)))
+        })
     }
 }
 

@@ -7,15 +7,35 @@ use crate::sdk::{Release, Sdk};
 
 pub(super) fn translate(sdk: &Sdk, bounds: &mut VersionReq) -> Result<(), Error> {
     let table = sdk.versions.releases;
-    let Some(newest) = table.last() else { return Ok(()) };
+    let Some(newest) = table.last() else {
+        return Ok(());
+    };
     let date = |v: &Version| [v.part(0), v.part(1)];
     let month_after = |v: &Version| [v.part(0), v.part(1) + 1];
     // The lowest version of any release from `v` on. Past the table, that is whatever comes next.
-    let first = |v: &Version| Version::of(table.iter().find(|r| r.date >= date(v)).map_or(&newest.end, |r| &r.first));
+    let first = |v: &Version| {
+        Version::of(
+            table
+                .iter()
+                .find(|r| r.date >= date(v))
+                .map_or(&newest.end, |r| &r.first),
+        )
+    };
     // The version after those of all the releases before `end`.
-    let past = |end: [u64; 2]| Version::of(table.iter().rfind(|r| r.date < end).map_or(&[0, 0], |r: &Release| &r.end));
+    let past = |end: [u64; 2]| {
+        Version::of(
+            table
+                .iter()
+                .rfind(|r| r.date < end)
+                .map_or(&[0, 0], |r: &Release| &r.end),
+        )
+    };
 
-    for clause in bounds.clauses.iter_mut().filter(|clause| clause.looks_like_a_date()) {
+    for clause in bounds
+        .clauses
+        .iter_mut()
+        .filter(|clause| clause.looks_like_a_date())
+    {
         let range = |start: &Version, end: [u64; 2]| {
             if table.iter().any(|r| (date(start)..end).contains(&r.date)) {
                 return Ok((first(start), past(end)));
@@ -35,9 +55,15 @@ pub(super) fn translate(sdk: &Sdk, bounds: &mut VersionReq) -> Result<(), Error>
             Test::Above(v) => Test::AtLeast(past(month_after(v))),
             Test::AtMost(v) => Test::Below(past(month_after(v))),
             Test::Is(v) => range(v, month_after(v)).map(|(start, end)| Test::Within(start, end))?,
-            Test::Within(v, end) => range(v, end_of(v, end)).map(|(start, end)| Test::Within(start, end))?,
-            Test::IsNot(v) => range(v, month_after(v)).map(|(start, end)| Test::Outside(start, end))?,
-            Test::Outside(v, end) => range(v, end_of(v, end)).map(|(start, end)| Test::Outside(start, end))?,
+            Test::Within(v, end) => {
+                range(v, end_of(v, end)).map(|(start, end)| Test::Within(start, end))?
+            }
+            Test::IsNot(v) => {
+                range(v, month_after(v)).map(|(start, end)| Test::Outside(start, end))?
+            }
+            Test::Outside(v, end) => {
+                range(v, end_of(v, end)).map(|(start, end)| Test::Outside(start, end))?
+            }
             Test::Spelled(_) => continue,
         };
     }

@@ -29,7 +29,9 @@ pub struct VersionReq {
 impl VersionReq {
     /// Whether `version` meets every bound. Pre-releases count like any other version.
     pub fn matches(&self, version: &Version) -> bool {
-        self.clauses.iter().all(|clause| clause.test.passes(version))
+        self.clauses
+            .iter()
+            .all(|clause| clause.test.passes(version))
     }
 
     /// The bounds of both, or an error that quotes both if no version could meet them.
@@ -38,7 +40,9 @@ impl VersionReq {
         if both.can_be_met() {
             Ok(both)
         } else {
-            Err(Error::incompatible(format!("no version meets both `{self}` and `{other}`")))
+            Err(Error::incompatible(format!(
+                "no version meets both `{self}` and `{other}`"
+            )))
         }
     }
 
@@ -61,37 +65,62 @@ impl VersionReq {
             depth = depth.max(edge.release.len());
             edges.push(edge);
         }
-        edges.iter().any(|edge| at_and_just_above(edge, depth + 1).iter().any(|version| self.matches(version)))
+        edges.iter().any(|edge| {
+            at_and_just_above(edge, depth + 1)
+                .iter()
+                .any(|version| self.matches(version))
+        })
     }
 
     /// Every version that starts with `numbers`.
     pub(crate) fn series(numbers: &[u64]) -> VersionReq {
         let start = Version::of(numbers);
         let end = start.next(start.release.len());
-        VersionReq { clauses: vec![Clause { text: format!("=={start}.*"), test: Test::Within(start.earliest(), end) }] }
+        VersionReq {
+            clauses: vec![Clause {
+                text: format!("=={start}.*"),
+                test: Test::Within(start.earliest(), end),
+            }],
+        }
     }
 
     /// From the release `start` up to, but without, the release `end`.
     pub(crate) fn between(start: &[u64], end: Option<&[u64]>) -> VersionReq {
         let start = Version::of(start);
-        let mut clauses = vec![Clause { text: format!(">={start}"), test: Test::AtLeast(start) }];
-        clauses.extend(end.map(Version::of).map(|end| Clause { text: format!("<{end}"), test: Test::Below(end) }));
+        let mut clauses = vec![Clause {
+            text: format!(">={start}"),
+            test: Test::AtLeast(start),
+        }];
+        clauses.extend(end.map(Version::of).map(|end| Clause {
+            text: format!("<{end}"),
+            test: Test::Below(end),
+        }));
         VersionReq { clauses }
     }
 
     /// Whether an install is known to meet the bounds. Of some, only the major number is known.
     pub(crate) fn is_met_by(&self, version: Option<&Version>) -> bool {
-        let Some(version) = version else { return self.is_any() };
-        let [major] = *version.release() else { return self.matches(version) };
+        let Some(version) = version else {
+            return self.is_any();
+        };
+        let [major] = *version.release() else {
+            return self.matches(version);
+        };
         let inside = |edge: &Version| edge.part(0) == major && edge > version;
         self.matches(version)
             && self.matches(&Version::of(&[major, 1]))
-            && !self.clauses.iter().any(|clause| clause.test.edges().iter().any(inside))
+            && !self
+                .clauses
+                .iter()
+                .any(|clause| clause.test.edges().iter().any(inside))
     }
 
     /// The `>=` bound that `version` falls short of, as it was written.
     pub(crate) fn floor_above(&self, version: &Version) -> Option<&str> {
-        let mut failed = self.clauses.iter().filter(|clause| !clause.test.passes(version));
+        let mut failed = self
+            .clauses
+            .iter()
+            .filter(|clause| !clause.test.passes(version));
         failed.find_map(|clause| clause.text.strip_prefix(">="))
     }
 
@@ -117,8 +146,16 @@ impl VersionReq {
                 (Test::IsNot(v), Some(parts)) => format!("!={}.*", v.prefix(parts)),
                 (Test::AtMost(v), Some(parts)) => format!("<{}", v.next(parts)),
                 (Test::Above(v), Some(parts)) => format!(">={}", v.next(parts)),
-                (Test::AtLeast(v), Some(parts)) if *v > v.prefix(parts) => format!(">={}", v.next(parts)),
-                (Test::Within(start, end), _) => format!(">={},<{end}", Version { dev: None, ..start.clone() }),
+                (Test::AtLeast(v), Some(parts)) if *v > v.prefix(parts) => {
+                    format!(">={}", v.next(parts))
+                }
+                (Test::Within(start, end), _) => format!(
+                    ">={},<{end}",
+                    Version {
+                        dev: None,
+                        ..start.clone()
+                    }
+                ),
                 (Test::Is(v), None) => format!("=={v}"),
                 (Test::Spelled(spelled), None) => format!("=={spelled}"),
                 (Test::Spelled(spelled), Some(_)) => format!("=={spelled}.*"),

@@ -47,8 +47,19 @@ impl Version {
     }
 
     pub(crate) fn of(release: &[u64]) -> Self {
-        let release = if release.is_empty() { vec![0] } else { release.to_vec() };
-        Version { epoch: 0, release, pre: None, post: None, dev: None, local: Vec::new() }
+        let release = if release.is_empty() {
+            vec![0]
+        } else {
+            release.to_vec()
+        };
+        Version {
+            epoch: 0,
+            release,
+            pre: None,
+            post: None,
+            dev: None,
+            local: Vec::new(),
+        }
     }
 
     /// One of the dotted numbers; those left out are zero.
@@ -58,7 +69,10 @@ impl Version {
 
     /// The first `length` numbers, padded with zeros, and nothing after them.
     pub(super) fn prefix(&self, length: usize) -> Self {
-        let mut prefix = Version { epoch: self.epoch, ..Version::of(&self.release) };
+        let mut prefix = Version {
+            epoch: self.epoch,
+            ..Version::of(&self.release)
+        };
         prefix.release.resize(length, 0);
         prefix
     }
@@ -72,7 +86,10 @@ impl Version {
 
     /// The lowest version that counts as leading up to this one.
     pub(super) fn earliest(&self) -> Self {
-        Version { dev: Some(0), ..self.clone() }
+        Version {
+            dev: Some(0),
+            ..self.clone()
+        }
     }
 
     pub(super) fn is_plain(&self) -> bool {
@@ -81,7 +98,10 @@ impl Version {
 
     /// Compares everything but the local label.
     pub(super) fn cmp_public(&self, other: &Self) -> Ordering {
-        let numbers = self.epoch.cmp(&other.epoch).then(self.significant().cmp(other.significant()));
+        let numbers = self
+            .epoch
+            .cmp(&other.epoch)
+            .then(self.significant().cmp(other.significant()));
         numbers.then(self.suffix_key().cmp(&other.suffix_key()))
     }
 
@@ -99,7 +119,12 @@ impl Version {
             None if self.post.is_none() && self.dev.is_some() => (0, 0),
             None => (u64::MAX, 0),
         };
-        [stage, number, self.post.map_or(0, |post| post + 1), self.dev.unwrap_or(u64::MAX)]
+        [
+            stage,
+            number,
+            self.post.map_or(0, |post| post + 1),
+            self.dev.unwrap_or(u64::MAX),
+        ]
     }
 }
 
@@ -118,7 +143,10 @@ impl FromStr for Version {
                     Some(c) => format!("unexpected {c:?}"),
                     None => "a number is missing".to_owned(),
                 };
-                Err(Error::invalid(format!("`{}` is not a version: {why}", one_line(text.trim()))))
+                Err(Error::invalid(format!(
+                    "`{}` is not a version: {why}",
+                    one_line(text.trim())
+                )))
             }
         }
     }
@@ -140,20 +168,30 @@ impl Cursor<'_> {
             version.release.push(number);
         }
         // Longer spellings come before the shorter ones that they start with.
-        for (stage, words) in [(0, &["alpha", "a"][..]), (1, &["beta", "b"]), (2, &["preview", "pre", "rc", "c"])] {
+        for (stage, words) in [
+            (0, &["alpha", "a"][..]),
+            (1, &["beta", "b"]),
+            (2, &["preview", "pre", "rc", "c"]),
+        ] {
             if let Some(number) = self.tagged(words) {
                 version.pre = Some((stage, number));
                 break;
             }
         }
-        version.post = self.number_after(&['-']).or_else(|| self.tagged(&["post", "rev", "r"]));
+        version.post = self
+            .number_after(&['-'])
+            .or_else(|| self.tagged(&["post", "rev", "r"]));
         version.dev = self.tagged(&["dev"]);
         if self.eat("+") {
             for segment in self.0.split(SEPARATORS) {
                 if segment.is_empty() || !segment.bytes().all(|b| b.is_ascii_alphanumeric()) {
                     return None;
                 }
-                version.local.push(segment.parse().map_or_else(|_| Local::Word(segment.to_owned()), Local::Number));
+                version.local.push(
+                    segment
+                        .parse()
+                        .map_or_else(|_| Local::Word(segment.to_owned()), Local::Number),
+                );
             }
             self.0 = "";
         }
@@ -161,7 +199,10 @@ impl Cursor<'_> {
     }
 
     fn eat(&mut self, word: &str) -> bool {
-        self.0.strip_prefix(word).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(word)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     /// At most `i64::MAX`, which leaves room to name the number after it.
@@ -190,7 +231,11 @@ impl Cursor<'_> {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = if self.epoch == 0 { String::new() } else { format!("{}!", self.epoch) };
+        let mut text = if self.epoch == 0 {
+            String::new()
+        } else {
+            format!("{}!", self.epoch)
+        };
         for (index, number) in self.release.iter().enumerate() {
             text += &format!("{}{number}", if index == 0 { "" } else { "." });
         }
@@ -242,6 +287,12 @@ impl Eq for Version {}
 
 impl Hash for Version {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.epoch, self.significant(), self.suffix_key(), &self.local).hash(state);
+        (
+            self.epoch,
+            self.significant(),
+            self.suffix_key(),
+            &self.local,
+        )
+            .hash(state);
     }
 }

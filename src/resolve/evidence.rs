@@ -26,9 +26,19 @@ fn refine(known: &mut Vec<u64>, more: Vec<u64>) {
 /// What a main library says of itself.
 pub(crate) fn of_library(sdk: &Sdk, file: &File) -> Vec<u64> {
     let (versions, binary) = (&sdk.versions, &file.binary);
-    let tagged = |prefix| binary.defines.iter().filter_map(|name| dotted(name.strip_prefix(prefix)?)).max();
+    let tagged = |prefix| {
+        binary
+            .defines
+            .iter()
+            .filter_map(|name| dotted(name.strip_prefix(prefix)?))
+            .max()
+    };
     let mut known = versions.symbol_prefix.and_then(tagged).unwrap_or_default();
-    let own_name = binary.name.as_ref().and_then(|name| name.rsplit('/').next()).unwrap_or_default();
+    let own_name = binary
+        .name
+        .as_ref()
+        .and_then(|name| name.rsplit('/').next())
+        .unwrap_or_default();
     for name in [own_name, &file.file_name()] {
         if let Some(name) = names::parse(name, sdk.main.stem) {
             refine(&mut known, (versions.from_name)(&name.numbers));
@@ -36,7 +46,14 @@ pub(crate) fn of_library(sdk: &Sdk, file: &File) -> Vec<u64> {
     }
     if binary.stamp.first().is_some_and(|major| *major > 0) {
         let is_resource = binary.machine.format == Format::Pe;
-        refine(&mut known, if is_resource { (versions.from_resource)(&binary.stamp) } else { binary.stamp.clone() });
+        refine(
+            &mut known,
+            if is_resource {
+                (versions.from_resource)(&binary.stamp)
+            } else {
+                binary.stamp.clone()
+            },
+        );
     }
     known.truncate(versions.parts);
     known
@@ -58,7 +75,9 @@ pub(super) fn weigh(search: &Search, install: &mut Install, prefixes: &[PathBuf]
 
     if known.len() < versions.parts {
         for (name, before) in versions.files {
-            let texts = prefixes.iter().filter_map(|prefix| read_text(&prefix.join(name)));
+            let texts = prefixes
+                .iter()
+                .filter_map(|prefix| read_text(&prefix.join(name)));
             for numbers in texts.filter_map(|text| first_numbers(text.split_once(before)?.1)) {
                 refine(&mut known, numbers);
             }
@@ -68,8 +87,15 @@ pub(super) fn weigh(search: &Search, install: &mut Install, prefixes: &[PathBuf]
     install.version = (!known.is_empty()).then(|| Version::of(&known));
 
     let from_mark = |name: &String| {
-        let after = versions.toolkit_marks.iter().find_map(|mark| name.rsplit_once(mark))?.1;
-        first_numbers(after).filter(|_| after.starts_with(|c: char| c.is_ascii_digit()))?.first().copied()
+        let after = versions
+            .toolkit_marks
+            .iter()
+            .find_map(|mark| name.rsplit_once(mark))?
+            .1;
+        first_numbers(after)
+            .filter(|_| after.starts_with(|c: char| c.is_ascii_digit()))?
+            .first()
+            .copied()
     };
     let mut marks: Vec<u64> = marked.iter().filter_map(from_mark).collect();
     marks.dedup();
@@ -99,11 +125,18 @@ fn read_headers(install: &mut Install, known: &mut Vec<u64>) {
                     numbers if agree(known, &numbers) => {
                         refine(known, numbers);
                         (install.version_header, install.header_fault) = (Some(path), None);
-                        return install.include_dirs.retain_mut(|other| !stale.contains(other));
+                        return install
+                            .include_dirs
+                            .retain_mut(|other| !stale.contains(other));
                     }
                     numbers => {
-                        let (headers, library) = (Version::of(&numbers).into(), Version::of(known).into());
-                        Reason::HeaderVersion { header: path.clone(), headers, library }
+                        let (headers, library) =
+                            (Version::of(&numbers).into(), Version::of(known).into());
+                        Reason::HeaderVersion {
+                            header: path.clone(),
+                            headers,
+                            library,
+                        }
                     }
                 },
             };
@@ -117,7 +150,9 @@ fn read_headers(install: &mut Install, known: &mut Vec<u64>) {
 
 /// The `site-packages` folder that `path` is in.
 pub(crate) fn site_packages(path: &Path) -> Option<&Path> {
-    path.ancestors().take(6).find(|above| disk::strip(above, "*-packages").is_some())
+    path.ancestors()
+        .take(6)
+        .find(|above| disk::strip(above, "*-packages").is_some())
 }
 
 /// The names and versions of the SDK's wheels that are installed around `root`.
@@ -126,13 +161,22 @@ fn wheels(search: &Search, sdk: &Sdk, root: &Path) -> Vec<(String, Vec<u64>)> {
         return Vec::new();
     }
     // `pip install --target` makes a folder of any name, one or two above the SDK's own.
-    let site = site_packages(root).map_or_else(|| root.ancestors().skip(1).take(2).collect(), |site| vec![site]);
+    let site = site_packages(root).map_or_else(
+        || root.ancestors().skip(1).take(2).collect(),
+        |site| vec![site],
+    );
     let is_wheels_own = |site: &&Path| {
         let below = root.strip_prefix(site).unwrap_or(root);
-        sdk.layout.homes.iter().any(|home| disk::strip(below, home).is_some_and(|rest| rest == Path::new("")))
+        sdk.layout
+            .homes
+            .iter()
+            .any(|home| disk::strip(below, home).is_some_and(|rest| rest == Path::new("")))
     };
     let pattern = format!("{}*.dist-info", sdk.versions.wheel);
-    let folders = site.into_iter().filter(is_wheels_own).flat_map(|site| search.glob(site, &pattern));
+    let folders = site
+        .into_iter()
+        .filter(is_wheels_own)
+        .flat_map(|site| search.glob(site, &pattern));
     let read = |folder: PathBuf| {
         let name = file_name(&folder);
         let (name, version) = name.split_once('-')?;

@@ -49,14 +49,25 @@ impl Owned {
         let name = needed.rsplit('/').next()?;
         let lower = name.to_ascii_lowercase();
         for sdk in sdk::ALL {
-            let parts = [&sdk.main].into_iter().chain(sdk.extras).map(|part| (part.stem, Some(part)));
+            let parts = [&sdk.main]
+                .into_iter()
+                .chain(sdk.extras)
+                .map(|part| (part.stem, Some(part)));
             let plugins = sdk.plugins.iter().filter_map(|plugin| match plugin {
-                Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some((*stem, None)),
+                Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => {
+                    Some((*stem, None))
+                }
                 Plugin::Backends(_) => None,
             });
             for (stem, part) in parts.chain(plugins) {
                 if let Some(parsed) = names::parse(&lower, stem) {
-                    return Some(Owned { sdk, stem, part, name: name.into(), number: parsed.numbers.first().copied() });
+                    return Some(Owned {
+                        sdk,
+                        stem,
+                        part,
+                        name: name.into(),
+                        number: parsed.numbers.first().copied(),
+                    });
                 }
             }
         }
@@ -70,46 +81,83 @@ impl Owned {
 
 pub(crate) fn is_the_drivers(needed: &str) -> bool {
     let mut drivers = sdk::ALL.iter().filter_map(|sdk| sdk.driver);
-    drivers.any(|d| needed == d.soname || needed.eq_ignore_ascii_case(d.dll) || needed.starts_with(d.family))
+    drivers.any(|d| {
+        needed == d.soname || needed.eq_ignore_ascii_case(d.dll) || needed.starts_with(d.family)
+    })
 }
 
 /// Opens a library, and refuses it unless it is of this kind and for the target.
 pub(crate) fn usable(search: &Search, path: &Path, kind: Kind) -> Result<File, Reason> {
-    let file = search.open(path).map_err(|fault| Reason::Unreadable(path.to_owned(), fault))?;
+    let file = search
+        .open(path)
+        .map_err(|fault| Reason::Unreadable(path.to_owned(), fault))?;
     if let Some((found, wanted)) = file.binary.misfit(&search.target) {
-        return Err(Reason::WrongTarget { file: path.to_owned(), found, wanted });
+        return Err(Reason::WrongTarget {
+            file: path.to_owned(),
+            found,
+            wanted,
+        });
     }
     if (file.binary.kind == Kind::Shared) != (kind == Kind::Shared) {
-        let kind = if kind == Kind::Shared { "shared" } else { "static" };
-        return Err(Reason::NoLibrary(format!("{} is not a {kind} library", show(path))));
+        let kind = if kind == Kind::Shared {
+            "shared"
+        } else {
+            "static"
+        };
+        return Err(Reason::NoLibrary(format!(
+            "{} is not a {kind} library",
+            show(path)
+        )));
     }
     Ok(file)
 }
 
 impl Install {
     /// `pool` are places that have no main library of their own, but may have other parts.
-    pub(crate) fn new(search: &Search, sdk: &'static Sdk, main: File, batch: &Batch, pool: &[PathBuf]) -> Install {
+    pub(crate) fn new(
+        search: &Search,
+        sdk: &'static Sdk,
+        main: File,
+        batch: &Batch,
+        pool: &[PathBuf],
+    ) -> Install {
         let mut lib_dirs = vec![main.dir().to_owned()];
         push_new(&mut lib_dirs, parent(&main.found).to_owned());
         let mut prefixes = search.prefixes(sdk, main.dir());
-        let root = prefixes.last().map_or(main.dir(), PathBuf::as_path).to_owned();
+        let root = prefixes
+            .last()
+            .map_or(main.dir(), PathBuf::as_path)
+            .to_owned();
         let mut more = search.prefixes(sdk, parent(&main.found));
         more.extend(search.siblings(sdk, &root));
         for place in pool {
-            let dir = if place.is_file() { parent(place) } else { place };
-            more.extend(search.homes(sdk, dir).into_iter().chain(search.prefixes(sdk, dir)));
+            let dir = if place.is_file() {
+                parent(place)
+            } else {
+                place
+            };
+            more.extend(
+                search
+                    .homes(sdk, dir)
+                    .into_iter()
+                    .chain(search.prefixes(sdk, dir)),
+            );
         }
         for prefix in more {
             push_new(&mut prefixes, prefix);
         }
         let numbered = toolkit_of_dir(main.dir());
-        for dir in prefixes.iter().flat_map(|prefix| search.lib_dirs(sdk, prefix)) {
+        for dir in prefixes
+            .iter()
+            .flat_map(|prefix| search.lib_dirs(sdk, prefix))
+        {
             if toolkit_of_dir(&dir).is_none_or(|major| Some(major) == numbered) {
                 push_new(&mut lib_dirs, dir);
             }
         }
 
-        let named_includes = variables::includes(search, sdk).map(|setting| (setting.name, setting.paths));
+        let named_includes =
+            variables::includes(search, sdk).map(|setting| (setting.name, setting.paths));
         let mut include_dirs = Vec::new();
         match &named_includes {
             Some((_, paths)) => include_dirs.extend(search.at_or_below(sdk, paths, numbered)),
@@ -123,7 +171,12 @@ impl Install {
             sdk,
             source,
             label,
-            place: batch.places.iter().find(|place| main.found.starts_with(place)).unwrap_or(&root).clone(),
+            place: batch
+                .places
+                .iter()
+                .find(|place| main.found.starts_with(place))
+                .unwrap_or(&root)
+                .clone(),
             main,
             root,
             version: None,
@@ -144,7 +197,10 @@ impl Install {
 
     /// `cuDNN 9.1.0 in /opt/cudnn`.
     pub(crate) fn describe(&self) -> String {
-        let version = self.version.as_ref().map_or_else(String::new, |version| format!(" {version}"));
+        let version = self
+            .version
+            .as_ref()
+            .map_or_else(String::new, |version| format!(" {version}"));
         format!("{}{version} in {}", self.sdk.title, show(&self.root))
     }
 
@@ -155,17 +211,29 @@ impl Install {
     /// Its file that answers to the name that another library asks for.
     pub(crate) fn provide(&self, search: &Search, wanted: &Owned) -> Option<File> {
         let answers = |file: &File| {
-            let own = file.binary.name.as_ref().and_then(|name| name.rsplit('/').next());
+            let own = file
+                .binary
+                .name
+                .as_ref()
+                .and_then(|name| name.rsplit('/').next());
             own.is_some_and(|own| own.eq_ignore_ascii_case(&wanted.name))
         };
-        let by_name = || self.lib_dirs.iter().find_map(|dir| search.library(dir, &wanted.name));
+        let by_name = || {
+            self.lib_dirs
+                .iter()
+                .find_map(|dir| search.library(dir, &wanted.name))
+        };
         if wanted.is_main() && self.main.binary.kind == Kind::Shared {
             let is_it = answers(&self.main) || by_name().is_some_and(|file| file.is(&self.main));
             return is_it.then(|| self.main.clone());
         } else if self.is_foreign(wanted.part, wanted.number) {
             return None;
         }
-        by_name().or_else(|| self.files(search, wanted.stem, Kind::Shared).flatten().find(answers))
+        by_name().or_else(|| {
+            self.files(search, wanted.stem, Kind::Shared)
+                .flatten()
+                .find(answers)
+        })
     }
 
     /// Every file named like the library `stem`, the nearest folder's first.
@@ -175,16 +243,25 @@ impl Install {
         stem: &'a str,
         kind: Kind,
     ) -> impl Iterator<Item = Result<File, Reason>> + 'a {
-        let named = self.lib_dirs.iter().flat_map(move |dir| search.named(dir, stem));
-        let of_kind = move |found: Kind| found == kind || (found, kind) == (Kind::Import, Kind::Archive);
-        named.filter(move |(_, name)| of_kind(name.kind)).map(move |(path, _)| usable(search, &path, kind))
+        let named = self
+            .lib_dirs
+            .iter()
+            .flat_map(move |dir| search.named(dir, stem));
+        let of_kind =
+            move |found: Kind| found == kind || (found, kind) == (Kind::Import, Kind::Archive);
+        named
+            .filter(move |(_, name)| of_kind(name.kind))
+            .map(move |(path, _)| usable(search, &path, kind))
     }
 
     /// The files that it has of the library `stem`, whatever their numbers.
     pub(crate) fn versions_of(&self, search: &Search, stem: &str) -> Vec<String> {
         let mut names = Vec::new();
         for file in self.files(search, stem, Kind::Shared).flatten() {
-            push_new(&mut names, file.binary.name.clone().unwrap_or_else(|| file.file_name()));
+            push_new(
+                &mut names,
+                file.binary.name.clone().unwrap_or_else(|| file.file_name()),
+            );
         }
         names
     }

@@ -30,24 +30,43 @@ const C_LIBRARY: &[&str] = &[
     "ld64.so",
 ];
 /// What only an Android device has.
-const ANDROID: &[&str] = &["liblog.so", "libandroid.so", "libz.so", "libEGL.so", "libGLESv", "libneuralnetworks.so"];
+const ANDROID: &[&str] = &[
+    "liblog.so",
+    "libandroid.so",
+    "libz.so",
+    "libEGL.so",
+    "libGLESv",
+    "libneuralnetworks.so",
+];
 
 pub(super) fn is_the_systems(search: &Search, needed: &str) -> bool {
-    let starts = |needed: &str, starts: &[&str]| starts.iter().any(|start| needed.starts_with(start));
+    let starts =
+        |needed: &str, starts: &[&str]| starts.iter().any(|start| needed.starts_with(start));
     match search.target.format() {
-        Format::Elf => starts(needed, C_LIBRARY) || search.target.os == "android" && starts(needed, ANDROID),
-        Format::Pe => starts(&needed.to_ascii_lowercase(), &["api-ms-", "ext-ms-", "ucrtbase", "kernel32"]),
+        Format::Elf => {
+            starts(needed, C_LIBRARY) || search.target.os == "android" && starts(needed, ANDROID)
+        }
+        Format::Pe => starts(
+            &needed.to_ascii_lowercase(),
+            &["api-ms-", "ext-ms-", "ucrtbase", "kernel32"],
+        ),
         Format::MachO => starts(needed, &["/usr/lib/", "/System/"]),
     }
 }
 
 pub(super) fn c_library(search: &Search, name: &str) -> Option<File> {
-    search.default_dirs().iter().find_map(|dir| search.library(dir, name))
+    search
+        .default_dirs()
+        .iter()
+        .find_map(|dir| search.library(dir, name))
 }
 
 pub(super) fn is_default(search: &Search, dir: &Path) -> bool {
     match search.root() {
-        Some(_) => search.default_dirs().iter().any(|default| default.as_os_str() == dir.as_os_str()),
+        Some(_) => search
+            .default_dirs()
+            .iter()
+            .any(|default| default.as_os_str() == dir.as_os_str()),
         None => dir == search.on_target(&format!("usr/lib/{}", search.target.multiarch())),
     }
 }
@@ -61,12 +80,21 @@ pub(super) fn in_system<'a>(search: &'a Search, name: &'a str) -> impl Iterator<
 /// The folder and the name to load `file` by: its own name if a file is called so, as in a wheel
 /// none is.
 pub(super) fn address(search: &Search, file: &File) -> (PathBuf, String) {
-    if let Some(name) = file.binary.name.as_ref().and_then(|name| name.rsplit('/').next()) {
+    if let Some(name) = file
+        .binary
+        .name
+        .as_ref()
+        .and_then(|name| name.rsplit('/').next())
+    {
         let mut dirs = [file.dir(), parent(&file.found)];
         if dirs[0] != dirs[1] && is_default(search, dirs[1]) {
             dirs.reverse();
         }
-        if let Some(dir) = dirs.iter().find(|dir| search.library(dir, name).is_some_and(|named| named.is(file))) {
+        if let Some(dir) = dirs.iter().find(|dir| {
+            search
+                .library(dir, name)
+                .is_some_and(|named| named.is(file))
+        }) {
             return (dir.to_path_buf(), name.to_owned());
         }
     }
@@ -74,7 +102,9 @@ pub(super) fn address(search: &Search, file: &File) -> (PathBuf, String) {
 }
 
 fn expand(path: &str, origin: &Path) -> Option<PathBuf> {
-    let relative = ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|mark| path.strip_prefix(mark));
+    let relative = ["$ORIGIN", "${ORIGIN}", "@loader_path"]
+        .iter()
+        .find_map(|mark| path.strip_prefix(mark));
     match relative {
         Some(relative) => Some(below(origin, relative)),
         None => Some(PathBuf::from(path)).filter(|_| path.starts_with('/')),
@@ -83,7 +113,11 @@ fn expand(path: &str, origin: &Path) -> Option<PathBuf> {
 
 /// A library's own run path, were it loaded from `origin`.
 pub(super) fn own_dirs(binary: &Binary, origin: &Path) -> Vec<PathBuf> {
-    binary.paths.iter().filter_map(|path| expand(path, origin)).collect()
+    binary
+        .paths
+        .iter()
+        .filter_map(|path| expand(path, origin))
+        .collect()
 }
 
 /// The file name in `needed`, and the folders that `by` itself would look in.
@@ -108,16 +142,48 @@ pub(super) fn find(
     own: &[PathBuf],
     meets: &dyn Fn(&File) -> bool,
 ) -> Option<(File, bool)> {
-    let system32 = search.env.peek("SystemRoot").map(|root| Path::new(&root).join("System32"));
+    let system32 = search
+        .env
+        .peek("SystemRoot")
+        .map(|root| Path::new(&root).join("System32"));
     let system32 = system32.filter(|_| search.is_native && search.target.format() == Format::Pe);
-    let in_sysroot =
-        |dir: &PathBuf| search.sysroot().filter(|root| !dir.starts_with(root)).map(|r| disk::rooted(r, dir));
-    let prefixes = || search.environments().into_iter().flat_map(|batch| batch.places);
+    let in_sysroot = |dir: &PathBuf| {
+        search
+            .sysroot()
+            .filter(|root| !dir.starts_with(root))
+            .map(|r| disk::rooted(r, dir))
+    };
+    let prefixes = || {
+        search
+            .environments()
+            .into_iter()
+            .flat_map(|batch| batch.places)
+    };
     let steps: [&dyn Fn() -> Vec<PathBuf>; 6] = [
-        &|| own.iter().filter_map(in_sysroot).chain(own.iter().cloned()).collect(),
-        &|| [search.configured_dirs(), search.default_dirs(), system32.as_slice()].concat(),
-        &|| set.iter().flat_map(|member| member.install.lib_dirs.clone()).collect(),
-        &|| prefixes().flat_map(|prefix| [prefix.join("lib"), below(&prefix, "Library/bin")]).collect(),
+        &|| {
+            own.iter()
+                .filter_map(in_sysroot)
+                .chain(own.iter().cloned())
+                .collect()
+        },
+        &|| {
+            [
+                search.configured_dirs(),
+                search.default_dirs(),
+                system32.as_slice(),
+            ]
+            .concat()
+        },
+        &|| {
+            set.iter()
+                .flat_map(|member| member.install.lib_dirs.clone())
+                .collect()
+        },
+        &|| {
+            prefixes()
+                .flat_map(|prefix| [prefix.join("lib"), below(&prefix, "Library/bin")])
+                .collect()
+        },
         &|| search.loader_path(),
         // Only for want of any other: where the system has no default folders, as on NixOS.
         &|| {
@@ -130,11 +196,17 @@ pub(super) fn find(
     ];
     let mut first = None;
     for dir in steps.iter().flat_map(|step| step()) {
-        let Some(file) = search.library(&dir, name).filter(|file| file.binary.misfit(&search.target).is_none()) else {
+        let Some(file) = search
+            .library(&dir, name)
+            .filter(|file| file.binary.misfit(&search.target).is_none())
+        else {
             continue;
         };
         let is_default = search.default_dirs().contains(&dir) || system32.as_ref() == Some(&dir);
-        let is_system = is_default && in_system(search, name).next().is_none_or(|first| first.is(&file));
+        let is_system = is_default
+            && in_system(search, name)
+                .next()
+                .is_none_or(|first| first.is(&file));
         if meets(&file) {
             return Some((file, is_system));
         }
@@ -144,33 +216,61 @@ pub(super) fn find(
 }
 
 /// Why a file that is called `needed`, where the loader would look, won't do.
-pub(super) fn unfit(search: &Search, by: &Load, needed: &str, run_dirs: &[PathBuf]) -> Option<Reason> {
+pub(super) fn unfit(
+    search: &Search,
+    by: &Load,
+    needed: &str,
+    run_dirs: &[PathBuf],
+) -> Option<Reason> {
     let (name, own) = ask(by, needed);
     let paths = run_dirs.iter().chain(&own).map(|dir| dir.join(name));
-    paths.filter(|path| typed::is_there(path)).find_map(|path| usable(search, &path, Kind::Shared).err())
+    paths
+        .filter(|path| typed::is_there(path))
+        .find_map(|path| usable(search, &path, Kind::Shared).err())
 }
 
 /// Whether `by`, loaded from `origin`, comes upon `load` by its name. A RUNPATH hides the
 /// program's RPATH; an RPATH comes before it.
-pub(super) fn finds(search: &Search, by: &File, origin: &Path, load: &Load, run_dirs: &[PathBuf]) -> bool {
+pub(super) fn finds(
+    search: &Search,
+    by: &File,
+    origin: &Path,
+    load: &Load,
+    run_dirs: &[PathBuf],
+) -> bool {
     let own = own_dirs(&by.binary, origin);
-    let mut dirs = own.iter().chain(if by.binary.has_runpath { &[] } else { run_dirs });
+    let mut dirs = own
+        .iter()
+        .chain(if by.binary.has_runpath { &[] } else { run_dirs });
     let first = dirs.find_map(|dir| search.library(dir, &load.name));
-    first.or_else(|| in_system(search, &load.name).next().filter(|_| load.is_system)).is_some_and(|f| f.is(&load.file))
+    first
+        .or_else(|| {
+            in_system(search, &load.name)
+                .next()
+                .filter(|_| load.is_system)
+        })
+        .is_some_and(|f| f.is(&load.file))
 }
 
 /// The highest symbol version of each family that `by` asks of `needed` and `file` lacks, with the
 /// highest that it has. The loader lets a library with no versions at all pass.
 pub(super) fn unmet(by: &File, needed: &str, file: &File) -> Vec<(String, Option<String>)> {
     let defined = &file.binary.defines;
-    let family = |version: &str| version.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
+    let family = |version: &str| {
+        version
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+            .to_owned()
+    };
     let number = |version: &str| first_numbers(&version[family(version).len()..]);
     let mut unmet: Vec<(String, Option<String>)> = Vec::new();
     for (library, version) in &by.binary.floors {
         if library != needed || defined.is_empty() || defined.contains(version) {
             continue;
         }
-        match unmet.iter_mut().find(|(known, _)| family(known) == family(version)) {
+        match unmet
+            .iter_mut()
+            .find(|(known, _)| family(known) == family(version))
+        {
             Some((known, _)) if number(known) < number(version) => known.clone_from(version),
             Some(_) => {}
             None => {

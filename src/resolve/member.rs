@@ -72,7 +72,11 @@ impl Member {
                 bounds: requirement.bounds.clone(),
             });
         }
-        let parts: Vec<&Part> = sdk.extras.iter().filter(|part| requirement.requires(part.extra)).collect();
+        let parts: Vec<&Part> = sdk
+            .extras
+            .iter()
+            .filter(|part| requirement.requires(part.extra))
+            .collect();
         member.extras.extend(parts.iter().map(|part| part.extra));
         let is_static = requirement.requires(STATIC);
         member.extras.extend(is_static.then_some(STATIC));
@@ -91,15 +95,40 @@ impl Member {
             member.add_plugins(search, plugin);
         }
         headers::fit(&mut member, &parts);
-        for piece in member.pieces.iter_mut().filter(|_| search.target.format() == Format::Pe) {
+        for piece in member
+            .pieces
+            .iter_mut()
+            .filter(|_| search.target.format() == Format::Pe)
+        {
             let dll = piece.file.file_name();
-            let is_its = |file: &File| file.binary.name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(&dll));
-            piece.import = install.files(search, piece.stem, Kind::Import).flatten().find(is_its);
+            let is_its = |file: &File| {
+                file.binary
+                    .name
+                    .as_ref()
+                    .is_none_or(|name| name.eq_ignore_ascii_case(&dll))
+            };
+            piece.import = install
+                .files(search, piece.stem, Kind::Import)
+                .flatten()
+                .find(is_its);
         }
 
-        for piece in member.pieces.iter().filter(|piece| !matches!(piece.duty, Duty::Backend | Duty::Driver)) {
-            let needed = piece.file.binary.needed.iter().filter(|name| !is_the_drivers(name));
-            member.demands.extend(needed.filter_map(|name| Owned::of(name)).filter(|owned| owned.sdk != sdk));
+        for piece in member
+            .pieces
+            .iter()
+            .filter(|piece| !matches!(piece.duty, Duty::Backend | Duty::Driver))
+        {
+            let needed = piece
+                .file
+                .binary
+                .needed
+                .iter()
+                .filter(|name| !is_the_drivers(name));
+            member.demands.extend(
+                needed
+                    .filter_map(|name| Owned::of(name))
+                    .filter(|owned| owned.sdk != sdk),
+            );
         }
         member
     }
@@ -107,11 +136,27 @@ impl Member {
     fn add(&mut self, stem: &'static str, duty: Duty, file: File) {
         // Of an archive that several parts need, the last mention is the one that counts.
         self.pieces.retain(|piece| piece.file.path != file.path);
-        self.pieces.push(Piece { stem, duty, file, import: None });
+        self.pieces.push(Piece {
+            stem,
+            duty,
+            file,
+            import: None,
+        });
     }
 
-    fn missing(&mut self, search: &Search, part: &Part, stem: &str, kind: Kind, unfit: Vec<String>) {
-        let extra = if kind == Kind::Archive && part.extra.is_empty() { STATIC } else { part.extra };
+    fn missing(
+        &mut self,
+        search: &Search,
+        part: &Part,
+        stem: &str,
+        kind: Kind,
+        unfit: Vec<String>,
+    ) {
+        let extra = if kind == Kind::Archive && part.extra.is_empty() {
+            STATIC
+        } else {
+            part.extra
+        };
         let file = names::plain(stem, kind, &search.target);
         push_new(&mut self.faults, Reason::MissingPart { extra, file, unfit });
     }
@@ -121,20 +166,32 @@ impl Member {
         if part.extra.is_empty() {
             return self.add(part.stem, Duty::Linked, install.main.clone());
         }
-        let duty = if part.is_provider() { Duty::Provider } else { Duty::Linked };
+        let duty = if part.is_provider() {
+            Duty::Provider
+        } else {
+            Duty::Linked
+        };
         let (mut files, mut unfit, mut fault) = (Vec::new(), Vec::new(), None);
         for file in install.files(search, part.stem, Kind::Shared) {
             match file {
                 Ok(file) if duty == Duty::Provider && !is_beside(&file, &install.main) => {}
                 Ok(file) if install.is_foreign(Some(part), number(&file, part.stem)) => {
-                    push_new(&mut unfit, file.binary.name.clone().unwrap_or_else(|| file.file_name()));
+                    push_new(
+                        &mut unfit,
+                        file.binary.name.clone().unwrap_or_else(|| file.file_name()),
+                    );
                 }
                 Ok(file) => files.push(file),
                 Err(why) => fault = fault.or(Some(why)),
             }
         }
         let suits = |file: &&File| {
-            let mut own = file.binary.needed.iter().filter_map(|name| Owned::of(name)).filter(Owned::is_main);
+            let mut own = file
+                .binary
+                .needed
+                .iter()
+                .filter_map(|name| Owned::of(name))
+                .filter(Owned::is_main);
             own.all(|owned| owned.sdk != install.sdk || install.provide(search, &owned).is_some())
         };
         match (files.iter().find(suits).or(files.first()), fault) {
@@ -150,15 +207,24 @@ impl Member {
             return self.missing(search, part, part.stem, Kind::Archive, Vec::new());
         }
         for (index, archive) in part.archives.iter().enumerate() {
-            let duty = Duty::Archive { whole: archive.whole };
+            let duty = Duty::Archive {
+                whole: archive.whole,
+            };
             if index == 0 && part.extra.is_empty() {
                 self.add(archive.stems[0], duty, install.main.clone());
                 continue;
             }
-            let files: Vec<_> =
-                archive.stems.iter().flat_map(|stem| install.files(search, stem, Kind::Archive)).collect();
+            let files: Vec<_> = archive
+                .stems
+                .iter()
+                .flat_map(|stem| install.files(search, stem, Kind::Archive))
+                .collect();
             let is_required = install.major().unwrap_or(u64::MAX - 1) >= archive.since;
-            match files.iter().flatten().find(|file| file.binary.kind == Kind::Archive) {
+            match files
+                .iter()
+                .flatten()
+                .find(|file| file.binary.kind == Kind::Archive)
+            {
                 Some(file) => self.add(archive.stems[0], duty, file.clone()),
                 None if !is_required => {}
                 None => match files.into_iter().find_map(Result::err) {
@@ -172,11 +238,23 @@ impl Member {
     /// The real library where there is one, or else a stub or an import library.
     fn add_driver(&mut self, search: &Search, part: &Part) {
         let install = &self.install;
-        let real = || install.sdk.driver.and_then(|driver| search.driver_library(driver));
+        let real = || {
+            install
+                .sdk
+                .driver
+                .and_then(|driver| search.driver_library(driver))
+        };
         let stand_in = |kind| {
-            let dirs = install.lib_dirs.iter().flat_map(|dir| [dir.join("stubs"), dir.clone()]);
-            let named = dirs.flat_map(|dir| search.named(&dir, part.stem)).filter(|(_, name)| name.kind == kind);
-            named.into_iter().find_map(|(path, _)| usable(search, &path, kind).ok())
+            let dirs = install
+                .lib_dirs
+                .iter()
+                .flat_map(|dir| [dir.join("stubs"), dir.clone()]);
+            let named = dirs
+                .flat_map(|dir| search.named(&dir, part.stem))
+                .filter(|(_, name)| name.kind == kind);
+            named
+                .into_iter()
+                .find_map(|(path, _)| usable(search, &path, kind).ok())
         };
         let (kind, file) = match search.target.format() {
             Format::Pe => (Kind::Import, stand_in(Kind::Import).or_else(real)),
@@ -195,23 +273,46 @@ impl Member {
             Plugin::SubLibrary { .. } if self.has(STATIC) => {}
             Plugin::SubLibrary { stem, majors } => {
                 let mut files = install.files(search, stem, Kind::Shared).flatten();
-                match files.find(|file| number(file, stem).is_none_or(|number| Some(number) == major)) {
+                match files
+                    .find(|file| number(file, stem).is_none_or(|number| Some(number) == major))
+                {
                     Some(file) => self.add(stem, Duty::SubLibrary, file),
-                    None => self.lacks.extend(major.filter(|major| majors.contains(major)).map(|_| stem)),
+                    None => self
+                        .lacks
+                        .extend(major.filter(|major| majors.contains(major)).map(|_| stem)),
                 }
             }
             Plugin::Bridge { stem, symbol } => {
-                let providers = || self.pieces.iter().filter(|piece| piece.duty == Duty::Provider);
+                let providers = || {
+                    self.pieces
+                        .iter()
+                        .filter(|piece| piece.duty == Duty::Provider)
+                };
                 if providers().next().is_none() {
                     return;
                 }
                 let imports = |piece: &Piece| {
-                    let symbols = inspect::symbols(&piece.file.path, &search.target).unwrap_or_default();
-                    symbols.iter().any(|found| !found.defined && found.name == symbol)
+                    let symbols =
+                        inspect::symbols(&piece.file.path, &search.target).unwrap_or_default();
+                    symbols
+                        .iter()
+                        .any(|found| !found.defined && found.name == symbol)
                 };
-                match install.files(search, stem, Kind::Shared).flatten().find(|file| is_beside(file, &install.main)) {
+                match install
+                    .files(search, stem, Kind::Shared)
+                    .flatten()
+                    .find(|file| is_beside(file, &install.main))
+                {
                     // It is opened before the providers.
-                    Some(file) => self.pieces.insert(1, Piece { stem, duty: Duty::Provider, file, import: None }),
+                    Some(file) => self.pieces.insert(
+                        1,
+                        Piece {
+                            stem,
+                            duty: Duty::Provider,
+                            file,
+                            import: None,
+                        },
+                    ),
                     None if providers().any(imports) => {
                         self.missing(search, &install.sdk.main, stem, Kind::Shared, vec![])
                     }
@@ -243,7 +344,9 @@ impl Member {
     }
 
     pub(super) fn needs_headers_of(&self) -> Option<&'static Sdk> {
-        self.sdk().toolkit.filter(|_| self.borrows_headers.is_some() && self.goal.requirement.requires(HEADERS))
+        self.sdk()
+            .toolkit
+            .filter(|_| self.borrows_headers.is_some() && self.goal.requirement.requires(HEADERS))
     }
 
     /// The places in and around it where `sdk` may be, with its own name.
@@ -258,7 +361,10 @@ impl Member {
                 }
             }
         }
-        places.into_iter().map(|place| (self.sdk().name, place)).collect()
+        places
+            .into_iter()
+            .map(|place| (self.sdk().name, place))
+            .collect()
     }
 }
 
@@ -269,5 +375,8 @@ fn is_beside(file: &File, main: &File) -> bool {
 /// The first number in a library's own name.
 fn number(file: &File, stem: &str) -> Option<u64> {
     let name = file.binary.name.clone().unwrap_or_else(|| file.file_name());
-    names::parse(name.rsplit('/').next()?, stem)?.numbers.first().copied()
+    names::parse(name.rsplit('/').next()?, stem)?
+        .numbers
+        .first()
+        .copied()
 }

@@ -84,11 +84,21 @@ pub(crate) struct Resolver<'a> {
 
 impl Goal {
     pub(crate) fn asked(requirement: Requirement, compiles: bool) -> Goal {
-        Goal { requirement, is_asked: true, compiles, only: None }
+        Goal {
+            requirement,
+            is_asked: true,
+            compiles,
+            only: None,
+        }
     }
 
     fn companion(sdk: &'static Sdk) -> Goal {
-        Goal { requirement: Requirement::any(sdk), is_asked: false, compiles: false, only: None }
+        Goal {
+            requirement: Requirement::any(sdk),
+            is_asked: false,
+            compiles: false,
+            only: None,
+        }
     }
 
     pub(crate) fn sdk(&self) -> &'static Sdk {
@@ -97,7 +107,10 @@ impl Goal {
 
     /// The goal that `member` met, now with no other install.
     pub(crate) fn settled(member: &Member) -> Goal {
-        Goal { only: Some(member.install.clone()), ..member.goal.clone() }
+        Goal {
+            only: Some(member.install.clone()),
+            ..member.goal.clone()
+        }
     }
 
     fn with(&self, extra: &'static str) -> Goal {
@@ -114,13 +127,28 @@ impl Goal {
 impl<'a> Resolver<'a> {
     pub(crate) fn new(search: &'a Search, checks: &'a [Check]) -> Self {
         let (shelves, variables, members) = Default::default();
-        Resolver { search, checks, run_dirs: Vec::new(), shelves, variables, members, steps: Cell::new(0) }
+        Resolver {
+            search,
+            checks,
+            run_dirs: Vec::new(),
+            shelves,
+            variables,
+            members,
+            steps: Cell::new(0),
+        }
     }
 
     /// Meets as many of the goals as can be met together, preferring the earlier ones.
     pub(crate) fn choose(&self, mut goals: Vec<Goal>) -> (Arc<Choice>, Vec<Failure>) {
-        for goal in goals.iter_mut().filter(|goal| goal.is_asked && goal.only.is_none()) {
-            let would_like = goal.requirement.extras.iter().any(|extra| extra.name == STATIC);
+        for goal in goals
+            .iter_mut()
+            .filter(|goal| goal.is_asked && goal.only.is_none())
+        {
+            let would_like = goal
+                .requirement
+                .extras
+                .iter()
+                .any(|extra| extra.name == STATIC);
             if variables::wants_static(self.search, goal.sdk())
                 || would_like && self.solve(&[goal.with(STATIC)], Reach::Normal).is_some()
             {
@@ -139,7 +167,12 @@ impl<'a> Resolver<'a> {
         (choice, failures)
     }
 
-    fn choose_some(&self, goals: &[Goal], skips_checks: bool, failures: &mut Vec<Failure>) -> Arc<Choice> {
+    fn choose_some(
+        &self,
+        goals: &[Goal],
+        skips_checks: bool,
+        failures: &mut Vec<Failure>,
+    ) -> Arc<Choice> {
         let (mut met, mut choice) = (Vec::new(), self.choice(Vec::new(), Startup::default(), &[]));
         for goal in goals {
             met.push(goal.clone());
@@ -157,21 +190,41 @@ impl<'a> Resolver<'a> {
 
     /// Adds what is welcome but not required, one thing at a time, keeping the installs.
     fn add_wishes(&self, mut choice: Arc<Choice>) -> Arc<Choice> {
-        let settled = |choice: &Choice| choice.members.iter().map(|m| Goal::settled(m)).collect::<Vec<_>>();
+        let settled = |choice: &Choice| {
+            choice
+                .members
+                .iter()
+                .map(|m| Goal::settled(m))
+                .collect::<Vec<_>>()
+        };
         for index in 0..choice.members.len() {
             let member = choice.members[index].clone();
-            let optional = member.goal.requirement.extras.iter().filter(|extra| extra.optional && extra.name != STATIC);
+            let optional = member
+                .goal
+                .requirement
+                .extras
+                .iter()
+                .filter(|extra| extra.optional && extra.name != STATIC);
             let mut wishes: Vec<_> = optional.map(|extra| (extra.name, Reach::Normal)).collect();
-            wishes
-                .extend((member.borrows_headers.is_some() && member.goal.compiles).then_some((HEADERS, Reach::Quiet)));
+            wishes.extend(
+                (member.borrows_headers.is_some() && member.goal.compiles)
+                    .then_some((HEADERS, Reach::Quiet)),
+            );
             for (extra, reach) in wishes {
                 let mut goals = settled(&choice);
                 goals[index] = goals[index].with(extra);
                 choice = self.solve(&goals, reach).unwrap_or(choice);
             }
             let member = choice.members[index].clone();
-            for part in member.sdk().extras.iter().filter(|part| member.has(part.extra)) {
-                let Role::Provider { opens } = part.role else { continue };
+            for part in member
+                .sdk()
+                .extras
+                .iter()
+                .filter(|part| member.has(part.extra))
+            {
+                let Role::Provider { opens } = part.role else {
+                    continue;
+                };
                 for sdk in opens.iter().filter(|sdk| !member.depends_on(sdk)) {
                     let mut goals = settled(&choice);
                     if goals.iter().all(|goal| goal.sdk() != *sdk) {
@@ -184,25 +237,58 @@ impl<'a> Resolver<'a> {
         choice
     }
 
-    fn choice(&self, members: Vec<Arc<Member>>, startup: Startup, waived: &[(usize, Problem)]) -> Arc<Choice> {
+    fn choice(
+        &self,
+        members: Vec<Arc<Member>>,
+        startup: Startup,
+        waived: &[(usize, Problem)],
+    ) -> Arc<Choice> {
         let mut warnings = waived.to_vec();
-        warnings.extend(startup.warnings.iter().map(|(member, reason)| (*member, reason.problem())));
+        warnings.extend(
+            startup
+                .warnings
+                .iter()
+                .map(|(member, reason)| (*member, reason.problem())),
+        );
         let search = self.search;
-        let sysroot = search.sysroot().map(Into::into).or_else(|| search.named_sysroot());
+        let sysroot = search
+            .sysroot()
+            .map(Into::into)
+            .or_else(|| search.named_sysroot());
         let (target, env) = (search.target.clone(), search.env.supplied.clone());
-        Arc::new(Choice { members, startup, warnings, target, sysroot, env })
+        Arc::new(Choice {
+            members,
+            startup,
+            warnings,
+            target,
+            sysroot,
+            env,
+        })
     }
 
     /// The variable that says where the SDK is, and is final.
     fn deciding_variable(&self, sdk: &'static Sdk) -> Option<String> {
-        let first = || variables::places(self.search, sdk).into_iter().next().map(|setting| setting.name);
-        self.variables.borrow_mut().entry(sdk.name).or_insert_with(first).clone()
+        let first = || {
+            variables::places(self.search, sdk)
+                .into_iter()
+                .next()
+                .map(|setting| setting.name)
+        };
+        self.variables
+            .borrow_mut()
+            .entry(sdk.name)
+            .or_insert_with(first)
+            .clone()
     }
 
     fn fit(&self, install: &Arc<Install>, goal: &Goal, key: &str) -> Arc<Member> {
         let key = (Arc::as_ptr(install) as usize, key.to_owned());
         let fit = || Arc::new(Member::fit(self.search, install, goal));
-        self.members.borrow_mut().entry(key).or_insert_with(fit).clone()
+        self.members
+            .borrow_mut()
+            .entry(key)
+            .or_insert_with(fit)
+            .clone()
     }
 
     /// What the caller's checks have against a member.
@@ -211,6 +297,9 @@ impl<'a> Resolver<'a> {
             return Vec::new();
         }
         let library = Library::of(choice, index);
-        self.checks.iter().flat_map(|check| check(&library)).collect()
+        self.checks
+            .iter()
+            .flat_map(|check| check(&library))
+            .collect()
     }
 }

@@ -85,10 +85,13 @@ impl Reason {
             | Reason::MissingPart { .. }
             | Reason::MissingHeader { .. }
             | Reason::NoHeaderAt { .. } => ProblemKind::Incomplete,
-            Reason::Gap { .. } | Reason::Missing { .. } | Reason::Floor { .. } | Reason::TooDeep(_) => {
-                ProblemKind::Dependency
+            Reason::Gap { .. }
+            | Reason::Missing { .. }
+            | Reason::Floor { .. }
+            | Reason::TooDeep(_) => ProblemKind::Dependency,
+            Reason::HeaderVersion { .. } | Reason::Toolkit { .. } | Reason::Taken(_) => {
+                ProblemKind::Conflict
             }
-            Reason::HeaderVersion { .. } | Reason::Toolkit { .. } | Reason::Taken(_) => ProblemKind::Conflict,
             Reason::Other(problem) => problem.kind(),
         };
         Problem::new(kind, self)
@@ -96,7 +99,10 @@ impl Reason {
 
     /// Whether there is still something to link, for those who skip the checks.
     pub(crate) fn can_be_waived(&self) -> bool {
-        !matches!(self.problem().kind(), ProblemKind::Unreadable | ProblemKind::WrongTarget | ProblemKind::Incomplete)
+        !matches!(
+            self.problem().kind(),
+            ProblemKind::Unreadable | ProblemKind::WrongTarget | ProblemKind::Incomplete
+        )
     }
 }
 
@@ -117,40 +123,94 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Reason::Unreadable(path, fault) => write!(f, "{} {fault}", show(path)),
-            Reason::WrongTarget { file, found, wanted } => {
-                write!(f, "{} is built for {found}, but the target is {wanted}", file_name(file))
+            Reason::WrongTarget {
+                file,
+                found,
+                wanted,
+            } => {
+                write!(
+                    f,
+                    "{} is built for {found}, but the target is {wanted}",
+                    file_name(file)
+                )
             }
             Reason::NoLibrary(why) => f.write_str(why),
-            Reason::Version { found: None, bounds } => write!(f, "its version is unknown, so it can't meet {bounds}"),
-            Reason::Version { found: Some(found), bounds } => match bounds.floor_above(found) {
-                _ if found.release().len() == 1 && bounds.intersect(&VersionReq::series(found.release())).is_ok() => {
-                    write!(f, "its version is unknown beyond the major, {found}, so it can't meet {bounds}")
+            Reason::Version {
+                found: None,
+                bounds,
+            } => write!(f, "its version is unknown, so it can't meet {bounds}"),
+            Reason::Version {
+                found: Some(found),
+                bounds,
+            } => match bounds.floor_above(found) {
+                _ if found.release().len() == 1
+                    && bounds
+                        .intersect(&VersionReq::series(found.release()))
+                        .is_ok() =>
+                {
+                    write!(
+                        f,
+                        "its version is unknown beyond the major, {found}, so it can't meet {bounds}"
+                    )
                 }
                 Some(floor) => write!(f, "{found} is older than {floor}"),
                 None => write!(f, "{found} does not meet {bounds}"),
             },
-            Reason::HeaderVersion { header, headers, library } => {
-                write!(f, "the library is {library}, but its headers are {headers} ({})", show(header))
+            Reason::HeaderVersion {
+                header,
+                headers,
+                library,
+            } => {
+                write!(
+                    f,
+                    "the library is {library}, but its headers are {headers} ({})",
+                    show(header)
+                )
             }
             Reason::MissingPart { extra, file, unfit } => {
                 write!(f, "it has no {file}")?;
                 if !extra.is_empty() {
                     write!(f, ", which [{extra}] needs")?;
                 }
-                if unfit.is_empty() { Ok(()) } else { write!(f, "; found only {}", unfit.join(", ")) }
+                if unfit.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, "; found only {}", unfit.join(", "))
+                }
             }
-            Reason::MissingHeader { header, wanted_by: None } => write!(f, "its headers are missing: no {header}"),
-            Reason::MissingHeader { header, wanted_by: Some(by) } => {
-                write!(f, "its headers are incomplete: {by} includes {header}, which was not found")
+            Reason::MissingHeader {
+                header,
+                wanted_by: None,
+            } => write!(f, "its headers are missing: no {header}"),
+            Reason::MissingHeader {
+                header,
+                wanted_by: Some(by),
+            } => {
+                write!(
+                    f,
+                    "its headers are incomplete: {by} includes {header}, which was not found"
+                )
             }
-            Reason::NoHeaderAt { variable, header } => write!(f, "{variable} names no folder that has {header}"),
+            Reason::NoHeaderAt { variable, header } => {
+                write!(f, "{variable} names no folder that has {header}")
+            }
             Reason::Gap { chain, sdk, found } if found.is_empty() => {
                 write!(f, "{chain}, but no {} was found", sdk.title)
             }
-            Reason::Gap { chain, found, .. } => write!(f, "{chain}; found only {}", found.join(", and ")),
+            Reason::Gap { chain, found, .. } => {
+                write!(f, "{chain}; found only {}", found.join(", and "))
+            }
             Reason::Missing { chain, unfit: None } => write!(f, "{chain}, which was not found"),
-            Reason::Missing { chain, unfit: Some(unfit) } => write!(f, "{chain}, but {unfit}"),
-            Reason::Floor { chain, wanted, file, newest } => {
+            Reason::Missing {
+                chain,
+                unfit: Some(unfit),
+            } => write!(f, "{chain}, but {unfit}"),
+            Reason::Floor {
+                chain,
+                wanted,
+                file,
+                newest,
+            } => {
                 write!(f, "{chain} with {wanted}, but {} ", show(file))?;
                 match newest {
                     Some(newest) => write!(f, "has {newest}"),
@@ -158,10 +218,23 @@ impl fmt::Display for Reason {
                 }
             }
             Reason::TooDeep(chain) => {
-                write!(f, "{} needs libraries more than the limit of {} deep", chain.0[0], chain.0.len() - 1)
+                write!(
+                    f,
+                    "{} needs libraries more than the limit of {} deep",
+                    chain.0[0],
+                    chain.0.len() - 1
+                )
             }
-            Reason::Toolkit { toolkit, own, other } => {
-                write!(f, "{} is for {} {}, but {} is for {}", own.0, toolkit.title, own.1, other.0, other.1)
+            Reason::Toolkit {
+                toolkit,
+                own,
+                other,
+            } => {
+                write!(
+                    f,
+                    "{} is for {} {}, but {} is for {}",
+                    own.0, toolkit.title, own.1, other.0, other.1
+                )
             }
             Reason::Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             Reason::Other(problem) => problem.fmt(f),

@@ -28,7 +28,16 @@ struct Attempt<'a> {
 impl Resolver<'_> {
     pub(super) fn solve(&self, goals: &[Goal], reach: Reach) -> Option<Arc<Choice>> {
         self.steps.set(0);
-        Attempt { resolver: self, goals, reach, set: vec![], absent: vec![], hopeless: HashSet::new() }.extend().ok()
+        Attempt {
+            resolver: self,
+            goals,
+            reach,
+            set: vec![],
+            absent: vec![],
+            hopeless: HashSet::new(),
+        }
+        .extend()
+        .ok()
     }
 
     /// Whether two members can't be in one set, for a reason that shows without walking either.
@@ -38,7 +47,9 @@ impl Resolver<'_> {
 
     pub(super) fn unmet_demands(&self, of: &Member, on: &Member) -> usize {
         let demands = of.demands.iter().filter(|demand| demand.sdk == on.sdk());
-        demands.filter(|demand| on.install.provide(self.search, demand).is_none()).count()
+        demands
+            .filter(|demand| on.install.provide(self.search, demand).is_none())
+            .count()
             + usize::from(of.needs_headers_of() == Some(on.sdk()) && !on.has(HEADERS))
     }
 }
@@ -54,12 +65,20 @@ pub(super) fn toolkit_clash(a: &Member, b: &Member) -> Option<Reason> {
 }
 
 /// An SDK that a member needs and the set lacks, with the first member that needs it.
-pub(super) fn next_companion(set: &[Arc<Member>], absent: &[&'static Sdk]) -> Option<(Blame, &'static Sdk)> {
-    let is_open = |sdk: &&'static Sdk| !absent.contains(sdk) && set.iter().all(|member| member.sdk() != *sdk);
-    crate::sdk::ALL.iter().copied().filter(is_open).find_map(|sdk| {
-        let index = set.iter().position(|member| member.depends_on(sdk))?;
-        Some((1 << index, sdk))
-    })
+pub(super) fn next_companion(
+    set: &[Arc<Member>],
+    absent: &[&'static Sdk],
+) -> Option<(Blame, &'static Sdk)> {
+    let is_open =
+        |sdk: &&'static Sdk| !absent.contains(sdk) && set.iter().all(|member| member.sdk() != *sdk);
+    crate::sdk::ALL
+        .iter()
+        .copied()
+        .filter(is_open)
+        .find_map(|sdk| {
+            let index = set.iter().position(|member| member.depends_on(sdk))?;
+            Some((1 << index, sdk))
+        })
 }
 
 impl Attempt<'_> {
@@ -91,7 +110,8 @@ impl Attempt<'_> {
         };
         // cuDNN's wheel brings cuBLAS, but not the CUDA runtime that would make it an install.
         let needs_whole = |member: &Arc<Member>| {
-            member.needs_headers_of() == Some(sdk) || member.demands.iter().any(|d| d.sdk == sdk && d.is_main())
+            member.needs_headers_of() == Some(sdk)
+                || member.demands.iter().any(|d| d.sdk == sdk && d.is_main())
         };
         if self.set.iter().any(needs_whole) || self.resolver.deciding_variable(sdk).is_some() {
             return Err(blame);
@@ -117,7 +137,11 @@ impl Attempt<'_> {
             let member = resolver.fit(install, goal, &key);
             if !member.faults.is_empty() {
                 return ControlFlow::Continue(());
-            } else if let Some(index) = self.set.iter().position(|other| resolver.clash(other, &member)) {
+            } else if let Some(index) = self
+                .set
+                .iter()
+                .position(|other| resolver.clash(other, &member))
+            {
                 blame |= 1 << index;
                 return ControlFlow::Continue(());
             }
@@ -126,7 +150,8 @@ impl Attempt<'_> {
             self.set.pop();
             match result {
                 Err(culprits) if culprits & own != 0 => {
-                    self.hopeless.extend((culprits == own).then_some(Arc::as_ptr(install)));
+                    self.hopeless
+                        .extend((culprits == own).then_some(Arc::as_ptr(install)));
                     blame |= culprits & !own;
                     ControlFlow::Continue(())
                 }
@@ -138,10 +163,17 @@ impl Attempt<'_> {
         };
         match &goal.only {
             Some(install) => drop(attempt(install)),
-            None => drop(resolver.each(goal, &before, reach, &mut |candidate| match &candidate.install {
-                Ok(install) => attempt(install),
-                Err(_) => ControlFlow::Continue(()),
-            })),
+            None => {
+                drop(resolver.each(
+                    goal,
+                    &before,
+                    reach,
+                    &mut |candidate| match &candidate.install {
+                        Ok(install) => attempt(install),
+                        Err(_) => ControlFlow::Continue(()),
+                    },
+                ))
+            }
         }
         outcome.unwrap_or(Err(blame))
     }

@@ -71,20 +71,43 @@ struct Walk<'a> {
     at_start: bool,
 }
 
-pub(super) fn simulate(resolver: &Resolver, set: &[Arc<Member>], absent: &[&'static Sdk]) -> Startup {
+pub(super) fn simulate(
+    resolver: &Resolver,
+    set: &[Arc<Member>],
+    absent: &[&'static Sdk],
+) -> Startup {
     let (search, out, seen) = (resolver.search, Startup::default(), HashMap::new());
-    let mut walk = Walk { search, set, absent, out, dir_blame: vec![], seen, chain: vec![], at_start: true };
+    let mut walk = Walk {
+        search,
+        set,
+        absent,
+        out,
+        dir_blame: vec![],
+        seen,
+        chain: vec![],
+        at_start: true,
+    };
     for dir in &resolver.run_dirs {
         walk.add_run_dir(dir, 0);
     }
     for (index, member) in set.iter().enumerate() {
-        for piece in member.pieces.iter().filter(|piece| matches!(piece.duty, Duty::Linked | Duty::SubLibrary)) {
+        for piece in member
+            .pieces
+            .iter()
+            .filter(|piece| matches!(piece.duty, Duty::Linked | Duty::SubLibrary))
+        {
             walk.place(&piece.file, 1 << index);
         }
     }
     for _ in 0..MOST_ROUNDS {
         let run_dirs = walk.out.run_dirs.clone();
-        (walk.out, walk.seen) = (Startup { run_dirs: run_dirs.clone(), ..Startup::default() }, HashMap::new());
+        (walk.out, walk.seen) = (
+            Startup {
+                run_dirs: run_dirs.clone(),
+                ..Startup::default()
+            },
+            HashMap::new(),
+        );
         walk.members();
         if walk.out.run_dirs == run_dirs {
             break;
@@ -99,7 +122,8 @@ impl Walk<'_> {
             self.at_start = at_start;
             for (index, member) in self.set.iter().enumerate() {
                 for piece in &member.pieces {
-                    let is_linked = matches!(piece.duty, Duty::Linked | Duty::Driver) && member.goal.is_asked;
+                    let is_linked =
+                        matches!(piece.duty, Duty::Linked | Duty::Driver) && member.goal.is_asked;
                     match piece.duty {
                         _ if is_linked != at_start => {}
                         Duty::Archive { .. } => {}
@@ -115,9 +139,15 @@ impl Walk<'_> {
     fn driver(&mut self, file: &File, member: usize) {
         self.out.has_loose_ends = true;
         let dir = parent(&file.found);
-        let is_real = !holds_stubs(dir) && !holds_stubs(file.dir()) && self.search.target.format() == Format::Elf;
+        let is_real = !holds_stubs(dir)
+            && !holds_stubs(file.dir())
+            && self.search.target.format() == Format::Elf;
         let known = [self.search.default_dirs(), self.search.configured_dirs()].concat();
-        let is_loadable = file.binary.name.as_ref().is_some_and(|name| self.search.library(dir, name).is_some());
+        let is_loadable = file
+            .binary
+            .name
+            .as_ref()
+            .is_some_and(|name| self.search.library(dir, name).is_some());
         if is_real && is_loadable && !known.iter().any(|known| known == dir) {
             self.add_run_dir(dir, 1 << member);
         }
@@ -125,13 +155,16 @@ impl Walk<'_> {
 
     fn piece(&mut self, member: &Member, index: usize, file: &File, duty: Duty) {
         let mut load = match duty {
-            Duty::Provider | Duty::Backend => self.load(file, parent(&file.found), &file_name(&file.found)),
+            Duty::Provider | Duty::Backend => {
+                self.load(file, parent(&file.found), &file_name(&file.found))
+            }
             _ => self.place(file, 1 << index),
         };
         load.is_sdks = true;
         if duty == Duty::SubLibrary {
             let main = &member.install.main;
-            load.is_pinned = !loader::finds(self.search, main, main.dir(), &load, &self.out.run_dirs);
+            load.is_pinned =
+                !loader::finds(self.search, main, main.dir(), &load, &self.out.run_dirs);
         }
         let before = self.out.faults.len();
         self.chain = vec![load.name.clone()];
@@ -140,7 +173,12 @@ impl Walk<'_> {
             *known = known.or(Some(duty));
         }
         if duty == Duty::Backend {
-            self.out.warnings.extend(self.out.faults.drain(before..).map(|(_, reason)| (index, reason)));
+            self.out.warnings.extend(
+                self.out
+                    .faults
+                    .drain(before..)
+                    .map(|(_, reason)| (index, reason)),
+            );
         }
     }
 
@@ -162,7 +200,10 @@ impl Walk<'_> {
     /// Puts an SDK's own file where the loader will find it.
     fn place(&mut self, file: &File, blame: Blame) -> Load {
         let (dir, name) = loader::address(self.search, file);
-        let mut load = Load { is_sdks: true, ..self.load(file, &dir, &name) };
+        let mut load = Load {
+            is_sdks: true,
+            ..self.load(file, &dir, &name)
+        };
         load.is_system = loader::is_default(self.search, &dir);
         if !load.is_system {
             self.add_run_dir(&dir, blame);
@@ -176,7 +217,12 @@ impl Walk<'_> {
     }
 
     fn add_run_dir(&mut self, dir: &Path, blame: Blame) {
-        if !self.out.run_dirs.iter().any(|known| known.as_os_str() == dir.as_os_str()) {
+        if !self
+            .out
+            .run_dirs
+            .iter()
+            .any(|known| known.as_os_str() == dir.as_os_str())
+        {
             self.out.run_dirs.push(dir.to_owned());
             self.dir_blame.push(blame);
         }
@@ -207,7 +253,8 @@ impl Walk<'_> {
                 self.chain.pop();
             }
         }
-        self.seen.insert(load.file.path.clone(), Some(self.out.loads.len()));
+        self.seen
+            .insert(load.file.path.clone(), Some(self.out.loads.len()));
         self.out.loads.push(load);
         Some(self.out.loads.len() - 1)
     }
@@ -216,7 +263,9 @@ impl Walk<'_> {
         // One word on each missing library is enough, however many need it.
         let is_said = |(_, known): &(Blame, Reason)| match (known, &reason) {
             (Reason::Gap { chain: a, .. }, Reason::Gap { chain: b, .. })
-            | (Reason::Missing { chain: a, .. }, Reason::Missing { chain: b, .. }) => a.last() == b.last(),
+            | (Reason::Missing { chain: a, .. }, Reason::Missing { chain: b, .. }) => {
+                a.last() == b.last()
+            }
             (Reason::TooDeep(_), Reason::TooDeep(_)) => true,
             _ => false,
         };
@@ -244,24 +293,44 @@ impl Walk<'_> {
                     let unfit = loader::unfit(search, by, needed, &self.out.run_dirs).map(Box::new);
                     // Another choice of any member could have brought a folder that has it, but
                     // no build should rest on that.
-                    self.fault(blame, Reason::Missing { chain: Chain(self.chain.clone()), unfit });
+                    self.fault(
+                        blame,
+                        Reason::Missing {
+                            chain: Chain(self.chain.clone()),
+                            unfit,
+                        },
+                    );
                 }
                 None
             }),
         };
-        let Some((mut load, blame)) = found else { return };
+        let Some((mut load, blame)) = found else {
+            return;
+        };
         self.check_floors(by, needed, &load.file, blame);
         if search.target.format() == Format::Elf && (!load.is_system || load.is_shadowed) {
             load.is_pinned = self.at_start
                 || load.name != needed
                 || !loader::finds(search, &by.file, &by.dir, &load, &self.out.run_dirs);
-            let looks_beside = by.file.binary.paths.iter().any(|path| path.trim_end_matches(['/', '.']) == "$ORIGIN");
-            load.is_pinned_in_bundle = load.name != needed || by.file.binary.has_runpath && !looks_beside;
+            let looks_beside = by
+                .file
+                .binary
+                .paths
+                .iter()
+                .any(|path| path.trim_end_matches(['/', '.']) == "$ORIGIN");
+            load.is_pinned_in_bundle =
+                load.name != needed || by.file.binary.has_runpath && !looks_beside;
         }
         self.visit(load, blame);
     }
 
-    fn find_owned(&mut self, by: &Load, needed: &str, owned: &Owned, mut blame: Blame) -> Option<(Load, Blame)> {
+    fn find_owned(
+        &mut self,
+        by: &Load,
+        needed: &str,
+        owned: &Owned,
+        mut blame: Blame,
+    ) -> Option<(Load, Blame)> {
         match self.set.iter().position(|member| member.sdk() == owned.sdk) {
             Some(index) => {
                 blame |= 1 << index;
@@ -281,7 +350,14 @@ impl Walk<'_> {
             }
         }
         self.out.has_loose_ends |= self.at_start;
-        self.fault(blame, Reason::Gap { chain: Chain(self.chain.clone()), sdk: owned.sdk, found: Vec::new() });
+        self.fault(
+            blame,
+            Reason::Gap {
+                chain: Chain(self.chain.clone()),
+                sdk: owned.sdk,
+                found: Vec::new(),
+            },
+        );
         None
     }
 
@@ -297,13 +373,27 @@ impl Walk<'_> {
         if !is_system {
             self.add_run_dir(dir, blame);
         }
-        Some((Load { is_system, ..self.load(&file, dir, name) }, blame))
+        Some((
+            Load {
+                is_system,
+                ..self.load(&file, dir, name)
+            },
+            blame,
+        ))
     }
 
     fn check_floors(&mut self, by: &Load, needed: &str, file: &File, blame: Blame) {
         for (wanted, newest) in loader::unmet(&by.file, needed, file) {
             let chain = Chain(self.chain.clone());
-            self.fault(blame, Reason::Floor { chain, wanted, file: file.found.clone(), newest });
+            self.fault(
+                blame,
+                Reason::Floor {
+                    chain,
+                    wanted,
+                    file: file.found.clone(),
+                    newest,
+                },
+            );
         }
     }
 }

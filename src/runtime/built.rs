@@ -46,14 +46,32 @@ macro_rules! built {
 }
 
 #[cfg(feature = "link")]
-pub(crate) fn record(triple: &str, choice: Option<&crate::resolve::Choice>, inherited: &[String]) -> String {
+pub(crate) fn record(
+    triple: &str,
+    choice: Option<&crate::resolve::Choice>,
+    inherited: &[String],
+) -> String {
     let mut fields = vec![triple.to_owned()];
     for member in choice.iter().flat_map(|choice| &choice.members) {
-        let role = if member.goal.is_asked { "linked" } else { "companion" };
-        let version = member.install.version.as_ref().map_or_else(|| "-".to_owned(), Version::to_string);
-        fields.push(crate::text::one_line(&format!("{role} {version} {}", member.goal.requirement)));
+        let role = if member.goal.is_asked {
+            "linked"
+        } else {
+            "companion"
+        };
+        let version = member
+            .install
+            .version
+            .as_ref()
+            .map_or_else(|| "-".to_owned(), Version::to_string);
+        fields.push(crate::text::one_line(&format!(
+            "{role} {version} {}",
+            member.goal.requirement
+        )));
     }
-    for field in inherited.iter().flat_map(|record| record.split('\t').skip(1)) {
+    for field in inherited
+        .iter()
+        .flat_map(|record| record.split('\t').skip(1))
+    {
         crate::text::push_new(&mut fields, field.to_owned());
     }
     fields.join("\t")
@@ -64,9 +82,16 @@ impl Built {
     pub fn __from_record(record: &str) -> Built {
         let mut fields = record.split('\t');
         let target = fields.next().unwrap_or_default().to_owned();
-        let mut built = Built { target, libraries: Vec::new(), same_minor: false, unread: Vec::new() };
+        let mut built = Built {
+            target,
+            libraries: Vec::new(),
+            same_minor: false,
+            unread: Vec::new(),
+        };
         let read = |field: &str| {
-            let [role, version, requirement] = *field.splitn(3, ' ').collect::<Vec<_>>() else { return None };
+            let [role, version, requirement] = *field.splitn(3, ' ').collect::<Vec<_>>() else {
+                return None;
+            };
             Some(Linked {
                 requirement: requirement.parse().ok()?,
                 version: version.parse().ok(),

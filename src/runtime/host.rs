@@ -29,17 +29,34 @@ pub struct Host {
 
 impl Host {
     pub(crate) fn of(host: &Search, target: &Search) -> Host {
-        let compiler = target.compiler().identity.as_ref().map(|(name, banner)| match banner.as_str() {
-            "" => name.clone(),
-            _ => format!("{name} ({banner})"),
-        });
-        let driver = sdk::ALL.iter().find_map(|sdk| host.driver(sdk.driver?, true));
-        Host { compiler, driver, ..Host::system(host) }
+        let compiler =
+            target
+                .compiler()
+                .identity
+                .as_ref()
+                .map(|(name, banner)| match banner.as_str() {
+                    "" => name.clone(),
+                    _ => format!("{name} ({banner})"),
+                });
+        let driver = sdk::ALL
+            .iter()
+            .find_map(|sdk| host.driver(sdk.driver?, true));
+        Host {
+            compiler,
+            driver,
+            ..Host::system(host)
+        }
     }
 
     /// What can be had without starting a process.
     pub(crate) fn system(host: &Search) -> Host {
-        Host { os: host.target.os, distribution: distribution(host), libc: libc(host), compiler: None, driver: None }
+        Host {
+            os: host.target.os,
+            distribution: distribution(host),
+            libc: libc(host),
+            compiler: None,
+            driver: None,
+        }
     }
 
     /// Rust's `target_os`: `linux`, `windows`, `macos`.
@@ -89,31 +106,51 @@ impl Host {
 
     /// Warnings where this machine is below what the library's makers support, or its driver is.
     pub fn check(&self, library: &Library) -> Vec<Problem> {
-        let is_for_here = library.place.as_ref().is_some_and(|(choice, _)| choice.target.is_native());
-        library.version().filter(|_| is_for_here).map_or_else(Vec::new, |version| self.warnings(library.sdk, version))
+        let is_for_here = library
+            .place
+            .as_ref()
+            .is_some_and(|(choice, _)| choice.target.is_native());
+        library
+            .version()
+            .filter(|_| is_for_here)
+            .map_or_else(Vec::new, |version| self.warnings(library.sdk, version))
     }
 
     pub(crate) fn warnings(&self, sdk: &sdk::Sdk, version: &Version) -> Vec<Problem> {
         let mut warnings = Vec::new();
-        let own = [self.libc().zip(self.libc_version()), self.distribution().zip(self.distribution_version())];
+        let own = [
+            self.libc().zip(self.libc_version()),
+            self.distribution().zip(self.distribution_version()),
+        ];
         for (name, has) in own.into_iter().flatten() {
             let mut floors = sdk.host_floors.iter().filter(|floor| floor.of == name);
-            let oldest =
-                floors.find(|floor| *version >= Version::of(&floor.since)).map(|floor| Version::of(floor.oldest));
+            let oldest = floors
+                .find(|floor| *version >= Version::of(&floor.since))
+                .map(|floor| Version::of(floor.oldest));
             if let Some(oldest) = oldest.filter(|oldest| has < oldest) {
-                let text = format!("{} {version} supports {name} from {oldest} on, and this is {has}", sdk.title);
+                let text = format!(
+                    "{} {version} supports {name} from {oldest} on, and this is {has}",
+                    sdk.title
+                );
                 warnings.push(Problem::new(ProblemKind::Host, text));
             }
         }
         let driver = sdk.driver.zip(self.driver.as_ref());
-        warnings.extend(driver.and_then(|(driver, has)| Some(against_driver(sdk, version, driver, has)?.0)));
+        warnings.extend(
+            driver.and_then(|(driver, has)| Some(against_driver(sdk, version, driver, has)?.0)),
+        );
         warnings
     }
 }
 
 /// A value of `os-release` or `lsb-release`.
 pub(crate) fn release_value(text: &str, key: &str) -> Option<String> {
-    let value = text.lines().rev().find_map(|line| line.trim().strip_prefix(key)?.trim_start().strip_prefix('='))?;
+    let value = text.lines().rev().find_map(|line| {
+        line.trim()
+            .strip_prefix(key)?
+            .trim_start()
+            .strip_prefix('=')
+    })?;
     Some(one_line(value.trim().trim_matches(['"', '\'']))).filter(|value| !value.is_empty())
 }
 
@@ -121,12 +158,22 @@ fn distribution(host: &Search) -> Option<(String, Option<Version>)> {
     let version = |text: &str| first_numbers(text).map(|numbers| Version::of(&numbers));
     match host.target.os {
         "macos" => {
-            let list = read_text(&host.on_target("System/Library/CoreServices/SystemVersion.plist"))?;
-            Some(("macOS".to_owned(), version(list.split_once("<key>ProductVersion</key>")?.1)))
+            let list =
+                read_text(&host.on_target("System/Library/CoreServices/SystemVersion.plist"))?;
+            Some((
+                "macOS".to_owned(),
+                version(list.split_once("<key>ProductVersion</key>")?.1),
+            ))
         }
         "windows" => {
-            let kernel = host.library(&Path::new(&host.env.peek("SystemRoot")?).join("System32"), "kernel32.dll");
-            Some(("Windows".to_owned(), kernel.and_then(|file| file.binary.stamp.get(..3).map(Version::of))))
+            let kernel = host.library(
+                &Path::new(&host.env.peek("SystemRoot")?).join("System32"),
+                "kernel32.dll",
+            );
+            Some((
+                "Windows".to_owned(),
+                kernel.and_then(|file| file.binary.stamp.get(..3).map(Version::of)),
+            ))
         }
         _ => {
             let files = [
@@ -137,7 +184,10 @@ fn distribution(host: &Search) -> Option<(String, Option<Version>)> {
             files.into_iter().find_map(|(file, names, number)| {
                 let text = read_text(&host.on_target(file))?;
                 let name = names.iter().find_map(|key| release_value(&text, key))?;
-                Some((name, release_value(&text, number).and_then(|text| version(&text))))
+                Some((
+                    name,
+                    release_value(&text, number).and_then(|text| version(&text)),
+                ))
             })
         }
     }
@@ -147,13 +197,32 @@ fn libc(host: &Search) -> Option<(&'static str, Option<Version>)> {
     if host.target.os != "linux" {
         return None;
     }
-    let Some(file) = host.default_dirs().iter().find_map(|dir| host.library(dir, "libc.so.6")) else {
-        return Some((if host.target.env == "musl" { "musl" } else { "glibc" }, running_glibc()));
+    let Some(file) = host
+        .default_dirs()
+        .iter()
+        .find_map(|dir| host.library(dir, "libc.so.6"))
+    else {
+        return Some((
+            if host.target.env == "musl" {
+                "musl"
+            } else {
+                "glibc"
+            },
+            running_glibc(),
+        ));
     };
     // A release that adds no symbol defines no version, so the running library knows better.
-    let defined = file.binary.defines.iter().filter_map(|name| first_numbers(name.strip_prefix("GLIBC_")?)).max();
+    let defined = file
+        .binary
+        .defines
+        .iter()
+        .filter_map(|name| first_numbers(name.strip_prefix("GLIBC_")?))
+        .max();
     let running = running_glibc().filter(|_| host.sysroot().is_none());
-    Some(("glibc", running.or(defined.map(|numbers| Version::of(&numbers)))))
+    Some((
+        "glibc",
+        running.or(defined.map(|numbers| Version::of(&numbers))),
+    ))
 }
 
 fn running_glibc() -> Option<Version> {
@@ -163,7 +232,11 @@ fn running_glibc() -> Option<Version> {
             safe fn gnu_get_libc_version() -> *const std::ffi::c_char;
         }
         // SAFETY: it returns a static string.
-        unsafe { std::ffi::CStr::from_ptr(gnu_get_libc_version()) }.to_str().ok()?.parse().ok()
+        unsafe { std::ffi::CStr::from_ptr(gnu_get_libc_version()) }
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
     }
     #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     None

@@ -20,7 +20,11 @@ mod system {
     use std::path::{Path, PathBuf};
 
     const RTLD_LAZY: c_int = 1;
-    const RTLD_NOLOAD: c_int = if cfg!(target_vendor = "apple") { 0x10 } else { 4 };
+    const RTLD_NOLOAD: c_int = if cfg!(target_vendor = "apple") {
+        0x10
+    } else {
+        4
+    };
 
     unsafe extern "C" {
         fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
@@ -41,7 +45,8 @@ mod system {
     /// `name` is null or ends in zero.
     unsafe fn path(name: *const c_char) -> Option<PathBuf> {
         // SAFETY: the caller's promise.
-        (!name.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()).into())
+        (!name.is_null())
+            .then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()).into())
     }
 
     #[cfg(not(target_vendor = "apple"))]
@@ -74,7 +79,9 @@ mod system {
             safe fn _dyld_get_image_name(index: u32) -> *const c_char;
         }
         // SAFETY: dyld gives a string, or null past the end.
-        (0.._dyld_image_count()).filter_map(|index| unsafe { path(_dyld_get_image_name(index)) }).collect()
+        (0.._dyld_image_count())
+            .filter_map(|index| unsafe { path(_dyld_get_image_name(index)) })
+            .collect()
     }
 }
 
@@ -91,7 +98,12 @@ mod system {
     #[link(name = "kernel32")]
     unsafe extern "system" {
         safe fn GetCurrentProcess() -> Handle;
-        fn K32EnumProcessModules(process: Handle, modules: *mut Handle, size: u32, needed: *mut u32) -> i32;
+        fn K32EnumProcessModules(
+            process: Handle,
+            modules: *mut Handle,
+            size: u32,
+            needed: *mut u32,
+        ) -> i32;
         fn GetModuleFileNameW(module: Handle, name: *mut u16, size: u32) -> u32;
         fn GetModuleHandleW(name: *const u16) -> Handle;
         fn GetProcAddress(module: Handle, name: *const c_char) -> *mut c_void;
@@ -112,7 +124,8 @@ mod system {
         let mut name = vec![0; LONGEST_PATH];
         let path = |module| {
             // SAFETY: the size is that of the buffer.
-            let length = unsafe { GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH as u32) };
+            let length =
+                unsafe { GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH as u32) };
             OsString::from_wide(&name[..length as usize]).into()
         };
         modules.into_iter().map(path).collect()
@@ -129,7 +142,12 @@ mod system {
 }
 
 /// Elsewhere nothing is seen, and `verify` warns that nothing is loaded.
-#[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple", windows)))]
+#[cfg(not(any(
+    target_os = "linux",
+    target_os = "android",
+    target_vendor = "apple",
+    windows
+)))]
 mod system {
     pub(super) fn loaded() -> Vec<std::path::PathBuf> {
         Vec::new()

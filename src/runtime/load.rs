@@ -17,18 +17,28 @@ impl Finder {
     /// As [`load`](crate::load).
     pub fn load(&self, requirement: &str) -> Result<Library, Error> {
         let mut library = self.find_one(requirement, false)?;
-        let Some((choice, _)) = library.place.clone() else { return Ok(library) };
+        let Some((choice, _)) = library.place.clone() else {
+            return Ok(library);
+        };
         if library.has(STATIC) || !choice.target.is_native() {
             return Err(Error::invalid(format!(
                 "{} is static or for another target, and can't be loaded",
                 show(library.path())
             )));
         }
-        for piece in choice.members.iter().flat_map(|member| &member.pieces).filter(|piece| piece.duty == Duty::Driver)
+        for piece in choice
+            .members
+            .iter()
+            .flat_map(|member| &member.pieces)
+            .filter(|piece| piece.duty == Duty::Driver)
         {
-            if holds_stubs(piece.file.dir()) || piece.file.binary.kind != crate::inspect::Kind::Shared {
+            if holds_stubs(piece.file.dir())
+                || piece.file.binary.kind != crate::inspect::Kind::Shared
+            {
                 let stub = show(&piece.file.path);
-                return Err(Error::incompatible(format!("no driver is installed; {stub} is only a stub for linking")));
+                return Err(Error::incompatible(format!(
+                    "no driver is installed; {stub} is only a stub for linking"
+                )));
             }
             open(&piece.file.found)?;
         }
@@ -36,8 +46,11 @@ impl Finder {
         let before = images::loaded();
         // A provider is left to its SDK, which must prepare for it. Once loaded, a library answers
         // to its name, so each finds those before it wherever they lie.
-        for load in
-            choice.startup.loads.iter().filter(|load| !matches!(load.duty, Some(Duty::Provider | Duty::Backend)))
+        for load in choice
+            .startup
+            .loads
+            .iter()
+            .filter(|load| !matches!(load.duty, Some(Duty::Provider | Duty::Backend)))
         {
             let is_held = before.iter().any(|path| file_name(path) == load.name);
             if load.is_sdks {
@@ -51,8 +64,13 @@ impl Finder {
             disk::real(path).is_ok_and(|path| disk::parent(&path) != disk::parent(library.path()))
         };
         if let Some(other) = copies_of(&before, library.sdk.main.stem).find(is_other) {
-            let text = format!("{} was loaded before, and whatever asks by name may get that one", show(other));
-            library.warnings.push(Problem::new(ProblemKind::Conflict, text));
+            let text = format!(
+                "{} was loaded before, and whatever asks by name may get that one",
+                show(other)
+            );
+            library
+                .warnings
+                .push(Problem::new(ProblemKind::Conflict, text));
         }
         Ok(library)
     }
@@ -64,8 +82,18 @@ impl Library {
     pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
         let (name, (choice, _)) = (CString::new(name).ok()?, self.place.as_ref()?);
         self.member()?.pieces.iter().find_map(|piece| {
-            let load = choice.startup.loads.iter().find(|load| load.file.path == piece.file.path);
-            images::symbol(&load.map_or_else(|| piece.file.found.clone(), |load| load.dir.join(&load.name)), &name)
+            let load = choice
+                .startup
+                .loads
+                .iter()
+                .find(|load| load.file.path == piece.file.path);
+            images::symbol(
+                &load.map_or_else(
+                    || piece.file.found.clone(),
+                    |load| load.dir.join(&load.name),
+                ),
+                &name,
+            )
         })
     }
 }
@@ -75,14 +103,23 @@ fn open(path: &Path) -> Result<(), Error> {
     // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
     // turns a missing one into an error here, not a crash later.
     #[cfg(unix)]
-    let library = unsafe { libloading::os::unix::Library::open(Some(path), libloading::os::unix::RTLD_NOW) };
+    let library =
+        unsafe { libloading::os::unix::Library::open(Some(path), libloading::os::unix::RTLD_NOW) };
     // SAFETY: as above. With this flag, what it needs is looked for in its own folder first.
     #[cfg(windows)]
     let library = unsafe {
-        libloading::os::windows::Library::load_with_flags(path, libloading::os::windows::LOAD_WITH_ALTERED_SEARCH_PATH)
+        libloading::os::windows::Library::load_with_flags(
+            path,
+            libloading::os::windows::LOAD_WITH_ALTERED_SEARCH_PATH,
+        )
     };
     library.map(std::mem::forget).map_err(|error| {
-        let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
-        Error::incompatible(format!("{} could not be loaded: {}", show(path), one_line(&cause)))
+        let cause = std::error::Error::source(&error)
+            .map_or_else(|| error.to_string(), ToString::to_string);
+        Error::incompatible(format!(
+            "{} could not be loaded: {}",
+            show(path),
+            one_line(&cause)
+        ))
     })
 }

@@ -11,7 +11,11 @@ pub(super) static SDK: Sdk = Sdk {
         header: Some("armnn/Version.hpp"),
         // Backends register from constructors. The rest depends on how it was configured.
         archives: &[
-            Archive { stems: &["armnn"], since: 0, whole: true },
+            Archive {
+                stems: &["armnn"],
+                since: 0,
+                whole: true,
+            },
             Archive::optional(&["armnnUtils"]),
             Archive::optional(&["pipeClient"]),
             Archive::optional(&["pipeCommon"]),
@@ -26,14 +30,20 @@ pub(super) static SDK: Sdk = Sdk {
             extra: "tflite-parser",
             stem: "armnnTfLiteParser",
             header: Some("armnnTfLiteParser/ITfLiteParser.hpp"),
-            archives: &[Archive::required(&["armnnTfLiteParser"]), Archive::optional(&["flatbuffers"])],
+            archives: &[
+                Archive::required(&["armnnTfLiteParser"]),
+                Archive::optional(&["flatbuffers"]),
+            ],
             ..Part::PLAIN
         },
         Part {
             extra: "onnx-parser",
             stem: "armnnOnnxParser",
             header: Some("armnnOnnxParser/IOnnxParser.hpp"),
-            archives: &[Archive::required(&["armnnOnnxParser"]), Archive::optional(&["protobuf"])],
+            archives: &[
+                Archive::required(&["armnnOnnxParser"]),
+                Archive::optional(&["protobuf"]),
+            ],
             ..Part::PLAIN
         },
         Part {
@@ -42,22 +52,48 @@ pub(super) static SDK: Sdk = Sdk {
             header: Some("armnnCaffeParser/ICaffeParser.hpp"),
             ..Part::PLAIN
         },
-        Part { extra: "tf-parser", stem: "armnnTfParser", header: Some("armnnTfParser/ITfParser.hpp"), ..Part::PLAIN },
+        Part {
+            extra: "tf-parser",
+            stem: "armnnTfParser",
+            header: Some("armnnTfParser/ITfParser.hpp"),
+            ..Part::PLAIN
+        },
         Part {
             extra: "serializer",
             stem: "armnnSerializer",
             header: Some("armnnSerializer/ISerializer.hpp"),
-            archives: &[Archive::required(&["armnnSerializer"]), Archive::optional(&["flatbuffers"])],
+            archives: &[
+                Archive::required(&["armnnSerializer"]),
+                Archive::optional(&["flatbuffers"]),
+            ],
             ..Part::PLAIN
         },
-        Part { extra: "delegate", stem: "armnnDelegate", header: Some("armnn_delegate.hpp"), ..Part::PLAIN },
+        Part {
+            extra: "delegate",
+            stem: "armnnDelegate",
+            header: Some("armnn_delegate.hpp"),
+            ..Part::PLAIN
+        },
     ],
-    plugins: &[Plugin::Backends("armnn{major}/*_backend.so"), Plugin::Backends("*_backend.so")],
+    plugins: &[
+        Plugin::Backends("armnn{major}/*_backend.so"),
+        Plugin::Backends("*_backend.so"),
+    ],
     variables: Variables::NONE,
     layout: Layout {
         homes: &["armnn*", "*_build"],
-        lib_dirs: &["build", "delegate", "third-party/fmt", "profiling/common/src", "profiling/client/src"],
-        include_dirs: &["profiling/common/include", "delegate/include", "delegate/classic/include"],
+        lib_dirs: &[
+            "build",
+            "delegate",
+            "third-party/fmt",
+            "profiling/common/src",
+            "profiling/client/src",
+        ],
+        include_dirs: &[
+            "profiling/common/include",
+            "delegate/include",
+            "delegate/classic/include",
+        ],
         pkg_config: &["armnn"],
         ..Layout::PLAIN
     },
@@ -65,10 +101,23 @@ pub(super) static SDK: Sdk = Sdk {
         with_version: &["armnn/Version.hpp"],
         needs: &[],
         along: &["profiling/common/include"],
-        cxx: Some(|version| if version.is_some_and(|version| version.part(0) < 32) { "c++14" } else { "c++17" }),
+        cxx: Some(|version| {
+            if version.is_some_and(|version| version.part(0) < 32) {
+                "c++14"
+            } else {
+                "c++17"
+            }
+        }),
     },
     versions: Versions {
-        macros: &[&["ARMNN_MAJOR_VERSION", "ARMNN_MINOR_VERSION", "ARMNN_PATCH_VERSION"], &["ARMNN_VERSION"]],
+        macros: &[
+            &[
+                "ARMNN_MAJOR_VERSION",
+                "ARMNN_MINOR_VERSION",
+                "ARMNN_PATCH_VERSION",
+            ],
+            &["ARMNN_VERSION"],
+        ],
         from_macros: |numbers| match numbers {
             // Up to 19.08 there is only the string "YYYYMMPP".
             [date] => vec![date / 10_000 % 100, date / 100 % 100, date % 100],
@@ -133,15 +182,33 @@ const RELEASES: &[Release] = &[
 ];
 
 fn packages(order: &Order) -> Vec<Package> {
-    let Manager::Apt { debian } = order.manager else { return Vec::new() };
+    let Manager::Apt { debian } = order.manager else {
+        return Vec::new();
+    };
     let shipped = (debian == Some(12)).then(|| Version::of(&[22, 0, 0]));
-    let fits = order.present.is_some() || order.bounds.is_any() || shipped.is_some_and(|v| order.bounds.matches(&v));
-    if !fits || order.extras.iter().any(|extra| !["tflite-parser", "serializer", HEADERS].contains(extra)) {
+    let fits = order.present.is_some()
+        || order.bounds.is_any()
+        || shipped.is_some_and(|v| order.bounds.matches(&v));
+    if !fits
+        || order
+            .extras
+            .iter()
+            .any(|extra| !["tflite-parser", "serializer", HEADERS].contains(extra))
+    {
         return Vec::new();
     }
     let mut packages = vec![Package::any("libarmnn-dev")];
-    packages.extend(order.wants("tflite-parser").then(|| Package::any("libarmnntfliteparser-dev")));
+    packages.extend(
+        order
+            .wants("tflite-parser")
+            .then(|| Package::any("libarmnntfliteparser-dev")),
+    );
     // No package depends on a backend, and no network runs without one. Its name ends in the ABI number.
-    packages.extend(order.present.is_none().then(|| Package::any("libarmnn-cpuref-backend*")));
+    packages.extend(
+        order
+            .present
+            .is_none()
+            .then(|| Package::any("libarmnn-cpuref-backend*")),
+    );
     packages
 }

@@ -7,9 +7,21 @@ use crate::{Version, VersionReq};
 
 const FOLLOWS_TOOLKIT: &[(u64, u64)] = &[(10, 10), (11, 11), (12, 12), (13, 13), (14, 14)];
 const CULIBOS: Archive = Archive::required(&["culibos"]);
-const CUBLAS_LT: Archive = Archive { stems: &["cublasLt_static"], since: 11, whole: false };
-const JIT_LINK: Archive = Archive { stems: &["nvJitLink_static"], since: 12, whole: false };
-const PTX_COMPILER: Archive = Archive { stems: &["nvptxcompiler_static"], since: 12, whole: false };
+const CUBLAS_LT: Archive = Archive {
+    stems: &["cublasLt_static"],
+    since: 11,
+    whole: false,
+};
+const JIT_LINK: Archive = Archive {
+    stems: &["nvJitLink_static"],
+    since: 12,
+    whole: false,
+};
+const PTX_COMPILER: Archive = Archive {
+    stems: &["nvptxcompiler_static"],
+    since: 12,
+    whole: false,
+};
 
 const fn component(
     extra: &'static str,
@@ -18,15 +30,34 @@ const fn component(
     numbers: &'static [(u64, u64)],
     archives: &'static [Archive],
 ) -> Part {
-    Part { extra, stem, role: Role::Linked, header: Some(header), numbers, archives }
+    Part {
+        extra,
+        stem,
+        role: Role::Linked,
+        header: Some(header),
+        numbers,
+        archives,
+    }
 }
 
 pub(super) static SDK: Sdk = Sdk {
     name: "cuda",
     title: "CUDA",
-    main: component("", "cudart", "cuda_runtime_api.h", FOLLOWS_TOOLKIT, &[Archive::required(&["cudart_static"])]),
+    main: component(
+        "",
+        "cudart",
+        "cuda_runtime_api.h",
+        FOLLOWS_TOOLKIT,
+        &[Archive::required(&["cudart_static"])],
+    ),
     extras: &[
-        Part { extra: "driver", stem: "cuda", role: Role::Driver, header: Some("cuda.h"), ..Part::PLAIN },
+        Part {
+            extra: "driver",
+            stem: "cuda",
+            role: Role::Driver,
+            header: Some("cuda.h"),
+            ..Part::PLAIN
+        },
         component(
             "cublas",
             "cublas",
@@ -34,7 +65,13 @@ pub(super) static SDK: Sdk = Sdk {
             FOLLOWS_TOOLKIT,
             &[Archive::required(&["cublas_static"]), CUBLAS_LT, CULIBOS],
         ),
-        component("cublaslt", "cublasLt", "cublasLt.h", FOLLOWS_TOOLKIT, &[CUBLAS_LT, CULIBOS]),
+        component(
+            "cublaslt",
+            "cublasLt",
+            "cublasLt.h",
+            FOLLOWS_TOOLKIT,
+            &[CUBLAS_LT, CULIBOS],
+        ),
         component(
             "cufft",
             "cufft",
@@ -58,8 +95,16 @@ pub(super) static SDK: Sdk = Sdk {
             &[(10, 10), (12, 11), (13, 12)],
             &[
                 Archive::required(&["cusolver_static"]),
-                Archive { stems: &["cusolver_lapack_static", "lapack_static"], since: 11, whole: false },
-                Archive { stems: &["cusolver_metis_static", "metis_static"], since: 12, whole: false },
+                Archive {
+                    stems: &["cusolver_lapack_static", "lapack_static"],
+                    since: 11,
+                    whole: false,
+                },
+                Archive {
+                    stems: &["cusolver_metis_static", "metis_static"],
+                    since: 12,
+                    whole: false,
+                },
                 Archive::required(&["cublas_static"]),
                 CUBLAS_LT,
                 Archive::required(&["cusparse_static"]),
@@ -73,26 +118,59 @@ pub(super) static SDK: Sdk = Sdk {
             "cusparse",
             "cusparse.h",
             &[(10, 10), (11, 11), (12, 12), (13, 12)],
-            &[Archive::required(&["cusparse_static"]), JIT_LINK, PTX_COMPILER, CULIBOS],
+            &[
+                Archive::required(&["cusparse_static"]),
+                JIT_LINK,
+                PTX_COMPILER,
+                CULIBOS,
+            ],
         ),
         component(
             "nvrtc",
             "nvrtc",
             "nvrtc.h",
             FOLLOWS_TOOLKIT,
-            &[Archive::required(&["nvrtc_static"]), Archive::required(&["nvrtc-builtins_static"]), PTX_COMPILER],
+            &[
+                Archive::required(&["nvrtc_static"]),
+                Archive::required(&["nvrtc-builtins_static"]),
+                PTX_COMPILER,
+            ],
         ),
-        component("nvjitlink", "nvJitLink", "nvJitLink.h", FOLLOWS_TOOLKIT, &[JIT_LINK, PTX_COMPILER]),
-        component("cupti", "cupti", "cupti.h", FOLLOWS_TOOLKIT, &[Archive::required(&["cupti_static"])]),
+        component(
+            "nvjitlink",
+            "nvJitLink",
+            "nvJitLink.h",
+            FOLLOWS_TOOLKIT,
+            &[JIT_LINK, PTX_COMPILER],
+        ),
+        component(
+            "cupti",
+            "cupti",
+            "cupti.h",
+            FOLLOWS_TOOLKIT,
+            &[Archive::required(&["cupti_static"])],
+        ),
     ],
     plugins: &[],
     variables: Variables {
-        places: &["CUDA_PATH", "CUDA_HOME", "CUDA_TOOLKIT_ROOT_DIR", "CUDAToolkit_ROOT", "CUDA_LIBRARY_PATH"],
+        places: &[
+            "CUDA_PATH",
+            "CUDA_HOME",
+            "CUDA_TOOLKIT_ROOT_DIR",
+            "CUDAToolkit_ROOT",
+            "CUDA_LIBRARY_PATH",
+        ],
         family: Some("CUDA_PATH_V"),
         ..Variables::NONE
     },
     layout: Layout {
-        homes: &["nvidia/cuda_runtime", "nvidia/cu[0-9]*", "cuda_runtime", "cu[0-9]*", "cuda/[0-9]*"],
+        homes: &[
+            "nvidia/cuda_runtime",
+            "nvidia/cu[0-9]*",
+            "cuda_runtime",
+            "cu[0-9]*",
+            "cuda/[0-9]*",
+        ],
         lib_dirs: &["targets/*/lib", "extras/CUPTI/lib64"],
         include_dirs: &["include/cccl", "extras/CUPTI/include"],
         siblings: &[
@@ -125,8 +203,17 @@ pub(super) static SDK: Sdk = Sdk {
             [11, 0] => vec![11],
             _ => numbers.to_vec(),
         },
-        from_resource: |numbers| if numbers[3] >= 1000 { decode(numbers[3]) } else { Vec::new() },
-        files: &[("version.json", "\"cuda\""), ("version.txt", "CUDA Version")],
+        from_resource: |numbers| {
+            if numbers[3] >= 1000 {
+                decode(numbers[3])
+            } else {
+                Vec::new()
+            }
+        },
+        files: &[
+            ("version.json", "\"cuda\""),
+            ("version.txt", "CUDA Version"),
+        ],
         wheel: "nvidia_cuda_runtime",
         ..Versions::PLAIN
     },
@@ -173,21 +260,35 @@ const PACKAGED: [u64; 3] = [12, 13, 11];
 
 /// The CUDA major that a library built on CUDA should be installed for.
 pub(super) fn major_for(order: &Order) -> Option<u64> {
-    let major = order.toolkit.or(order.ceiling.map(|ceiling| ceiling.min(13))).unwrap_or(PACKAGED[0]);
+    let major = order
+        .toolkit
+        .or(order.ceiling.map(|ceiling| ceiling.min(13)))
+        .unwrap_or(PACKAGED[0]);
     PACKAGED.contains(&major).then_some(major)
 }
 
 fn packages(order: &Order) -> Vec<Package> {
-    let allowed = |major: &u64| order.bounds.intersect(&VersionReq::series(&[*major])).is_ok();
+    let allowed = |major: &u64| {
+        order
+            .bounds
+            .intersect(&VersionReq::series(&[*major]))
+            .is_ok()
+    };
     let major = match order.present {
         Some(version) => Some(version.part(0)),
         None if order.toolkit.is_some() => major_for(order).filter(allowed),
-        None => major_for(order).filter(allowed).or_else(|| PACKAGED.into_iter().find(allowed)),
+        None => major_for(order)
+            .filter(allowed)
+            .or_else(|| PACKAGED.into_iter().find(allowed)),
     };
-    let Some(major) = major.filter(|major| PACKAGED.contains(major)) else { return Vec::new() };
+    let Some(major) = major.filter(|major| PACKAGED.contains(major)) else {
+        return Vec::new();
+    };
     let toolkit = match order.present {
         Some(version) => VersionReq::series(&[major, version.part(1)]),
-        None => order.bounds.and(&VersionReq::between(&[major], Some(&[major + 1]))),
+        None => order
+            .bounds
+            .and(&VersionReq::between(&[major], Some(&[major + 1]))),
     };
     // The first release whose packages have all that is wanted.
     let oldest: &[u64] = match order.manager {
@@ -195,14 +296,22 @@ fn packages(order: &Order) -> Vec<Package> {
         _ if order.manager == Manager::Conda || order.wants("nvjitlink") => &[12],
         _ => &[11],
     };
-    let Ok(toolkit) = toolkit.intersect(&VersionReq::between(oldest, None)) else { return Vec::new() };
-    let components = order.extras.iter().filter_map(|extra| SDK.part(extra)).collect();
+    let Ok(toolkit) = toolkit.intersect(&VersionReq::between(oldest, None)) else {
+        return Vec::new();
+    };
+    let components = order
+        .extras
+        .iter()
+        .filter_map(|extra| SDK.part(extra))
+        .collect();
     match order.manager {
         Manager::Pip => wheels(order, major, &toolkit, components),
         // CUDA 13 has no archive of cuFFT without callbacks.
         Manager::Conda if major >= 13 && order.wants(STATIC) && order.wants("cufft") => Vec::new(),
         Manager::Conda => conda(order, major, toolkit, components),
-        Manager::Apt { .. } => Vec::from_iter(order.present.map(|_| Package::any("nvidia-cuda-dev"))),
+        Manager::Apt { .. } => {
+            Vec::from_iter(order.present.map(|_| Package::any("nvidia-cuda-dev")))
+        }
     }
 }
 
@@ -214,7 +323,9 @@ fn conda(order: &Order, major: u64, toolkit: VersionReq, components: Vec<&Part>)
         _ => return Vec::new(),
     };
     // The headers under `crt/` were part of the compiler until 12.2.
-    let has_crt = toolkit.intersect(&VersionReq::between(&[12, 2], None)).is_ok();
+    let has_crt = toolkit
+        .intersect(&VersionReq::between(&[12, 2], None))
+        .is_ok();
     let package = |library: &str, kind: &str| {
         Package::any(&match library {
             "crt" if has_crt => format!("cuda-crt-dev_{platform}"),
@@ -222,14 +333,25 @@ fn conda(order: &Order, major: u64, toolkit: VersionReq, components: Vec<&Part>)
             "culibos" if major < 13 => format!("cuda-cudart-{kind}"),
             "cuda" => format!("cuda-driver-{kind}"),
             "cudart" | "culibos" | "nvrtc" | "cupti" => format!("cuda-{library}-{kind}"),
-            _ => format!("lib{}-{kind}", library.trim_end_matches("Lt").to_lowercase()),
+            _ => format!(
+                "lib{}-{kind}",
+                library.trim_end_matches("Lt").to_lowercase()
+            ),
         })
     };
     let mut packages = vec![Package::new("cuda-version", toolkit)];
     for part in [&SDK.main].into_iter().chain(components) {
-        let archives = if order.wants(STATIC) { part.archives } else { &[] };
-        packages.extend((archives.is_empty() || order.wants(HEADERS)).then(|| package(part.stem, "dev")));
-        let libraries = archives.iter().filter_map(|archive| archive.stems[0].split(['_', '-']).next());
+        let archives = if order.wants(STATIC) {
+            part.archives
+        } else {
+            &[]
+        };
+        packages.extend(
+            (archives.is_empty() || order.wants(HEADERS)).then(|| package(part.stem, "dev")),
+        );
+        let libraries = archives
+            .iter()
+            .filter_map(|archive| archive.stems[0].split(['_', '-']).next());
         packages.extend(libraries.map(|library| package(library, "static")));
     }
     packages.extend(order.wants(HEADERS).then(|| package("crt", "dev")));
@@ -246,13 +368,27 @@ fn wheels(order: &Order, major: u64, toolkit: &VersionReq, components: Vec<&Part
         _ => Package::new(&format!("nvidia-{name}-cu{major}"), bounds),
     };
     let mut packages = Vec::new();
-    packages.extend(order.present.is_none().then(|| wheel("cuda-runtime", toolkit.clone())));
     packages.extend(
-        order.wants(HEADERS).then(|| wheel(if major >= 13 { "cuda-crt" } else { "cuda-nvcc" }, toolkit.clone())),
+        order
+            .present
+            .is_none()
+            .then(|| wheel("cuda-runtime", toolkit.clone())),
     );
+    packages.extend(order.wants(HEADERS).then(|| {
+        wheel(
+            if major >= 13 { "cuda-crt" } else { "cuda-nvcc" },
+            toolkit.clone(),
+        )
+    }));
     for part in components {
-        let number = part.numbers.iter().find(|(known, _)| *known == major).map(|(_, number)| *number);
-        let own_major = number.map_or_else(VersionReq::default, |n| VersionReq::between(&[n], Some(&[n + 1])));
+        let number = part
+            .numbers
+            .iter()
+            .find(|(known, _)| *known == major)
+            .map(|(_, number)| *number);
+        let own_major = number.map_or_else(VersionReq::default, |n| {
+            VersionReq::between(&[n], Some(&[n + 1]))
+        });
         packages.push(match part.extra {
             "nvrtc" | "cupti" => wheel(&format!("cuda-{}", part.extra), toolkit.clone()),
             "cublaslt" => wheel("cublas", own_major),

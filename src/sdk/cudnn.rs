@@ -48,8 +48,16 @@ pub(super) static SDK: Sdk = Sdk {
         ..Layout::PLAIN
     },
     headers: Headers {
-        with_version: &["cudnn_version.h", "cudnn_version_v{major}.h", "cudnn.h", "cudnn_v{major}.h"],
-        needs: &[("cudnn.h", "cuda_runtime_api.h"), ("cudnn.h", "cuda_runtime.h")],
+        with_version: &[
+            "cudnn_version.h",
+            "cudnn_version_v{major}.h",
+            "cudnn.h",
+            "cudnn_v{major}.h",
+        ],
+        needs: &[
+            ("cudnn.h", "cuda_runtime_api.h"),
+            ("cudnn.h", "cuda_runtime.h"),
+        ],
         along: &[],
         cxx: None,
     },
@@ -88,21 +96,30 @@ pub(super) fn decode(number: u64) -> Version {
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
     // SAFETY: this is the declaration of `cudnn.h`.
     let number = unsafe {
-        let get: unsafe extern "system" fn() -> usize = std::mem::transmute(symbols(c"cudnnGetVersion")?);
+        let get: unsafe extern "system" fn() -> usize =
+            std::mem::transmute(symbols(c"cudnnGetVersion")?);
         get()
     };
     (number > 0).then(|| decode(number as u64))
 }
 
 fn packages(order: &Order) -> Vec<Package> {
-    let Some(cuda) = cuda::major_for(order).filter(|_| !order.wants(STATIC)) else { return Vec::new() };
+    let Some(cuda) = cuda::major_for(order).filter(|_| !order.wants(STATIC)) else {
+        return Vec::new();
+    };
     // There is no cuDNN 8 for CUDA 13.
     let built = VersionReq::between(&[if cuda >= 13 { 9 } else { 8 }], None);
     match (order.manager, order.present) {
         _ if order.bounds.intersect(&built).is_err() => Vec::new(),
-        (Manager::Pip, _) => vec![Package::new(&format!("nvidia-cudnn-cu{cuda}"), order.bounds.clone())],
+        (Manager::Pip, _) => vec![Package::new(
+            &format!("nvidia-cudnn-cu{cuda}"),
+            order.bounds.clone(),
+        )],
         (Manager::Conda, _) => {
-            vec![Package::new("cudnn", order.bounds.clone()), Package::new("cuda-version", VersionReq::series(&[cuda]))]
+            vec![
+                Package::new("cudnn", order.bounds.clone()),
+                Package::new("cuda-version", VersionReq::series(&[cuda])),
+            ]
         }
         (Manager::Apt { .. }, Some(version)) => match (version.part(0), order.toolkit) {
             (major @ ..=8, _) => vec![Package::any(&format!("libcudnn{major}-dev"))],

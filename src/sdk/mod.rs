@@ -12,7 +12,13 @@ mod tensorrt;
 pub(crate) use packages::*;
 pub(crate) use table::*;
 
-pub(crate) static ALL: &[&Sdk] = &[&armnn::SDK, &onnxruntime::SDK, &cuda::SDK, &cudnn::SDK, &tensorrt::SDK];
+pub(crate) static ALL: &[&Sdk] = &[
+    &armnn::SDK,
+    &onnxruntime::SDK,
+    &cuda::SDK,
+    &cudnn::SDK,
+    &tensorrt::SDK,
+];
 
 /// The two extras that every SDK has.
 pub(crate) const HEADERS: &str = "headers";
@@ -24,7 +30,8 @@ pub(crate) fn named(name: &str) -> Option<&'static Sdk> {
 
 /// Names and extras ignore case, and treat `-` and `_` alike.
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    a.replace('_', "-").eq_ignore_ascii_case(&b.replace('_', "-"))
+    a.replace('_', "-")
+        .eq_ignore_ascii_case(&b.replace('_', "-"))
 }
 
 impl Sdk {
@@ -53,13 +60,17 @@ impl Part {
     /// Whether a library with this number in its name is known to belong to another toolkit.
     pub(crate) fn is_foreign(&self, number: u64, toolkit: u64) -> bool {
         let own = self.numbers.iter().find(|(major, _)| *major == toolkit);
-        own.is_some_and(|(_, own)| *own != number) && self.numbers.iter().any(|(_, known)| *known == number)
+        own.is_some_and(|(_, own)| *own != number)
+            && self.numbers.iter().any(|(_, known)| *known == number)
     }
 
     /// The one toolkit that has a library with this number in its name.
     pub(crate) fn toolkit_of(&self, number: u64) -> Option<u64> {
         let mut toolkits = self.numbers.iter().filter(|(_, known)| *known == number);
-        toolkits.next().filter(|_| toolkits.next().is_none()).map(|(major, _)| *major)
+        toolkits
+            .next()
+            .filter(|_| toolkits.next().is_none())
+            .map(|(major, _)| *major)
     }
 }
 

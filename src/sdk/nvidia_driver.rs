@@ -63,14 +63,19 @@ const BRANCHES: &[(u64, [u64; 2])] = &[
 fn ceiling(driver: &Version) -> Option<Version> {
     let branch = driver.part(0);
     let (newest, _) = BRANCHES.last()?;
-    let (_, toolkit) = BRANCHES.iter().rfind(|(first, _)| *first <= branch).filter(|_| branch < newest + 5)?;
+    let (_, toolkit) = BRANCHES
+        .iter()
+        .rfind(|(first, _)| *first <= branch)
+        .filter(|_| branch < newest + 5)?;
     Some(Version::of(toolkit))
 }
 
 /// The first dotted number that can be a driver's. WSL's `libcuda.so.1.1` has none.
 fn from_text(text: &str) -> Option<Version> {
     let words = text.lines().next()?.split_whitespace();
-    let mut found = words.filter_map(first_numbers).filter(|numbers| numbers.len() >= 2 && numbers[0] >= 100);
+    let mut found = words
+        .filter_map(first_numbers)
+        .filter(|numbers| numbers.len() >= 2 && numbers[0] >= 100);
     found.next().map(|numbers| Version::of(&numbers))
 }
 
@@ -78,15 +83,25 @@ fn from_text(text: &str) -> Option<Version> {
 fn from_tool(output: &str) -> (Option<Version>, Option<Version>) {
     let after = |labels: [&str; 2]| {
         let (_, rest) = labels.iter().find_map(|label| output.split_once(label))?;
-        let word = rest.trim_start_matches([':', ' ']).split_whitespace().next()?;
-        first_numbers(word).filter(|numbers| numbers.len() >= 2).map(|numbers| Version::of(&numbers))
+        let word = rest
+            .trim_start_matches([':', ' '])
+            .split_whitespace()
+            .next()?;
+        first_numbers(word)
+            .filter(|numbers| numbers.len() >= 2)
+            .map(|numbers| Version::of(&numbers))
     };
-    (after(["Driver Version", "KMD Version"]), after(["CUDA Version", "CUDA UMD Version"]))
+    (
+        after(["Driver Version", "KMD Version"]),
+        after(["CUDA Version", "CUDA UMD Version"]),
+    )
 }
 
 unsafe fn ask(symbols: Symbols) -> DriverAnswer {
     const STUB_LIBRARY: c_int = 34;
-    let Some(get) = symbols(c"cuDriverGetVersion") else { return DriverAnswer::Unknown };
+    let Some(get) = symbols(c"cuDriverGetVersion") else {
+        return DriverAnswer::Unknown;
+    };
     let mut number = 0;
     // SAFETY: this is the declaration of `cuda.h`; the call is allowed before `cuInit`.
     let status = unsafe {

@@ -19,7 +19,9 @@ pub(super) static SDK: Sdk = Sdk {
             extra: "cuda",
             stem: "onnxruntime_providers_cuda",
             // Some providers list cuDNN as a dependency; that of 1.32 does not.
-            role: Role::Provider { opens: &[&cudnn::SDK] },
+            role: Role::Provider {
+                opens: &[&cudnn::SDK],
+            },
             ..Part::PLAIN
         },
         Part {
@@ -29,16 +31,37 @@ pub(super) static SDK: Sdk = Sdk {
             ..Part::PLAIN
         },
     ],
-    plugins: &[Plugin::Bridge { stem: "onnxruntime_providers_shared", symbol: "Provider_GetHost" }],
+    plugins: &[Plugin::Bridge {
+        stem: "onnxruntime_providers_shared",
+        symbol: "Provider_GetHost",
+    }],
     variables: Variables {
-        places: &["ORT_LIB_PATH", "ORT_LIB_LOCATION", "ORT_DYLIB_PATH", "ONNXRUNTIME_DIR"],
+        places: &[
+            "ORT_LIB_PATH",
+            "ORT_LIB_LOCATION",
+            "ORT_DYLIB_PATH",
+            "ONNXRUNTIME_DIR",
+        ],
         at_run_time: Some("ORT_DYLIB_PATH"),
         ..Variables::NONE
     },
     layout: Layout {
         homes: &["onnxruntime", "onnxruntime-*[!o]"],
-        lib_dirs: &["capi", "jni/*", "runtimes/*/native", "Release", "RelWithDebInfo", "MinSizeRel", "Debug"],
-        include_dirs: &["include/onnxruntime", "include/onnxruntime/core/session", "headers", "build/native/include"],
+        lib_dirs: &[
+            "capi",
+            "jni/*",
+            "runtimes/*/native",
+            "Release",
+            "RelWithDebInfo",
+            "MinSizeRel",
+            "Debug",
+        ],
+        include_dirs: &[
+            "include/onnxruntime",
+            "include/onnxruntime/core/session",
+            "headers",
+            "build/native/include",
+        ],
         pkg_config: &["libonnxruntime"],
         traces: &[
             (
@@ -53,7 +76,12 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         ..Layout::PLAIN
     },
-    headers: Headers { with_version: &["onnxruntime_c_api.h"], needs: &[], along: &[], cxx: None },
+    headers: Headers {
+        with_version: &["onnxruntime_c_api.h"],
+        needs: &[],
+        along: &[],
+        cxx: None,
+    },
     versions: Versions {
         macros: &[&["ORT_API_VERSION"]],
         from_macros: |api| vec![1, api[0]],
@@ -71,11 +99,31 @@ pub(super) static SDK: Sdk = Sdk {
     older_minor_fails: true,
     archive_is_c: false,
     host_floors: &[
-        HostFloor { since: [1, 24], of: "macOS", oldest: &[14, 0] },
-        HostFloor { since: [1, 23], of: "macOS", oldest: &[13, 4] },
-        HostFloor { since: [1, 21], of: "macOS", oldest: &[13, 3] },
-        HostFloor { since: [1, 16], of: "glibc", oldest: &[2, 28] },
-        HostFloor { since: [1, 15], of: "Windows", oldest: &[10] },
+        HostFloor {
+            since: [1, 24],
+            of: "macOS",
+            oldest: &[14, 0],
+        },
+        HostFloor {
+            since: [1, 23],
+            of: "macOS",
+            oldest: &[13, 4],
+        },
+        HostFloor {
+            since: [1, 21],
+            of: "macOS",
+            oldest: &[13, 3],
+        },
+        HostFloor {
+            since: [1, 16],
+            of: "glibc",
+            oldest: &[2, 28],
+        },
+        HostFloor {
+            since: [1, 15],
+            of: "Windows",
+            oldest: &[10],
+        },
     ],
     packages,
     trial: r#"#include <stdio.h>
@@ -100,9 +148,15 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     }
     // SAFETY: these are the declarations of `onnxruntime_c_api.h`, and the string is static.
     unsafe {
-        let get_base: unsafe extern "system" fn() -> *const ApiBase = std::mem::transmute(symbols(c"OrtGetApiBase")?);
+        let get_base: unsafe extern "system" fn() -> *const ApiBase =
+            std::mem::transmute(symbols(c"OrtGetApiBase")?);
         let text = get_base().as_ref()?.get_version_string?();
-        (!text.is_null()).then(|| CStr::from_ptr(text))?.to_str().ok()?.parse().ok()
+        (!text.is_null())
+            .then(|| CStr::from_ptr(text))?
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
     }
 }
 
@@ -119,19 +173,37 @@ fn packages(order: &Order) -> Vec<Package> {
             };
             // With no CUDA and no driver to match, whichever build the bounds allow will do.
             let free = order.toolkit.is_none() && order.ceiling.is_none();
-            let bounds = order.bounds.intersect(&built_for_toolkit).ok().or_else(|| free.then(|| order.bounds.clone()));
-            let Some(bounds) = bounds else { return Vec::new() };
-            let name = if order.toolkit.is_some() { "onnxruntime-gpu" } else { "onnxruntime-gpu[cuda,cudnn]" };
-            Package { replaces: Some("onnxruntime"), ..Package::new(name, bounds) }
+            let bounds = order
+                .bounds
+                .intersect(&built_for_toolkit)
+                .ok()
+                .or_else(|| free.then(|| order.bounds.clone()));
+            let Some(bounds) = bounds else {
+                return Vec::new();
+            };
+            let name = if order.toolkit.is_some() {
+                "onnxruntime-gpu"
+            } else {
+                "onnxruntime-gpu[cuda,cudnn]"
+            };
+            Package {
+                replaces: Some("onnxruntime"),
+                ..Package::new(name, bounds)
+            }
         }
         Manager::Pip => Package::new("onnxruntime", order.bounds.clone()),
         Manager::Conda if !gpu => Package::new("onnxruntime-cpp", order.bounds.clone()),
-        Manager::Apt { debian } if !gpu && (order.present.is_some() || debian >= Some(13) && order.bounds.is_any()) => {
+        Manager::Apt { debian }
+            if !gpu && (order.present.is_some() || debian >= Some(13) && order.bounds.is_any()) =>
+        {
             Package::any("libonnxruntime-dev")
         }
         _ => return Vec::new(),
     };
-    let has_a_library =
-        order.manager != Manager::Pip || package.bounds.intersect(&VersionReq::between(&[1, 19], None)).is_ok();
+    let has_a_library = order.manager != Manager::Pip
+        || package
+            .bounds
+            .intersect(&VersionReq::between(&[1, 19], None))
+            .is_ok();
     has_a_library.then_some(package).into_iter().collect()
 }

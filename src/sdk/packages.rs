@@ -41,7 +41,11 @@ pub(crate) struct Package {
 
 impl Package {
     pub(super) fn new(name: &str, bounds: VersionReq) -> Self {
-        Package { name: name.to_owned(), bounds, replaces: None }
+        Package {
+            name: name.to_owned(),
+            bounds,
+            replaces: None,
+        }
     }
 
     pub(super) fn any(name: &str) -> Self {

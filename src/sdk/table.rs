@@ -73,20 +73,34 @@ pub(crate) struct Archive {
 
 impl Archive {
     pub(super) const fn required(stems: &'static [&'static str]) -> Self {
-        Archive { stems, since: 0, whole: false }
+        Archive {
+            stems,
+            since: 0,
+            whole: false,
+        }
     }
 
     pub(super) const fn optional(stems: &'static [&'static str]) -> Self {
-        Archive { stems, since: u64::MAX, whole: false }
+        Archive {
+            stems,
+            since: u64::MAX,
+            whole: false,
+        }
     }
 }
 
 /// What the main library opens while it runs, and so does not list as a dependency.
 pub(crate) enum Plugin {
     /// Opened by name, with the main library's major number. `majors` are known to have it.
-    SubLibrary { stem: &'static str, majors: &'static [u64] },
+    SubLibrary {
+        stem: &'static str,
+        majors: &'static [u64],
+    },
     /// Opened from the main library's folder; needed by any provider that imports `symbol`.
-    Bridge { stem: &'static str, symbol: &'static str },
+    Bridge {
+        stem: &'static str,
+        symbol: &'static str,
+    },
     /// Files below a library folder that the program points the SDK at. `{major}` is filled in.
     /// The SDK does without one that can't load.
     Backends(&'static str),
@@ -202,12 +216,23 @@ pub(crate) enum DriverAnswer {
 // What a table leaves unsaid.
 
 impl Part {
-    pub(super) const PLAIN: Part =
-        Part { extra: "", stem: "", role: Role::Linked, header: None, numbers: &[], archives: &[] };
+    pub(super) const PLAIN: Part = Part {
+        extra: "",
+        stem: "",
+        role: Role::Linked,
+        header: None,
+        numbers: &[],
+        archives: &[],
+    };
 }
 
 impl Variables {
-    pub(super) const NONE: Variables = Variables { places: &[], at_run_time: None, includes: &[], family: None };
+    pub(super) const NONE: Variables = Variables {
+        places: &[],
+        at_run_time: None,
+        includes: &[],
+        family: None,
+    };
 }
 
 impl Layout {

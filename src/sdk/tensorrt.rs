@@ -13,11 +13,24 @@ pub(super) static SDK: Sdk = Sdk {
         ..Part::PLAIN
     },
     extras: &[
-        Part { extra: "onnx-parser", stem: "nvonnxparser", header: Some("NvOnnxParser.h"), ..Part::PLAIN },
-        Part { extra: "plugin", stem: "nvinfer_plugin", header: Some("NvInferPlugin.h"), ..Part::PLAIN },
+        Part {
+            extra: "onnx-parser",
+            stem: "nvonnxparser",
+            header: Some("NvOnnxParser.h"),
+            ..Part::PLAIN
+        },
+        Part {
+            extra: "plugin",
+            stem: "nvinfer_plugin",
+            header: Some("NvInferPlugin.h"),
+            ..Part::PLAIN
+        },
     ],
     plugins: &[],
-    variables: Variables { places: &["TENSORRT_HOME"], ..Variables::NONE },
+    variables: Variables {
+        places: &["TENSORRT_HOME"],
+        ..Variables::NONE
+    },
     layout: Layout {
         homes: &["TensorRT-*[!o]", "tensorrt_libs"],
         lib_dirs: &["targets/*/lib"],
@@ -27,15 +40,27 @@ pub(super) static SDK: Sdk = Sdk {
     },
     headers: Headers {
         with_version: &["NvInferVersion.h"],
-        needs: &[("NvInferRuntimeBase.h", "cuda_runtime_api.h"), ("NvInferRuntimeCommon.h", "cuda_runtime_api.h")],
+        needs: &[
+            ("NvInferRuntimeBase.h", "cuda_runtime_api.h"),
+            ("NvInferRuntimeCommon.h", "cuda_runtime_api.h"),
+        ],
         along: &[],
         cxx: Some(|_| "c++17"),
     },
     versions: Versions {
         parts: 4,
         macros: &[
-            &["NV_TENSORRT_MAJOR", "NV_TENSORRT_MINOR", "NV_TENSORRT_PATCH", "NV_TENSORRT_BUILD"],
-            &["NV_TENSORRT_MAJOR", "NV_TENSORRT_MINOR", "NV_TENSORRT_PATCH"],
+            &[
+                "NV_TENSORRT_MAJOR",
+                "NV_TENSORRT_MINOR",
+                "NV_TENSORRT_PATCH",
+                "NV_TENSORRT_BUILD",
+            ],
+            &[
+                "NV_TENSORRT_MAJOR",
+                "NV_TENSORRT_MINOR",
+                "NV_TENSORRT_PATCH",
+            ],
         ],
         wheel: "tensorrt",
         toolkit_marks: &[".cuda-", "_cu"],
@@ -63,7 +88,8 @@ int main() {
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
     // SAFETY: this is the declaration of `NvInferRuntimeBase.h`.
     let number = unsafe {
-        let get: unsafe extern "C" fn() -> i32 = std::mem::transmute(symbols(c"getInferLibVersion")?);
+        let get: unsafe extern "C" fn() -> i32 =
+            std::mem::transmute(symbols(c"getInferLibVersion")?);
         get()
     };
     (number > 0).then(|| cudnn::decode(number as u64))
@@ -72,12 +98,23 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
 fn packages(order: &Order) -> Vec<Package> {
     match (order.manager, cuda::major_for(order)) {
         (Manager::Pip, Some(cuda)) if !order.wants(HEADERS) && !order.wants(STATIC) => {
-            vec![Package::new(&format!("tensorrt-cu{cuda}-libs"), order.bounds.clone())]
+            vec![Package::new(
+                &format!("tensorrt-cu{cuda}-libs"),
+                order.bounds.clone(),
+            )]
         }
         (Manager::Apt { .. }, _) if order.present.is_some() => {
             let mut packages = vec![Package::any("libnvinfer-dev")];
-            packages.extend(order.wants("onnx-parser").then(|| Package::any("libnvonnxparsers-dev")));
-            packages.extend(order.wants("plugin").then(|| Package::any("libnvinfer-plugin-dev")));
+            packages.extend(
+                order
+                    .wants("onnx-parser")
+                    .then(|| Package::any("libnvonnxparsers-dev")),
+            );
+            packages.extend(
+                order
+                    .wants("plugin")
+                    .then(|| Package::any("libnvinfer-plugin-dev")),
+            );
             packages
         }
         _ => Vec::new(),

@@ -15,9 +15,24 @@ pub(crate) struct Compiler {
 }
 
 pub(super) fn batches(search: &Search) -> Vec<Batch> {
-    let Compiler { identity: Some((name, _)), lib_dirs, include_dirs, .. } = search.compiler() else { return vec![] };
-    let batch = Batch::new(Source::Compiler, &format!("the search dirs of {name}"), lib_dirs.clone());
-    vec![Batch { includes: include_dirs.clone(), ..batch }]
+    let Compiler {
+        identity: Some((name, _)),
+        lib_dirs,
+        include_dirs,
+        ..
+    } = search.compiler()
+    else {
+        return vec![];
+    };
+    let batch = Batch::new(
+        Source::Compiler,
+        &format!("the search dirs of {name}"),
+        lib_dirs.clone(),
+    );
+    vec![Batch {
+        includes: include_dirs.clone(),
+        ..batch
+    }]
 }
 
 impl Search {
@@ -55,8 +70,16 @@ mod asking {
             build.set_envs_snapshot(env.all());
         }
         if !env.in_build_script() {
-            let host = if target.is_native() { target.clone() } else { Target::host() };
-            build.host(&host.triple).opt_level(0).debug(false).cargo_metadata(false);
+            let host = if target.is_native() {
+                target.clone()
+            } else {
+                Target::host()
+            };
+            build
+                .host(&host.triple)
+                .opt_level(0)
+                .debug(false)
+                .cargo_metadata(false);
         }
         build.target(&target.triple);
         build
@@ -64,10 +87,18 @@ mod asking {
 
     pub(crate) fn tool(env: &Env, target: &Target, cxx: bool) -> Result<cc::Tool, String> {
         let mut build = build(env, target);
-        build.cpp(cxx).cargo_metadata(false).cargo_warnings(false).emit_rerun_if_env_changed(false).warnings(false);
-        let tool = in_background(Box::new(move || build.try_get_compiler().map_err(|error| error.to_string())));
-        let tool =
-            tool.recv_timeout(PATIENCE).map_err(|_| format!("gave no answer within {} s", PATIENCE.as_secs()))?;
+        build
+            .cpp(cxx)
+            .cargo_metadata(false)
+            .cargo_warnings(false)
+            .emit_rerun_if_env_changed(false)
+            .warnings(false);
+        let tool = in_background(Box::new(move || {
+            build.try_get_compiler().map_err(|error| error.to_string())
+        }));
+        let tool = tool
+            .recv_timeout(PATIENCE)
+            .map_err(|_| format!("gave no answer within {} s", PATIENCE.as_secs()))?;
         tool.map_err(|error| format!("was not found: {}", one_line(&error)))
     }
 
@@ -86,10 +117,17 @@ mod asking {
         };
         // A wrapper script that succeeds on any flag passes for MSVC too.
         if tool.is_like_msvc() && search.target.env == "msvc" {
-            let own = |key: &str| tool.get_envs().find(|(name, _)| *name == key).map(|(_, value)| value.to_owned());
+            let own = |key: &str| {
+                tool.get_envs()
+                    .find(|(name, _)| *name == key)
+                    .map(|(_, value)| value.to_owned())
+            };
             compiler.lib_dirs = folders(own("LIB").or_else(|| env.get("LIB")));
             compiler.include_dirs = folders(own("INCLUDE").or_else(|| env.get("INCLUDE")));
-            return Ok(Compiler { identity: Some((name, "MSVC".to_owned())), ..compiler });
+            return Ok(Compiler {
+                identity: Some((name, "MSVC".to_owned())),
+                ..compiler
+            });
         }
         let run = |arguments: &[&str]| {
             let pattern = tool.to_command();
@@ -102,14 +140,21 @@ mod asking {
         let command = tool.to_command();
         let mut flags = command.get_args().filter_map(|flag| flag.to_str());
         while let Some(flag) = flags.next() {
-            let dir = if flag == "-L" { flags.next() } else { flag.strip_prefix("-L") };
+            let dir = if flag == "-L" {
+                flags.next()
+            } else {
+                flag.strip_prefix("-L")
+            };
             add(&mut compiler.lib_dirs, Path::new(dir.unwrap_or_default()));
         }
         for dir in folders(env.get("LIBRARY_PATH").filter(|_| search.is_native)) {
             add(&mut compiler.lib_dirs, &dir);
         }
         let listed = run(&["-print-search-dirs"])?.stdout;
-        let list = listed.lines().find_map(|line| line.strip_prefix("libraries: ")).unwrap_or_default();
+        let list = listed
+            .lines()
+            .find_map(|line| line.strip_prefix("libraries: "))
+            .unwrap_or_default();
         for dir in std::env::split_paths(list.trim_start_matches('=')) {
             add(&mut compiler.lib_dirs, &dir);
         }
@@ -118,7 +163,9 @@ mod asking {
             env.get(watched);
         }
         let verbose = run(&["-E", "-v", "-x", "c", "-"])?.stderr;
-        let searched = verbose.lines().skip_while(|line| !line.starts_with("#include"));
+        let searched = verbose
+            .lines()
+            .skip_while(|line| !line.starts_with("#include"));
         for line in searched.take_while(|line| !line.starts_with("End of")) {
             add(&mut compiler.include_dirs, Path::new(line.trim()));
         }
@@ -126,8 +173,16 @@ mod asking {
             let sysroot = PathBuf::from(run(&["-print-sysroot"])?.stdout.trim());
             compiler.sysroot = sysroot.is_absolute().then_some(sysroot);
         }
-        let banner = verbose.lines().find(|line| line.contains("cc version ") || line.contains("clang version "));
-        let banner = banner.and_then(|line| line.split(" (").next()).unwrap_or_default().replace(" version", "");
-        Ok(Compiler { identity: Some((name, one_line(banner.trim()))), ..compiler })
+        let banner = verbose
+            .lines()
+            .find(|line| line.contains("cc version ") || line.contains("clang version "));
+        let banner = banner
+            .and_then(|line| line.split(" (").next())
+            .unwrap_or_default()
+            .replace(" version", "");
+        Ok(Compiler {
+            identity: Some((name, one_line(banner.trim()))),
+            ..compiler
+        })
     }
 }

@@ -70,21 +70,31 @@ pub(crate) fn parent(path: &Path) -> &Path {
 }
 
 pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// `path` without links, in a spelling that compilers take.
 pub(crate) fn real(path: &Path) -> io::Result<PathBuf> {
     let path = fs::canonicalize(path)?;
-    let plain = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|text| !text.starts_with("UNC"));
+    let plain = path
+        .to_str()
+        .and_then(|text| text.strip_prefix(r"\\?\"))
+        .filter(|text| !text.starts_with("UNC"));
     Ok(plain.map_or_else(|| path.clone(), PathBuf::from))
 }
 
 /// Whether one name fits one part of a pattern.
 pub(crate) fn fits(pattern: &str, name: &str) -> bool {
-    let Some(wild) = pattern.find(['*', '[', '?']) else { return pattern.eq_ignore_ascii_case(name) };
-    name.get(..wild).is_some_and(|start| start.eq_ignore_ascii_case(&pattern[..wild]))
-        && Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, MatchOptions::default()))
+    let Some(wild) = pattern.find(['*', '[', '?']) else {
+        return pattern.eq_ignore_ascii_case(name);
+    };
+    name.get(..wild)
+        .is_some_and(|start| start.eq_ignore_ascii_case(&pattern[..wild]))
+        && Pattern::new(pattern)
+            .is_ok_and(|pattern| pattern.matches_with(name, MatchOptions::default()))
 }
 
 /// What is left of `path` when its end fits `pattern`.
@@ -100,17 +110,25 @@ impl Search {
         if let Some(listing) = self.disk.listings.borrow().get(dir.as_os_str()) {
             return listing.clone();
         }
-        let mut listing = Listing { names: Vec::new(), error: None };
+        let mut listing = Listing {
+            names: Vec::new(),
+            error: None,
+        };
         match fs::read_dir(dir) {
             Ok(entries) => {
                 for name in entries.flatten().map(|entry| entry.file_name()) {
-                    listing.names.push((name.to_string_lossy().to_lowercase(), name));
+                    listing
+                        .names
+                        .push((name.to_string_lossy().to_lowercase(), name));
                 }
             }
             Err(error) => listing.error = Some(error),
         }
         let listing = Rc::new(listing);
-        self.disk.listings.borrow_mut().insert(dir.into(), listing.clone());
+        self.disk
+            .listings
+            .borrow_mut()
+            .insert(dir.into(), listing.clone());
         listing
     }
 
@@ -119,16 +137,23 @@ impl Search {
     pub(crate) fn glob(&self, base: &Path, pattern: &str) -> Vec<PathBuf> {
         let Some(wild) = pattern.find('*').into_iter().chain(pattern.find('[')).min() else {
             let path = below(base, pattern);
-            return if path.exists() { vec![path] } else { Vec::new() };
+            return if path.exists() {
+                vec![path]
+            } else {
+                Vec::new()
+            };
         };
         let start = pattern[..wild].rfind('/').map_or(0, |slash| slash + 1);
-        let (part, rest) = pattern[start..].split_once('/').unwrap_or((&pattern[start..], ""));
+        let (part, rest) = pattern[start..]
+            .split_once('/')
+            .unwrap_or((&pattern[start..], ""));
         let dir = below(base, &pattern[..start]);
         let literal = pattern[start..wild].to_lowercase();
         let (listing, mut compiled, mut names) = (self.list(&dir), None, Vec::new());
         for (lower, name) in &listing.names {
             if lower.starts_with(&literal) {
-                let compiled = compiled.get_or_insert_with(|| Pattern::new(&part.to_lowercase()).unwrap_or_default());
+                let compiled = compiled
+                    .get_or_insert_with(|| Pattern::new(&part.to_lowercase()).unwrap_or_default());
                 if compiled.matches(lower) {
                     names.push(name.clone());
                 }
@@ -154,19 +179,35 @@ impl Search {
                 true => Arc::new(inspect::binary(&path, &self.target)?),
                 false => self.open(&path)?.binary,
             };
-            Ok(File { path, found: found.to_owned(), binary })
+            Ok(File {
+                path,
+                found: found.to_owned(),
+                binary,
+            })
         });
-        self.disk.files.borrow_mut().insert(found.into(), file.clone());
+        self.disk
+            .files
+            .borrow_mut()
+            .insert(found.into(), file.clone());
         file
     }
 
     /// The library called `name` in `dir`, if the target's loader would take it.
     pub(crate) fn library(&self, dir: &Path, name: &str) -> Option<File> {
         let path = match self.target.os {
-            "windows" => dir.join(&self.list(dir).names.iter().find(|(lower, _)| lower.eq_ignore_ascii_case(name))?.1),
+            "windows" => dir.join(
+                &self
+                    .list(dir)
+                    .names
+                    .iter()
+                    .find(|(lower, _)| lower.eq_ignore_ascii_case(name))?
+                    .1,
+            ),
             _ => dir.join(name),
         };
-        self.open(&path).ok().filter(|file| file.binary.machine == self.target.machine)
+        self.open(&path)
+            .ok()
+            .filter(|file| file.binary.machine == self.target.machine)
     }
 
     /// In a sysroot, a link to an absolute path means a path in the sysroot.
@@ -175,16 +216,24 @@ impl Search {
         for hop in 0..MOST_LINKS {
             match fs::read_link(&path) {
                 Ok(to) => {
-                    let root = self.sysroot().filter(|root| to.is_absolute() && path.starts_with(root));
+                    let root = self
+                        .sysroot()
+                        .filter(|root| to.is_absolute() && path.starts_with(root));
                     path = match root.filter(|root| !to.starts_with(root)) {
                         Some(root) => rooted(root, &to),
                         None => parent(&path).join(to),
                     };
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                    return Err(if hop > 0 { Fault::DanglingLink } else { error.into() });
+                    return Err(if hop > 0 {
+                        Fault::DanglingLink
+                    } else {
+                        error.into()
+                    });
                 }
-                Err(error) if error.kind() == io::ErrorKind::InvalidInput => return Ok(self.in_real_dir(&path)?),
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                    return Ok(self.in_real_dir(&path)?);
+                }
                 Err(_) => return Ok(real(&path)?),
             }
         }
@@ -193,7 +242,9 @@ impl Search {
 
     /// As [`real`], for what is no link itself. Resolving a folder takes a system call for each name in it.
     fn in_real_dir(&self, path: &Path) -> io::Result<PathBuf> {
-        let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else { return real(path) };
+        let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else {
+            return real(path);
+        };
         let mut dirs = self.disk.real_dirs.borrow_mut();
         Ok(match dirs.entry(dir.into()) {
             Entry::Occupied(known) => known.get().join(name),

@@ -23,12 +23,22 @@ impl Search {
     pub(crate) fn driver_library(&self, driver: &Driver) -> Option<File> {
         let root = self.root()?;
         if self.target.format() == Format::Pe {
-            return self.library(&PathBuf::from(self.env.peek("SystemRoot")?).join("System32"), driver.dll);
+            return self.library(
+                &PathBuf::from(self.env.peek("SystemRoot")?).join("System32"),
+                driver.dll,
+            );
         }
         let asked = self.loader_path();
-        let places: Vec<PathBuf> = driver.places.iter().map(|place| disk::below(root, place)).collect();
+        let places: Vec<PathBuf> = driver
+            .places
+            .iter()
+            .map(|place| disk::below(root, place))
+            .collect();
         let mut dirs = asked.iter().chain(&places).chain(self.default_dirs());
-        dirs.find_map(|dir| self.library(dir, driver.soname).filter(|file| !holds_stubs(file.dir())))
+        dirs.find_map(|dir| {
+            self.library(dir, driver.soname)
+                .filter(|file| !holds_stubs(file.dir()))
+        })
     }
 
     /// `None` if there is no driver.
@@ -37,21 +47,33 @@ impl Search {
             return None;
         }
         let library = self.driver_library(driver);
-        let from_name = library.as_ref().and_then(|file| (driver.from_text)(&file.file_name()));
-        let version = from_name.or_else(|| (driver.from_text)(&read_text(&self.on_target(driver.report))?));
+        let from_name = library
+            .as_ref()
+            .and_then(|file| (driver.from_text)(&file.file_name()));
+        let version =
+            from_name.or_else(|| (driver.from_text)(&read_text(&self.on_target(driver.report))?));
         let on_scale = |_: &&Version| !self.on_target(driver.other_scale).exists();
-        let mut installed = Installed { ceiling: version.as_ref().filter(on_scale).and_then(driver.ceiling), version };
+        let mut installed = Installed {
+            ceiling: version.as_ref().filter(on_scale).and_then(driver.ceiling),
+            version,
+        };
 
-        if let Some(tool) = (may_run_tool && installed.ceiling.is_none()).then(|| self.env.which(driver.tool)).flatten()
+        if let Some(tool) = (may_run_tool && installed.ceiling.is_none())
+            .then(|| self.env.which(driver.tool))
+            .flatten()
         {
             match process::run(&mut self.env.command(tool.as_os_str()), PATIENCE) {
                 Ok(output) => {
                     let (version, ceiling) = (driver.from_tool)(&output.stdout);
-                    installed = Installed { version: installed.version.or(version), ceiling };
+                    installed = Installed {
+                        version: installed.version.or(version),
+                        ceiling,
+                    };
                 }
                 Err(why) => self.note(format!("{} {why}", driver.tool)),
             }
         }
-        (library.is_some() || installed.version.is_some() || installed.ceiling.is_some()).then_some(installed)
+        (library.is_some() || installed.version.is_some() || installed.ceiling.is_some())
+            .then_some(installed)
     }
 }

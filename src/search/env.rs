@@ -19,7 +19,10 @@ pub(crate) struct Env {
 
 impl Env {
     pub(crate) fn new(supplied: Option<Supplied>) -> Self {
-        Env { supplied, read: RefCell::default() }
+        Env {
+            supplied,
+            read: RefCell::default(),
+        }
     }
 
     /// Empty is unset.
@@ -33,14 +36,18 @@ impl Env {
     pub(crate) fn peek(&self, name: &str) -> Option<OsString> {
         let same = |key: &OsStr| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
         let value = match &self.supplied {
-            Some(variables) => variables.iter().rfind(|(key, _)| same(key)).map(|(_, value)| value.clone()),
+            Some(variables) => variables
+                .iter()
+                .rfind(|(key, _)| same(key))
+                .map(|(_, value)| value.clone()),
             None => std::env::var_os(name),
         };
         value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<String> {
-        self.get(name).map(|value| value.to_string_lossy().trim().to_owned())
+        self.get(name)
+            .map(|value| value.to_string_lossy().trim().to_owned())
     }
 
     pub(crate) fn is_on(&self, name: &str) -> bool {
@@ -48,19 +55,31 @@ impl Env {
     }
 
     pub(crate) fn all(&self) -> Vec<(OsString, OsString)> {
-        self.supplied.as_ref().map_or_else(|| std::env::vars_os().collect(), |variables| variables.to_vec())
+        self.supplied.as_ref().map_or_else(
+            || std::env::vars_os().collect(),
+            |variables| variables.to_vec(),
+        )
     }
 
     pub(crate) fn in_build_script(&self) -> bool {
-        ["TARGET", "HOST", "OUT_DIR"].iter().all(|name| self.peek(name).is_some())
+        ["TARGET", "HOST", "OUT_DIR"]
+            .iter()
+            .all(|name| self.peek(name).is_some())
     }
 
     /// Those of `names` that are set, as they were spelled. Any name that is scoped to the target
     /// comes before every plain one.
     pub(crate) fn scoped(&self, names: &[&str], target: &Target) -> Vec<(String, OsString)> {
-        let is_host = self.peek("HOST").map_or_else(|| target.is_native(), |host| *host == *target.triple);
+        let is_host = self
+            .peek("HOST")
+            .map_or_else(|| target.is_native(), |host| *host == *target.triple);
         let kind = if is_host { "HOST_" } else { "TARGET_" };
-        let scopes = [("", &*target.suffixes[0]), ("", &target.suffixes[1]), (kind, ""), ("", "")];
+        let scopes = [
+            ("", &*target.suffixes[0]),
+            ("", &target.suffixes[1]),
+            (kind, ""),
+            ("", ""),
+        ];
         let mut set = Vec::new();
         for (before, after) in scopes {
             for name in names {
@@ -88,8 +107,12 @@ impl Env {
 
     /// Each program of this name on `PATH`.
     pub(crate) fn which_all(&self, name: &str) -> Vec<PathBuf> {
-        let Ok(path) = std::env::join_paths(folders(self.peek("PATH"))) else { return Vec::new() };
-        let found = which::which_in_global(name, Some(path)).into_iter().flatten();
+        let Ok(path) = std::env::join_paths(folders(self.peek("PATH"))) else {
+            return Vec::new();
+        };
+        let found = which::which_in_global(name, Some(path))
+            .into_iter()
+            .flatten();
         found.filter(|program| program.is_absolute()).collect()
     }
 
@@ -100,10 +123,14 @@ impl Env {
 
 pub(crate) fn is_yes(value: &OsStr) -> bool {
     let value = value.to_string_lossy();
-    !["0", "false", "no", "off"].iter().any(|no| value.trim().eq_ignore_ascii_case(no))
+    !["0", "false", "no", "off"]
+        .iter()
+        .any(|no| value.trim().eq_ignore_ascii_case(no))
 }
 
 /// The entries of a list like `PATH`. An empty or relative one would mean the current folder.
 pub(crate) fn folders(list: Option<OsString>) -> Vec<PathBuf> {
-    std::env::split_paths(&list.unwrap_or_default()).filter(|entry| entry.is_absolute()).collect()
+    std::env::split_paths(&list.unwrap_or_default())
+        .filter(|entry| entry.is_absolute())
+        .collect()
 }

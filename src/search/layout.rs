@@ -35,13 +35,20 @@ const WINDOWS_DIRS: &[&str] = &[
 
 /// The toolkit major that a Windows folder such as `bin/12.9/x64` is for.
 pub(crate) fn toolkit_of_dir(dir: &Path) -> Option<u64> {
-    let numbered = dir.ancestors().take(2).find(|dir| ["bin", "lib", "include"].contains(&&*file_name(parent(dir))))?;
+    let numbered = dir
+        .ancestors()
+        .take(2)
+        .find(|dir| ["bin", "lib", "include"].contains(&&*file_name(parent(dir))))?;
     file_name(numbered).split_once('.')?.0.parse().ok()
 }
 
 impl Search {
     fn lib_patterns(&self, sdk: &Sdk) -> Vec<&'static str> {
-        let windows = if self.target.format() == Format::Pe { WINDOWS_DIRS } else { &[] };
+        let windows = if self.target.format() == Format::Pe {
+            WINDOWS_DIRS
+        } else {
+            &[]
+        };
         [sdk.layout.lib_dirs, windows, LIB_DIRS].concat()
     }
 
@@ -69,8 +76,14 @@ impl Search {
     /// The prefixes that `dir` could be a library folder of, the nearest first.
     pub(crate) fn prefixes(&self, sdk: &Sdk, dir: &Path) -> Vec<PathBuf> {
         let patterns = self.lib_patterns(sdk);
-        let stripped: Vec<&Path> = patterns.iter().filter_map(|pattern| disk::strip(dir, pattern)).collect();
-        dir.ancestors().filter(|above| stripped.contains(above)).map(Path::to_owned).collect()
+        let stripped: Vec<&Path> = patterns
+            .iter()
+            .filter_map(|pattern| disk::strip(dir, pattern))
+            .collect();
+        dir.ancestors()
+            .filter(|above| stripped.contains(above))
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// The other prefixes that make one install with `prefix`.
@@ -85,11 +98,21 @@ impl Search {
         siblings
     }
 
-    pub(crate) fn include_dirs(&self, sdk: &Sdk, prefixes: &[PathBuf], toolkit: Option<u64>) -> Vec<PathBuf> {
+    pub(crate) fn include_dirs(
+        &self,
+        sdk: &Sdk,
+        prefixes: &[PathBuf],
+        toolkit: Option<u64>,
+    ) -> Vec<PathBuf> {
         let mut patterns = vec![format!("include/{}", self.target.multiarch())];
         patterns.extend(toolkit.map(|major| format!("include/{major}.*")));
         patterns.push("include".to_owned());
-        patterns.extend(sdk.layout.include_dirs.iter().map(|pattern| pattern.to_string()));
+        patterns.extend(
+            sdk.layout
+                .include_dirs
+                .iter()
+                .map(|pattern| pattern.to_string()),
+        );
         let mut dirs = Vec::new();
         for prefix in prefixes {
             for pattern in &patterns {
@@ -102,11 +125,19 @@ impl Search {
     }
 
     /// The include folders that `paths` may mean: each is one, a prefix of one, or a header in one.
-    pub(crate) fn at_or_below(&self, sdk: &Sdk, paths: &[PathBuf], toolkit: Option<u64>) -> Vec<PathBuf> {
+    pub(crate) fn at_or_below(
+        &self,
+        sdk: &Sdk,
+        paths: &[PathBuf],
+        toolkit: Option<u64>,
+    ) -> Vec<PathBuf> {
         let mut dirs = Vec::new();
         for path in paths.iter().filter(|path| path.is_absolute()) {
             let dir = if path.is_file() { parent(path) } else { path };
-            let prefixes = [Some(dir), disk::strip(dir, "include")].into_iter().flatten().map(Path::to_owned);
+            let prefixes = [Some(dir), disk::strip(dir, "include")]
+                .into_iter()
+                .flatten()
+                .map(Path::to_owned);
             dirs.push(dir.to_owned());
             dirs.extend(self.include_dirs(sdk, &prefixes.collect::<Vec<_>>(), toolkit));
             // `include/armnn`, for headers that are included as `armnn/…`.

@@ -78,7 +78,12 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub(crate) fn new(source: Source, label: &str, places: Vec<PathBuf>) -> Self {
-        Batch { source, label: label.to_owned(), places, includes: Vec::new() }
+        Batch {
+            source,
+            label: label.to_owned(),
+            places,
+            includes: Vec::new(),
+        }
     }
 }
 
@@ -130,8 +135,15 @@ impl Search {
             Source::Variable => variables::batches(self, sdk),
             Source::Root if self.roots.is_empty() => Vec::new(),
             Source::Root => {
-                let roots = self.roots.iter().filter_map(|root| typed::one(root.as_os_str(), &self.env));
-                vec![Batch::new(source, "the given roots", roots.map(|root| root.path).collect())]
+                let roots = self
+                    .roots
+                    .iter()
+                    .filter_map(|root| typed::one(root.as_os_str(), &self.env));
+                vec![Batch::new(
+                    source,
+                    "the given roots",
+                    roots.map(|root| root.path).collect(),
+                )]
             }
             Source::Environment => active::batches(self),
             Source::Beside => variables::around(self, sdk),

@@ -16,7 +16,11 @@ pub(crate) struct Name {
 
 /// Reads `name` as one of the names of the library `stem`, for any system.
 pub(crate) fn parse(name: &str, stem: &str) -> Option<Name> {
-    let after = |name: &'_ str| name.get(..stem.len()).filter(|start| start.eq_ignore_ascii_case(stem)).map(str::len);
+    let after = |name: &'_ str| {
+        name.get(..stem.len())
+            .filter(|start| start.eq_ignore_ascii_case(stem))
+            .map(str::len)
+    };
     let name = name.strip_prefix("lib").unwrap_or(name);
     let rest = name[after(name)?..].to_ascii_lowercase();
     let numbers = |text: &str, separator| match text {
@@ -30,8 +34,14 @@ pub(crate) fn parse(name: &str, stem: &str) -> Option<Name> {
     } else if rest == ".a" {
         (Kind::Archive, Vec::new())
     } else {
-        let endings = [(".dll", Kind::Shared), (".lib", Kind::Import), (".dll.a", Kind::Import)];
-        let (rest, kind) = endings.iter().find_map(|(ending, kind)| Some((rest.strip_suffix(ending)?, *kind)))?;
+        let endings = [
+            (".dll", Kind::Shared),
+            (".lib", Kind::Import),
+            (".dll.a", Kind::Import),
+        ];
+        let (rest, kind) = endings
+            .iter()
+            .find_map(|(ending, kind)| Some((rest.strip_suffix(ending)?, *kind)))?;
         let rest = rest.strip_prefix("64").unwrap_or(rest);
         let rest = rest.strip_suffix("_0").unwrap_or(rest);
         match numbers(rest, '_')?.as_slice() {
@@ -70,7 +80,9 @@ impl Search {
             if lower.starts_with(&prefixed) || lower.starts_with(&bare) {
                 if let Some(parsed) = parse(lower, stem) {
                     let path = dir.join(name);
-                    let at = found.partition_point(|(other, name)| (&name.numbers, other) > (&parsed.numbers, &path));
+                    let at = found.partition_point(|(other, name)| {
+                        (&name.numbers, other) > (&parsed.numbers, &path)
+                    });
                     found.insert(at, (path, parsed));
                 }
             }

@@ -17,7 +17,9 @@ pub(super) fn batches(search: &Search, sdk: &Sdk) -> Vec<Batch> {
             let multiarch = format!("lib/{}", search.target.multiarch());
             for prefix in ["usr/local", "usr"] {
                 let kinds = [&*multiarch, "lib64", "lib", "share"];
-                dirs.extend(kinds.map(|kind| search.on_target(&format!("{prefix}/{kind}/pkgconfig"))));
+                dirs.extend(
+                    kinds.map(|kind| search.on_target(&format!("{prefix}/{kind}/pkgconfig"))),
+                );
             }
         }
         None => {}
@@ -33,7 +35,9 @@ pub(super) fn batches(search: &Search, sdk: &Sdk) -> Vec<Batch> {
     let mut batch = Batch::new(Source::PkgConfig, "pkg-config", Vec::new());
     #[cfg(feature = "link")]
     ask(search, sdk, &files, &mut batch);
-    batch.places.extend(files.iter().map(|file| parent(parent(file)).to_owned()));
+    batch
+        .places
+        .extend(files.iter().map(|file| parent(parent(file)).to_owned()));
     vec![batch]
 }
 
@@ -41,21 +45,40 @@ pub(super) fn batches(search: &Search, sdk: &Sdk) -> Vec<Batch> {
 fn ask(search: &Search, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
     use super::process::{PATIENCE, in_background};
 
-    let mut modules: Vec<String> = files.iter().filter_map(|file| file.to_str()).map(str::to_owned).collect();
+    let mut modules: Vec<String> = files
+        .iter()
+        .filter_map(|file| file.to_str())
+        .map(str::to_owned)
+        .collect();
     // The program has folders of its own, but it reads the environment of the process, not a supplied one.
     if modules.is_empty() && search.env.supplied.is_none() && search.is_native {
-        modules.extend(sdk.layout.pkg_config.iter().filter(|name| !name.contains('*')).map(|name| name.to_string()));
+        modules.extend(
+            sdk.layout
+                .pkg_config
+                .iter()
+                .filter(|name| !name.contains('*'))
+                .map(|name| name.to_string()),
+        );
     }
     for watched in ["PKG_CONFIG", "PKG_CONFIG_ALLOW_CROSS"] {
         search.env.first_scoped(watched, &search.target);
     }
     for module in modules {
         let answer = in_background(Box::new(move || {
-            let library = pkg_config::Config::new().cargo_metadata(false).env_metadata(false).probe(&module);
-            library.map_or_else(|_| Default::default(), |library| [library.link_paths, library.include_paths])
+            let library = pkg_config::Config::new()
+                .cargo_metadata(false)
+                .env_metadata(false)
+                .probe(&module);
+            library.map_or_else(
+                |_| Default::default(),
+                |library| [library.link_paths, library.include_paths],
+            )
         }));
         let Ok([mut libraries, mut includes]) = answer.recv_timeout(PATIENCE) else {
-            return search.note(format!("pkg-config gave no answer within {} s", PATIENCE.as_secs()));
+            return search.note(format!(
+                "pkg-config gave no answer within {} s",
+                PATIENCE.as_secs()
+            ));
         };
         libraries.retain(|path| path.is_absolute());
         includes.retain(|path| path.is_absolute());

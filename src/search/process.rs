@@ -20,17 +20,30 @@ pub(crate) struct Output {
 /// The error reads after the program's name.
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, String> {
     let deadline = Instant::now() + limit;
-    command.env("LC_ALL", "C").stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| format!("can't be run: {error}"))?;
+    command
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .map_err(|error| format!("can't be run: {error}"))?;
     let stdout = child.stdout.take().map(|pipe| drain(Box::new(pipe)));
     let stderr = child.stderr.take().map(|pipe| drain(Box::new(pipe)));
-    let [stdout, stderr] =
-        [stdout, stderr].map(|text| text?.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok());
+    let [stdout, stderr] = [stdout, stderr].map(|text| {
+        text?
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    });
     loop {
         match child.try_wait() {
             Ok(Some(status)) => {
                 let failure = (!status.success()).then(|| status.to_string());
-                return Ok(Output { failure, stdout: stdout.unwrap_or_default(), stderr: stderr.unwrap_or_default() });
+                return Ok(Output {
+                    failure,
+                    stdout: stdout.unwrap_or_default(),
+                    stderr: stderr.unwrap_or_default(),
+                });
             }
             Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
             _ => {
@@ -51,7 +64,9 @@ fn drain(pipe: Box<dyn Read + Send>) -> mpsc::Receiver<String> {
 }
 
 /// For work that can't be interrupted, only left behind.
-pub(crate) fn in_background<T: Send + 'static>(work: Box<dyn FnOnce() -> T + Send>) -> mpsc::Receiver<T> {
+pub(crate) fn in_background<T: Send + 'static>(
+    work: Box<dyn FnOnce() -> T + Send>,
+) -> mpsc::Receiver<T> {
     let (sender, receiver) = mpsc::channel();
     let task: Box<dyn FnOnce() + Send> = Box::new(move || drop(sender.send(work())));
     // If there is no thread to be had, the receiver reports that nothing will come.

@@ -15,30 +15,60 @@ impl Search {
     pub(crate) fn sysroot(&self) -> Option<&Path> {
         let find = || {
             let named = self.named_sysroot();
-            let asked = || self.is_cross_elf().then(|| self.compiler().sysroot.clone()).flatten();
-            let root = disk::real(&named.or_else(asked)?).ok().filter(|root| root.parent().is_some())?;
+            let asked = || {
+                self.is_cross_elf()
+                    .then(|| self.compiler().sysroot.clone())
+                    .flatten()
+            };
+            let root = disk::real(&named.or_else(asked)?)
+                .ok()
+                .filter(|root| root.parent().is_some())?;
             let has_libc = |dir: &PathBuf| {
                 let names = &self.list(dir).names;
-                names.iter().any(|(name, _)| name.starts_with("libc.so") || name.starts_with("ld-musl"))
+                names
+                    .iter()
+                    .any(|(name, _)| name.starts_with("libc.so") || name.starts_with("ld-musl"))
             };
-            self.default_dirs_in(&root).iter().any(has_libc).then_some(root)
+            self.default_dirs_in(&root)
+                .iter()
+                .any(has_libc)
+                .then_some(root)
         };
-        self.sysroot.get_or_init(|| (self.target.format() == Format::Elf).then(find).flatten()).as_deref()
+        self.sysroot
+            .get_or_init(|| (self.target.format() == Format::Elf).then(find).flatten())
+            .as_deref()
     }
 
     /// The sysroot that a variable or the compiler's flags name.
     pub(crate) fn named_sysroot(&self) -> Option<PathBuf> {
-        self.named_sysroot.get_or_init(|| self.read_sysroot()).clone()
+        self.named_sysroot
+            .get_or_init(|| self.read_sysroot())
+            .clone()
     }
 
     fn read_sysroot(&self) -> Option<PathBuf> {
         let variable = |name| self.env.first_scoped(name, &self.target);
-        let flags = ["CFLAGS", "CC", "CXXFLAGS"].into_iter().filter_map(variable).find_map(|flags| {
-            let flags = flags.into_string().ok()?;
-            let after = flags.rsplit_once("--sysroot").or(flags.rsplit_once("-isysroot"))?.1;
-            after.trim_start_matches(['=', ' ']).split_whitespace().next().map(PathBuf::from)
-        });
-        flags.or_else(|| ["PKG_CONFIG_SYSROOT_DIR", "SDKTARGETSYSROOT"].into_iter().find_map(variable).map(Into::into))
+        let flags = ["CFLAGS", "CC", "CXXFLAGS"]
+            .into_iter()
+            .filter_map(variable)
+            .find_map(|flags| {
+                let flags = flags.into_string().ok()?;
+                let after = flags
+                    .rsplit_once("--sysroot")
+                    .or(flags.rsplit_once("-isysroot"))?
+                    .1;
+                after
+                    .trim_start_matches(['=', ' '])
+                    .split_whitespace()
+                    .next()
+                    .map(PathBuf::from)
+            });
+        flags.or_else(|| {
+            ["PKG_CONFIG_SYSROOT_DIR", "SDKTARGETSYSROOT"]
+                .into_iter()
+                .find_map(variable)
+                .map(Into::into)
+        })
     }
 
     fn is_cross_elf(&self) -> bool {
@@ -60,7 +90,11 @@ impl Search {
         let mut dirs = Vec::new();
         for dir in [&format!("lib/{multiarch}"), "lib64", "lib"] {
             for base in [root.to_owned(), root.join("usr")] {
-                dirs.extend(disk::real(&below(&base, dir)).ok().filter(|dir| !dirs.contains(dir)));
+                dirs.extend(
+                    disk::real(&below(&base, dir))
+                        .ok()
+                        .filter(|dir| !dirs.contains(dir)),
+                );
             }
         }
         dirs
@@ -86,16 +120,24 @@ impl Search {
     pub(crate) fn configured_dirs(&self) -> &[PathBuf] {
         self.configured_dirs.get_or_init(|| {
             let mut dirs = Vec::new();
-            let Some(root) = self.root().filter(|_| self.target.format() == Format::Elf) else { return dirs };
+            let Some(root) = self.root().filter(|_| self.target.format() == Format::Elf) else {
+                return dirs;
+            };
             let mut files = vec![root.join("etc/ld.so.conf")];
             for _ in 0..MOST_CONF_FILES {
                 let Some(file) = files.pop() else { break };
                 for line in read_text(&file).unwrap_or_default().lines() {
                     let line = line.split('#').next().unwrap_or_default().trim();
                     if let Some(pattern) = line.strip_prefix("include").map(str::trim) {
-                        let base = if pattern.starts_with('/') { root } else { parent(&file) };
+                        let base = if pattern.starts_with('/') {
+                            root
+                        } else {
+                            parent(&file)
+                        };
                         files.extend(self.glob(base, pattern).into_iter().rev());
-                    } else if let (true, Ok(dir)) = (line.starts_with('/'), disk::real(&below(root, line))) {
+                    } else if let (true, Ok(dir)) =
+                        (line.starts_with('/'), disk::real(&below(root, line)))
+                    {
                         push_new(&mut dirs, dir);
                     }
                 }

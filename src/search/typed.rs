@@ -21,13 +21,19 @@ pub(crate) fn list(value: &OsStr, env: &Env) -> Vec<Typed> {
     let mut entries = Vec::new();
     while !rest.is_empty() {
         let is_end = |at: &usize| match rest.get(*at) {
-            Some(b':') => !matches!(rest.trim_ascii_start(), [drive, b':', b'\\', ..] | [b'"', drive, b':', b'\\', ..]
-                if drive.is_ascii_alphabetic() && !rest[..*at].contains(&b':')),
+            Some(b':') => {
+                !matches!(rest.trim_ascii_start(), [drive, b':', b'\\', ..] | [b'"', drive, b':', b'\\', ..]
+                if drive.is_ascii_alphabetic() && !rest[..*at].contains(&b':'))
+            }
             Some(byte) => b";,".contains(byte),
             None => true,
         };
-        let ends: Vec<usize> = (0..=rest.len()).filter(is_end).take(MOST_SEPARATORS + 1).collect();
-        let exists = |end: &&usize| entry(&rest[..**end], env).is_some_and(|typed| is_there(&typed.path));
+        let ends: Vec<usize> = (0..=rest.len())
+            .filter(is_end)
+            .take(MOST_SEPARATORS + 1)
+            .collect();
+        let exists =
+            |end: &&usize| entry(&rest[..**end], env).is_some_and(|typed| is_there(&typed.path));
         let end = *ends[1..].iter().rfind(exists).unwrap_or(&ends[0]);
         entries.extend(entry(&rest[..end], env));
         rest = rest.get(end + 1..).unwrap_or_default();
@@ -45,7 +51,9 @@ pub(crate) fn is_there(path: &Path) -> bool {
 
 fn unquoted(bytes: &[u8]) -> &[u8] {
     match bytes.trim_ascii() {
-        [open @ (b'"' | b'\''), inner @ .., close] if open == close && !inner.contains(open) => inner,
+        [open @ (b'"' | b'\''), inner @ .., close] if open == close && !inner.contains(open) => {
+            inner
+        }
         _ => bytes,
     }
 }
@@ -57,7 +65,12 @@ fn entry(bytes: &[u8], env: &Env) -> Option<Typed> {
     if exact != path && exact.is_absolute() && is_there(exact) {
         path = exact;
     }
-    let found = |path: PathBuf| Some(Typed { path: path.components().collect(), tried_in: Vec::new() });
+    let found = |path: PathBuf| {
+        Some(Typed {
+            path: path.components().collect(),
+            tried_in: Vec::new(),
+        })
+    };
     if path.as_os_str().is_empty() {
         return None;
     } else if path.is_absolute() {
@@ -75,8 +88,15 @@ fn entry(bytes: &[u8], env: &Env) -> Option<Typed> {
     tried_in.extend(std::env::current_dir());
     tried_in.retain(|folder| folder.is_absolute());
     tried_in.dedup();
-    match tried_in.iter().map(|folder| folder.join(path)).find(|path| is_there(path)) {
+    match tried_in
+        .iter()
+        .map(|folder| folder.join(path))
+        .find(|path| is_there(path))
+    {
         Some(path) => found(path),
-        None => Some(Typed { path: path.to_owned(), tried_in }),
+        None => Some(Typed {
+            path: path.to_owned(),
+            tried_in,
+        }),
     }
 }

@@ -10,7 +10,8 @@ fn fix(tree: &Tree, requirement: &str, settings: &[&str]) -> String {
 
 fn with_venv() -> Tree {
     let tree = Tree::new();
-    tree.file("venv/bin/python", "").dir(&format!("{SITE}/pip-25.0.dist-info"));
+    tree.file("venv/bin/python", "")
+        .dir(&format!("{SITE}/pip-25.0.dist-info"));
     tree
 }
 
@@ -20,7 +21,10 @@ const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
 fn a_package_is_named_for_the_cuda_that_is_there() {
     for major in [12, 13] {
         let tree = with_venv();
-        tree.provider(&format!("{SITE}/onnxruntime/capi"), &[&format!("libcudart.so.{major}"), "libcudnn.so.9"]);
+        tree.provider(
+            &format!("{SITE}/onnxruntime/capi"),
+            &[&format!("libcudart.so.{major}"), "libcudnn.so.9"],
+        );
         tree.cuda("root/usr/local/cuda", major, 0);
         let command = format!("@/venv/bin/python -m pip install \"nvidia-cudnn-cu{major}>=9,<10\"");
         assert_eq!(fix(&tree, "onnxruntime[cuda]", VENV), command);
@@ -31,8 +35,15 @@ fn a_package_is_named_for_the_cuda_that_is_there() {
 #[test]
 fn one_command_fills_every_gap() {
     let tree = with_venv();
-    tree.provider(&format!("{SITE}/onnxruntime/capi"), &["libcufft.so.11", "libcudart.so.12", "libcudnn.so.9"]);
-    let packages = ["nvidia-cuda-runtime-cu12>=12,<13", "nvidia-cufft-cu12>=11,<12", "nvidia-cudnn-cu12>=9,<10"];
+    tree.provider(
+        &format!("{SITE}/onnxruntime/capi"),
+        &["libcufft.so.11", "libcudart.so.12", "libcudnn.so.9"],
+    );
+    let packages = [
+        "nvidia-cuda-runtime-cu12>=12,<13",
+        "nvidia-cufft-cu12>=11,<12",
+        "nvidia-cudnn-cu12>=9,<10",
+    ];
     says(fix(&tree, "onnxruntime[cuda]", VENV), &packages);
 }
 
@@ -42,7 +53,10 @@ fn with_no_toolkit_the_driver_decides() {
     tree.file("root/proc/driver/nvidia/version", "NVRM version: 470.42.01");
     says(fix(&tree, "cuda", VENV), &["nvidia-cuda-runtime-cu11"]);
     tree.file("root/proc/driver/nvidia/version", "NVRM version: 580.65.06");
-    says(fix(&tree, "cuda", VENV), &["\"nvidia-cuda-runtime>=13,<14\""]);
+    says(
+        fix(&tree, "cuda", VENV),
+        &["\"nvidia-cuda-runtime>=13,<14\""],
+    );
 }
 
 #[test]
@@ -52,52 +66,110 @@ fn the_gpu_wheel_replaces_the_plain_one() {
         .dir(&format!("{SITE}/onnxruntime-1.23.2.dist-info"));
     says(
         fix(&tree, "onnxruntime[cuda]>=1.20", VENV),
-        &["pip uninstall -y onnxruntime && ", "\"onnxruntime-gpu[cuda,cudnn]>=1.20,<1.27\""],
+        &[
+            "pip uninstall -y onnxruntime && ",
+            "\"onnxruntime-gpu[cuda,cudnn]>=1.20,<1.27\"",
+        ],
     );
     tree.cuda("root/usr/local/cuda", 13, 0);
-    says(fix(&tree, "onnxruntime[cuda]", VENV), &["\"onnxruntime-gpu>=1.27\""]);
+    says(
+        fix(&tree, "onnxruntime[cuda]", VENV),
+        &["\"onnxruntime-gpu>=1.27\""],
+    );
 }
 
 #[test]
 fn each_kind_of_machine_gets_its_own_tool() {
     let tree = Tree::new();
-    tree.dir("my env/conda-meta").script("bin/micromamba", "").file("root/etc/os-release", "ID=debian\nVERSION_ID=12");
+    tree.dir("my env/conda-meta")
+        .script("bin/micromamba", "")
+        .file("root/etc/os-release", "ID=debian\nVERSION_ID=12");
     let conda = "micromamba install -y -p \"@/my env\" -c conda-forge \"onnxruntime-cpp>=1.20,<2\"";
-    assert_eq!(fix(&tree, "onnxruntime^1.20", &["CONDA_PREFIX=@/my env"]), conda);
-    assert_eq!(fix(&tree, "armnn", &[]), "apt-get install -y libarmnn-dev \"libarmnn-cpuref-backend*\"");
+    assert_eq!(
+        fix(&tree, "onnxruntime^1.20", &["CONDA_PREFIX=@/my env"]),
+        conda
+    );
+    assert_eq!(
+        fix(&tree, "armnn", &[]),
+        "apt-get install -y libarmnn-dev \"libarmnn-cpuref-backend*\""
+    );
     tree.lib("root/usr/lib/libarmnn.so.22.0").build();
-    assert_eq!(fix(&tree, "armnn[headers]", &[]), "apt-get install -y libarmnn-dev");
-    says(fix(&tree, "onnxruntime", &["CARGO_MANIFEST_DIR=@/app"]), &["python3 -m venv @/app/.venv && "]);
+    assert_eq!(
+        fix(&tree, "armnn[headers]", &[]),
+        "apt-get install -y libarmnn-dev"
+    );
+    says(
+        fix(&tree, "onnxruntime", &["CARGO_MANIFEST_DIR=@/app"]),
+        &["python3 -m venv @/app/.venv && "],
+    );
 }
 
 #[test]
 fn conda_gets_every_package_that_holds_a_wanted_file() {
     let tree = Tree::new();
     tree.dir("env/conda-meta");
-    let platform = if cfg!(target_arch = "aarch64") { "linux-aarch64" } else { "linux-64" };
+    let platform = if cfg!(target_arch = "aarch64") {
+        "linux-aarch64"
+    } else {
+        "linux-64"
+    };
     let cases = [
-        ("cuda[headers]==12.1", "\"cuda-version==12.1.*\" cuda-cudart-dev cuda-nvcc-dev_*"),
-        ("cuda[headers]==12.2", "\"cuda-version==12.2.*\" cuda-cudart-dev cuda-crt-dev_*"),
-        ("cuda[static,headers]", "cuda-cudart-dev cuda-cudart-static cuda-crt-dev_*"),
-        ("cuda[static,driver]", "<13\" cuda-cudart-static cuda-driver-dev"),
-        ("cuda[static,cusparse]", "cuda-cudart-static libcusparse-static libnvjitlink-static cuda-nvcc-dev_*"),
-        ("cuda[static,cublas]>=13", "cuda-cudart-static libcublas-static cuda-culibos-static"),
-        ("cudnn[headers]", "cudnn \"cuda-version>=12,<13\" cuda-cudart-dev cuda-crt-dev_*"),
+        (
+            "cuda[headers]==12.1",
+            "\"cuda-version==12.1.*\" cuda-cudart-dev cuda-nvcc-dev_*",
+        ),
+        (
+            "cuda[headers]==12.2",
+            "\"cuda-version==12.2.*\" cuda-cudart-dev cuda-crt-dev_*",
+        ),
+        (
+            "cuda[static,headers]",
+            "cuda-cudart-dev cuda-cudart-static cuda-crt-dev_*",
+        ),
+        (
+            "cuda[static,driver]",
+            "<13\" cuda-cudart-static cuda-driver-dev",
+        ),
+        (
+            "cuda[static,cusparse]",
+            "cuda-cudart-static libcusparse-static libnvjitlink-static cuda-nvcc-dev_*",
+        ),
+        (
+            "cuda[static,cublas]>=13",
+            "cuda-cudart-static libcublas-static cuda-culibos-static",
+        ),
+        (
+            "cudnn[headers]",
+            "cudnn \"cuda-version>=12,<13\" cuda-cudart-dev cuda-crt-dev_*",
+        ),
     ];
     for (requirement, packages) in cases {
         let command = fix(&tree, requirement, &["CONDA_PREFIX=@/env"]);
-        assert!(command.ends_with(&packages.replace("_*", &format!("_{platform}"))), "{requirement}: {command}");
+        assert!(
+            command.ends_with(&packages.replace("_*", &format!("_{platform}"))),
+            "{requirement}: {command}"
+        );
     }
-    says(fix(&tree, "cuda[static,cufft]>=13", &["CONDA_PREFIX=@/env"]), &["set CUDA_ROOT"]);
+    says(
+        fix(&tree, "cuda[static,cufft]>=13", &["CONDA_PREFIX=@/env"]),
+        &["set CUDA_ROOT"],
+    );
 }
 
 #[test]
 fn wheels_are_offered_only_from_the_release_that_has_what_is_wanted() {
     let tree = with_venv();
-    says(fix(&tree, "cuda[static]", VENV), &["nvidia-cuda-runtime-cu12<13,>=12.9"]);
+    says(
+        fix(&tree, "cuda[static]", VENV),
+        &["nvidia-cuda-runtime-cu12<13,>=12.9"],
+    );
     says(
         fix(&tree, "cudnn[headers]", VENV),
-        &["nvidia-cudnn-cu12", "nvidia-cuda-runtime-cu12", "nvidia-cuda-nvcc-cu12"],
+        &[
+            "nvidia-cudnn-cu12",
+            "nvidia-cuda-runtime-cu12",
+            "nvidia-cuda-nvcc-cu12",
+        ],
     );
     for requirement in ["cuda[static]==12.8", "cuda[nvjitlink]<12"] {
         says(fix(&tree, requirement, VENV), &["set CUDA_ROOT"]);
@@ -107,10 +179,23 @@ fn wheels_are_offered_only_from_the_release_that_has_what_is_wanted() {
 #[test]
 fn where_no_package_is_known_none_is_guessed() {
     let tree = with_venv();
-    assert_eq!(fix(&tree, "armnn>=24.11", VENV), "set ARMNN_ROOT to an install of Arm NN >=24.11");
-    assert_eq!(fix(&tree, "cuda>=14", VENV), "set CUDA_ROOT to an install of CUDA >=14");
-    let cross = tree.finder(VENV).target("riscv64gc-unknown-linux-gnu").report(&["onnxruntime"]).unwrap();
-    assert_eq!(cross[0].fixes(), ["set ONNXRUNTIME_ROOT to an install of ONNX Runtime"]);
+    assert_eq!(
+        fix(&tree, "armnn>=24.11", VENV),
+        "set ARMNN_ROOT to an install of Arm NN >=24.11"
+    );
+    assert_eq!(
+        fix(&tree, "cuda>=14", VENV),
+        "set CUDA_ROOT to an install of CUDA >=14"
+    );
+    let cross = tree
+        .finder(VENV)
+        .target("riscv64gc-unknown-linux-gnu")
+        .report(&["onnxruntime"])
+        .unwrap();
+    assert_eq!(
+        cross[0].fixes(),
+        ["set ONNXRUNTIME_ROOT to an install of ONNX Runtime"]
+    );
 }
 
 #[test]
@@ -118,8 +203,21 @@ fn a_path_in_a_command_stays_one_word() {
     let tree = Tree::new();
     let folder = "it's $(touch x) `y` \"z\"";
     tree.script(&format!("{folder}/bin/python"), "echo \"$0|$*\"")
-        .dir(&format!("{folder}/lib/python3.12/site-packages/pip-1.dist-info"));
-    let fixes = tree.finder(&[&format!("VIRTUAL_ENV=@/{folder}")]).report(&["onnxruntime>=1.20,<2"]).unwrap();
-    let printed = run(command("sh").args(["-c", &fixes[0].fixes()[0]]).current_dir(&tree.0)).ok();
-    assert_eq!(printed, tree.expand(&format!("@/{folder}/bin/python|-m pip install onnxruntime>=1.20,<2\n")));
+        .dir(&format!(
+            "{folder}/lib/python3.12/site-packages/pip-1.dist-info"
+        ));
+    let fixes = tree
+        .finder(&[&format!("VIRTUAL_ENV=@/{folder}")])
+        .report(&["onnxruntime>=1.20,<2"])
+        .unwrap();
+    let printed = run(command("sh")
+        .args(["-c", &fixes[0].fixes()[0]])
+        .current_dir(&tree.0))
+    .ok();
+    assert_eq!(
+        printed,
+        tree.expand(&format!(
+            "@/{folder}/bin/python|-m pip install onnxruntime>=1.20,<2\n"
+        ))
+    );
 }

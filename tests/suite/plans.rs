@@ -7,7 +7,9 @@ const ORT: &str = "ONNXRUNTIME_ROOT=@/ort";
 #[test]
 fn the_run_path_is_an_rpath_so_that_it_serves_plugins() {
     let tree = Tree::new();
-    let plan = tree.onnxruntime("ort/lib", "1.22.0").plan(&["onnxruntime"], &[ORT]);
+    let plan = tree
+        .onnxruntime("ort/lib", "1.22.0")
+        .plan(&["onnxruntime"], &[ORT]);
     assert_eq!(plan.libs, ["dylib=<onnxruntime>"]);
     let args = [
         "-Wl,--push-state,--no-as-needed,-l<onnxruntime>,--pop-state",
@@ -20,18 +22,32 @@ fn the_run_path_is_an_rpath_so_that_it_serves_plugins() {
 #[test]
 fn what_is_left_to_the_driver_may_stay_undefined() {
     let tree = Tree::new();
-    tree.lib("ort/lib/libonnxruntime.so.1").needs(&["libcuda.so.1"]).build();
-    assert_eq!(tree.plan(&["onnxruntime"], &[ORT]).args.last().unwrap(), "-Wl,--allow-shlib-undefined");
+    tree.lib("ort/lib/libonnxruntime.so.1")
+        .needs(&["libcuda.so.1"])
+        .build();
+    assert_eq!(
+        tree.plan(&["onnxruntime"], &[ORT]).args.last().unwrap(),
+        "-Wl,--allow-shlib-undefined"
+    );
 }
 
 #[test]
 fn a_bundle_lists_what_a_plugins_runpath_would_miss_there() {
     let tree = Tree::new();
-    tree.onnxruntime("ort/lib", "1.22.0").lib("ort/private/libhelper.so.1").build();
-    let provider = tree.lib("ort/lib/libonnxruntime_providers_cuda.so").runpath("$ORIGIN/../private");
+    tree.onnxruntime("ort/lib", "1.22.0")
+        .lib("ort/private/libhelper.so.1")
+        .build();
+    let provider = tree
+        .lib("ort/lib/libonnxruntime_providers_cuda.so")
+        .runpath("$ORIGIN/../private");
     provider.needs(&["ort/private/libhelper.so.1"]).build();
-    assert_eq!(tree.plan(&["onnxruntime[cuda]"], &[ORT]).libs, ["dylib=<onnxruntime>"]);
-    let mut bundled = tree.plan(&["onnxruntime[cuda]"], &[ORT, "MLFIND_RPATH=origin"]).libs;
+    assert_eq!(
+        tree.plan(&["onnxruntime[cuda]"], &[ORT]).libs,
+        ["dylib=<onnxruntime>"]
+    );
+    let mut bundled = tree
+        .plan(&["onnxruntime[cuda]"], &[ORT, "MLFIND_RPATH=origin"])
+        .libs;
     bundled.sort();
     assert_eq!(bundled, ["dylib=<helper>", "dylib=<onnxruntime>"]);
 }
@@ -40,23 +56,38 @@ fn a_bundle_lists_what_a_plugins_runpath_would_miss_there() {
 fn a_program_with_a_static_c_library_gets_no_shared_library() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0");
-    let plan = tree.plan(&["onnxruntime"], &[ORT, "CARGO_CFG_TARGET_FEATURE=crt-static,sse2"]);
+    let plan = tree.plan(
+        &["onnxruntime"],
+        &[ORT, "CARGO_CFG_TARGET_FEATURE=crt-static,sse2"],
+    );
     assert_eq!(plan.libs, [""; 0]);
-    says(plan.errors.join("\n"), &["static C library", "onnxruntime[static]"]);
+    says(
+        plan.errors.join("\n"),
+        &["static C library", "onnxruntime[static]"],
+    );
 }
 
 #[test]
 fn a_toolkits_archives_come_after_those_that_are_built_on_it() {
     let tree = Tree::new();
-    tree.archive("all/lib/libcudart_static.a", &[""]).archive("all/lib/libcudnn_static.a", &[""]);
+    tree.archive("all/lib/libcudart_static.a", &[""])
+        .archive("all/lib/libcudnn_static.a", &[""]);
     let plan = tree.plan(&["cuda[static]&cudnn[static]"], &["CONDA_PREFIX=@/all"]);
-    assert_eq!(plan.libs[..2], ["static:-bundle=<cudnn_static>", "static:-bundle=<cudart_static>"]);
+    assert_eq!(
+        plan.libs[..2],
+        [
+            "static:-bundle=<cudnn_static>",
+            "static:-bundle=<cudart_static>"
+        ]
+    );
 }
 
 #[test]
 fn a_later_call_knows_what_the_earlier_run_path_hides() {
     let tree = Tree::new();
-    tree.cuda("cuda", 12, 4).onnxruntime("ort/lib", "1.22.0").cuda("ort", 12, 1);
+    tree.cuda("cuda", 12, 4)
+        .onnxruntime("ort/lib", "1.22.0")
+        .cuda("ort", 12, 1);
     // The second call asks for CUDA last, though its folder is first on the run path already.
     let settings = [ORT, "CUDA_ROOT=@/cuda"];
     tree.plan(&["cuda", "onnxruntime", "cuda>=12"], &settings);
@@ -68,10 +99,21 @@ fn a_later_call_knows_what_the_earlier_run_path_hides() {
 #[test]
 fn a_sub_library_is_listed_where_cudnn_would_not_find_it() {
     let tree = Tree::new();
-    tree.lib("cudnn/lib/libcudnn_graph.so.9").build().lib("cudnn/lib/libcudnn.so.9").runpath("$ORIGIN").build();
-    assert_eq!(tree.plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"]).libs, ["dylib=<cudnn>"]);
-    let mut listed =
-        tree.lib("cudnn/lib/libcudnn.so.9").runpath("/nowhere").build().plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"]).libs;
+    tree.lib("cudnn/lib/libcudnn_graph.so.9")
+        .build()
+        .lib("cudnn/lib/libcudnn.so.9")
+        .runpath("$ORIGIN")
+        .build();
+    assert_eq!(
+        tree.plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"]).libs,
+        ["dylib=<cudnn>"]
+    );
+    let mut listed = tree
+        .lib("cudnn/lib/libcudnn.so.9")
+        .runpath("/nowhere")
+        .build()
+        .plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"])
+        .libs;
     listed.sort();
     assert_eq!(listed, ["dylib=<cudnn>", "dylib=<cudnn_graph>"]);
 }

@@ -9,13 +9,19 @@ use tinyjson::JsonValue;
 use crate::support::*;
 
 fn stack(tree: &Tree, cuda_minor: u32) -> Vec<(String, String)> {
-    tree.cuda("env", 12, cuda_minor).lib("env/lib/libcudnn.so.9.10.2").build();
-    tree.provider("env/lib", &["env/lib/libcudart.so.12", "env/lib/libcudnn.so.9"]);
+    tree.cuda("env", 12, cuda_minor)
+        .lib("env/lib/libcudnn.so.9.10.2")
+        .build();
+    tree.provider(
+        "env/lib",
+        &["env/lib/libcudart.so.12", "env/lib/libcudnn.so.9"],
+    );
     tree.machine(&["CONDA_PREFIX=@/env"])
 }
 
 fn json(text: &str) -> JsonValue {
-    text.parse().unwrap_or_else(|error| panic!("{error}: {text}"))
+    text.parse()
+        .unwrap_or_else(|error| panic!("{error}: {text}"))
 }
 
 fn text(value: &JsonValue) -> &str {
@@ -51,10 +57,18 @@ fn a_survey_starts_with_the_host_and_has_no_colour_in_a_pipe() {
     let tree = Tree::new();
     tree.file("root/etc/os-release", "NAME=\"Test Linux\"\nVERSION_ID=7\n");
     let printed = probe(&[], &stack(&tree, 9)).ok();
-    assert!(printed.starts_with("host         Test Linux 7") && !printed.contains('\x1b'), "{printed}");
+    assert!(
+        printed.starts_with("host         Test Linux 7") && !printed.contains('\x1b'),
+        "{printed}"
+    );
     says(
         printed,
-        &["armnn        not found", "onnxruntime  1.23.2 (CONDA_PREFIX)", "cuda         12.9", "cudnn        9.10.2"],
+        &[
+            "armnn        not found",
+            "onnxruntime  1.23.2 (CONDA_PREFIX)",
+            "cuda         12.9",
+            "cudnn        9.10.2",
+        ],
     );
 }
 
@@ -72,33 +86,64 @@ fn json_has_the_promised_keys_whatever_a_path_holds() {
         ["requirement", "name", "version", "source"].map(|key| text(&cuda[key])),
         ["cuda>=12", "cuda", "12.4", "environment"]
     );
-    assert_eq!(text(&cuda["path"]), tree.expand(&format!("@/{dir}/lib/libcudart.so.12.4.1")));
-    assert_eq!(text(&cuda["include_dirs"][0]), tree.expand(&format!("@/{dir}/include")));
-    assert_eq!(text(&cuda["rejected"][0]["path"]), tree.expand("@/old/lib/libcudart.so.11.8.1"));
-    assert_eq!(text(&cuda["rejected"][0]["reason"]), "11.8 is older than 12");
-    assert_eq!([&cuda["found"], &armnn["found"], &armnn["version"]], [&true.into(), &false.into(), &().into()]);
+    assert_eq!(
+        text(&cuda["path"]),
+        tree.expand(&format!("@/{dir}/lib/libcudart.so.12.4.1"))
+    );
+    assert_eq!(
+        text(&cuda["include_dirs"][0]),
+        tree.expand(&format!("@/{dir}/include"))
+    );
+    assert_eq!(
+        text(&cuda["rejected"][0]["path"]),
+        tree.expand("@/old/lib/libcudart.so.11.8.1")
+    );
+    assert_eq!(
+        text(&cuda["rejected"][0]["reason"]),
+        "11.8 is older than 12"
+    );
+    assert_eq!(
+        [&cuda["found"], &armnn["found"], &armnn["version"]],
+        [&true.into(), &false.into(), &().into()]
+    );
     says(text(&armnn["fixes"][0]), &["ARMNN_ROOT"]);
 
     let not_utf8 = tree.0.join(OsStr::from_bytes(b"caf\xe9"));
     fs::rename(tree.at("old"), &not_utf8).unwrap();
-    let printed = run(command(probe_path()).args(["--json", "cuda"]).env("CUDA_ROOT", not_utf8)).ok();
+    let printed = run(command(probe_path())
+        .args(["--json", "cuda"])
+        .env("CUDA_ROOT", not_utf8))
+    .ok();
     assert_eq!(text(&json(&printed)["results"][0]["version"]), "11.8");
 }
 
 #[test]
 fn all_shows_the_installs_after_the_winner() {
     let tree = Tree::new();
-    tree.cuda("root/opt/cuda", 13, 0).cuda("root/opt/cuda-11", 11, 8);
+    tree.cuda("root/opt/cuda", 13, 0)
+        .cuda("root/opt/cuda-11", 11, 8);
     let machine = stack(&tree, 9);
     assert!(!probe(&["cuda>=12"], &machine).ok().contains("13.0"));
-    says(probe(&["--all", "cuda>=12"], &machine).ok(), &["12.9", "also fits  13.0", "refused    11.8"]);
+    says(
+        probe(&["--all", "cuda>=12"], &machine).ok(),
+        &["12.9", "also fits  13.0", "refused    11.8"],
+    );
 }
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let tree = Tree::new();
     let machine = stack(&tree, 9);
-    let read = |contents: &str| probe(&["--json", "-r", &tree.file("r.txt", contents).expand("@/r.txt")], &machine);
+    let read = |contents: &str| {
+        probe(
+            &[
+                "--json",
+                "-r",
+                &tree.file("r.txt", contents).expand("@/r.txt"),
+            ],
+            &machine,
+        )
+    };
     let clean = read("cuda>=12\nonnxruntime[cuda]\n").ok();
     for saved in [
         "\u{feff}cuda>=12\r\nonnxruntime[cuda]\r\n",
@@ -107,7 +152,10 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ] {
         assert_eq!(read(saved).ok(), clean, "{saved:?}");
     }
-    says(read("cuda\r\n\r\n# fine\r\ncudnn 9\r\n").failed(), &["r.txt, line 4"]);
+    says(
+        read("cuda\r\n\r\n# fine\r\ncudnn 9\r\n").failed(),
+        &["r.txt, line 4"],
+    );
     says(read(&"#".repeat(2 << 20)).failed(), &["limit of 1 MB"]);
 }
 
@@ -118,9 +166,16 @@ fn pins_hold_on_the_same_machine_and_fail_on_another() {
     let stored = format!("{REPO}/tests/data/pins-format-1.txt");
     let pins = probe(&["--freeze", "onnxruntime[cuda]"], &machine).ok();
     assert!(pins.starts_with("# mlfind pins, format 1, for "));
-    assert!(pins.lines().skip(1).eq(fs::read_to_string(&stored).unwrap().lines().skip(1)), "{pins}");
+    assert!(
+        pins.lines()
+            .skip(1)
+            .eq(fs::read_to_string(&stored).unwrap().lines().skip(1)),
+        "{pins}"
+    );
 
-    let surveyed = tree.file("pins.txt", probe(&["--freeze"], &machine).ok()).expand("@/pins.txt");
+    let surveyed = tree
+        .file("pins.txt", probe(&["--freeze"], &machine).ok())
+        .expand("@/pins.txt");
     for file in [&stored, &surveyed] {
         probe(&["-r", file], &machine).ok();
         let ran = probe(&["-r", file], &differing);
@@ -128,49 +183,98 @@ fn pins_hold_on_the_same_machine_and_fail_on_another() {
         says(ran.stdout, &["no cuda==12.9 fits"]);
     }
     tree.file("pins.txt", "# mlfind pins, format 2\ncuda\n");
-    says(probe(&["-r", &surveyed], &machine).failed(), &["newer mlfind"]);
+    says(
+        probe(&["-r", &surveyed], &machine).failed(),
+        &["newer mlfind"],
+    );
 }
 
 #[test]
 fn check_runs_a_program_and_keep_overwrites_nothing() {
     let tree = Tree::new();
-    tree.cuda("my env", 12, 4).onnxruntime("my env/lib", "1.22.0").file("kept/cuda.c", "mine");
-    let (machine, kept) = (tree.variables(&["CONDA_PREFIX=@/my env"]), tree.expand("@/kept"));
-    let ran = probe(&["--check", "--keep", &kept, "cuda", "onnxruntime"], &machine);
+    tree.cuda("my env", 12, 4)
+        .onnxruntime("my env/lib", "1.22.0")
+        .file("kept/cuda.c", "mine");
+    let (machine, kept) = (
+        tree.variables(&["CONDA_PREFIX=@/my env"]),
+        tree.expand("@/kept"),
+    );
+    let ran = probe(
+        &["--check", "--keep", &kept, "cuda", "onnxruntime"],
+        &machine,
+    );
     assert_eq!(ran.code, Some(1));
-    says(ran.stdout, &["check cuda: ok, the CUDA runtime is 12.4", "check onnxruntime: FAILED", "OrtGetApiBase"]);
+    says(
+        ran.stdout,
+        &[
+            "check cuda: ok, the CUDA runtime is 12.4",
+            "check onnxruntime: FAILED",
+            "OrtGetApiBase",
+        ],
+    );
     assert_eq!(fs::read_to_string(tree.at("kept/cuda.c")).unwrap(), "mine");
-    assert_eq!(run(command("sh").arg(tree.at("kept/cuda-2.sh"))).ok(), "the CUDA runtime is 12.4\n");
+    assert_eq!(
+        run(command("sh").arg(tree.at("kept/cuda-2.sh"))).ok(),
+        "the CUDA runtime is 12.4\n"
+    );
 }
 
 #[test]
 fn check_gives_up_on_a_program_that_hangs_and_shows_the_others_first() {
     let tree = Tree::new();
     let hang = "int pause(void); void *OrtGetApiBase(void) { for (;;) pause(); }";
-    tree.cuda("env", 12, 4).lib("env/lib/libonnxruntime.so.1.22.0").code(hang).build();
-    let ran = probe(&["--check", "onnxruntime", "cuda"], &tree.variables(&["CONDA_PREFIX=@/env"]));
+    tree.cuda("env", 12, 4)
+        .lib("env/lib/libonnxruntime.so.1.22.0")
+        .code(hang)
+        .build();
+    let ran = probe(
+        &["--check", "onnxruntime", "cuda"],
+        &tree.variables(&["CONDA_PREFIX=@/env"]),
+    );
     assert_eq!(ran.code, Some(1));
     let last = "check onnxruntime: FAILED, the program gave no answer within 15 s";
-    says(ran.stdout, &[&format!("check cuda: ok, the CUDA runtime is 12.4\n{last}")]);
+    says(
+        ran.stdout,
+        &[&format!("check cuda: ok, the CUDA runtime is 12.4\n{last}")],
+    );
 }
 
 #[test]
 fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
     let tree = Tree::new();
-    tree.cuda("env", 12, 4).file("work/headers/cuda_runtime_api.h", "#define CUDART_VERSION 12040\n");
-    let (machine, odd) = (tree.variables(&["CONDA_PREFIX=@/env"]), tree.at("work").join(OsStr::from_bytes(b"caf\xe9")));
+    tree.cuda("env", 12, 4).file(
+        "work/headers/cuda_runtime_api.h",
+        "#define CUDART_VERSION 12040\n",
+    );
+    let (machine, odd) = (
+        tree.variables(&["CONDA_PREFIX=@/env"]),
+        tree.at("work").join(OsStr::from_bytes(b"caf\xe9")),
+    );
     let probe = |arguments: &[&[u8]]| {
         let mut probe = command(probe_path());
-        probe.args(arguments.iter().map(|bytes| OsStr::from_bytes(bytes))).arg("cuda");
-        probe.envs(machine.iter().cloned()).current_dir(tree.at("work"));
+        probe
+            .args(arguments.iter().map(|bytes| OsStr::from_bytes(bytes)))
+            .arg("cuda");
+        probe
+            .envs(machine.iter().cloned())
+            .current_dir(tree.at("work"));
         probe
     };
-    says(run(&mut probe(&[b"--bundle=caf\xe9"])).failed(), &["is not UTF-8"]);
-    says(run(&mut probe(&[b"--check", b"--keep", b"caf\xe9"])).stdout, &["FAILED", "is not UTF-8"]);
+    says(
+        run(&mut probe(&[b"--bundle=caf\xe9"])).failed(),
+        &["is not UTF-8"],
+    );
+    says(
+        run(&mut probe(&[b"--check", b"--keep", b"caf\xe9"])).stdout,
+        &["FAILED", "is not UTF-8"],
+    );
     assert_eq!(fs::read_dir(tree.at("work")).unwrap().count(), 1);
 
     fs::rename(tree.at("work/headers"), &odd).unwrap();
-    says(run(probe(&[b"--check"]).env("CUDA_INCLUDE", &odd)).stdout, &["FAILED", "is not UTF-8"]);
+    says(
+        run(probe(&[b"--check"]).env("CUDA_INCLUDE", &odd)).stdout,
+        &["FAILED", "is not UTF-8"],
+    );
     run(&mut probe(&[b"--bundle", b"caf\xe9"])).ok();
     assert!(odd.join("libcudart.so.12").is_file());
 }
@@ -178,20 +282,45 @@ fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
 #[test]
 fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
     let tree = Tree::new();
-    tree.lib("root/usr/lib/libz.so.1").build().lib("env/lib/libhelper.so.2.0").build();
-    tree.lib("env/lib/stubs/libcuda.so").soname(Some("libcuda.so.1")).build().cuda("env", 12, 4);
-    let needs =
-        ["env/lib/libhelper.so.2", "root/usr/lib/libz.so.1", "env/lib/libcudart.so.12", "libcuda.so.1", "libc.so.6"];
+    tree.lib("root/usr/lib/libz.so.1")
+        .build()
+        .lib("env/lib/libhelper.so.2.0")
+        .build();
+    tree.lib("env/lib/stubs/libcuda.so")
+        .soname(Some("libcuda.so.1"))
+        .build()
+        .cuda("env", 12, 4);
+    let needs = [
+        "env/lib/libhelper.so.2",
+        "root/usr/lib/libz.so.1",
+        "env/lib/libcudart.so.12",
+        "libcuda.so.1",
+        "libc.so.6",
+    ];
     tree.provider("env/lib", &needs);
-    let (machine, dir) = (tree.machine(&["CONDA_PREFIX=@/env"]), tree.expand("@/bundle"));
-    let bundle = || probe(&["--bundle", &dir, "onnxruntime[cuda]", "cuda[driver]"], &machine);
+    let (machine, dir) = (
+        tree.machine(&["CONDA_PREFIX=@/env"]),
+        tree.expand("@/bundle"),
+    );
+    let bundle = || {
+        probe(
+            &["--bundle", &dir, "onnxruntime[cuda]", "cuda[driver]"],
+            &machine,
+        )
+    };
     let names = || {
-        let mut names: Vec<_> = fs::read_dir(&dir).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        let mut names: Vec<_> = fs::read_dir(&dir)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name())
+            .collect();
         names.sort();
         names
     };
     tree.file("bundle/libhelper.so.2", "mine");
-    says(bundle().failed(), &["libhelper.so.2 differs", "nothing was copied"]);
+    says(
+        bundle().failed(),
+        &["libhelper.so.2 differs", "nothing was copied"],
+    );
     assert_eq!(names(), ["libhelper.so.2"]);
 
     fs::remove_file(tree.at("bundle/libhelper.so.2")).unwrap();
@@ -199,7 +328,12 @@ fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
         bundle().ok();
         assert_eq!(
             names(),
-            ["libcudart.so.12", "libhelper.so.2", "libonnxruntime.so.1", "libonnxruntime_providers_cuda.so"]
+            [
+                "libcudart.so.12",
+                "libhelper.so.2",
+                "libonnxruntime.so.1",
+                "libonnxruntime_providers_cuda.so"
+            ]
         );
     }
 }

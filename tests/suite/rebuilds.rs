@@ -15,8 +15,10 @@ pub(crate) const PRINT_CUDA: &str = r#"extern "C" { fn cudaRuntimeGetVersion(ver
 fn only_a_change_that_matters_reruns_the_script() {
     let tree = Tree::new();
     tree.cuda("cuda-12.4", 12, 4).cuda("cuda-13.0", 13, 0);
-    tree.link("alternatives/cuda", "@/cuda-12.4").link("cuda", "@/alternatives/cuda");
-    let consumer = Consumer::new(&tree, "watched", r#"mlfind::link("cuda");"#, PRINT_CUDA).with(&["CUDA_HOME=@/cuda"]);
+    tree.link("alternatives/cuda", "@/cuda-12.4")
+        .link("cuda", "@/alternatives/cuda");
+    let consumer = Consumer::new(&tree, "watched", r#"mlfind::link("cuda");"#, PRINT_CUDA)
+        .with(&["CUDA_HOME=@/cuda"]);
     assert_eq!(consumer.output(Linker::Default), "12040");
     assert!(!consumer.reruns());
 
@@ -39,7 +41,8 @@ fn an_upgraded_wheel_is_noticed_and_an_unrelated_one_is_not() {
     let tree = Tree::new();
     let capi = format!("{SITE}/onnxruntime/capi");
     wheel(&tree, &capi);
-    let consumer = Consumer::new(&tree, "upgraded", LINK_ONNXRUNTIME, PRINT_ANSWER).with(&["VIRTUAL_ENV=@/venv"]);
+    let consumer = Consumer::new(&tree, "upgraded", LINK_ONNXRUNTIME, PRINT_ANSWER)
+        .with(&["VIRTUAL_ENV=@/venv"]);
     assert_eq!(consumer.output(Linker::Default), "the wheel");
     tree.file(&format!("{SITE}/numpy/__init__.py"), "");
     assert!(!consumer.reruns());
@@ -54,7 +57,12 @@ fn an_optional_sdk_is_noticed_once_it_is_installed() {
     let tree = Tree::new();
     tree.dir(SITE);
     let build = r#"let _ = mlfind::try_link("onnxruntime==1.99.*");"#;
-    let consumer = Consumer::new(&tree, "optional", build, r#"println!("{}", cfg!(mlfind_onnxruntime));"#);
+    let consumer = Consumer::new(
+        &tree,
+        "optional",
+        build,
+        r#"println!("{}", cfg!(mlfind_onnxruntime));"#,
+    );
     let consumer = consumer.with(&["VIRTUAL_ENV=@/venv"]);
     assert_eq!(consumer.output(Linker::Default), "false");
     assert!(!consumer.reruns());
@@ -67,8 +75,10 @@ fn a_library_dated_in_the_future_does_not_rerun_every_build() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0");
     let file = fs::File::open(tree.at("ort/lib/libonnxruntime.so.1.22.0")).unwrap();
-    file.set_modified(SystemTime::now() + Duration::from_secs(86_400)).unwrap();
-    let consumer = Consumer::new(&tree, "future", LINK_ONNXRUNTIME, PRINT_ANSWER).with(&["ONNXRUNTIME_ROOT=@/ort"]);
+    file.set_modified(SystemTime::now() + Duration::from_secs(86_400))
+        .unwrap();
+    let consumer = Consumer::new(&tree, "future", LINK_ONNXRUNTIME, PRINT_ANSWER)
+        .with(&["ONNXRUNTIME_ROOT=@/ort"]);
     assert_eq!(consumer.output(Linker::Default), "1.22.0");
     assert!(!consumer.reruns());
 }
@@ -82,7 +92,8 @@ fn an_interrupted_or_parallel_run_leaves_nothing_that_breaks_the_next() {
         let own = format!("{{}}\n{{}}", std::env::var("OUT_DIR").unwrap(), std::env::args().next().unwrap());
         std::fs::write("@/own", own).unwrap();"#
     );
-    let consumer = Consumer::new(&tree, "interrupted", &build, PRINT_ANSWER).with(&["ONNXRUNTIME_ROOT=@/ort"]);
+    let consumer =
+        Consumer::new(&tree, "interrupted", &build, PRINT_ANSWER).with(&["ONNXRUNTIME_ROOT=@/ort"]);
     assert_eq!(consumer.output(Linker::Default), "the wheel");
     let own = fs::read_to_string(tree.at("own")).unwrap();
     let (out_dir, script) = own.split_once('\n').unwrap();
@@ -93,7 +104,12 @@ fn an_interrupted_or_parallel_run_leaves_nothing_that_breaks_the_next() {
         fs::remove_file(&path).unwrap();
         fs::write(path, "\x7fEL").unwrap();
     }
-    let again = || run(command(script).env("OUT_DIR", out_dir).envs(consumer.variables.clone())).ok();
+    let again = || {
+        run(command(script)
+            .env("OUT_DIR", out_dir)
+            .envs(consumer.variables.clone()))
+        .ok()
+    };
     std::thread::scope(|scope| {
         for _ in 0..8 {
             scope.spawn(|| assert!(!again().contains("cargo::error")));

@@ -4,7 +4,12 @@ use std::ffi::{CStr, CString, c_char, c_uint};
 
 unsafe extern "C" {
     fn shim_version() -> *const c_char;
-    fn shim_relu(backends: *const c_char, input: *const f32, output: *mut f32, length: c_uint) -> bool;
+    fn shim_relu(
+        backends: *const c_char,
+        input: *const f32,
+        output: *mut f32,
+        length: c_uint,
+    ) -> bool;
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -18,9 +18,10 @@ fn ask(call: impl FnOnce(&mut c_int) -> c_int) -> Result<c_int, String> {
     match call(&mut value) {
         0 => Ok(value),
         // SAFETY: it returns a static string for any number.
-        status => {
-            Err(format!("{} (error {status})", unsafe { CStr::from_ptr(cudaGetErrorString(status)) }.to_string_lossy()))
-        }
+        status => Err(format!(
+            "{} (error {status})",
+            unsafe { CStr::from_ptr(cudaGetErrorString(status)) }.to_string_lossy()
+        )),
     }
 }
 

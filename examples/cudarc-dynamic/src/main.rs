@@ -3,6 +3,9 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let cuda = mlfind::load("cuda==12.*")?;
     let version = cudarc::runtime::result::version::get_runtime_version()?;
-    println!("cudarc sees CUDA runtime {version}, from {}", cuda.path().display());
+    println!(
+        "cudarc sees CUDA runtime {version}, from {}",
+        cuda.path().display()
+    );
     Ok(())
 }

@@ -18,6 +18,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let input = vec![1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0];
     let mut session = Session::builder(&ort::init().build()?)?.commit_from_file(model)?;
     let outputs = session.run(ort::inputs![Tensor::from_array(([3, 2], input.clone()))?])?;
-    println!("the model turns {input:?} into {:?}", outputs[0].try_extract_tensor::<f32>()?.1);
+    println!(
+        "the model turns {input:?} into {:?}",
+        outputs[0].try_extract_tensor::<f32>()?.1
+    );
     Ok(())
 }

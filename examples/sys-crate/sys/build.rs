@@ -5,5 +5,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .allowlist_item("OrtGetApiBase|ORT_API_VERSION")
         .generate_comments(false)
         .generate()?;
-    Ok(bindings.write_to_file(std::path::Path::new(&std::env::var("OUT_DIR")?).join("bindings.rs"))?)
+    Ok(bindings
+        .write_to_file(std::path::Path::new(&std::env::var("OUT_DIR")?).join("bindings.rs"))?)
 }

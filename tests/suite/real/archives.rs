@@ -7,19 +7,70 @@ use crate::support::{Consumer, LINKERS, Tree, command, run};
 fn each_cuda_component_links_with_its_companions_alone() {
     // The functions that need a GPU are only linked; they are what draws the companions in.
     let cases = [
-        ("cublas", "cublasGetProperty(0, &mut number)", "cublasSgemm_v2", "12"),
-        ("cublaslt", "cublasLtGetProperty(0, &mut number)", "cublasLtMatmul", "12"),
-        ("cufft", "cufftGetProperty(0, &mut number)", "cufftExecC2C", "11"),
-        ("curand", "curandGetProperty(0, &mut number)", "curandGenerate", "10"),
-        ("cusolver", "cusolverGetProperty(0, &mut number)", "cusolverDnSgesvd", "11"),
-        ("cusparse", "cusparseGetProperty(0, &mut number)", "cusparseSpMMOp_createPlan", "12"),
-        ("nvrtc", "nvrtcVersion(&mut number, &mut 0)", "nvrtcCompileProgram", "12"),
-        ("nvjitlink", "nvJitLinkVersion(&mut number, &mut 0)", "__nvJitLinkCreate_12_8", "12"),
-        ("cupti", "cuptiGetVersion(&mut number)", "cuptiSubscribe", "26"),
+        (
+            "cublas",
+            "cublasGetProperty(0, &mut number)",
+            "cublasSgemm_v2",
+            "12",
+        ),
+        (
+            "cublaslt",
+            "cublasLtGetProperty(0, &mut number)",
+            "cublasLtMatmul",
+            "12",
+        ),
+        (
+            "cufft",
+            "cufftGetProperty(0, &mut number)",
+            "cufftExecC2C",
+            "11",
+        ),
+        (
+            "curand",
+            "curandGetProperty(0, &mut number)",
+            "curandGenerate",
+            "10",
+        ),
+        (
+            "cusolver",
+            "cusolverGetProperty(0, &mut number)",
+            "cusolverDnSgesvd",
+            "11",
+        ),
+        (
+            "cusparse",
+            "cusparseGetProperty(0, &mut number)",
+            "cusparseSpMMOp_createPlan",
+            "12",
+        ),
+        (
+            "nvrtc",
+            "nvrtcVersion(&mut number, &mut 0)",
+            "nvrtcCompileProgram",
+            "12",
+        ),
+        (
+            "nvjitlink",
+            "nvJitLinkVersion(&mut number, &mut 0)",
+            "__nvJitLinkCreate_12_8",
+            "12",
+        ),
+        (
+            "cupti",
+            "cuptiGetVersion(&mut number)",
+            "cuptiSubscribe",
+            "26",
+        ),
     ];
     for (extra, call, linked, answer) in cases {
         let (function, arguments) = call.split_once('(').unwrap();
-        let types = arguments.split(", ").map(|value| if value == "0" { "_: i32," } else { "_: &mut i32," });
+        let types = arguments.split(", ").map(|value| {
+            if value == "0" {
+                "_: i32,"
+            } else {
+                "_: &mut i32,"
+            }
+        });
         let main = format!(
             r#"extern "C" {{ fn {function}({}) -> i32; fn {linked}(); }}
             std::hint::black_box({linked} as *const ());
@@ -28,11 +79,20 @@ fn each_cuda_component_links_with_its_companions_alone() {
             println!("{{number}}");"#,
             types.collect::<String>()
         );
-        let (tree, build) = (Tree::new(), format!(r#"mlfind::link("cuda[static,{extra}]");"#));
-        let consumer = Consumer::new(&tree, "component", &build, &main).with(&[&set("CONDA_PREFIX", "conda-archives")]);
+        let (tree, build) = (
+            Tree::new(),
+            format!(r#"mlfind::link("cuda[static,{extra}]");"#),
+        );
+        let consumer = Consumer::new(&tree, "component", &build, &main)
+            .with(&[&set("CONDA_PREFIX", "conda-archives")]);
         for linker in LINKERS {
             assert_eq!(consumer.output(linker), answer, "{extra}");
-            assert!(!run(command("ldd").arg(consumer.program())).ok().contains("libcu"), "{extra}");
+            assert!(
+                !run(command("ldd").arg(consumer.program()))
+                    .ok()
+                    .contains("libcu"),
+                "{extra}"
+            );
         }
         // Each is hundreds of megabytes.
         run(&mut consumer.cargo(&["clean", "--package", "component"])).ok();

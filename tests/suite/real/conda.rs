@@ -7,7 +7,11 @@ use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, 
 #[test]
 #[ignore = "needs real SDKs"]
 fn ort_runs_a_model_with_condas_own_cxx_runtime() {
-    ort_example_runs("ort_conda", &set("CONDA_PREFIX", "conda-onnxruntime"), "ONNX Runtime 1.24.2");
+    ort_example_runs(
+        "ort_conda",
+        &set("CONDA_PREFIX", "conda-onnxruntime"),
+        "ONNX Runtime 1.24.2",
+    );
 }
 
 #[test]
@@ -20,13 +24,22 @@ fn cuda_gives_its_own_version_and_its_stub_links() {
     }
     assert!(!consumer.reruns());
 
-    let main = r#"extern "C" { fn cuInit(flags: u32) -> i32; } println!("{}", unsafe { cuInit(0) });"#;
-    let stubbed = Consumer::new(&tree, "conda_stub", r#"mlfind::link("cuda[driver]");"#, main);
+    let main =
+        r#"extern "C" { fn cuInit(flags: u32) -> i32; } println!("{}", unsafe { cuInit(0) });"#;
+    let stubbed = Consumer::new(
+        &tree,
+        "conda_stub",
+        r#"mlfind::link("cuda[driver]");"#,
+        main,
+    );
     let stubbed = stubbed.with(&[&set("CONDA_PREFIX", "conda-cuda")]);
     for linker in LINKERS {
         stubbed.built(linker);
         let loaded = run(command("ldd").arg(stubbed.program())).ok();
-        assert!(loaded.contains("libcuda.so.1") && !loaded.contains("stubs"), "{loaded}");
+        assert!(
+            loaded.contains("libcuda.so.1") && !loaded.contains("stubs"),
+            "{loaded}"
+        );
     }
 }
 
@@ -34,22 +47,50 @@ fn cuda_gives_its_own_version_and_its_stub_links() {
 #[ignore = "needs real SDKs"]
 fn verify_notices_an_older_runtime_in_the_builds_place() {
     let tree = Tree::new();
-    run(command("cp").arg("-r").arg(sdk("cuda12")).arg(tree.at("venv"))).ok();
-    let consumer = Consumer::new(&tree, "swapped", r#"mlfind::link("cuda>=12.8");"#, VERIFY_CLEAN).at_run_time("load");
-    let mut program = consumer.with(&["VIRTUAL_ENV=@/venv"]).built(Linker::Default);
+    run(command("cp")
+        .arg("-r")
+        .arg(sdk("cuda12"))
+        .arg(tree.at("venv")))
+    .ok();
+    let consumer = Consumer::new(
+        &tree,
+        "swapped",
+        r#"mlfind::link("cuda>=12.8");"#,
+        VERIFY_CLEAN,
+    )
+    .at_run_time("load");
+    let mut program = consumer
+        .with(&["VIRTUAL_ENV=@/venv"])
+        .built(Linker::Default);
     run(&mut program).ok();
-    let runtime = tree.at(&format!("venv/{}/nvidia/cuda_runtime/lib/libcudart.so.12", super::SITE));
+    let runtime = tree.at(&format!(
+        "venv/{}/nvidia/cuda_runtime/lib/libcudart.so.12",
+        super::SITE
+    ));
     fs::copy(sdk("conda-cuda/lib/libcudart.so.12"), &runtime).unwrap();
-    says(run(&mut program).failed(), &["built against CUDA 12.9", "12.6 is loaded", runtime.to_str().unwrap()]);
+    says(
+        run(&mut program).failed(),
+        &[
+            "built against CUDA 12.9",
+            "12.6 is loaded",
+            runtime.to_str().unwrap(),
+        ],
+    );
 }
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
     let mut cargo = command(env!("CARGO"));
-    cargo.args(["build", "--offline", "--target-dir"]).arg(target_dir()).env("CONDA_PREFIX", sdk("conda-onnxruntime"));
+    cargo
+        .args(["build", "--offline", "--target-dir"])
+        .arg(target_dir())
+        .env("CONDA_PREFIX", sdk("conda-onnxruntime"));
     run(cargo.current_dir(format!("{REPO}/examples/sys-crate"))).ok();
-    says(run(command(target_dir().join("debug/app")).env_clear()).ok(), &["ONNX Runtime 1.24.2 serves API 24"]);
+    says(
+        run(command(target_dir().join("debug/app")).env_clear()).ok(),
+        &["ONNX Runtime 1.24.2 serves API 24"],
+    );
     assert!(!run(&mut cargo).stderr.contains("Compiling"));
 }
 
@@ -57,8 +98,16 @@ fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
 #[ignore = "needs real SDKs"]
 fn the_fix_for_an_empty_environment_works_as_printed() {
     let tree = Tree::new();
-    run(command("micromamba").args(["create", "--yes", "--offline", "--prefix"]).arg(tree.at("my env"))).ok();
-    let consumer = Consumer::new(&tree, "empty_conda", r#"mlfind::link("cuda[headers]==12.6");"#, PRINT_CUDA);
+    run(command("micromamba")
+        .args(["create", "--yes", "--offline", "--prefix"])
+        .arg(tree.at("my env")))
+    .ok();
+    let consumer = Consumer::new(
+        &tree,
+        "empty_conda",
+        r#"mlfind::link("cuda[headers]==12.6");"#,
+        PRINT_CUDA,
+    );
     let consumer = consumer.with(&["CONDA_PREFIX=@/my env"]);
     let message = consumer.build().failed();
     says(first_fix(&message), &["-c conda-forge"]);

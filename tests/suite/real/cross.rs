@@ -11,11 +11,23 @@ const WINDOWS: &str = "x86_64-win7-windows-gnu";
 
 fn cargo(consumer: &Consumer, arguments: &[&str], target: &str) -> Command {
     let mut cargo = consumer.cargo_of(Path::new(&sdk("rust-cross/bin/cargo")), arguments);
-    cargo.env("RUSTC", sdk("rust-cross/bin/rustc")).env("CARGO_TARGET_DIR", target_dir().join("cross"));
-    cargo.env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc").env_remove("CARGO_NET_OFFLINE");
-    cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc").args(["--target", target]);
+    cargo
+        .env("RUSTC", sdk("rust-cross/bin/rustc"))
+        .env("CARGO_TARGET_DIR", target_dir().join("cross"));
+    cargo
+        .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc")
+        .env_remove("CARGO_NET_OFFLINE");
+    cargo
+        .env(
+            "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER",
+            "aarch64-linux-gnu-gcc",
+        )
+        .args(["--target", target]);
     if target == WINDOWS {
-        cargo.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_WIN7_WINDOWS_GNU_RUNNER", "wine");
+        cargo
+            .arg("-Zbuild-std")
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("CARGO_TARGET_X86_64_WIN7_WINDOWS_GNU_RUNNER", "wine");
         cargo.envs(wine_settings());
     }
     cargo
@@ -26,7 +38,10 @@ fn built(target: &str, name: &str) -> PathBuf {
 }
 
 fn wine_settings() -> [(&'static str, PathBuf); 2] {
-    [("WINEPREFIX", target_dir().join("wine")), ("WINEDEBUG", "-all".into())]
+    [
+        ("WINEPREFIX", target_dir().join("wine")),
+        ("WINEDEBUG", "-all".into()),
+    ]
 }
 
 fn wine(name: &str) -> Command {
@@ -36,17 +51,31 @@ fn wine(name: &str) -> Command {
 }
 
 fn qemu(program: &Path) -> String {
-    run(command("qemu-aarch64").args(["-L", "/usr/aarch64-linux-gnu"]).arg(program)).ok()
+    run(command("qemu-aarch64")
+        .args(["-L", "/usr/aarch64-linux-gnu"])
+        .arg(program))
+    .ok()
 }
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
     let tree = Tree::new();
-    let (host, target) = (set("ARMNN_ROOT", "armnn"), set("ARMNN_ROOT_aarch64_unknown_linux_gnu", "armnn-arm64"));
+    let (host, target) = (
+        set("ARMNN_ROOT", "armnn"),
+        set("ARMNN_ROOT_aarch64_unknown_linux_gnu", "armnn-arm64"),
+    );
     let consumer = example(&tree, "armnn", "armnn_cross").with(&[&host]);
-    says(run(&mut cargo(&consumer, &["build"], ARM)).failed(), &["built for x86_64", "the target is aarch64"]);
-    run(&mut cargo(&consumer.with(&[&host, &target]), &["build"], ARM)).ok();
+    says(
+        run(&mut cargo(&consumer, &["build"], ARM)).failed(),
+        &["built for x86_64", "the target is aarch64"],
+    );
+    run(&mut cargo(
+        &consumer.with(&[&host, &target]),
+        &["build"],
+        ARM,
+    ))
+    .ok();
     says(qemu(&built(ARM, "armnn_cross")), &[RELU]);
 }
 
@@ -54,11 +83,25 @@ fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
 #[ignore = "needs real SDKs"]
 fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
     let tree = Tree::new();
-    let machine = tree.variables(&[&set("ARMNN_ROOT", "armnn-arm64"), &set("VIRTUAL_ENV", "aarch64")]);
-    let arguments = ["--check", "--keep", &tree.expand("@/kept"), "--target", ARM, "armnn", "onnxruntime"];
+    let machine = tree.variables(&[
+        &set("ARMNN_ROOT", "armnn-arm64"),
+        &set("VIRTUAL_ENV", "aarch64"),
+    ]);
+    let arguments = [
+        "--check",
+        "--keep",
+        &tree.expand("@/kept"),
+        "--target",
+        ARM,
+        "armnn",
+        "onnxruntime",
+    ];
     let printed = probe(&arguments, &machine).ok();
     for (name, answer) in [("armnn", "built a network"), ("onnxruntime", "1.23.2")] {
-        says(&printed, &[&format!("check {name}: ok, compiled and linked; not run")]);
+        says(
+            &printed,
+            &[&format!("check {name}: ok, compiled and linked; not run")],
+        );
         says(qemu(&tree.at(&format!("kept/{name}/trial"))), &[answer]);
     }
 }
@@ -66,21 +109,51 @@ fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
 #[test]
 #[ignore = "needs real SDKs"]
 fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
-    let (tree, root, no_sysroot) = (Tree::new(), set("ARMNN_ROOT", "armnn-armhf"), "PKG_CONFIG_SYSROOT_DIR=");
-    let find = |root: &str, target| tree.finder(&[root, no_sysroot]).target(target).find("armnn[tflite-parser]");
+    let (tree, root, no_sysroot) = (
+        Tree::new(),
+        set("ARMNN_ROOT", "armnn-armhf"),
+        "PKG_CONFIG_SYSROOT_DIR=",
+    );
+    let find = |root: &str, target| {
+        tree.finder(&[root, no_sysroot])
+            .target(target)
+            .find("armnn[tflite-parser]")
+    };
     let armnn = find(&root, "armv7-unknown-linux-gnueabihf").unwrap();
-    assert_eq!(armnn.version(), find(&set("ARMNN_ROOT", "armnn-arm64"), ARM).unwrap().version());
-    assert!(armnn.runtime_files().iter().any(|(name, _)| name.starts_with("libflatbuffers.so")), "{armnn:?}");
-    says(find(&root, "armv7-unknown-linux-gnueabi").unwrap_err(), &["hard-float"]);
+    assert_eq!(
+        armnn.version(),
+        find(&set("ARMNN_ROOT", "armnn-arm64"), ARM)
+            .unwrap()
+            .version()
+    );
+    assert!(
+        armnn
+            .runtime_files()
+            .iter()
+            .any(|(name, _)| name.starts_with("libflatbuffers.so")),
+        "{armnn:?}"
+    );
+    says(
+        find(&root, "armv7-unknown-linux-gnueabi").unwrap_err(),
+        &["hard-float"],
+    );
 
     // With no file by the library's own name, the linker gets a stand-in that has its symbols.
     tree.file("renamed/libarmnn.so", std::fs::read(armnn.path()).unwrap());
-    let said = tree.directives("armv7-unknown-linux-gnueabihf", "armnn", &["ARMNN_ROOT=@/renamed", no_sysroot]);
+    let said = tree.directives(
+        "armv7-unknown-linux-gnueabihf",
+        "armnn",
+        &["ARMNN_ROOT=@/renamed", no_sysroot],
+    );
     let symbols = |file: &Path| {
         let listed = run(command("readelf").args(["--dyn-syms", "--wide"]).arg(file)).ok();
         let defined = listed.lines().filter(|line| !line.contains(" UND "));
-        let names = defined.filter_map(|line| line.rsplit(' ').next()).filter(|name| name.starts_with("_Z"));
-        names.map(str::to_owned).collect::<std::collections::BTreeSet<_>>()
+        let names = defined
+            .filter_map(|line| line.rsplit(' ').next())
+            .filter(|name| name.starts_with("_Z"));
+        names
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>()
     };
     assert!(symbols(armnn.path()).len() > 100);
     assert!(tree.linked(&said).starts_with(tree.at("target")));
@@ -91,8 +164,8 @@ fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
 #[ignore = "needs real SDKs"]
 fn the_arm_wheel_starts_under_qemu() {
     let tree = Tree::new();
-    let consumer =
-        Consumer::new(&tree, "arm_wheel", LINK_ONNXRUNTIME, PRINT_ORT_VERSION).with(&[&set("VIRTUAL_ENV", "aarch64")]);
+    let consumer = Consumer::new(&tree, "arm_wheel", LINK_ONNXRUNTIME, PRINT_ORT_VERSION)
+        .with(&[&set("VIRTUAL_ENV", "aarch64")]);
     run(&mut cargo(&consumer, &["build"], ARM)).ok();
     says(qemu(&built(ARM, "arm_wheel")), &["1.23.2"]);
 }
@@ -110,24 +183,55 @@ fn programs_and_the_probe_run_under_wine() {
         println!("{{version}} {{:?}}", mlfind::built!().verify().unwrap());
         }} #[test] fn starts() {{ main();"#
     );
-    let consumer =
-        Consumer::new(&tree, "windows", build, &main).at_run_time("load").with(&[&set("VIRTUAL_ENV", "windows")]);
-    says(run(&mut cargo(&consumer, &["run"], WINDOWS)).ok(), &["1.23.2", "12090"]);
-    says(run(&mut cargo(&consumer, &["test"], WINDOWS)).ok(), &["1 passed"]);
+    let consumer = Consumer::new(&tree, "windows", build, &main)
+        .at_run_time("load")
+        .with(&[&set("VIRTUAL_ENV", "windows")]);
+    says(
+        run(&mut cargo(&consumer, &["run"], WINDOWS)).ok(),
+        &["1.23.2", "12090"],
+    );
+    says(
+        run(&mut cargo(&consumer, &["test"], WINDOWS)).ok(),
+        &["1 passed"],
+    );
 
     // A bad copy where Windows looks next must not matter.
     let system32 = target_dir().join("wine/drive_c/windows/system32/onnxruntime.dll");
-    std::fs::copy(sdk(&format!("windows/{SITE}/nvidia/cuda_runtime/bin/cudart64_12.dll")), system32).unwrap();
+    std::fs::copy(
+        sdk(&format!(
+            "windows/{SITE}/nvidia/cuda_runtime/bin/cudart64_12.dll"
+        )),
+        system32,
+    )
+    .unwrap();
     let printed = run(&mut wine("windows.exe")).ok();
-    assert!(printed.contains("1.23.2") && !printed.contains("not loaded"), "{printed}");
+    assert!(
+        printed.contains("1.23.2") && !printed.contains("not loaded"),
+        "{printed}"
+    );
 
     let venv = format!("Z:{}", sdk("windows").replace('/', "\\"));
     let main = r#"let library = mlfind::load("onnxruntime").unwrap();
         println!("{} {}", library.version().unwrap(), library.symbol("OrtGetApiBase").is_some());"#;
-    run(&mut cargo(&Consumer::new(&tree, "windows_load", "", main).at_run_time("load"), &["build"], WINDOWS)).ok();
-    says(run(wine("windows_load.exe").env("VIRTUAL_ENV", &venv)).ok(), &["1.23.2 true"]);
+    run(&mut cargo(
+        &Consumer::new(&tree, "windows_load", "", main).at_run_time("load"),
+        &["build"],
+        WINDOWS,
+    ))
+    .ok();
+    says(
+        run(wine("windows_load.exe").env("VIRTUAL_ENV", &venv)).ok(),
+        &["1.23.2 true"],
+    );
 
     run(cargo(&consumer, &["build", "--example", "probe"], WINDOWS).current_dir(REPO)).ok();
     let printed = run(wine("examples/probe.exe").env("VIRTUAL_ENV", &venv)).ok();
-    says(printed, &["host         Windows", "onnxruntime  1.23.2 (VIRTUAL_ENV)", "cuda         12.9 (VIRTUAL_ENV)"]);
+    says(
+        printed,
+        &[
+            "host         Windows",
+            "onnxruntime  1.23.2 (VIRTUAL_ENV)",
+            "cuda         12.9 (VIRTUAL_ENV)",
+        ],
+    );
 }

@@ -31,7 +31,11 @@ fn a_network_runs_however_arm_nn_is_pointed_at() {
 #[ignore = "needs real SDKs"]
 fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
     let tree = Tree::new();
-    run(command("cp").arg("-r").arg(sdk("armnn")).arg(tree.at("armnn"))).ok();
+    run(command("cp")
+        .arg("-r")
+        .arg(sdk("armnn"))
+        .arg(tree.at("armnn")))
+    .ok();
     let shim = r#"#include <armnnTfLiteParser/ITfLiteParser.hpp>
         extern "C" bool parser() { return armnnTfLiteParser::ITfLiteParser::Create() != nullptr; }"#;
     tree.file("shim.cpp", shim);
@@ -39,22 +43,44 @@ fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
     let main = r#"extern "C" { fn parser() -> bool; } println!("{}", unsafe { parser() });"#;
     let consumer = Consumer::new(&tree, "tflite", build, main).with(&["ARMNN_ROOT=@/armnn"]);
     consumer.prints("true");
-    for entry in fs::read_dir(tree.at("armnn").join(lib_dir())).unwrap().flatten() {
-        if entry.file_name().to_str().unwrap().starts_with("libflatbuffers") {
+    for entry in fs::read_dir(tree.at("armnn").join(lib_dir()))
+        .unwrap()
+        .flatten()
+    {
+        if entry
+            .file_name()
+            .to_str()
+            .unwrap()
+            .starts_with("libflatbuffers")
+        {
             fs::remove_file(entry.path()).unwrap();
         }
     }
-    says(consumer.build().failed(), &["libarmnnTfLiteParser.so.", "needs libflatbuffers.so."]);
+    says(
+        consumer.build().failed(),
+        &["libarmnnTfLiteParser.so.", "needs libflatbuffers.so."],
+    );
 }
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn check_proves_it_and_a_bundle_has_the_backend() {
     let tree = Tree::new();
-    let consumer = example(&tree, "armnn", "armnn_bundled").with(&[&set("ARMNN_ROOT", "armnn"), "MLFIND_RPATH=origin"]);
-    let printed = probe(&["--check", "--bundle", &tree.expand("@/bundle"), "armnn"], &consumer.variables).ok();
-    says(printed, &["check armnn: ok", "built a network", "CpuRef_backend.so"]);
+    let consumer = example(&tree, "armnn", "armnn_bundled")
+        .with(&[&set("ARMNN_ROOT", "armnn"), "MLFIND_RPATH=origin"]);
+    let printed = probe(
+        &["--check", "--bundle", &tree.expand("@/bundle"), "armnn"],
+        &consumer.variables,
+    )
+    .ok();
+    says(
+        printed,
+        &["check armnn: ok", "built a network", "CpuRef_backend.so"],
+    );
     consumer.built(Linker::Default);
     run(command("cp").arg(consumer.program()).arg(tree.at("bundle"))).ok();
-    says(run(&mut command(tree.at("bundle/armnn_bundled"))).ok(), &[RELU]);
+    says(
+        run(&mut command(tree.at("bundle/armnn_bundled"))).ok(),
+        &[RELU],
+    );
 }

@@ -51,7 +51,9 @@ fn the_provider_loads_after_load() {
         r#"let library = mlfind::load("onnxruntime[cuda]").unwrap();
         let symbol = |name| library.symbol(name).unwrap(); {APPEND_PROVIDER}"#
     );
-    let mut program = Consumer::new(&tree, "gpu_loaded", "", &main).at_run_time("load").built(Linker::Default);
+    let mut program = Consumer::new(&tree, "gpu_loaded", "", &main)
+        .at_run_time("load")
+        .built(Linker::Default);
     assert_eq!(run(program.env("VIRTUAL_ENV", sdk("gpu"))).ok(), "loaded\n");
 }
 
@@ -61,9 +63,16 @@ fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
     let (tree, venv) = (Tree::new(), Tree(target_dir().join("without-cudnn")));
     let _ = fs::remove_dir_all(&venv.0);
     fs::create_dir_all(&venv.0).unwrap();
-    run(command("sh").args(["-c", r#"cp -al "$0/." . || cp -a "$0/." ."#, &sdk("gpu")]).current_dir(&venv.0)).ok();
-    run(command("sh").args(["-c", "rm -r nvidia/cudnn nvidia_cudnn*"]).current_dir(venv.at(SITE))).ok();
-    let consumer = linking(&tree, "gpu_fixed").with(&[&format!("VIRTUAL_ENV={}", venv.0.display())]);
+    run(command("sh")
+        .args(["-c", r#"cp -al "$0/." . || cp -a "$0/." ."#, &sdk("gpu")])
+        .current_dir(&venv.0))
+    .ok();
+    run(command("sh")
+        .args(["-c", "rm -r nvidia/cudnn nvidia_cudnn*"])
+        .current_dir(venv.at(SITE)))
+    .ok();
+    let consumer =
+        linking(&tree, "gpu_fixed").with(&[&format!("VIRTUAL_ENV={}", venv.0.display())]);
     let message = consumer.build().failed();
     says(&message, &["libcudnn.so.9", "nvidia-cudnn-cu12"]);
     run(command("sh").args(["-c", first_fix(&message)])).ok();
@@ -92,5 +101,8 @@ fn cudnn_and_the_math_libraries_give_their_own_versions() {
         .at_run_time("load")
         .with(&[&set("VIRTUAL_ENV", "gpu")]);
     consumer.prints("91002 120901 9 11401 10310");
-    says(probe(&["--check", "cudnn"], &consumer.variables).ok(), &["check cudnn: ok, cudnnGetVersion gave 91002"]);
+    says(
+        probe(&["--check", "cudnn"], &consumer.variables).ok(),
+        &["check cudnn: ok, cudnnGetVersion gave 91002"],
+    );
 }

@@ -21,14 +21,19 @@ const PRINT_ORT_VERSION: &str = r#"
     extern "system" { fn OrtGetApiBase() -> &'static [extern "system" fn() -> *const std::ffi::c_char; 2]; }
     println!("{}", unsafe { std::ffi::CStr::from_ptr(OrtGetApiBase()[1]()) }.to_str().unwrap());"#;
 /// Only the driver may get a warning, as the machine need not have one.
-const VERIFY_CLEAN: &str =
-    "for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }";
+const VERIFY_CLEAN: &str = "for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }";
 
 /// A path among the fetched SDKs. A test fails without it.
 #[track_caller]
 fn sdk(path: &str) -> String {
-    let path = format!("{}/{path}", std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks")));
-    assert!(Path::new(&path).exists(), "{path} is missing; build-support/fetch gets it");
+    let path = format!(
+        "{}/{path}",
+        std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks"))
+    );
+    assert!(
+        Path::new(&path).exists(),
+        "{path} is missing; build-support/fetch gets it"
+    );
     path
 }
 
@@ -39,7 +44,9 @@ fn set(name: &str, path: &str) -> String {
 }
 
 fn model() -> String {
-    sdk(&format!("onnxruntime/{SITE}/onnxruntime/datasets/mul_1.onnx"))
+    sdk(&format!(
+        "onnxruntime/{SITE}/onnxruntime/datasets/mul_1.onnx"
+    ))
 }
 
 fn example<'a>(tree: &'a Tree, example: &str, name: &str) -> Consumer<'a> {
@@ -51,13 +58,18 @@ fn ort_example_runs(name: &str, setting: &str, release: &str) {
     let tree = Tree::new();
     let consumer = example(&tree, "onnxruntime", name).with(&[setting]);
     for linker in LINKERS {
-        says(run(consumer.built(linker).arg(model())).ok(), &[release, SQUARES]);
+        says(
+            run(consumer.built(linker).arg(model())).ok(),
+            &[release, SQUARES],
+        );
     }
     assert!(!consumer.reruns());
 }
 
 /// The command that a failed build suggests first.
 fn first_fix(message: &str) -> &str {
-    let fix = message.lines().find_map(|line| Some(line.split_once(" fix: ")?.1));
+    let fix = message
+        .lines()
+        .find_map(|line| Some(line.split_once(" fix: ")?.1));
     fix.unwrap_or_else(|| panic!("no fix in:\n{message}"))
 }

@@ -4,7 +4,8 @@ use super::{RELU, set};
 use crate::support::{Consumer, Linker, REPO, Tree, command, run, says, target_dir};
 
 fn serves(tree: &Tree, name: &str, source: &str, install: &[&str]) {
-    let consumer = Consumer::example(tree, "armnn", name, source).with(&[&set("ARMNN_ROOT", "armnn")]);
+    let consumer =
+        Consumer::example(tree, "armnn", name, source).with(&[&set("ARMNN_ROOT", "armnn")]);
     // A git source is fetched even from a local folder, which Cargo won't do offline.
     run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
     says(consumer.output(Linker::Default), &[RELU]);
@@ -12,17 +13,34 @@ fn serves(tree: &Tree, name: &str, source: &str, install: &[&str]) {
     // The other tests are running the probe of the shared target folder.
     cargo.env("CARGO_TARGET_DIR", target_dir().join("install"));
     run(cargo.args(install).env_remove("CARGO_NET_OFFLINE")).ok();
-    run(command(tree.at(&format!("{name}/root/bin/probe"))).arg("armnn").envs(consumer.variables.clone())).ok();
+    run(command(tree.at(&format!("{name}/root/bin/probe")))
+        .arg("armnn")
+        .envs(consumer.variables.clone()))
+    .ok();
 }
 
 fn unpack(tree: &Tree) {
     let mut cargo = command(env!("CARGO"));
-    cargo.args(["package", "--offline", "--allow-dirty", "--no-verify", "--target-dir"]).arg(tree.at("target"));
+    cargo
+        .args([
+            "package",
+            "--offline",
+            "--allow-dirty",
+            "--no-verify",
+            "--target-dir",
+        ])
+        .arg(tree.at("target"));
     run(cargo.current_dir(REPO)).ok();
-    let package = tree.at(&format!("target/package/mlfind-{}.crate", env!("CARGO_PKG_VERSION")));
+    let package = tree.at(&format!(
+        "target/package/mlfind-{}.crate",
+        env!("CARGO_PKG_VERSION")
+    ));
     assert!(package.metadata().unwrap().len() < 200_000);
-    run(command("tar").args(["--strip-components=1", "-xf"]).arg(package).current_dir(tree.dir("mlfind").at("mlfind")))
-        .ok();
+    run(command("tar")
+        .args(["--strip-components=1", "-xf"])
+        .arg(package)
+        .current_dir(tree.dir("mlfind").at("mlfind")))
+    .ok();
 }
 
 #[test]
@@ -31,7 +49,12 @@ fn the_unpacked_package_serves() {
     let tree = Tree::new();
     unpack(&tree);
     let path = tree.expand("@/mlfind");
-    serves(&tree, "from_package", &format!("path = '{path}'"), &["--path", &path]);
+    serves(
+        &tree,
+        "from_package",
+        &format!("path = '{path}'"),
+        &["--path", &path],
+    );
 }
 
 #[test]
@@ -40,7 +63,15 @@ fn a_git_url_serves() {
     let tree = Tree::new();
     let copy = r#"git -C "$0" ls-files -z -co --exclude-standard | tar -C "$0" --null -T - -c | tar -x &&
         git init -q && git add -A && git -c user.name=test -c user.email=test@localhost commit -qm copy"#;
-    run(command("sh").args(["-c", copy, REPO]).current_dir(tree.dir("mlfind").at("mlfind"))).ok();
+    run(command("sh")
+        .args(["-c", copy, REPO])
+        .current_dir(tree.dir("mlfind").at("mlfind")))
+    .ok();
     let url = tree.expand("file://@/mlfind");
-    serves(&tree, "from_git", &format!("git = '{url}'"), &["--git", &url, "mlfind"]);
+    serves(
+        &tree,
+        "from_git",
+        &format!("git = '{url}'"),
+        &["--git", &url, "mlfind"],
+    );
 }

@@ -5,7 +5,13 @@ use crate::support::{Consumer, Linker, REPO, Tree, command, run, says, target_di
 
 fn released<'a>(tree: &'a Tree, example: &str) -> Consumer<'a> {
     let name = format!("released-{example}");
-    Consumer::copy(tree, "tests/released", example, &name, &format!("path = '{REPO}'"))
+    Consumer::copy(
+        tree,
+        "tests/released",
+        example,
+        &name,
+        &format!("path = '{REPO}'"),
+    )
 }
 
 #[test]
@@ -15,7 +21,11 @@ fn the_released_examples_run() {
     let cases = [
         ("armnn", set("ARMNN_ROOT", "armnn"), RELU),
         ("cuda", set("VIRTUAL_ENV", "cuda12"), "CUDA runtime 12.9"),
-        ("cudarc-dynamic", set("VIRTUAL_ENV", "cuda12"), "CUDA runtime 12090"),
+        (
+            "cudarc-dynamic",
+            set("VIRTUAL_ENV", "cuda12"),
+            "CUDA runtime 12090",
+        ),
         ("onnxruntime", set("VIRTUAL_ENV", "onnxruntime"), SQUARES),
         ("ort-dynamic", set("VIRTUAL_ENV", "onnxruntime"), SQUARES),
     ];
@@ -37,7 +47,11 @@ fn the_released_sys_crate_and_its_app_run() {
     for member in ["sys", "app"] {
         let manifest = format!("released-sys-crate/{member}/Cargo.toml");
         let text = std::fs::read_to_string(tree.at(&manifest)).unwrap();
-        tree.file(&manifest, text.replace("../../..", REPO).replace("\"app\"", "\"released-app\""));
+        tree.file(
+            &manifest,
+            text.replace("../../..", REPO)
+                .replace("\"app\"", "\"released-app\""),
+        );
     }
     workspace.build().ok();
     let printed = run(command(target_dir().join("debug/released-app")).env_clear()).ok();
@@ -48,13 +62,32 @@ fn the_released_sys_crate_and_its_app_run() {
 #[ignore = "needs real SDKs"]
 fn the_released_probe_runs() {
     let tree = Tree::new();
-    let source = format!("[[bin]]\nname = 'released-probe'\npath = '{REPO}/tests/released/probe.rs'\n[dependencies]");
+    let source = format!(
+        "[[bin]]\nname = 'released-probe'\npath = '{REPO}/tests/released/probe.rs'\n[dependencies]"
+    );
     let consumer = Consumer::new(&tree, "released-probe", "", "").at_run_time("link");
-    let consumer = consumer.edit("[dependencies]", &source).edit("2021", "2024").edit("1.70", "1.85");
+    let consumer = consumer
+        .edit("[dependencies]", &source)
+        .edit("2021", "2024")
+        .edit("1.70", "1.85");
     let mut probe = command(consumer.built(Linker::Default).get_program());
-    probe.env("VIRTUAL_ENV", sdk("onnxruntime")).env("CUDA_ROOT", sdk("cuda12"));
-    says(run(&mut probe).ok(), &["onnxruntime  1.23.2", "cuda         12.9"]);
-    probe.args(["--check", "--json", "--bundle", &tree.expand("@/bundle"), "onnxruntime"]);
-    says(run(&mut probe).ok(), &["\"version\": \"1.23.2\"", "\"passed\": true"]);
+    probe
+        .env("VIRTUAL_ENV", sdk("onnxruntime"))
+        .env("CUDA_ROOT", sdk("cuda12"));
+    says(
+        run(&mut probe).ok(),
+        &["onnxruntime  1.23.2", "cuda         12.9"],
+    );
+    probe.args([
+        "--check",
+        "--json",
+        "--bundle",
+        &tree.expand("@/bundle"),
+        "onnxruntime",
+    ]);
+    says(
+        run(&mut probe).ok(),
+        &["\"version\": \"1.23.2\"", "\"passed\": true"],
+    );
     assert!(tree.at("bundle/libonnxruntime.so.1.23.2").is_file());
 }

@@ -1,6 +1,8 @@
 use std::fs;
 
-use super::{PRINT_ORT_VERSION, SITE, SQUARES, example, first_fix, model, ort_example_runs, sdk, set};
+use super::{
+    PRINT_ORT_VERSION, SITE, SQUARES, example, first_fix, model, ort_example_runs, sdk, set,
+};
 use crate::bad_input::mutate;
 use crate::builds::LINK_ONNXRUNTIME;
 use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says};
@@ -8,7 +10,11 @@ use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says}
 #[test]
 #[ignore = "needs real SDKs"]
 fn ort_runs_a_model() {
-    ort_example_runs("ort_wheel", &set("VIRTUAL_ENV", "onnxruntime"), "ONNX Runtime 1.23.2");
+    ort_example_runs(
+        "ort_wheel",
+        &set("VIRTUAL_ENV", "onnxruntime"),
+        "ONNX Runtime 1.23.2",
+    );
 }
 
 #[test]
@@ -16,29 +22,44 @@ fn ort_runs_a_model() {
 fn each_cuda_gives_its_own_version() {
     let tree = Tree::new();
     let mut consumer = example(&tree, "cuda", "cuda_wheel");
-    for (venv, version) in
-        [("cuda12", "CUDA runtime 12.9"), ("cuda13", "CUDA runtime 13.0"), ("cuda11", "CUDA runtime 11.8")]
-    {
+    for (venv, version) in [
+        ("cuda12", "CUDA runtime 12.9"),
+        ("cuda13", "CUDA runtime 13.0"),
+        ("cuda11", "CUDA runtime 11.8"),
+    ] {
         consumer = consumer.with(&[&set("VIRTUAL_ENV", venv)]);
         for linker in LINKERS {
             let printed = consumer.output(linker);
             // CUDA 11 tells its version only where there is a driver.
-            let has_no_driver =
-                venv == "cuda11" && printed.contains("won't tell its version") && printed.contains("error 35");
+            let has_no_driver = venv == "cuda11"
+                && printed.contains("won't tell its version")
+                && printed.contains("error 35");
             assert!(printed.contains(version) || has_no_driver, "{printed}");
         }
     }
-    says(probe(&["cuda==11.8"], &tree.variables(&[&set("VIRTUAL_ENV", "cuda11")])).ok(), &["libcudart.so.11.0"]);
+    says(
+        probe(
+            &["cuda==11.8"],
+            &tree.variables(&[&set("VIRTUAL_ENV", "cuda11")]),
+        )
+        .ok(),
+        &["libcudart.so.11.0"],
+    );
 }
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn the_static_cuda_runtime_runs() {
     let tree = Tree::new();
-    let consumer = example(&tree, "cuda", "cuda_static").with(&[&set("VIRTUAL_ENV", "cuda12"), "CUDA_STATIC=1"]);
+    let consumer = example(&tree, "cuda", "cuda_static")
+        .with(&[&set("VIRTUAL_ENV", "cuda12"), "CUDA_STATIC=1"]);
     for linker in LINKERS {
         says(consumer.output(linker), &["CUDA runtime 12.9"]);
-        assert!(!run(command("ldd").arg(consumer.program())).ok().contains("cudart"));
+        assert!(
+            !run(command("ldd").arg(consumer.program()))
+                .ok()
+                .contains("cudart")
+        );
     }
 }
 
@@ -47,9 +68,15 @@ fn the_static_cuda_runtime_runs() {
 fn ort_and_cudarc_take_what_is_found_at_run_time() {
     let tree = Tree::new();
     let mut ort = example(&tree, "ort-dynamic", "ort_dynamic").built(Linker::Default);
-    says(run(ort.env("VIRTUAL_ENV", sdk("onnxruntime")).arg(model())).ok(), &[SQUARES]);
+    says(
+        run(ort.env("VIRTUAL_ENV", sdk("onnxruntime")).arg(model())).ok(),
+        &[SQUARES],
+    );
     let mut cudarc = example(&tree, "cudarc-dynamic", "cudarc_dynamic").built(Linker::Default);
-    says(run(cudarc.env("VIRTUAL_ENV", sdk("cuda12"))).ok(), &["CUDA runtime 12090"]);
+    says(
+        run(cudarc.env("VIRTUAL_ENV", sdk("cuda12"))).ok(),
+        &["CUDA runtime 12090"],
+    );
 }
 
 #[test]
@@ -79,21 +106,36 @@ fn an_installed_program_outlives_the_target_folder() {
         .with(&[&set("VIRTUAL_ENV", "onnxruntime")]);
     run(&mut consumer.cargo(&["install", "--debug", "--path", ".", "--root", "root"])).ok();
     run(&mut consumer.cargo(&["clean", "--package", "installed"])).ok();
-    assert_eq!(run(&mut command(tree.at("installed/root/bin/installed"))).ok(), "1.23.2\n");
+    assert_eq!(
+        run(&mut command(tree.at("installed/root/bin/installed"))).ok(),
+        "1.23.2\n"
+    );
 }
 
 #[test]
 #[ignore = "needs real SDKs"]
 fn a_bundle_runs_after_it_is_moved_and_the_sdk_is_gone() {
     let tree = Tree::new();
-    run(command("cp").arg("-r").arg(sdk("onnxruntime")).arg(tree.at("venv"))).ok();
-    let consumer = example(&tree, "onnxruntime", "bundled").with(&["VIRTUAL_ENV=@/venv", "MLFIND_RPATH=origin"]);
+    run(command("cp")
+        .arg("-r")
+        .arg(sdk("onnxruntime"))
+        .arg(tree.at("venv")))
+    .ok();
+    let consumer = example(&tree, "onnxruntime", "bundled")
+        .with(&["VIRTUAL_ENV=@/venv", "MLFIND_RPATH=origin"]);
     consumer.build().ok();
-    probe(&["--bundle", &tree.expand("@/bundle"), "onnxruntime"], &consumer.variables).ok();
+    probe(
+        &["--bundle", &tree.expand("@/bundle"), "onnxruntime"],
+        &consumer.variables,
+    )
+    .ok();
     run(command("cp").arg(consumer.program()).arg(tree.at("bundle"))).ok();
     fs::remove_dir_all(tree.at("venv")).unwrap();
     fs::rename(tree.at("bundle"), tree.at("moved")).unwrap();
-    says(run(command(tree.at("moved/bundled")).arg(model())).ok(), &[SQUARES]);
+    says(
+        run(command(tree.at("moved/bundled")).arg(model())).ok(),
+        &[SQUARES],
+    );
 }
 
 #[test]
@@ -107,12 +149,19 @@ fn the_fix_for_an_empty_venv_works_as_printed() {
     for (index, way) in ways.into_iter().enumerate() {
         let tree = Tree::new();
         run(command("sh").args(["-c", way]).current_dir(&tree.0)).ok();
-        let (name, build) = (format!("empty_venv_{index}"), r#"mlfind::link("onnxruntime==1.23.2");"#);
-        let consumer = Consumer::new(&tree, &name, build, PRINT_ORT_VERSION).with(&["VIRTUAL_ENV=@/my venv"]);
+        let (name, build) = (
+            format!("empty_venv_{index}"),
+            r#"mlfind::link("onnxruntime==1.23.2");"#,
+        );
+        let consumer =
+            Consumer::new(&tree, &name, build, PRINT_ORT_VERSION).with(&["VIRTUAL_ENV=@/my venv"]);
         let message = consumer.build().failed();
         // Debian's own pip lays a prefix out in its own way.
         let path = format!("/usr/bin:{}", std::env::var("PATH").unwrap());
-        run(command("sh").args(["-c", first_fix(&message)]).env("PATH", path)).ok();
+        run(command("sh")
+            .args(["-c", first_fix(&message)])
+            .env("PATH", path))
+        .ok();
         assert_eq!(consumer.output(Linker::Default), "1.23.2");
     }
 }
@@ -122,22 +171,63 @@ fn the_fix_for_an_empty_venv_works_as_printed() {
 fn other_targets_wheels_are_read_and_planned() {
     let tree = Tree::new();
     let cases = [
-        ("macos", "aarch64-apple-darwin", "onnxruntime==1.23.2", "libonnxruntime.1.23.2.dylib"),
-        ("aarch64", "aarch64-unknown-linux-gnu", "cuda==12.9", "libcudart.so.12"),
-        ("windows", "x86_64-pc-windows-gnu", "onnxruntime==1.23.2", "onnxruntime.dll"),
-        ("windows", "x86_64-pc-windows-msvc", "cuda==12.9", "lib/x64/cudart.lib"),
-        ("windows-cuda13", "x86_64-pc-windows-gnu", "cuda==13.0", "bin/x86_64/cudart64_13.dll"),
+        (
+            "macos",
+            "aarch64-apple-darwin",
+            "onnxruntime==1.23.2",
+            "libonnxruntime.1.23.2.dylib",
+        ),
+        (
+            "aarch64",
+            "aarch64-unknown-linux-gnu",
+            "cuda==12.9",
+            "libcudart.so.12",
+        ),
+        (
+            "windows",
+            "x86_64-pc-windows-gnu",
+            "onnxruntime==1.23.2",
+            "onnxruntime.dll",
+        ),
+        (
+            "windows",
+            "x86_64-pc-windows-msvc",
+            "cuda==12.9",
+            "lib/x64/cudart.lib",
+        ),
+        (
+            "windows-cuda13",
+            "x86_64-pc-windows-gnu",
+            "cuda==13.0",
+            "bin/x86_64/cudart64_13.dll",
+        ),
     ];
     for (venv, target, requirement, file) in cases {
         let said = tree.directives(target, requirement, &[&set("VIRTUAL_ENV", venv)]);
         assert!(tree.linked(&said).ends_with(file), "{said}");
         if venv == "macos" {
-            says(said, &[&format!("-Wl,-rpath,{}/{SITE}/onnxruntime/capi\n", sdk(venv))]);
+            says(
+                said,
+                &[&format!(
+                    "-Wl,-rpath,{}/{SITE}/onnxruntime/capi\n",
+                    sdk(venv)
+                )],
+            );
         }
-        let foreign = tree.finder(&[&set("VIRTUAL_ENV", venv)]).target("riscv64gc-unknown-linux-gnu").find(requirement);
+        let foreign = tree
+            .finder(&[&set("VIRTUAL_ENV", venv)])
+            .target("riscv64gc-unknown-linux-gnu")
+            .find(requirement);
         // NVIDIA's Windows wheels keep their DLLs in folders that only a Windows target searches.
         let is_hidden = target.contains("windows") && requirement.starts_with("cuda");
-        says(foreign.unwrap_err(), &[if is_hidden { "no libcudart.so" } else { "is built for" }]);
+        says(
+            foreign.unwrap_err(),
+            &[if is_hidden {
+                "no libcudart.so"
+            } else {
+                "is built for"
+            }],
+        );
     }
 }
 
@@ -145,11 +235,35 @@ fn other_targets_wheels_are_read_and_planned() {
 #[ignore = "needs real SDKs"]
 fn mutated_real_binaries_never_panic() {
     let cases = [
-        ("aarch64", "nvidia/cuda_runtime/lib", "libcudart.so.12", "cuda", "aarch64-unknown-linux-gnu"),
-        ("windows", "nvidia/cuda_runtime/bin", "cudart64_12.dll", "cuda", "x86_64-pc-windows-gnu"),
-        ("macos", "onnxruntime/capi", "libonnxruntime.1.23.2.dylib", "onnxruntime", "aarch64-apple-darwin"),
+        (
+            "aarch64",
+            "nvidia/cuda_runtime/lib",
+            "libcudart.so.12",
+            "cuda",
+            "aarch64-unknown-linux-gnu",
+        ),
+        (
+            "windows",
+            "nvidia/cuda_runtime/bin",
+            "cudart64_12.dll",
+            "cuda",
+            "x86_64-pc-windows-gnu",
+        ),
+        (
+            "macos",
+            "onnxruntime/capi",
+            "libonnxruntime.1.23.2.dylib",
+            "onnxruntime",
+            "aarch64-apple-darwin",
+        ),
     ];
     for (venv, dir, name, requirement, target) in cases {
-        mutate(&fs::read(sdk(&format!("{venv}/{SITE}/{dir}/{name}"))).unwrap(), name, requirement, target, 1000);
+        mutate(
+            &fs::read(sdk(&format!("{venv}/{SITE}/{dir}/{name}"))).unwrap(),
+            name,
+            requirement,
+            target,
+            1000,
+        );
     }
 }

@@ -24,13 +24,30 @@ pub(crate) struct Consumer<'a> {
 impl<'a> Consumer<'a> {
     /// `build` and `main` are the bodies of the two `main` functions. `name` is unique among all tests.
     pub(crate) fn new(tree: &'a Tree, name: &str, build: &str, main: &str) -> Self {
-        let package =
-            format!("[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\nrust-version = '1.70'\n");
-        tree.file(&format!("{name}/Cargo.toml"), format!("{package}[build-dependencies]\nmlfind.path = '{REPO}'\n"));
-        tree.file(&format!("{name}/Cargo.lock"), fs::read(Path::new(REPO).join("Cargo.lock")).unwrap());
-        tree.file(&format!("{name}/build.rs"), format!("fn main() {{ {} }}", tree.expand(build)));
-        tree.file(&format!("{name}/src/main.rs"), format!("fn main() {{ {} }}", tree.expand(main)));
-        Consumer { tree, name: name.to_owned(), variables: Vec::new() }
+        let package = format!(
+            "[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\nrust-version = '1.70'\n"
+        );
+        tree.file(
+            &format!("{name}/Cargo.toml"),
+            format!("{package}[build-dependencies]\nmlfind.path = '{REPO}'\n"),
+        );
+        tree.file(
+            &format!("{name}/Cargo.lock"),
+            fs::read(Path::new(REPO).join("Cargo.lock")).unwrap(),
+        );
+        tree.file(
+            &format!("{name}/build.rs"),
+            format!("fn main() {{ {} }}", tree.expand(build)),
+        );
+        tree.file(
+            &format!("{name}/src/main.rs"),
+            format!("fn main() {{ {} }}", tree.expand(main)),
+        );
+        Consumer {
+            tree,
+            name: name.to_owned(),
+            variables: Vec::new(),
+        }
     }
 
     /// A copy of one of the example crates, outside the checkout, that takes mlfind from `source`.
@@ -39,10 +56,26 @@ impl<'a> Consumer<'a> {
     }
 
     /// A copy of the crate `folder/example` of the checkout, renamed to `name`.
-    pub(crate) fn copy(tree: &'a Tree, folder: &str, example: &str, name: &str, source: &str) -> Self {
-        run(command("cp").arg("-r").arg(format!("{REPO}/{folder}/{example}")).arg(tree.at(name))).ok();
-        let consumer = Consumer { tree, name: name.to_owned(), variables: Vec::new() };
-        consumer.edit(&format!("{example}-example"), name).edit("path = \"../..\"", source)
+    pub(crate) fn copy(
+        tree: &'a Tree,
+        folder: &str,
+        example: &str,
+        name: &str,
+        source: &str,
+    ) -> Self {
+        run(command("cp")
+            .arg("-r")
+            .arg(format!("{REPO}/{folder}/{example}"))
+            .arg(tree.at(name)))
+        .ok();
+        let consumer = Consumer {
+            tree,
+            name: name.to_owned(),
+            variables: Vec::new(),
+        };
+        consumer
+            .edit(&format!("{example}-example"), name)
+            .edit("path = \"../..\"", source)
     }
 
     /// Changes the manifest.
@@ -53,12 +86,17 @@ impl<'a> Consumer<'a> {
     }
 
     pub(crate) fn depends_on(self, line: &str) -> Self {
-        self.edit("[build-dependencies]", &format!("[dependencies]\n{line}\n[build-dependencies]"))
+        self.edit(
+            "[build-dependencies]",
+            &format!("[dependencies]\n{line}\n[build-dependencies]"),
+        )
     }
 
     /// Makes mlfind a dependency of the program too.
     pub(crate) fn at_run_time(self, feature: &str) -> Self {
-        self.depends_on(&format!("mlfind = {{ path = '{REPO}', default-features = false, features = ['{feature}'] }}"))
+        self.depends_on(&format!(
+            "mlfind = {{ path = '{REPO}', default-features = false, features = ['{feature}'] }}"
+        ))
     }
 
     /// Makes it a library with a `links` key.
@@ -80,8 +118,14 @@ impl<'a> Consumer<'a> {
 
     pub(crate) fn cargo_of(&self, program: &Path, arguments: &[&str]) -> Command {
         let mut cargo = command(program);
-        cargo.env("CARGO_TARGET_DIR", target_dir()).env("CARGO_INCREMENTAL", "0").env("CARGO_NET_OFFLINE", "true");
-        cargo.args(arguments).envs(self.variables.iter().cloned()).current_dir(self.tree.at(&self.name));
+        cargo
+            .env("CARGO_TARGET_DIR", target_dir())
+            .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_NET_OFFLINE", "true");
+        cargo
+            .args(arguments)
+            .envs(self.variables.iter().cloned())
+            .current_dir(self.tree.at(&self.name));
         cargo
     }
 
@@ -98,9 +142,14 @@ impl<'a> Consumer<'a> {
     pub(crate) fn built(&self, linker: Linker) -> Command {
         match linker {
             Linker::Default => self.build().ok(),
-            Linker::Gnu => run(&mut self.cargo(&["rustc", "--bins", "--", "-Clink-arg=-fuse-ld=bfd"])).ok(),
+            Linker::Gnu => {
+                run(&mut self.cargo(&["rustc", "--bins", "--", "-Clink-arg=-fuse-ld=bfd"])).ok()
+            }
         };
-        let is_llds = fs::read(self.program()).unwrap().windows(11).any(|bytes| bytes == b"Linker: LLD");
+        let is_llds = fs::read(self.program())
+            .unwrap()
+            .windows(11)
+            .any(|bytes| bytes == b"Linker: LLD");
         assert!(linker == Linker::Default || !is_llds);
         let mut program = Command::new(self.program());
         program.env_clear();
@@ -124,7 +173,8 @@ impl<'a> Consumer<'a> {
     #[track_caller]
     pub(crate) fn reruns(&self) -> bool {
         let ran = self.build();
-        let is_script = |line: &str| line.contains("Running") && line.ends_with("build-script-build`");
+        let is_script =
+            |line: &str| line.contains("Running") && line.ends_with("build-script-build`");
         let reruns = ran.stderr.lines().any(is_script);
         ran.ok();
         reruns

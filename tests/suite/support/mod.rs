@@ -65,21 +65,39 @@ impl Ran {
 
 #[track_caller]
 pub(crate) fn run(command: &mut Command) -> Ran {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code(), stdout, stderr }
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 /// A command that has what tools need, and nothing that points at an SDK.
 pub(crate) fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     let is_kept = |name: &str| {
-        let starts = ["RUSTUP_", "CARGO_HOME", "CARGO_HTTP", "CARGO_REGISTR", "CARGO_NET", "PIP_", "SSL_", "LIBCLANG"];
+        let starts = [
+            "RUSTUP_",
+            "CARGO_HOME",
+            "CARGO_HTTP",
+            "CARGO_REGISTR",
+            "CARGO_NET",
+            "PIP_",
+            "SSL_",
+            "LIBCLANG",
+        ];
         ["PATH", "HOME", "TMPDIR"].contains(&name)
             || starts.iter().any(|start| name.starts_with(start))
             || name.to_lowercase().ends_with("_proxy")
     };
-    command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)));
+    command
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)));
     command
 }
 
@@ -102,5 +120,8 @@ pub(crate) fn probe_path() -> &'static Path {
 }
 
 pub(crate) fn probe(arguments: &[&str], variables: &[(String, String)]) -> Ran {
-    run(command(probe_path()).args(arguments).envs(variables.iter().cloned()).current_dir("/"))
+    run(command(probe_path())
+        .args(arguments)
+        .envs(variables.iter().cloned())
+        .current_dir("/"))
 }

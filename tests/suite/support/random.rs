@@ -16,6 +16,8 @@ impl Random {
 
     /// Up to `most` of the pieces, one after another.
     pub(crate) fn soup(&mut self, pieces: &[&str], most: usize) -> String {
-        (0..self.below(most + 1)).map(|_| self.pick(pieces)).collect()
+        (0..self.below(most + 1))
+            .map(|_| self.pick(pieces))
+            .collect()
     }
 }

@@ -29,7 +29,9 @@ pub(crate) struct Plan {
 
 /// `-lmlfind_cudart_0123abcd` becomes `-l<cudart>`.
 fn without_hash(text: &str) -> String {
-    let Some((before, name)) = text.split_once("mlfind_") else { return text.to_owned() };
+    let Some((before, name)) = text.split_once("mlfind_") else {
+        return text.to_owned();
+    };
     let (stem, hash) = name.rsplit_once('_').unwrap();
     format!("{before}<{stem}>{}", &hash[8..])
 }
@@ -41,9 +43,15 @@ impl Tree {
     }
 
     fn directives_of_calls(&self, target: &str, calls: &[&str], settings: &[&str]) -> String {
-        let out_dir = self.dir("target/debug/build/package-0/out").at("target/debug/build/package-0/out");
+        let out_dir = self
+            .dir("target/debug/build/package-0/out")
+            .at("target/debug/build/package-0/out");
         let mut script = command(script());
-        script.env("OUT_DIR", out_dir).envs(self.machine(settings)).env("OPT_LEVEL", "0").env("DEBUG", "false");
+        script
+            .env("OUT_DIR", out_dir)
+            .envs(self.machine(settings))
+            .env("OPT_LEVEL", "0")
+            .env("DEBUG", "false");
         run(script.env("TARGET", target).env("HOST", host()).args(calls)).ok()
     }
 
@@ -51,7 +59,12 @@ impl Tree {
     pub(crate) fn plan(&self, calls: &[&str], settings: &[&str]) -> Plan {
         let said = self.directives_of_calls(&host(), calls, settings);
         let said = said.replace(self.0.to_str().unwrap(), "@");
-        let values = |key: &str| said.lines().filter_map(|line| line.strip_prefix(key)).map(without_hash).collect();
+        let values = |key: &str| {
+            said.lines()
+                .filter_map(|line| line.strip_prefix(key))
+                .map(without_hash)
+                .collect()
+        };
         Plan {
             libs: values("cargo:rustc-link-lib="),
             args: values("cargo:rustc-link-arg="),
@@ -63,19 +76,31 @@ impl Tree {
     pub(crate) fn staged_name(&self, stem: &str) -> String {
         let files = fs::read_dir(self.at("target/debug/build/package-0/out/mlfind/link")).unwrap();
         let mut files = files.map(|entry| entry.unwrap().path());
-        let file =
-            files.find(|path| without_hash(path.file_name().unwrap().to_str().unwrap()) == format!("lib<{stem}>.so"));
+        let file = files.find(|path| {
+            without_hash(path.file_name().unwrap().to_str().unwrap()) == format!("lib<{stem}>.so")
+        });
         let listed = run(command("objdump").arg("-p").arg(file.unwrap())).ok();
-        let soname = listed.lines().find_map(|line| line.trim().strip_prefix("SONAME"));
-        soname.unwrap().trim().replace(self.0.to_str().unwrap(), "@")
+        let soname = listed
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("SONAME"));
+        soname
+            .unwrap()
+            .trim()
+            .replace(self.0.to_str().unwrap(), "@")
     }
 
     /// The file that the linker is given for the one library that `directives` name.
     pub(crate) fn linked(&self, directives: &str) -> PathBuf {
-        let name = directives.lines().find_map(|line| line.strip_prefix("cargo:rustc-link-lib=dylib="));
+        let name = directives
+            .lines()
+            .find_map(|line| line.strip_prefix("cargo:rustc-link-lib=dylib="));
         let name = name.unwrap_or_else(|| panic!("{directives}"));
         let files = fs::read_dir(self.at("target/debug/build/package-0/out/mlfind/link")).unwrap();
         let mut files = files.map(|entry| entry.unwrap().path());
-        files.find(|path| path.to_str().unwrap().contains(name)).unwrap().canonicalize().unwrap()
+        files
+            .find(|path| path.to_str().unwrap().contains(name))
+            .unwrap()
+            .canonicalize()
+            .unwrap()
     }
 }

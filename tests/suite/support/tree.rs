@@ -27,7 +27,11 @@ impl Tree {
     /// Its `root` folder is a sysroot, which keeps this machine's own SDKs out of the search.
     pub(crate) fn new() -> Tree {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("mlfind-test-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let name = format!(
+            "mlfind-test-{}-{}",
+            std::process::id(),
+            COUNT.fetch_add(1, Ordering::Relaxed)
+        );
         let tree = Tree(std::env::temp_dir().canonicalize().unwrap().join(name));
         tree.file("root/usr/lib/libc.so", "");
         tree
@@ -65,7 +69,10 @@ impl Tree {
 
     /// Written by another process: a file that any thread here holds open for writing can't be run.
     pub(crate) fn script(&self, path: &str, body: &str) -> &Tree {
-        self.file("script", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{}\n", self.expand(body)));
+        self.file(
+            "script",
+            format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{}\n", self.expand(body)),
+        );
         run(command("cp").arg(self.at("script")).arg(self.room(path))).ok();
         fs::set_permissions(self.at(path), fs::Permissions::from_mode(0o755)).unwrap();
         self
@@ -79,7 +86,13 @@ impl Tree {
     pub(crate) fn lib(&self, path: &str) -> Lib<'_> {
         let name = path.rsplit('/').next().unwrap();
         let soname = name.split('.').take(3).collect::<Vec<_>>().join(".");
-        Lib { tree: self, path: path.into(), soname: Some(soname), code: String::new(), arguments: Vec::new() }
+        Lib {
+            tree: self,
+            path: path.into(),
+            soname: Some(soname),
+            code: String::new(),
+            arguments: Vec::new(),
+        }
     }
 
     pub(crate) fn archive(&self, path: &str, sources: &[&str]) -> &Tree {
@@ -87,7 +100,11 @@ impl Tree {
         ar.arg("rcs").arg(self.room(path));
         for (index, source) in sources.iter().enumerate() {
             let object = self.file("source.c", source).at(&format!("{index}.o"));
-            run(command("cc").args(["-c", "-fPIC", "-o"]).arg(&object).arg(self.at("source.c"))).ok();
+            run(command("cc")
+                .args(["-c", "-fPIC", "-o"])
+                .arg(&object)
+                .arg(self.at("source.c")))
+            .ok();
             ar.arg(object);
         }
         run(&mut ar).ok();
@@ -97,35 +114,60 @@ impl Tree {
     /// A toolkit with the runtime and its header.
     pub(crate) fn cuda(&self, prefix: &str, major: u32, minor: u32) -> &Tree {
         let number = major * 1000 + minor * 10;
-        let code = format!("int cudaRuntimeGetVersion(int *version) {{ *version = {number}; return 0; }}");
-        self.lib(&format!("{prefix}/lib/libcudart.so.{major}.{minor}.1")).code(&code).build();
-        self.file(&format!("{prefix}/include/cuda_runtime_api.h"), format!("#define CUDART_VERSION {number}\n"))
+        let code =
+            format!("int cudaRuntimeGetVersion(int *version) {{ *version = {number}; return 0; }}");
+        self.lib(&format!("{prefix}/lib/libcudart.so.{major}.{minor}.1"))
+            .code(&code)
+            .build();
+        self.file(
+            &format!("{prefix}/include/cuda_runtime_api.h"),
+            format!("#define CUDART_VERSION {number}\n"),
+        )
     }
 
     pub(crate) fn armnn_headers(&self, dir: &str, major: u32, minor: u32) -> &Tree {
-        let macros = format!("#define ARMNN_MAJOR_VERSION {major}\n#define ARMNN_MINOR_VERSION {minor}\n");
-        self.file(&format!("{dir}/armnn/Version.hpp"), macros + "#define ARMNN_PATCH_VERSION 0")
+        let macros =
+            format!("#define ARMNN_MAJOR_VERSION {major}\n#define ARMNN_MINOR_VERSION {minor}\n");
+        self.file(
+            &format!("{dir}/armnn/Version.hpp"),
+            macros + "#define ARMNN_PATCH_VERSION 0",
+        )
     }
 
     pub(crate) fn onnxruntime(&self, dir: &str, version: &str) -> &Tree {
         let code = format!("const char *answer(void) {{ return \"{version}\"; }}");
-        self.lib(&format!("{dir}/libonnxruntime.so.{version}")).code(&code).build()
+        self.lib(&format!("{dir}/libonnxruntime.so.{version}"))
+            .code(&code)
+            .build()
     }
 
     /// ONNX Runtime with a CUDA provider that needs these libraries.
     pub(crate) fn provider(&self, dir: &str, needs: &[&str]) -> &Tree {
-        self.lib(&format!("{dir}/libonnxruntime_providers_cuda.so")).needs(needs).build().onnxruntime(dir, "1.23.2")
+        self.lib(&format!("{dir}/libonnxruntime_providers_cuda.so"))
+            .needs(needs)
+            .build()
+            .onnxruntime(dir, "1.23.2")
     }
 
     /// `NAME=value` pairs, where `@` stands for the tree.
     pub(crate) fn variables(&self, settings: &[&str]) -> Vec<(String, String)> {
-        let pairs = settings.iter().map(|setting| setting.split_once('=').unwrap());
-        pairs.map(|(name, value)| (name.to_owned(), self.expand(value))).collect()
+        let pairs = settings
+            .iter()
+            .map(|setting| setting.split_once('=').unwrap());
+        pairs
+            .map(|(name, value)| (name.to_owned(), self.expand(value)))
+            .collect()
     }
 
     /// The same, on a machine that has nothing but the tree.
     pub(crate) fn machine(&self, settings: &[&str]) -> Vec<(String, String)> {
-        self.variables(&[&["PKG_CONFIG_SYSROOT_DIR=@/root", "CC=@/no-cc", "PATH=@/bin"], settings].concat())
+        self.variables(
+            &[
+                &["PKG_CONFIG_SYSROOT_DIR=@/root", "CC=@/no-cc", "PATH=@/bin"],
+                settings,
+            ]
+            .concat(),
+        )
     }
 
     pub(crate) fn finder(&self, settings: &[&str]) -> Finder {
@@ -174,11 +216,16 @@ impl<'a> Lib<'a> {
     /// Each is a library of the tree, or only a SONAME.
     pub(crate) fn needs(mut self, libraries: &[&str]) -> Self {
         for library in libraries {
-            let path = if library.contains('/') { library.to_string() } else { format!("elsewhere/{library}") };
+            let path = if library.contains('/') {
+                library.to_string()
+            } else {
+                format!("elsewhere/{library}")
+            };
             if !self.tree.at(&path).exists() {
                 self.tree.lib(&path).soname(Some(library)).build();
             }
-            self.arguments.push(self.tree.at(&path).display().to_string());
+            self.arguments
+                .push(self.tree.at(&path).display().to_string());
         }
         self
     }
@@ -197,17 +244,30 @@ impl<'a> Lib<'a> {
 
     /// Asks `soname` for a symbol version.
     pub(crate) fn floor(self, soname: &str, version: &str) -> Self {
-        let (path, function) = (format!("elsewhere/{version}/{soname}"), format!("{}_call", version.replace('.', "_")));
+        let (path, function) = (
+            format!("elsewhere/{version}/{soname}"),
+            format!("{}_call", version.replace('.', "_")),
+        );
         self.tree.lib(&path).defines(&[version]).build();
-        self.code(&format!("void {function}(void); void use_{function}(void) {{ {function}(); }}\n")).needs(&[&path])
+        self.code(&format!(
+            "void {function}(void); void use_{function}(void) {{ {function}(); }}\n"
+        ))
+        .needs(&[&path])
     }
 
     /// Only the real file, as in a wheel.
     pub(crate) fn build_alone(&self) -> &'a Tree {
         let mut cc = command("cc");
-        cc.args(["-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", "-o"]).arg(self.tree.room(&self.path));
-        cc.arg(self.tree.file("source.c", &self.code).at("source.c")).args(&self.arguments);
-        run(cc.args(self.soname.iter().map(|soname| format!("-Wl,-soname,{soname}")))).ok();
+        cc.args(["-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", "-o"])
+            .arg(self.tree.room(&self.path));
+        cc.arg(self.tree.file("source.c", &self.code).at("source.c"))
+            .args(&self.arguments);
+        run(cc.args(
+            self.soname
+                .iter()
+                .map(|soname| format!("-Wl,-soname,{soname}")),
+        ))
+        .ok();
         self.tree
     }
 

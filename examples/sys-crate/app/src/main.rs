@@ -9,10 +9,14 @@ fn main() -> Result<(), &'static str> {
     unsafe {
         let base = &*OrtGetApiBase();
         let version = CStr::from_ptr(base.GetVersionString.ok_or("no GetVersionString")?());
-        let api =
-            base.GetApi.ok_or("no GetApi")?(ORT_API_VERSION).as_ref().ok_or("the library is older than its headers")?;
+        let api = base.GetApi.ok_or("no GetApi")?(ORT_API_VERSION)
+            .as_ref()
+            .ok_or("the library is older than its headers")?;
         let build = CStr::from_ptr(api.GetBuildInfoString.ok_or("no GetBuildInfoString")?());
-        println!("ONNX Runtime {} serves API {ORT_API_VERSION}", version.to_string_lossy());
+        println!(
+            "ONNX Runtime {} serves API {ORT_API_VERSION}",
+            version.to_string_lossy()
+        );
         println!("{}", build.to_string_lossy());
     }
     Ok(())
