@@ -1,4 +1,8 @@
+//! The one error type.
+
 use std::fmt;
+
+use crate::text::one_line;
 
 /// Why a call failed: what was found, why each find was refused, and what to run.
 ///
@@ -8,6 +12,7 @@ use std::fmt;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    fixes: Vec<String>,
 }
 
 /// The class of an [`Error`].
@@ -30,8 +35,39 @@ impl Error {
         self.kind
     }
 
+    /// The commands to run or things to do that the message ends in, the likeliest first.
+    pub fn fixes(&self) -> &[String] {
+        &self.fixes
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Error { kind, message }
+        Error {
+            kind,
+            message,
+            fixes: Vec::new(),
+        }
+    }
+
+    /// Ends the message in these fixes, a line for each.
+    pub(crate) fn with_fixes(mut self, fixes: Vec<String>) -> Self {
+        for (index, fix) in fixes.iter().enumerate() {
+            let label = if index == 0 { "fix" } else { " or" };
+            self.message += &format!("\n  {label}: {}", one_line(fix));
+        }
+        self.fixes = fixes;
+        self
+    }
+
+    /// One error that says all that these do, if there are any.
+    pub(crate) fn join(errors: impl IntoIterator<Item = Error>) -> Option<Error> {
+        errors.into_iter().reduce(|mut all, next| {
+            if all.kind != next.kind {
+                all.kind = ErrorKind::Incompatible;
+            }
+            all.message += &format!("\n{next}");
+            all.fixes.extend(next.fixes);
+            all
+        })
     }
 
     pub(crate) fn invalid(message: String) -> Self {

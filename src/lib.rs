@@ -28,30 +28,61 @@
 )]
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
 
-#[cfg(feature = "link")]
-mod cargo;
+// Each of these imports only those before it; `docs/architecture.md` says what they do. The empty
+// lines keep rustfmt from sorting them.
+mod text;
+
 mod error;
-#[cfg(feature = "find")]
-mod finder;
-#[cfg(feature = "find")]
-mod inspect;
-#[cfg(feature = "find")]
-mod library;
+
+mod version;
+
+mod target;
+
+mod sdk;
+
+mod requirement;
+
 #[cfg(feature = "find")]
 mod problem;
+
 #[cfg(feature = "find")]
-mod report;
-mod requirement;
+mod inspect;
+
 #[cfg(feature = "find")]
-mod resolve;
+mod reason;
+
+#[cfg(feature = "find")]
+mod machine;
+
+#[cfg(feature = "find")]
+mod sources;
+
+#[cfg(feature = "find")]
+mod install;
+
+#[cfg(feature = "find")]
+mod select;
+
+#[cfg(feature = "find")]
+mod loader;
+
+#[cfg(feature = "find")]
+mod solve;
+
+#[cfg(feature = "find")]
+mod diagnose;
+
 #[cfg(feature = "find")]
 mod runtime;
-mod sdk;
+
+#[cfg(feature = "link")]
+mod cargo;
+
 #[cfg(feature = "find")]
-mod search;
-#[cfg(feature = "find")]
-mod target;
-mod text;
+mod api;
+
+#[cfg(all(test, feature = "link", target_os = "linux"))]
+mod tests;
 
 /// The release of `bindgen` that [`Library::bindgen`] uses.
 #[cfg(feature = "bindgen")]
@@ -60,15 +91,12 @@ pub use bindgen;
 #[cfg(feature = "link")]
 pub use cc;
 pub use error::{Error, ErrorKind};
-pub use requirement::{Requirement, Version, VersionReq};
+pub use requirement::Requirement;
+pub use version::{Version, VersionReq};
 #[cfg(feature = "find")]
 pub use {
-    finder::Finder,
-    library::Library,
+    api::{Built, Finder, Host, Library, Linked, Outcome, Rejection},
     problem::{Problem, ProblemKind},
-    report::{Outcome, Rejection},
-    runtime::built::{Built, Linked},
-    runtime::host::Host,
 };
 
 /// In a build script: finds an install that fits, and tells Cargo how to link it.
@@ -113,13 +141,19 @@ pub fn link_all(requirements: &[&str]) -> Vec<Library> {
     Finder::new().link_all(requirements)
 }
 
+/// As [`link_all`], but returns the error, and then nothing is linked.
+#[cfg(feature = "link")]
+pub fn try_link_all(requirements: &[&str]) -> Result<Vec<Library>, Error> {
+    Finder::new().try_link_all(requirements)
+}
+
 /// In the build script of a crate that depends on a `-sys` crate: gives this crate's programs the
 /// run path and the [`built!`] record of what that crate linked.
 ///
 /// If this crate has a `links` key, its own dependents can inherit the same in turn.
 #[cfg(feature = "link")]
 pub fn inherit() {
-    cargo::inherit();
+    api::inherit();
 }
 
 /// Finds an install that fits. It prints nothing, writes nothing and loads nothing.

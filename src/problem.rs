@@ -1,3 +1,5 @@
+//! One reason to refuse an install, or one warning, as users see it.
+
 use std::fmt;
 
 use crate::text::one_line;

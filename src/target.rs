@@ -3,9 +3,19 @@
 use std::env::consts;
 use std::fmt;
 
-use crate::Error;
+use crate::error::Error;
 use crate::text::one_line;
 
+/// The forms that a library comes in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Shared,
+    Archive,
+    /// A Windows import library, which stands for a DLL when a program is linked.
+    Import,
+}
+
+/// A system's file format for binaries.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
     Elf,
@@ -15,20 +25,21 @@ pub(crate) enum Format {
 
 /// What a binary must agree with a target on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Machine {
+pub(crate) struct Architecture {
     pub(crate) format: Format,
     /// Rust's `target_arch`.
-    pub(crate) arch: &'static str,
+    pub(crate) cpu: &'static str,
     pub(crate) bits: u8,
     pub(crate) big_endian: bool,
 }
 
+/// A Rust target triple, taken apart.
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(crate) triple: String,
     /// How a variable that is scoped to it ends: with the triple as it is, and as a shell can spell it.
     pub(crate) suffixes: [String; 2],
-    pub(crate) machine: Machine,
+    pub(crate) architecture: Architecture,
     /// Rust's `target_os` and `target_env`.
     pub(crate) os: &'static str,
     pub(crate) env: &'static str,
@@ -111,9 +122,9 @@ impl Target {
         Target {
             triple: triple.to_owned(),
             suffixes,
-            machine: Machine {
+            architecture: Architecture {
                 format,
-                arch,
+                cpu: arch,
                 bits,
                 big_endian,
             },
@@ -129,7 +140,7 @@ impl Target {
             .triple
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-        let arch = target.machine.arch;
+        let arch = target.architecture.cpu;
         if plain && arch != UNKNOWN && (target.os != UNKNOWN || arch.starts_with("wasm")) {
             return Ok(target);
         }
@@ -148,20 +159,20 @@ impl Target {
             "powerpc64" if cfg!(target_endian = "little") => "powerpc64le",
             arch => arch,
         };
-        let env = [
-            (cfg!(target_env = "musl"), "musl"),
-            (cfg!(target_env = "msvc"), "msvc"),
-        ]
-        .into_iter()
-        .find_map(|(is, env)| is.then_some(env))
-        .unwrap_or("gnu");
-        let abi = [
-            (cfg!(target_abi = "eabihf"), "eabihf"),
-            (cfg!(target_abi = "eabi"), "eabi"),
-        ]
-        .into_iter()
-        .find_map(|(is, abi)| is.then_some(abi))
-        .unwrap_or("");
+        let env = if cfg!(target_env = "musl") {
+            "musl"
+        } else if cfg!(target_env = "msvc") {
+            "msvc"
+        } else {
+            "gnu"
+        };
+        let abi = if cfg!(target_abi = "eabihf") {
+            "eabihf"
+        } else if cfg!(target_abi = "eabi") {
+            "eabi"
+        } else {
+            ""
+        };
         Target::of(&match consts::OS {
             "linux" => format!("{arch}-unknown-linux-{env}{abi}"),
             "android" => format!("{arch}-linux-android{abi}"),
@@ -173,15 +184,26 @@ impl Target {
     }
 
     pub(crate) fn format(&self) -> Format {
-        self.machine.format
+        self.architecture.format
     }
 
     /// Whether this machine's libraries are the target's. Windows has one ABI for C.
     pub(crate) fn is_native(&self) -> bool {
         let host = Target::host();
-        self.machine == host.machine
+        self.architecture == host.architecture
             && self.os == host.os
             && (self.env == host.env || self.os == "windows")
+    }
+
+    /// The plainest file name that the library `stem` has here.
+    pub(crate) fn library_name(&self, stem: &str, kind: Kind) -> String {
+        match (kind, self.format()) {
+            (Kind::Shared, Format::Elf) => format!("lib{stem}.so"),
+            (Kind::Shared, Format::MachO) => format!("lib{stem}.dylib"),
+            (Kind::Shared, Format::Pe) => format!("{stem}.dll"),
+            (Kind::Archive, _) if self.env != "msvc" => format!("lib{stem}.a"),
+            (Kind::Archive | Kind::Import, _) => format!("{stem}.lib"),
+        }
     }
 
     pub(crate) fn has_hard_float(&self) -> bool {
@@ -190,9 +212,9 @@ impl Target {
 
     /// Debian's name for the target's folders: `x86_64-linux-gnu`.
     pub(crate) fn multiarch(&self) -> String {
-        let cpu = match self.machine.arch {
+        let cpu = match self.architecture.cpu {
             "x86" => "i386",
-            "powerpc64" if !self.machine.big_endian => "powerpc64le",
+            "powerpc64" if !self.architecture.big_endian => "powerpc64le",
             arch => arch,
         };
         format!(
@@ -203,7 +225,7 @@ impl Target {
 
     /// The value of a requirement's marker. The last three are spelled as Python spells them.
     pub(crate) fn marker(&self, key: &str) -> String {
-        let value = match (key, self.os, self.machine.arch) {
+        let value = match (key, self.os, self.architecture.cpu) {
             ("target_arch", _, UNKNOWN) => self.triple.split('-').next().unwrap_or_default(),
             ("target_arch", _, arch) => arch,
             ("target_env", ..) => self.env,
@@ -213,7 +235,7 @@ impl Target {
             ("platform_machine", "windows" | "macos" | "ios", "aarch64") => "arm64",
             ("platform_machine", "linux" | "android", "x86") => "i686",
             ("platform_machine", _, "arm") if self.triple.contains("v7") => "armv7l",
-            ("platform_machine", _, "powerpc64") if !self.machine.big_endian => "ppc64le",
+            ("platform_machine", _, "powerpc64") if !self.architecture.big_endian => "ppc64le",
             ("platform_machine", _, arch) => arch,
             (_, os, _) => os,
         };
@@ -221,7 +243,7 @@ impl Target {
     }
 }
 
-impl fmt::Display for Machine {
+impl fmt::Display for Architecture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let format = match self.format {
             Format::Elf => "ELF",
@@ -229,6 +251,6 @@ impl fmt::Display for Machine {
             Format::MachO => "Apple Mach-O",
         };
         let order = if self.big_endian { "big-endian " } else { "" };
-        write!(f, "{} ({}-bit {order}{format})", self.arch, self.bits)
+        write!(f, "{} ({}-bit {order}{format})", self.cpu, self.bits)
     }
 }

@@ -21,6 +21,7 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
+/// `path` for a message.
 pub(crate) fn show(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
@@ -60,12 +61,30 @@ pub(crate) fn dotted(text: &str) -> Option<Vec<u64>> {
 }
 
 /// The first run of digits and dots in `text`.
-pub(crate) fn first_numbers(text: &str) -> Option<Vec<u64>> {
+pub(crate) fn first_dotted(text: &str) -> Option<&str> {
     let rest = &text[text.find(|c: char| c.is_ascii_digit())?..];
     let end = rest
         .find(|c: char| !c.is_ascii_digit() && c != '.')
         .unwrap_or(rest.len());
-    dotted(rest[..end].trim_end_matches('.'))
+    Some(rest[..end].trim_end_matches('.'))
+}
+
+/// The numbers of the first run of digits and dots in `text`.
+pub(crate) fn first_numbers(text: &str) -> Option<Vec<u64>> {
+    dotted(first_dotted(text)?)
+}
+
+/// The last part of a path, as text.
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The last part of a name that a binary holds, such as `@rpath/libx.dylib`.
+pub(crate) fn base_name(name: &str) -> &str {
+    name.rsplit_once('/').map_or(name, |(_, base)| base)
 }
 
 /// Appends `item` unless it is there already. For short lists whose order matters.

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::Error;
+use crate::error::Error;
+use crate::machine::env::Env;
 use crate::text::{one_line, plain};
 
 /// What a build script has said, so that a later call says only what is new.
@@ -23,15 +24,17 @@ impl Directives {
         }
     }
 
-    /// For a key whose last value counts.
+    /// Says a directive whose last value counts.
     pub(super) fn set(&mut self, key: &str, value: &str) {
         self.pending += &format!("cargo:{key}={value}\n");
     }
 
+    /// Says a directive, unless it has been said.
     pub(super) fn once(&mut self, key: &str, value: &str) {
         self.say(line(key, value));
     }
 
+    /// Says directives that belong together, unless that very group has been said.
     pub(super) fn group(&mut self, key: &str, values: &[String]) {
         self.say(values.iter().map(|value| line(key, value)).collect());
     }
@@ -60,8 +63,8 @@ fn line(key: &str, value: &str) -> String {
 
 /// An error a line, then success, is the one way to fail that doesn't make Cargo print all that the
 /// script has written.
-pub(super) fn fail(error: &Error, in_build_script: bool) -> ! {
-    if !in_build_script {
+pub(crate) fn fail(error: &Error, env: &Env) -> ! {
+    if env.peek("OUT_DIR").is_none() {
         eprintln!("error: {error}");
         std::process::exit(1);
     }
@@ -69,4 +72,31 @@ pub(super) fn fail(error: &Error, in_build_script: bool) -> ! {
         println!("cargo::error={line}");
     }
     std::process::exit(0)
+}
+
+/// Has Cargo watch the headers and variables that bindgen reads.
+#[cfg(feature = "bindgen")]
+#[derive(Debug)]
+pub(crate) struct BindgenWatcher;
+
+#[cfg(feature = "bindgen")]
+impl bindgen::callbacks::ParseCallbacks for BindgenWatcher {
+    fn header_file(&self, path: &str) {
+        self.include_file(path);
+    }
+
+    fn include_file(&self, path: &str) {
+        let (mut directives, path) = (Directives::new(), Path::new(path));
+        // A header that is given as text has no file, and to watch one would rerun every build.
+        if path.exists() {
+            directives.path("rerun-if-changed", path);
+        }
+        directives.flush();
+    }
+
+    fn read_env_var(&self, name: &str) {
+        let mut directives = Directives::new();
+        directives.once("rerun-if-env-changed", name);
+        directives.flush();
+    }
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::plan::{Content, Plan};
-use crate::search::disk::{file_name, parent};
-use crate::text::show;
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
+use crate::machine::disk::parent;
+use crate::text::{file_name, show};
 
+/// Turns the error of a write to `path` into ours.
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| {
         Error::new(
@@ -18,6 +19,7 @@ pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
     }
 }
 
+/// Has `make` write a temporary file, and then gives that the name `path`.
 fn replace(path: &Path, make: &dyn Fn(&Path) -> io::Result<()>) -> Result<(), Error> {
     let temporary = path.with_file_name(format!(".{}.{}", file_name(path), std::process::id()));
     let _ = fs::remove_file(&temporary);
@@ -54,9 +56,10 @@ fn copy(from: &Path, path: &Path) -> Result<(), Error> {
     })
 }
 
-pub(super) fn for_linker(plan: &Plan, dir: &Path) -> Result<(), Error> {
+/// Fills the folder that the linker searches.
+pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), Error> {
     fs::create_dir_all(dir).map_err(failed(dir))?;
-    for (name, content) in &plan.files {
+    for (name, content) in files {
         match content {
             Content::LinkTo(file) => link(file, &dir.join(name))?,
             Content::Bytes(bytes) => {
@@ -71,7 +74,10 @@ pub(super) fn for_linker(plan: &Plan, dir: &Path) -> Result<(), Error> {
 /// which gets no run path from this one. A link to the folder, unlike one to the file, keeps `$ORIGIN`.
 pub(super) fn for_cargo_run(run_dirs: &[PathBuf], dir: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut links = Vec::new();
-    for (index, run_dir) in run_dirs.iter().enumerate().filter(|_| cfg!(unix)) {
+    if !cfg!(unix) {
+        return Ok(links);
+    }
+    for (index, run_dir) in run_dirs.iter().enumerate() {
         links.push(dir.join(format!("run-{index:02}")));
         link(run_dir, &links[index])?;
     }

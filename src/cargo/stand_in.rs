@@ -17,9 +17,10 @@ impl Out {
     fn put(&mut self, fields: &[(usize, usize)]) {
         for &(size, value) in fields {
             let size = if size == 0 { self.word } else { size };
-            match self.big_endian {
-                true => self.bytes.extend(&(value as u64).to_be_bytes()[8 - size..]),
-                false => self.bytes.extend(&(value as u64).to_le_bytes()[..size]),
+            if self.big_endian {
+                self.bytes.extend(&(value as u64).to_be_bytes()[8 - size..]);
+            } else {
+                self.bytes.extend(&(value as u64).to_le_bytes()[..size]);
             }
         }
     }
@@ -30,7 +31,7 @@ pub(super) fn elf(real: &Binary, soname: &str, symbols: &[Symbol]) -> Vec<u8> {
     const NAMES: &str = "\0.dynstr\0.dynsym\0.dynamic\0.text\0";
     const STRINGS: usize = 1;
     const TEXT: usize = 4;
-    let word = usize::from(real.machine.bits / 8);
+    let word = usize::from(real.architecture.bits / 8);
     let (header_size, symbol_size, section_size) = if word == 8 {
         (64, 24, 64)
     } else {
@@ -40,7 +41,7 @@ pub(super) fn elf(real: &Binary, soname: &str, symbols: &[Symbol]) -> Vec<u8> {
     let mut body = Out {
         bytes: vec![0; 64 + symbol_size],
         word,
-        big_endian: real.machine.big_endian,
+        big_endian: real.architecture.big_endian,
     };
 
     for (
@@ -148,7 +149,7 @@ pub(super) fn elf(real: &Binary, soname: &str, symbols: &[Symbol]) -> Vec<u8> {
 /// Apple's linkers take a library as text.
 pub(super) fn tbd(target: &Target, install_name: &str, symbols: &[Symbol]) -> Vec<u8> {
     let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
-    let cpu = target.machine.arch.replace("aarch64", "arm64");
+    let cpu = target.architecture.cpu.replace("aarch64", "arm64");
     let is_simulator = target.triple.ends_with("-sim") || target.os == "ios" && cpu == "x86_64";
     let targets = format!(
         "[ {cpu}-{}{} ]",

@@ -7,79 +7,83 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::resolve::{Choice, Failure, Install, Owned};
-use crate::search::disk::{self, parent};
-use crate::search::{Search, variables};
+use crate::diagnose::{Failure, Resolution};
+use crate::install::Install;
+use crate::machine::Machine;
+use crate::machine::disk::{self, Entry, parent};
+use crate::sdk::SdkLibraryName;
+use crate::sources::variables;
 use crate::text::push_new;
 
+/// How many links in a row are followed.
 const MOST_HOPS: usize = 8;
 
-pub(super) fn paths(
-    search: &Search,
-    choice: &Choice,
-    failures: &[Failure],
-    out_dir: &Path,
-) -> Vec<PathBuf> {
+pub(super) fn paths(machine: &Machine, resolution: &Resolution, out_dir: &Path) -> Vec<PathBuf> {
+    let selection = &resolution.selection;
     let mut paths = Vec::new();
-    let refusals = || failures.iter().flat_map(|failure| &failure.refusals);
-    let refused = refusals().filter_map(|refusal| refusal.install.as_ref());
-    for install in choice
-        .members
-        .iter()
-        .map(|member| &member.install)
-        .chain(refused)
-    {
-        paths.push(install.main.path.clone());
-        paths.extend(install.version_header.clone());
-        paths.extend(links(install));
-        paths.extend(is_its_own(search, install).then(|| install.main.dir().to_owned()));
+    for member in &selection.members {
+        paths.extend(of_install(machine, &member.install));
+        paths.extend(member.files.iter().map(|file| file.file.path.clone()));
     }
-    let pieces = choice
-        .members
-        .iter()
-        .flat_map(|member| &member.pieces)
-        .map(|piece| &piece.file);
-    let loads = choice
-        .startup
-        .loads
-        .iter()
-        .filter(|load| !load.is_system)
-        .map(|load| &load.file);
-    pieces
-        .chain(loads)
-        .for_each(|file| push_new(&mut paths, file.path.clone()));
-
-    // After a failure that the script survives, the fix must be noticed.
-    for failure in failures {
-        paths.extend(
-            variables::places(search, failure.goal.sdk())
-                .into_iter()
-                .flat_map(|setting| setting.paths),
-        );
-        for prefix in search
-            .environments()
-            .into_iter()
-            .flat_map(|batch| batch.places)
-        {
-            for pattern in [
-                "lib/python*/site-packages",
-                "Lib/site-packages",
-                "conda-meta",
-            ] {
-                paths.extend(search.glob(&prefix, pattern));
-            }
+    for library in &selection.load_plan.libraries {
+        if !library.provenance.is_in_system() {
+            push_new(&mut paths, library.file.path.clone());
         }
     }
+    for failure in &resolution.failures {
+        paths.extend(of_failure(machine, failure));
+    }
+    watchable(machine, paths, out_dir)
+}
 
+fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
+    let mut paths = vec![install.main.path.clone()];
+    paths.extend(install.version_header.clone());
+    paths.extend(folder_links(install));
+    if has_folder_to_itself(machine, install) {
+        paths.push(install.main.dir().to_owned());
+    }
+    paths
+}
+
+/// After a failure that the script survives, the fix must be noticed.
+fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for install in failure
+        .refusals
+        .iter()
+        .filter_map(|refusal| refusal.install.as_ref())
+    {
+        paths.extend(of_install(machine, install));
+    }
+    paths.extend(
+        variables::places(machine, failure.request.sdk())
+            .into_iter()
+            .flat_map(|setting| setting.paths),
+    );
+    for environment in machine.environments() {
+        for pattern in [
+            "lib/python*/site-packages",
+            "Lib/site-packages",
+            "conda-meta",
+        ] {
+            paths.extend(machine.glob(&environment.prefix, pattern));
+        }
+    }
+    paths
+}
+
+/// Those of `paths` that won't rerun the script when nothing has changed.
+fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<PathBuf> {
     let (now, out_dir) = (
         SystemTime::now(),
         disk::real(out_dir).unwrap_or_else(|_| out_dir.to_owned()),
     );
-    let is_shared = |dir: PathBuf| {
+    let is_shared = |dir: &PathBuf| {
         let is_system = ["usr", "usr/local", "usr/lib", "usr/lib64", "opt"]
             .iter()
-            .any(|d| dir == search.on_target(d));
-        out_dir.starts_with(&dir) || is_system || search.default_dirs().contains(&dir)
+            .any(|name| *dir == machine.on_target(name));
+        out_dir.starts_with(dir) || is_system || machine.default_dirs().contains(dir)
     };
     let is_in_future = |path: &&PathBuf| {
         path.metadata()
@@ -96,18 +100,17 @@ pub(super) fn paths(
         let Ok(real) = disk::real(&path) else {
             continue;
         };
-        if !(in_future.iter().any(|late| late.starts_with(&real))
-            || real.is_dir() && is_shared(real))
-        {
+        let holds_future = in_future.iter().any(|late| late.starts_with(&real));
+        if !(holds_future || real.is_dir() && is_shared(&real)) {
             push_new(&mut watched, path);
         }
     }
     watched
 }
 
-/// The links to folders by which the install was reached, each hop of them: `/usr/local/cuda`, and
-/// the alternative that it points to.
-fn links(install: &Install) -> Vec<PathBuf> {
+/// The links to folders by which the install was reached, each hop of them: a link in `/usr/local`,
+/// and the alternative that it points to.
+fn folder_links(install: &Install) -> Vec<PathBuf> {
     let mut links = Vec::new();
     if install.main.found == install.main.path {
         return links;
@@ -131,11 +134,15 @@ fn links(install: &Install) -> Vec<PathBuf> {
 }
 
 /// Whether the main library's folder has the libraries of no other package.
-fn is_its_own(search: &Search, install: &Install) -> bool {
-    let is_others = |(name, _): &(String, _)| {
+fn has_folder_to_itself(machine: &Machine, install: &Install) -> bool {
+    let is_others = |Entry { lower: name, .. }: &Entry| {
         let is_library = name.contains(".so") || name.ends_with(".dll") || name.ends_with(".dylib");
         name.starts_with("python")
-            || is_library && !name.contains(install.sdk.name) && Owned::of(name).is_none()
+            || is_library && !name.contains(install.sdk.name) && SdkLibraryName::of(name).is_none()
     };
-    !search.list(install.main.dir()).names.iter().any(is_others)
+    !machine
+        .list(install.main.dir())
+        .entries
+        .iter()
+        .any(is_others)
 }

@@ -5,7 +5,7 @@ use object::pe;
 
 use super::reader::{Reader, name_at};
 use super::{Binary, Fault, Kind, Read, elf, macho};
-use crate::target::{Machine, UNKNOWN};
+use crate::target::{Architecture, UNKNOWN};
 
 /// Enough to pass the indexes, and the three objects that start an import library.
 const FIRST_MEMBERS: usize = 12;
@@ -31,9 +31,12 @@ pub(super) fn binary(mut reader: Reader) -> Read<Binary> {
         let is_index = header.name[0] == b'/' && !header.name[1].is_ascii_digit();
         offset += size + size % 2;
 
-        if let Some(machine) = machine(&head).filter(|_| !is_index) {
+        if is_index {
+            continue;
+        }
+        if let Some(architecture) = architecture(&head) {
             let binary =
-                binary.get_or_insert_with(|| Binary::new(Kind::Archive, machine, reader.len));
+                binary.get_or_insert_with(|| Binary::new(Kind::Archive, architecture, reader.len));
             if let [0, 0, 0xff, 0xff, 0, 0, ..] = *head {
                 let symbol =
                     name_at(&head, size_of::<pe::ImportObjectHeader>()).unwrap_or_default();
@@ -55,13 +58,14 @@ fn number(digits: &[u8]) -> Read<u64> {
         .map_err(|_| Fault::Corrupt)
 }
 
-fn machine(head: &[u8]) -> Option<Machine> {
+fn architecture(head: &[u8]) -> Option<Architecture> {
     match *head {
-        [0x7f, b'E', b'L', b'F', ..] => elf::machine(head).ok(),
-        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => macho::machine(head),
+        [0x7f, b'E', b'L', b'F', ..] => elf::architecture(head).ok(),
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => macho::architecture(head),
         [0, 0, 0xff, 0xff, _, _, low, high, ..] | [low, high, ..] => {
-            let machine = super::pe::machine(pe::Machine(u16::from_le_bytes([low, high])));
-            (machine.arch != UNKNOWN).then_some(machine)
+            let architecture =
+                super::pe::architecture(pe::Machine(u16::from_le_bytes([low, high])));
+            Some(architecture).filter(|architecture| architecture.cpu != UNKNOWN)
         }
         _ => None,
     }

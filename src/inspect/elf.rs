@@ -7,8 +7,8 @@ use object::elf::{SectionHeader32, SectionHeader64, Verdaux, Verdef, Vernaux, Ve
 use object::{Endianness, U32, U64};
 
 use super::reader::{LIMIT, Reader, name_at, table};
-use super::{Binary, Fault, Kind, Read, Symbol};
-use crate::target::{Format, Machine, UNKNOWN};
+use super::{Binary, Fault, Floor, Kind, Read, Symbol};
+use crate::target::{Architecture, Format, UNKNOWN};
 
 pub(super) const ARM_SOFT_FLOAT: u32 = 0x200;
 pub(super) const ARM_HARD_FLOAT: u32 = 0x400;
@@ -16,7 +16,7 @@ pub(super) const ARM_HARD_FLOAT: u32 = 0x400;
 const MOST_NAMES: usize = 2048;
 
 /// The CPU in an ELF header, whose start is the same for both word sizes.
-pub(super) fn machine(head: &[u8]) -> Read<Machine> {
+pub(super) fn architecture(head: &[u8]) -> Read<Architecture> {
     let [_, _, _, _, class @ 1..=2, order @ 1..=2, ..] = *head else {
         return Err(Fault::Corrupt);
     };
@@ -29,7 +29,7 @@ pub(super) fn machine(head: &[u8]) -> Read<Machine> {
     } else {
         [second, first]
     });
-    let arch = match (elf::Machine(number), bits) {
+    let cpu = match (elf::Machine(number), bits) {
         (elf::EM_X86_64, _) => "x86_64",
         (elf::EM_386, _) => "x86",
         (elf::EM_AARCH64, _) => "aarch64",
@@ -42,9 +42,9 @@ pub(super) fn machine(head: &[u8]) -> Read<Machine> {
         (elf::EM_LOONGARCH, _) => "loongarch64",
         _ => UNKNOWN,
     };
-    Ok(Machine {
+    Ok(Architecture {
         format: Format::Elf,
-        arch,
+        cpu,
         bits,
         big_endian,
     })
@@ -52,8 +52,8 @@ pub(super) fn machine(head: &[u8]) -> Read<Machine> {
 
 /// Runs `$body` on each entry of a table. The two word sizes have other types, but the same fields.
 macro_rules! each {
-    ($entry:ident: $narrow:ident | $wide:ident, $machine:expr, $bytes:expr, $body:block) => {
-        match $machine.bits {
+    ($entry:ident: $narrow:ident | $wide:ident, $architecture:expr, $bytes:expr, $body:block) => {
+        match $architecture.bits {
             64 => for $entry in table::<$wide<Endianness>>($bytes) $body,
             _ => for $entry in table::<$narrow<Endianness>>($bytes) $body,
         }
@@ -76,20 +76,20 @@ struct Outline {
 }
 
 fn outline(reader: &mut Reader) -> Read<Outline> {
-    let machine = machine(&reader.bytes(0, 20)?)?;
-    let endian = if machine.big_endian {
+    let architecture = architecture(&reader.bytes(0, 20)?)?;
+    let endian = if architecture.big_endian {
         Endianness::Big
     } else {
         Endianness::Little
     };
-    let mut binary = Binary::new(Kind::Shared, machine, reader.len);
+    let mut binary = Binary::new(Kind::Shared, architecture, reader.len);
     let (mut headers, mut sections) = (Vec::new(), [0; 2]);
-    let width = match machine.bits {
+    let width = match architecture.bits {
         64 => size_of::<ProgramHeader64<Endianness>>(),
         _ => size_of::<ProgramHeader32<Endianness>>(),
     };
     let head = reader.bytes(0, size_of::<FileHeader64<Endianness>>() as u64)?;
-    each!(header: FileHeader32 | FileHeader64, machine, &head, {
+    each!(header: FileHeader32 | FileHeader64, architecture, &head, {
         if header.e_type.get(endian) != elf::ET_DYN {
             return Err(Fault::NotALibrary);
         }
@@ -106,14 +106,14 @@ fn outline(reader: &mut Reader) -> Read<Outline> {
     reader.holds(sections[0], sections[1])?;
 
     let (mut segments, mut words) = (Vec::new(), Vec::new());
-    each!(segment: ProgramHeader32 | ProgramHeader64, machine, &headers, {
+    each!(segment: ProgramHeader32 | ProgramHeader64, architecture, &headers, {
         let (offset, size) = (wide(segment.p_offset.get(endian)), wide(segment.p_filesz.get(endian)));
         if segment.p_type.get(endian) == elf::PT_LOAD {
             reader.holds(offset, size)?;
             segments.push([wide(segment.p_vaddr.get(endian)), offset, size]);
         } else if segment.p_type.get(endian) == elf::PT_DYNAMIC && words.is_empty() {
             let bytes = reader.bytes(offset, size.min(16 * MOST_NAMES as u64))?;
-            each!(word: U32 | U64, machine, &bytes, { words.push(wide(word.get(endian))) });
+            each!(word: U32 | U64, architecture, &bytes, { words.push(wide(word.get(endian))) });
         }
     });
     let entries = words
@@ -188,12 +188,13 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
         }
     }
     if let Some(path) = path {
-        binary.paths = name(path)?.split(':').map(str::to_owned).collect();
+        binary.run_path = name(path)?.split(':').map(str::to_owned).collect();
     }
     for (file, version) in floors {
-        binary
-            .floors
-            .push((name(file.into())?, name(version.into())?));
+        binary.floors.push(Floor {
+            library: name(file.into())?,
+            version: name(version.into())?,
+        });
     }
     for version in defines {
         binary.defines.push(name(version.into())?);
@@ -241,13 +242,13 @@ fn defines(reader: &mut Reader, outline: &Outline) -> Read<Vec<u32>> {
 
 pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
     let Outline {
-        binary: Binary { machine, .. },
+        binary: Binary { architecture, .. },
         endian,
         sections: [offset, size],
         ..
     } = outline(reader)?;
     let (mut sections, mut links) = (Vec::new(), None);
-    each!(section: SectionHeader32 | SectionHeader64, machine, &reader.bytes(offset, size)?, {
+    each!(section: SectionHeader32 | SectionHeader64, architecture, &reader.bytes(offset, size)?, {
         if section.sh_type.get(endian) == elf::SHT_DYNSYM {
             links = Some((sections.len(), section.sh_link.get(endian) as usize));
         }
@@ -261,7 +262,7 @@ pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
     let (entries, strings) = (contents(entries)?, contents(strings)?);
 
     let (mut symbols, mut budget) = (Vec::new(), 2 * LIMIT as usize);
-    each!(entry: Sym32 | Sym64, machine, &entries, {
+    each!(entry: Sym32 | Sym64, architecture, &entries, {
         let section = entry.st_shndx.get(endian);
         // Absolute symbols only name versions.
         if entry.st_bind() != elf::STB_LOCAL && section != elf::SHN_ABS {

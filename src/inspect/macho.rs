@@ -7,28 +7,28 @@ use object::{BigEndian as BE, LittleEndian as LE};
 
 use super::reader::{LIMIT, Reader, name_at, table};
 use super::{Binary, Fault, Kind, Read, Symbol};
-use crate::target::{Format, Machine, Target, UNKNOWN};
+use crate::target::{Architecture, Format, Target, UNKNOWN};
 
 /// Java's class files start like fat files, and have their version where the count would be.
 const MOST_SLICES: u64 = 32;
 
-fn cpu(number: macho::CpuType) -> Machine {
-    let (arch, bits) = match number {
+fn cpu(number: macho::CpuType) -> Architecture {
+    let (cpu, bits) = match number {
         macho::CPU_TYPE_X86_64 => ("x86_64", 64),
         macho::CPU_TYPE_X86 => ("x86", 32),
         macho::CPU_TYPE_ARM64 => ("aarch64", 64),
         macho::CPU_TYPE_ARM => ("arm", 32),
         _ => (UNKNOWN, 64),
     };
-    Machine {
+    Architecture {
         format: Format::MachO,
-        arch,
+        cpu,
         bits,
         big_endian: false,
     }
 }
 
-pub(super) fn machine(head: &[u8]) -> Option<Machine> {
+pub(super) fn architecture(head: &[u8]) -> Option<Architecture> {
     let [0xce | 0xcf, 0xfa, 0xed, 0xfe, a, b, c, d, ..] = *head else {
         return None;
     };
@@ -61,7 +61,7 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
     }
     let slice = slices
         .iter()
-        .find(|slice| slice.0 == target.machine)
+        .find(|slice| slice.0 == target.architecture)
         .or(slices.first());
     let &(_, offset, size) = slice.ok_or(Fault::NotALibrary)?;
     reader.narrow(offset, size)
@@ -95,9 +95,9 @@ fn first<T: object::Pod>(bytes: &[u8]) -> Read<T> {
 }
 
 pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
-    let machine = machine(&reader.up_to(0, 8)?).ok_or(Fault::NotALibrary)?;
-    let mut binary = Binary::new(Kind::Shared, machine, reader.len);
-    if machine.bits != 64 {
+    let architecture = architecture(&reader.up_to(0, 8)?).ok_or(Fault::NotALibrary)?;
+    let mut binary = Binary::new(Kind::Shared, architecture, reader.len);
+    if architecture.bits != 64 {
         return Ok(binary);
     }
     for (kind, bytes) in commands(reader)? {
@@ -125,7 +125,7 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
                     .push(text(first::<DylibCommand<LE>>(&bytes)?.dylib.name)?);
             }
             macho::LC_RPATH => binary
-                .paths
+                .run_path
                 .push(text(first::<macho::RpathCommand<LE>>(&bytes)?.path)?),
             macho::LC_BUILD_VERSION => {
                 binary.os = match first::<macho::BuildVersionCommand<LE>>(&bytes)?

@@ -12,41 +12,45 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use crate::target::{Machine, Target};
+use crate::target::{Architecture, Kind, Target};
 use reader::Reader;
 pub(crate) use reader::read_text;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Shared,
-    Archive,
-    /// A Windows import library. Its `name` is that of its DLL, where it says so.
-    Import,
-}
-
+/// What a library says about itself.
 pub(crate) struct Binary {
     pub(crate) kind: Kind,
-    pub(crate) machine: Machine,
+    pub(crate) architecture: Architecture,
+    /// In bytes.
     pub(crate) size: u64,
-    /// ELF's `e_machine` and `e_flags`.
+    /// ELF's `e_machine`.
     pub(crate) cpu_number: u16,
+    /// ELF's `e_flags`.
     pub(crate) flags: u32,
     /// The system, where the format serves several and the file says which.
     pub(crate) os: Option<&'static str>,
-    /// The SONAME or install name.
+    /// The SONAME or install name. For an import library, the name of its DLL.
     pub(crate) name: Option<String>,
+    /// The names of the libraries that it depends on, in order.
     pub(crate) needed: Vec<String>,
-    /// Where it looks for them.
-    pub(crate) paths: Vec<String>,
-    /// Whether `paths` is a RUNPATH, which hides the program's RPATH from it.
+    /// Its own run path, with tokens such as `$ORIGIN` unexpanded.
+    pub(crate) run_path: Vec<String>,
+    /// Whether `run_path` is a RUNPATH, which hides every RPATH from it, and not an RPATH.
     pub(crate) has_runpath: bool,
-    /// The symbol versions that it asks of each library, and those that it defines.
-    pub(crate) floors: Vec<(String, String)>,
+    /// The symbol versions that it asks of other libraries.
+    pub(crate) floors: Vec<Floor>,
+    /// The symbol versions that it defines.
     pub(crate) defines: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
     pub(crate) stamp: Vec<u64>,
 }
 
+/// A symbol version that one library must have for another to load: `GLIBC_2.38` of `libc.so.6`.
+pub(crate) struct Floor {
+    pub(crate) library: String,
+    pub(crate) version: String,
+}
+
+/// A symbol that a library exports or imports.
 pub(crate) struct Symbol {
     pub(crate) name: String,
     pub(crate) defined: bool,
@@ -100,17 +104,17 @@ pub(crate) fn symbols(path: &Path, target: &Target) -> Read<Vec<Symbol>> {
 }
 
 impl Binary {
-    fn new(kind: Kind, machine: Machine, size: u64) -> Self {
+    fn new(kind: Kind, architecture: Architecture, size: u64) -> Self {
         Binary {
             kind,
-            machine,
+            architecture,
             size,
             cpu_number: 0,
             flags: 0,
             os: None,
             name: None,
             needed: Vec::new(),
-            paths: Vec::new(),
+            run_path: Vec::new(),
             has_runpath: false,
             floors: Vec::new(),
             defines: Vec::new(),
@@ -120,8 +124,11 @@ impl Binary {
 
     /// What it was built for and what `target` wants instead, if they differ.
     pub(crate) fn misfit(&self, target: &Target) -> Option<(String, String)> {
-        if self.machine != target.machine {
-            return Some((self.machine.to_string(), target.machine.to_string()));
+        if self.architecture != target.architecture {
+            return Some((
+                self.architecture.to_string(),
+                target.architecture.to_string(),
+            ));
         }
         if let Some(os) = self.os.filter(|os| *os != target.os) {
             return Some((os.to_owned(), target.os.to_owned()));
@@ -136,7 +143,7 @@ impl Binary {
         } else {
             elf::ARM_HARD_FLOAT
         };
-        if self.machine.arch == "arm" && self.flags & other_flag != 0 {
+        if self.architecture.cpu == "arm" && self.flags & other_flag != 0 {
             return Some((format!("{other}-float Arm"), format!("{own}-float Arm")));
         }
         let wanted = match (target.os, target.env) {
@@ -152,7 +159,11 @@ impl Binary {
             "liblog.so" | "libandroid.so" if wanted == "musl" => Some("Bionic"),
             _ => None,
         })?;
-        (found != wanted).then(|| (found.to_owned(), wanted.to_owned()))
+        if found == wanted {
+            None
+        } else {
+            Some((found.to_owned(), wanted.to_owned()))
+        }
     }
 }
 

@@ -8,24 +8,24 @@ use object::pe::{ImageOptionalHeader32, ImageOptionalHeader64, ImageSectionHeade
 
 use super::reader::{Reader, table};
 use super::{Binary, Fault, Kind, Read};
-use crate::target::{Format, Machine, UNKNOWN};
+use crate::target::{Architecture, Format, UNKNOWN};
 
 const MOST_IMPORTS: u64 = 1024;
 const VERSION_RESOURCE: u32 = 16;
 /// Starts a `VS_FIXEDFILEINFO`.
 const VERSION_SIGNATURE: u32 = 0xfeef_04bd;
 
-pub(super) fn machine(number: pe::Machine) -> Machine {
-    let (arch, bits) = match number {
+pub(super) fn architecture(number: pe::Machine) -> Architecture {
+    let (cpu, bits) = match number {
         pe::IMAGE_FILE_MACHINE_AMD64 => ("x86_64", 64),
         pe::IMAGE_FILE_MACHINE_I386 => ("x86", 32),
         pe::IMAGE_FILE_MACHINE_ARM64 => ("aarch64", 64),
         pe::IMAGE_FILE_MACHINE_ARMNT => ("arm", 32),
         _ => (UNKNOWN, 64),
     };
-    Machine {
+    Architecture {
         format: Format::Pe,
-        arch,
+        cpu,
         bits,
         big_endian: false,
     }
@@ -40,11 +40,15 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
     if header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 == 0 {
         return Err(Fault::NotALibrary);
     }
-    let mut binary = Binary::new(Kind::Shared, machine(header.machine.get(LE)), reader.len);
+    let mut binary = Binary::new(
+        Kind::Shared,
+        architecture(header.machine.get(LE)),
+        reader.len,
+    );
 
     let optional_at = start + 4 + size_of::<ImageFileHeader>() as u64;
     let optional = reader.bytes(optional_at, header.size_of_optional_header.get(LE).into())?;
-    let fixed = match binary.machine.bits {
+    let fixed = match binary.architecture.bits {
         64 => size_of::<ImageOptionalHeader64>(),
         _ => size_of::<ImageOptionalHeader32>(),
     };
@@ -97,7 +101,10 @@ fn offset_in(section: &ImageSectionHeader, address: u32) -> Option<u64> {
         .virtual_size
         .get(LE)
         .min(section.size_of_raw_data.get(LE));
-    (inside < size).then(|| u64::from(section.pointer_to_raw_data.get(LE)) + u64::from(inside))
+    if inside >= size {
+        return None;
+    }
+    Some(u64::from(section.pointer_to_raw_data.get(LE)) + u64::from(inside))
 }
 
 /// Resources are a tree of three levels: type, name and language.

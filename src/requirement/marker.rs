@@ -12,6 +12,7 @@ const KEYS: [&str; 6] = [
 ];
 const MAX_NESTING: usize = 32;
 
+/// A parsed condition.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Marker {
     Compare {
@@ -34,6 +35,7 @@ impl Marker {
         }
     }
 
+    /// Whether it is true of a target that gives each key this value.
     pub(super) fn holds(&self, value_of: &dyn Fn(&str) -> String) -> bool {
         match self {
             Marker::Compare { key, equal, value } => {
@@ -133,12 +135,13 @@ impl Parser<'_> {
         Err(self.expected("a value in straight quotes"))
     }
 
+    /// Steps over `symbol`, if it comes next.
     fn symbol(&mut self, symbol: &str) -> bool {
-        self.0
-            .trim_start()
-            .strip_prefix(symbol)
-            .map(|rest| self.0 = rest)
-            .is_some()
+        let Some(rest) = self.0.trim_start().strip_prefix(symbol) else {
+            return false;
+        };
+        self.0 = rest;
+        true
     }
 
     fn word(&mut self, word: &str) -> bool {

@@ -1,34 +1,16 @@
-//! Versions, bounds, markers and the requirements made of them. No I/O.
+//! What a user asks of an SDK, as text and as a value. No I/O.
 
-mod clause;
 mod marker;
-mod releases;
-mod specifier;
-mod version;
 
 use std::fmt;
 use std::str::FromStr;
 
-pub use specifier::VersionReq;
-pub use version::Version;
-
-use crate::Error;
+use crate::error::Error;
 use crate::sdk::{self, Sdk};
+use crate::target::Target;
 use crate::text::one_line;
+use crate::version::{Version, VersionReq, check_length};
 use marker::Marker;
-
-const MAX_LENGTH: usize = 2048;
-
-fn check_length(text: &str) -> Result<(), Error> {
-    if text.len() <= MAX_LENGTH {
-        return Ok(());
-    }
-    let start: String = text.chars().take(40).collect();
-    Err(Error::invalid(format!(
-        "`{}…` is longer than the limit of {MAX_LENGTH} bytes",
-        one_line(&start)
-    )))
-}
 
 /// What is asked of one SDK, written as for pip: `name[extra,optional-extra?] bounds ; marker`.
 ///
@@ -46,21 +28,44 @@ fn check_length(text: &str) -> Result<(), Error> {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Requirement {
     pub(crate) sdk: &'static Sdk,
-    pub(crate) extras: Vec<Extra>,
+    extras: Vec<Extra>,
     pub(crate) bounds: VersionReq,
     marker: Option<Marker>,
 }
 
+/// An extra that a requirement names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Extra {
-    pub(crate) name: &'static str,
-    pub(crate) optional: bool,
+    name: &'static str,
+    need: Need,
+}
+
+/// Whether an extra was written plainly, or with `?`. The stronger need sorts last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    Optional,
+    Required,
 }
 
 impl Requirement {
     /// The SDK's name, in its canonical spelling.
     pub fn name(&self) -> &str {
         self.sdk.name
+    }
+
+    /// The bounds on its version.
+    pub fn version_req(&self) -> &VersionReq {
+        &self.bounds
+    }
+
+    /// The extras that must be there, in their canonical spelling.
+    pub fn extras(&self) -> Vec<&'static str> {
+        self.extras_with(Need::Required)
+    }
+
+    /// The extras that were written with `?`, without that mark.
+    pub fn optional_extras(&self) -> Vec<&'static str> {
+        self.extras_with(Need::Optional)
     }
 
     /// Whether an install of this version meets the bounds.
@@ -85,7 +90,7 @@ impl Requirement {
             )));
         }
         for extra in &other.extras {
-            both.add(extra.name, extra.optional);
+            both.add(extra.name, extra.need);
         }
         both.marker = match (self.marker.clone(), other.marker.clone()) {
             (Some(left), Some(right)) if left != right => {
@@ -96,6 +101,7 @@ impl Requirement {
         Ok(both)
     }
 
+    /// Any version of the SDK, with no extra.
     pub(crate) fn any(sdk: &'static Sdk) -> Self {
         Requirement {
             sdk,
@@ -105,31 +111,45 @@ impl Requirement {
         }
     }
 
+    /// Both the required and the optional extras.
+    pub(crate) fn all_extras(&self) -> Vec<&'static str> {
+        self.extras.iter().map(|extra| extra.name).collect()
+    }
+
+    fn extras_with(&self, need: Need) -> Vec<&'static str> {
+        let extras = self.extras.iter().filter(|extra| extra.need == need);
+        extras.map(|extra| extra.name).collect()
+    }
+
+    /// Whether an install is known to meet the bounds, given what its files tell of its version.
+    pub(crate) fn is_met_by(&self, version: Option<&Version>) -> bool {
+        self.bounds.is_met_by(version, self.sdk.versions.parts)
+    }
+
     /// Adds an extra. Required outranks optional.
-    pub(crate) fn add(&mut self, name: &'static str, optional: bool) {
+    pub(crate) fn add(&mut self, name: &'static str, need: Need) {
         match self.extras.iter_mut().find(|extra| extra.name == name) {
-            Some(extra) => extra.optional &= optional,
-            None => self.extras.push(Extra { name, optional }),
+            Some(extra) => extra.need = extra.need.max(need),
+            None => self.extras.push(Extra { name, need }),
         }
     }
 
     pub(crate) fn requires(&self, name: &'static str) -> bool {
         self.extras.contains(&Extra {
             name,
-            optional: false,
+            need: Need::Required,
         })
     }
 
-    /// This requirement without its marker, or `None` if the marker is false.
-    pub(crate) fn settled(&self, value_of: &dyn Fn(&str) -> String) -> Option<Requirement> {
-        let holds = self
-            .marker
-            .as_ref()
-            .is_none_or(|marker| marker.holds(value_of));
-        holds.then(|| Requirement {
-            marker: None,
-            ..self.clone()
-        })
+    /// This requirement without its marker, or `None` if the marker is false for `target`.
+    pub(crate) fn for_target(&self, target: &Target) -> Option<Requirement> {
+        match &self.marker {
+            Some(marker) if !marker.holds(&|key| target.marker(key)) => None,
+            _ => Some(Requirement {
+                marker: None,
+                ..self.clone()
+            }),
+        }
     }
 
     fn parse(text: &str) -> Result<Self, String> {
@@ -139,15 +159,7 @@ impl Requirement {
         };
         let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '-' || c == '_');
         let name = &text[..text.len() - rest.len()];
-        let sdk = sdk::named(name).ok_or_else(|| {
-            let names: Vec<&str> = sdk::ALL.iter().map(|sdk| sdk.name).collect();
-            let what = if name.is_empty() {
-                "it does not start with a name".to_owned()
-            } else {
-                format!("`{name}` is unknown")
-            };
-            format!("{what}; the SDKs are {}", names.join(", "))
-        })?;
+        let sdk = sdk::named(name).ok_or_else(|| why_unknown(name))?;
         let mut requirement = Requirement {
             marker,
             ..Requirement::any(sdk)
@@ -161,20 +173,7 @@ impl Requirement {
                 .map(str::trim)
                 .filter(|extra| !extra.is_empty())
             {
-                let name = extra.strip_suffix('?').unwrap_or(extra).trim_end();
-                let known = sdk
-                    .extra_names()
-                    .into_iter()
-                    .find(|known| sdk::same_name(known, name))
-                    .ok_or_else(|| {
-                        format!(
-                            "{} has no extra `{}`; it has {}",
-                            sdk.name,
-                            one_line(name),
-                            sdk.extra_names().join(", ")
-                        )
-                    })?;
-                requirement.add(known, extra.ends_with('?'));
+                requirement.add_as_written(extra)?;
             }
             rest = after.trim_start();
         }
@@ -183,9 +182,48 @@ impl Requirement {
             .and_then(|inner| inner.strip_suffix(')'))
             .unwrap_or(rest);
         requirement.bounds = bounds.parse().map_err(|error: Error| error.to_string())?;
-        releases::translate(sdk, &mut requirement.bounds).map_err(|error| error.to_string())?;
+        let translated = requirement.bounds.translate_dates(sdk.versions.releases);
+        translated.map_err(|bound| why_no_release(sdk, &bound))?;
         Ok(requirement)
     }
+
+    fn add_as_written(&mut self, extra: &str) -> Result<(), String> {
+        let (name, need) = match extra.strip_suffix('?') {
+            Some(name) => (name.trim_end(), Need::Optional),
+            None => (extra, Need::Required),
+        };
+        let names = self.sdk.extra_names();
+        let Some(known) = names.iter().find(|known| sdk::same_name(known, name)) else {
+            return Err(format!(
+                "{} has no extra `{}`; it has {}",
+                self.sdk.name,
+                one_line(name),
+                names.join(", ")
+            ));
+        };
+        self.add(known, need);
+        Ok(())
+    }
+}
+
+fn why_unknown(name: &str) -> String {
+    let names: Vec<&str> = sdk::ALL.iter().map(|sdk| sdk.name).collect();
+    let names = names.join(", ");
+    if name.is_empty() {
+        return format!("it does not start with a name; the SDKs are {names}");
+    }
+    format!("`{name}` is unknown; the SDKs are {names}")
+}
+
+fn why_no_release(sdk: &Sdk, bound: &str) -> String {
+    let newest = sdk.versions.releases.last();
+    let ([year, month], major) =
+        newest.map_or(([0; 2], 0), |release| (release.date, release.first[0]));
+    format!(
+        "`{bound}` names no {} release that mlfind knows (the newest is {year}.{month:02}); \
+         bound the version in its header instead, as in `{}>={major}`",
+        sdk.title, sdk.name,
+    )
 }
 
 impl FromStr for Requirement {
@@ -203,16 +241,13 @@ impl FromStr for Requirement {
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = self.sdk.name.to_owned();
-        for (index, extra) in self.extras.iter().enumerate() {
-            text += &format!(
-                "{}{}{}",
-                if index == 0 { '[' } else { ',' },
-                extra.name,
-                if extra.optional { "?" } else { "" }
-            );
-        }
-        if !self.extras.is_empty() {
-            text.push(']');
+        let spell = |extra: &Extra| match extra.need {
+            Need::Required => extra.name.to_owned(),
+            Need::Optional => format!("{}?", extra.name),
+        };
+        let extras: Vec<String> = self.extras.iter().map(spell).collect();
+        if !extras.is_empty() {
+            text += &format!("[{}]", extras.join(","));
         }
         text += &self.bounds.to_string();
         if let Some(marker) = &self.marker {

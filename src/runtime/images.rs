@@ -4,12 +4,26 @@ use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
-pub(super) fn loaded() -> Vec<PathBuf> {
+use crate::sdk::Sdk;
+use crate::target::Kind;
+use crate::text::file_name;
+
+/// The path of each library, in the order that they were loaded.
+pub(crate) fn loaded() -> Vec<PathBuf> {
     system::loaded()
 }
 
+/// Those of `loaded` that are named like the library `stem` of `sdk`.
+pub(crate) fn copies_of<'a>(loaded: &'a [PathBuf], sdk: &Sdk, stem: &str) -> Vec<&'a PathBuf> {
+    let is_copy = |path: &&PathBuf| {
+        sdk.parse_name(&file_name(path), stem)
+            .is_some_and(|name| name.kind == Kind::Shared)
+    };
+    loaded.iter().filter(is_copy).collect()
+}
+
 /// Looks a name up in a library that is loaded already. Nothing new is loaded.
-pub(super) fn symbol(library: &Path, name: &CStr) -> Option<NonNull<c_void>> {
+pub(crate) fn symbol(library: &Path, name: &CStr) -> Option<NonNull<c_void>> {
     NonNull::new(system::symbol(library, name)?)
 }
 
@@ -37,16 +51,23 @@ mod system {
         // closed, so that the address stays good.
         unsafe {
             let handle = dlopen(path.as_ptr(), RTLD_LAZY | RTLD_NOLOAD);
-            (!handle.is_null()).then(|| dlsym(handle, name.as_ptr()))
+            if handle.is_null() {
+                None
+            } else {
+                Some(dlsym(handle, name.as_ptr()))
+            }
         }
     }
 
     /// # Safety
     /// `name` is null or ends in zero.
     unsafe fn path(name: *const c_char) -> Option<PathBuf> {
+        if name.is_null() {
+            return None;
+        }
         // SAFETY: the caller's promise.
-        (!name.is_null())
-            .then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()).into())
+        let name = unsafe { CStr::from_ptr(name) };
+        Some(OsStr::from_bytes(name.to_bytes()).into())
     }
 
     #[cfg(not(target_vendor = "apple"))]
@@ -136,7 +157,11 @@ mod system {
         // SAFETY: both strings end in zero.
         unsafe {
             let module = GetModuleHandleW(path.as_ptr());
-            (!module.is_null()).then(|| GetProcAddress(module, name.as_ptr()))
+            if module.is_null() {
+                None
+            } else {
+                Some(GetProcAddress(module, name.as_ptr()))
+            }
         }
     }
 }

@@ -1,104 +1,85 @@
 //! Opening a library at run time.
 
 use std::ffi::{CString, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
 use super::images;
-use super::verify::copies_of;
-use crate::resolve::Duty;
-use crate::sdk::STATIC;
-use crate::search::disk::{self, file_name};
-use crate::search::names::holds_stubs;
-use crate::text::{one_line, show};
-use crate::{Error, Finder, Library, Problem, ProblemKind};
+use crate::error::Error;
+use crate::loader::Provenance;
+use crate::machine::disk::{self, parent};
+use crate::problem::{Problem, ProblemKind};
+use crate::sdk::{STATIC, holds_stubs};
+use crate::select::{FileUse, Selected};
+use crate::solve::Selection;
+use crate::target::Kind;
+use crate::text::{file_name, one_line, show};
 
-impl Finder {
-    /// As [`load`](crate::load).
-    pub fn load(&self, requirement: &str) -> Result<Library, Error> {
-        let mut library = self.find_one(requirement, false)?;
-        let Some((choice, _)) = library.place.clone() else {
-            return Ok(library);
-        };
-        if library.has(STATIC) || !choice.target.is_native() {
-            return Err(Error::invalid(format!(
-                "{} is static or for another target, and can't be loaded",
-                show(library.path())
+/// Loads the libraries of a selection whose first member is the one that was asked for. Returns the
+/// warnings.
+pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
+    let asked = &selection.members[0];
+    if asked.has(STATIC) || !selection.target.is_native() {
+        let path = show(&asked.install.main.path);
+        return Err(Error::invalid(format!(
+            "{path} is static or for another target, and can't be loaded"
+        )));
+    }
+    for driver in asked.files_used_as(FileUse::Driver) {
+        if holds_stubs(driver.file.dir()) || driver.file.binary.kind != Kind::Shared {
+            let stub = show(&driver.file.path);
+            return Err(Error::incompatible(format!(
+                "no driver is installed; {stub} is only a stub for linking"
             )));
         }
-        for piece in choice
-            .members
-            .iter()
-            .flat_map(|member| &member.pieces)
-            .filter(|piece| piece.duty == Duty::Driver)
-        {
-            if holds_stubs(piece.file.dir())
-                || piece.file.binary.kind != crate::inspect::Kind::Shared
-            {
-                let stub = show(&piece.file.path);
-                return Err(Error::incompatible(format!(
-                    "no driver is installed; {stub} is only a stub for linking"
-                )));
-            }
-            open(&piece.file.found)?;
-        }
-
-        let before = images::loaded();
-        // A provider is left to its SDK, which must prepare for it. Once loaded, a library answers
-        // to its name, so each finds those before it wherever they lie.
-        for load in choice
-            .startup
-            .loads
-            .iter()
-            .filter(|load| !matches!(load.duty, Some(Duty::Provider | Duty::Backend)))
-        {
-            let is_held = before.iter().any(|path| file_name(path) == load.name);
-            if load.is_sdks {
-                open(&load.dir.join(&load.name))?;
-            } else if !load.is_system && !is_held {
-                // If it matters, what needs it will fail with the loader's own words.
-                let _ = open(&load.dir.join(&load.name));
-            }
-        }
-        let is_other = |path: &&std::path::PathBuf| {
-            disk::real(path).is_ok_and(|path| disk::parent(&path) != disk::parent(library.path()))
-        };
-        if let Some(other) = copies_of(&before, library.sdk.main.stem).find(is_other) {
-            let text = format!(
-                "{} was loaded before, and whatever asks by name may get that one",
-                show(other)
-            );
-            library
-                .warnings
-                .push(Problem::new(ProblemKind::Conflict, text));
-        }
-        Ok(library)
+        open(&driver.file.found)?;
     }
-}
 
-impl Library {
-    /// The address of a function or variable in this library or one of its extras, once it has been
-    /// [loaded](crate::load).
-    pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
-        let (name, (choice, _)) = (CString::new(name).ok()?, self.place.as_ref()?);
-        self.member()?.pieces.iter().find_map(|piece| {
-            let load = choice
-                .startup
-                .loads
+    let before = images::loaded();
+    // Once loaded, a library answers to its name, so each finds those before it wherever they lie.
+    for library in &selection.load_plan.libraries {
+        let is_held = || {
+            before
                 .iter()
-                .find(|load| load.file.path == piece.file.path);
-            images::symbol(
-                &load.map_or_else(
-                    || piece.file.found.clone(),
-                    |load| load.dir.join(&load.name),
-                ),
-                &name,
-            )
-        })
+                .any(|path| file_name(path) == library.location.name)
+        };
+        match (library.file_use, library.provenance) {
+            // A plugin is left to its SDK, which must prepare for it.
+            (Some(FileUse::Provider | FileUse::Backend), _) => {}
+            (_, Provenance::Sdk | Provenance::SdkInSystem) => open(&library.location.path())?,
+            // If it matters, what needs it will fail with the loader's own words.
+            (_, Provenance::Private) if !is_held() => drop(open(&library.location.path())),
+            (_, Provenance::Private | Provenance::System) => {}
+        }
     }
+    Ok(Vec::from_iter(earlier_copy(asked, &before)))
 }
 
-/// For good: these libraries start threads and register exit handlers, and don't survive unloading.
+/// A warning, if the process held another install of the SDK before.
+fn earlier_copy(selected: &Selected, before: &[PathBuf]) -> Option<Problem> {
+    let is_other = |path: &&PathBuf| {
+        disk::real(path).is_ok_and(|path| parent(&path) != selected.install.main.dir())
+    };
+    let other = images::copies_of(before, selected.sdk(), selected.sdk().main.stem)
+        .into_iter()
+        .find(is_other)?;
+    let text = format!(
+        "{} was loaded before, and whatever asks by name may get that one",
+        show(other)
+    );
+    Some(Problem::new(ProblemKind::Conflict, text))
+}
+
+/// The address of `name` in one of an install's loaded libraries.
+pub(crate) fn symbol(selected: &Selected, name: &str) -> Option<NonNull<c_void>> {
+    let name = CString::new(name).ok()?;
+    selected
+        .files
+        .iter()
+        .find_map(|file| images::symbol(&file.location.path(), &name))
+}
+
+/// Loads a library for good: these libraries start threads and register exit handlers, and don't survive unloading.
 fn open(path: &Path) -> Result<(), Error> {
     // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
     // turns a missing one into an error here, not a crash later.

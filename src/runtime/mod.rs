@@ -1,8 +1,7 @@
-//! The same requirements in the running program.
+//! The running program: the record of its build, what it has loaded, and loading more.
 
-pub(crate) mod built;
-pub(crate) mod host;
-mod images;
+pub(crate) mod images;
 #[cfg(feature = "load")]
-mod load;
-mod verify;
+pub(crate) mod load;
+pub(crate) mod record;
+pub(crate) mod verify;

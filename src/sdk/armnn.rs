@@ -1,7 +1,7 @@
 //! Arm NN.
 
 use super::*;
-use crate::Version;
+use crate::version::{Release, Version};
 
 pub(super) static SDK: Sdk = Sdk {
     name: "armnn",
@@ -11,11 +11,7 @@ pub(super) static SDK: Sdk = Sdk {
         header: Some("armnn/Version.hpp"),
         // Backends register from constructors. The rest depends on how it was configured.
         archives: &[
-            Archive {
-                stems: &["armnn"],
-                since: 0,
-                whole: true,
-            },
+            Archive::whole(&["armnn"]),
             Archive::optional(&["armnnUtils"]),
             Archive::optional(&["pipeClient"]),
             Archive::optional(&["pipeCommon"]),
@@ -79,7 +75,7 @@ pub(super) static SDK: Sdk = Sdk {
         Plugin::Backends("armnn{major}/*_backend.so"),
         Plugin::Backends("*_backend.so"),
     ],
-    variables: Variables::NONE,
+
     layout: Layout {
         homes: &["armnn*", "*_build"],
         lib_dirs: &[
@@ -99,15 +95,12 @@ pub(super) static SDK: Sdk = Sdk {
     },
     headers: Headers {
         with_version: &["armnn/Version.hpp"],
-        needs: &[],
         along: &["profiling/common/include"],
-        cxx: Some(|version| {
-            if version.is_some_and(|version| version.part(0) < 32) {
-                "c++14"
-            } else {
-                "c++17"
-            }
+        cxx: Some(|version| match version {
+            Some(version) if version.part(0) < 32 => "c++14",
+            _ => "c++17",
         }),
+        ..Headers::PLAIN
     },
     versions: Versions {
         macros: &[
@@ -126,23 +119,12 @@ pub(super) static SDK: Sdk = Sdk {
         releases: RELEASES,
         ..Versions::PLAIN
     },
-    toolkit: None,
-    driver: None,
+
     // `armnn::GetVersion` returns a C++ string, and older releases lack it.
     ask: None,
-    older_minor_fails: true,
-    archive_is_c: false,
-    host_floors: &[],
     packages,
-    trial: r#"#include <armnn/ArmNN.hpp>
-#include <cstdio>
-
-int main() {
-    armnn::INetworkPtr network = armnn::INetwork::Create();
-    if (!network->AddInputLayer(0)) return 1;
-    std::printf("Arm NN %s built a network\n", ARMNN_VERSION);
-}
-"#,
+    smoke_test: SmokeTest::with_headers(include_str!("smoke_tests/armnn.cpp")),
+    ..Sdk::PLAIN
 };
 
 const fn release(date: [u64; 2], first: [u64; 2], end: [u64; 2]) -> Release {
@@ -181,34 +163,23 @@ const RELEASES: &[Release] = &[
     release([26, 7], [36, 0], [37, 0]),
 ];
 
-fn packages(order: &Order) -> Vec<Package> {
-    let Manager::Apt { debian } = order.manager else {
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    let Manager::Apt { debian } = query.manager else {
         return Vec::new();
     };
-    let shipped = (debian == Some(12)).then(|| Version::of(&[22, 0, 0]));
-    let fits = order.present.is_some()
-        || order.bounds.is_any()
-        || shipped.is_some_and(|v| order.bounds.matches(&v));
-    if !fits
-        || order
-            .extras
-            .iter()
-            .any(|extra| !["tflite-parser", "serializer", HEADERS].contains(extra))
-    {
+    let is_shipped = debian == Some(12) && query.bounds.matches(&Version::of(&[22, 0, 0]));
+    let version_fits = query.present.is_some() || query.bounds.is_any() || is_shipped;
+    let is_packaged = |extra: &&str| ["tflite-parser", "serializer", HEADERS].contains(extra);
+    if !version_fits || !query.extras.iter().all(is_packaged) {
         return Vec::new();
     }
     let mut packages = vec![Package::any("libarmnn-dev")];
-    packages.extend(
-        order
-            .wants("tflite-parser")
-            .then(|| Package::any("libarmnntfliteparser-dev")),
-    );
+    if query.wants("tflite-parser") {
+        packages.push(Package::any("libarmnntfliteparser-dev"));
+    }
     // No package depends on a backend, and no network runs without one. Its name ends in the ABI number.
-    packages.extend(
-        order
-            .present
-            .is_none()
-            .then(|| Package::any("libarmnn-cpuref-backend*")),
-    );
+    if query.present.is_none() {
+        packages.push(Package::any("libarmnn-cpuref-backend*"));
+    }
     packages
 }

@@ -1,28 +1,20 @@
 //! The CUDA toolkit.
 
 use std::ffi::c_int;
+use std::path::Path;
 
 use super::*;
-use crate::{Version, VersionReq};
+use crate::text::file_name;
+use crate::version::Version;
 
+/// For a library whose SONAME has the toolkit's own major number.
 const FOLLOWS_TOOLKIT: &[(u64, u64)] = &[(10, 10), (11, 11), (12, 12), (13, 13), (14, 14)];
 const CULIBOS: Archive = Archive::required(&["culibos"]);
-const CUBLAS_LT: Archive = Archive {
-    stems: &["cublasLt_static"],
-    since: 11,
-    whole: false,
-};
-const JIT_LINK: Archive = Archive {
-    stems: &["nvJitLink_static"],
-    since: 12,
-    whole: false,
-};
-const PTX_COMPILER: Archive = Archive {
-    stems: &["nvptxcompiler_static"],
-    since: 12,
-    whole: false,
-};
+const CUBLAS_LT: Archive = Archive::since(11, &["cublasLt_static"]);
+const JIT_LINK: Archive = Archive::since(12, &["nvJitLink_static"]);
+const PTX_COMPILER: Archive = Archive::since(12, &["nvptxcompiler_static"]);
 
+/// A library of the toolkit that programs link.
 const fn component(
     extra: &'static str,
     stem: &'static str,
@@ -33,10 +25,10 @@ const fn component(
     Part {
         extra,
         stem,
-        role: Role::Linked,
         header: Some(header),
         numbers,
         archives,
+        ..Part::PLAIN
     }
 }
 
@@ -95,16 +87,8 @@ pub(super) static SDK: Sdk = Sdk {
             &[(10, 10), (12, 11), (13, 12)],
             &[
                 Archive::required(&["cusolver_static"]),
-                Archive {
-                    stems: &["cusolver_lapack_static", "lapack_static"],
-                    since: 11,
-                    whole: false,
-                },
-                Archive {
-                    stems: &["cusolver_metis_static", "metis_static"],
-                    since: 12,
-                    whole: false,
-                },
+                Archive::since(11, &["cusolver_lapack_static", "lapack_static"]),
+                Archive::since(12, &["cusolver_metis_static", "metis_static"]),
                 Archive::required(&["cublas_static"]),
                 CUBLAS_LT,
                 Archive::required(&["cusparse_static"]),
@@ -151,7 +135,6 @@ pub(super) static SDK: Sdk = Sdk {
             &[Archive::required(&["cupti_static"])],
         ),
     ],
-    plugins: &[],
     variables: Variables {
         places: &[
             "CUDA_PATH",
@@ -161,7 +144,7 @@ pub(super) static SDK: Sdk = Sdk {
             "CUDA_LIBRARY_PATH",
         ],
         family: Some("CUDA_PATH_V"),
-        ..Variables::NONE
+        ..Variables::PLAIN
     },
     layout: Layout {
         homes: &[
@@ -185,13 +168,15 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         tool: Some("nvcc"),
         pkg_config: &["cudart", "cudart-*", "cuda-*"],
+        windows_dirs: WINDOWS_DIRS,
+        dll_numbers,
         ..Layout::PLAIN
     },
     headers: Headers {
         with_version: &["cuda_runtime_api.h", "cuda.h"],
         needs: &[("cuda_runtime_api.h", "crt/host_defines.h")],
         along: &["nv/target", "cuda/std/version"],
-        cxx: None,
+        ..Headers::PLAIN
     },
     versions: Versions {
         parts: 2,
@@ -217,27 +202,47 @@ pub(super) static SDK: Sdk = Sdk {
         wheel: "nvidia_cuda_runtime",
         ..Versions::PLAIN
     },
-    toolkit: None,
     driver: Some(&nvidia_driver::DRIVER),
     ask: Some(ask),
-    older_minor_fails: false,
+    older_minor: Severity::Warning,
     archive_is_c: true,
-    host_floors: &[],
-    packages,
-    trial: r#"#include <stdio.h>
-
-int cudaRuntimeGetVersion(int *);
-
-int main(void) {
-    int version = 0, status = cudaRuntimeGetVersion(&version);
-    /* Before CUDA 12, even this call wants a driver. */
-    if (status == 35) printf("the CUDA runtime answered that it has no driver to use\n");
-    else if (status == 0) printf("the CUDA runtime is %d.%d\n", version / 1000, version % 1000 / 10);
-    else printf("cudaRuntimeGetVersion gave error %d\n", status);
-    return status != 0 && status != 35;
-}
-"#,
+    packages: cuda_packages::packages,
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/cuda.c")),
+    ..Sdk::PLAIN
 };
+
+/// Where NVIDIA's SDKs keep DLLs and import libraries. A folder named by a number holds the build for
+/// that toolkit.
+pub(super) const WINDOWS_DIRS: &[&str] = &[
+    "bin/[ax][r68]*",
+    "bin/[0-9]*",
+    "bin/[0-9]*/[ax][r68]*",
+    "lib/Win32",
+    "lib/[0-9]*",
+    "lib/[0-9]*/[ax][r68]*",
+];
+
+/// The CUDA major that a Windows folder such as `bin/12.9/x64` is for.
+pub(super) fn toolkit_of_dir(dir: &Path) -> Option<u64> {
+    let is_in_prefix_folder = |dir: &&Path| {
+        let parent = dir.parent().map(file_name).unwrap_or_default();
+        ["bin", "lib", "include"].contains(&parent.as_str())
+    };
+    let numbered = dir.ancestors().take(2).find(is_in_prefix_folder)?;
+    file_name(numbered).split_once('.')?.0.parse().ok()
+}
+
+/// Reads the middle of NVIDIA's DLL names, such as the `64_120_0` of `nvrtc64_120_0.dll`.
+pub(super) fn dll_numbers(text: &str) -> Option<Vec<u64>> {
+    let text = text.strip_prefix("64").unwrap_or(text);
+    let text = text.strip_suffix("_0").unwrap_or(text);
+    Some(match names::numbers_after('_', text)?.as_slice() {
+        // `cudart64_110.dll` is 11.0, and `cupti64_2025.3.1.dll` is numbered by year.
+        [number @ 100..1000] => vec![number / 10, number % 10],
+        [year, ..] if *year >= 1000 => Vec::new(),
+        numbers => numbers.to_vec(),
+    })
+}
 
 /// 12090 is 12.9.
 pub(super) fn decode(number: u64) -> Vec<u64> {
@@ -252,148 +257,8 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
             std::mem::transmute(symbols(c"cudaRuntimeGetVersion")?);
         get(&mut number)
     };
-    (status == 0 && number > 0).then(|| Version::of(&decode(number as u64)))
-}
-
-/// The majors whose packages are known, in the order to offer them: 12 runs on the most machines.
-const PACKAGED: [u64; 3] = [12, 13, 11];
-
-/// The CUDA major that a library built on CUDA should be installed for.
-pub(super) fn major_for(order: &Order) -> Option<u64> {
-    let major = order
-        .toolkit
-        .or(order.ceiling.map(|ceiling| ceiling.min(13)))
-        .unwrap_or(PACKAGED[0]);
-    PACKAGED.contains(&major).then_some(major)
-}
-
-fn packages(order: &Order) -> Vec<Package> {
-    let allowed = |major: &u64| {
-        order
-            .bounds
-            .intersect(&VersionReq::series(&[*major]))
-            .is_ok()
-    };
-    let major = match order.present {
-        Some(version) => Some(version.part(0)),
-        None if order.toolkit.is_some() => major_for(order).filter(allowed),
-        None => major_for(order)
-            .filter(allowed)
-            .or_else(|| PACKAGED.into_iter().find(allowed)),
-    };
-    let Some(major) = major.filter(|major| PACKAGED.contains(major)) else {
-        return Vec::new();
-    };
-    let toolkit = match order.present {
-        Some(version) => VersionReq::series(&[major, version.part(1)]),
-        None => order
-            .bounds
-            .and(&VersionReq::between(&[major], Some(&[major + 1]))),
-    };
-    // The first release whose packages have all that is wanted.
-    let oldest: &[u64] = match order.manager {
-        Manager::Pip if order.wants(STATIC) => &[12, 9],
-        _ if order.manager == Manager::Conda || order.wants("nvjitlink") => &[12],
-        _ => &[11],
-    };
-    let Ok(toolkit) = toolkit.intersect(&VersionReq::between(oldest, None)) else {
-        return Vec::new();
-    };
-    let components = order
-        .extras
-        .iter()
-        .filter_map(|extra| SDK.part(extra))
-        .collect();
-    match order.manager {
-        Manager::Pip => wheels(order, major, &toolkit, components),
-        // CUDA 13 has no archive of cuFFT without callbacks.
-        Manager::Conda if major >= 13 && order.wants(STATIC) && order.wants("cufft") => Vec::new(),
-        Manager::Conda => conda(order, major, toolkit, components),
-        Manager::Apt { .. } => {
-            Vec::from_iter(order.present.map(|_| Package::any("nvidia-cuda-dev")))
-        }
+    if status != 0 || number <= 0 {
+        return None;
     }
-}
-
-fn conda(order: &Order, major: u64, toolkit: VersionReq, components: Vec<&Part>) -> Vec<Package> {
-    let platform = match order.platform {
-        ("linux", "x86_64") => "linux-64",
-        ("linux", "aarch64") => "linux-aarch64",
-        ("windows", "x86_64") if !order.wants(STATIC) || components.is_empty() => "win-64",
-        _ => return Vec::new(),
-    };
-    // The headers under `crt/` were part of the compiler until 12.2.
-    let has_crt = toolkit
-        .intersect(&VersionReq::between(&[12, 2], None))
-        .is_ok();
-    let package = |library: &str, kind: &str| {
-        Package::any(&match library {
-            "crt" if has_crt => format!("cuda-crt-dev_{platform}"),
-            "crt" | "nvptxcompiler" => format!("cuda-nvcc-dev_{platform}"),
-            "culibos" if major < 13 => format!("cuda-cudart-{kind}"),
-            "cuda" => format!("cuda-driver-{kind}"),
-            "cudart" | "culibos" | "nvrtc" | "cupti" => format!("cuda-{library}-{kind}"),
-            _ => format!(
-                "lib{}-{kind}",
-                library.trim_end_matches("Lt").to_lowercase()
-            ),
-        })
-    };
-    let mut packages = vec![Package::new("cuda-version", toolkit)];
-    for part in [&SDK.main].into_iter().chain(components) {
-        let archives = if order.wants(STATIC) {
-            part.archives
-        } else {
-            &[]
-        };
-        packages.extend(
-            (archives.is_empty() || order.wants(HEADERS)).then(|| package(part.stem, "dev")),
-        );
-        let libraries = archives
-            .iter()
-            .filter_map(|archive| archive.stems[0].split(['_', '-']).next());
-        packages.extend(libraries.map(|library| package(library, "static")));
-    }
-    packages.extend(order.wants(HEADERS).then(|| package("crt", "dev")));
-    packages
-}
-
-fn wheels(order: &Order, major: u64, toolkit: &VersionReq, components: Vec<&Part>) -> Vec<Package> {
-    if order.wants("driver") || order.wants(STATIC) && !components.is_empty() {
-        return Vec::new();
-    }
-    // From CUDA 13 on, the names no longer carry the major.
-    let wheel = |name: &str, bounds| match major {
-        13.. => Package::new(&format!("nvidia-{name}"), bounds),
-        _ => Package::new(&format!("nvidia-{name}-cu{major}"), bounds),
-    };
-    let mut packages = Vec::new();
-    packages.extend(
-        order
-            .present
-            .is_none()
-            .then(|| wheel("cuda-runtime", toolkit.clone())),
-    );
-    packages.extend(order.wants(HEADERS).then(|| {
-        wheel(
-            if major >= 13 { "cuda-crt" } else { "cuda-nvcc" },
-            toolkit.clone(),
-        )
-    }));
-    for part in components {
-        let number = part
-            .numbers
-            .iter()
-            .find(|(known, _)| *known == major)
-            .map(|(_, number)| *number);
-        let own_major = number.map_or_else(VersionReq::default, |n| {
-            VersionReq::between(&[n], Some(&[n + 1]))
-        });
-        packages.push(match part.extra {
-            "nvrtc" | "cupti" => wheel(&format!("cuda-{}", part.extra), toolkit.clone()),
-            "cublaslt" => wheel("cublas", own_major),
-            extra => wheel(extra, own_major),
-        });
-    }
-    packages
+    Some(Version::of(&decode(number as u64)))
 }

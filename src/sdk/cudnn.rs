@@ -1,7 +1,7 @@
 //! cuDNN.
 
 use super::*;
-use crate::{Version, VersionReq};
+use crate::version::{Version, VersionReq};
 
 const fn sub_library(stem: &'static str, majors: &'static [u64]) -> Plugin {
     Plugin::SubLibrary { stem, majors }
@@ -16,7 +16,6 @@ pub(super) static SDK: Sdk = Sdk {
         archives: &[Archive::required(&["cudnn_static"])],
         ..Part::PLAIN
     },
-    extras: &[],
     plugins: &[
         sub_library("cudnn_ops_infer", &[8]),
         sub_library("cudnn_ops_train", &[8]),
@@ -38,13 +37,16 @@ pub(super) static SDK: Sdk = Sdk {
     variables: Variables {
         places: &["CUDNN_PATH", "CUDNN_HOME", "CUDNN_LIBRARY"],
         includes: &["CUDNN_INCLUDE_DIR"],
-        ..Variables::NONE
+        ..Variables::PLAIN
     },
     layout: Layout {
         homes: &["nvidia/cudnn", "cudnn*", "v[0-9]*"],
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA/CUDNN"],
         pkg_config: &["cudnn"],
+        windows_dirs: cuda::WINDOWS_DIRS,
+        dll_numbers: cuda::dll_numbers,
+        toolkit_of_dir: cuda::toolkit_of_dir,
         ..Layout::PLAIN
     },
     headers: Headers {
@@ -58,8 +60,7 @@ pub(super) static SDK: Sdk = Sdk {
             ("cudnn.h", "cuda_runtime_api.h"),
             ("cudnn.h", "cuda_runtime.h"),
         ],
-        along: &[],
-        cxx: None,
+        ..Headers::PLAIN
     },
     versions: Versions {
         packages_are_finer: true,
@@ -68,29 +69,25 @@ pub(super) static SDK: Sdk = Sdk {
         toolkit_marks: &["_cuda", "_cu"],
         ..Versions::PLAIN
     },
-    toolkit: Some(&cuda::SDK),
-    driver: None,
+    built_on: Some(&cuda::SDK),
     ask: Some(ask),
-    older_minor_fails: true,
-    archive_is_c: false,
-    host_floors: &[],
     packages,
-    trial: r#"#include <stdio.h>
-
-size_t cudnnGetVersion(void);
-
-int main(void) {
-    unsigned long version = cudnnGetVersion();
-    printf("cudnnGetVersion gave %lu\n", version);
-    return version == 0;
-}
-"#,
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/cudnn.c")),
+    ..Sdk::PLAIN
 };
 
 /// 8907 is 8.9.7, and 91002 is 9.10.2: later majors leave two digits for the minor.
-pub(super) fn decode(number: u64) -> Version {
-    let major = if number < 10_000 { 1000 } else { 10_000 };
-    Version::of(&[number / major, number % major / 100, number % 100])
+pub(super) fn decode(number: u64) -> Option<Version> {
+    let major = match number {
+        0 => return None,
+        1..10_000 => 1000,
+        _ => 10_000,
+    };
+    Some(Version::of(&[
+        number / major,
+        number % major / 100,
+        number % 100,
+    ]))
 }
 
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
@@ -100,32 +97,34 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
             std::mem::transmute(symbols(c"cudnnGetVersion")?);
         get()
     };
-    (number > 0).then(|| decode(number as u64))
+    decode(number as u64)
 }
 
-fn packages(order: &Order) -> Vec<Package> {
-    let Some(cuda) = cuda::major_for(order).filter(|_| !order.wants(STATIC)) else {
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    let Some(cuda) = cuda_packages::major_for(query) else {
         return Vec::new();
     };
     // There is no cuDNN 8 for CUDA 13.
-    let built = VersionReq::between(&[if cuda >= 13 { 9 } else { 8 }], None);
-    match (order.manager, order.present) {
-        _ if order.bounds.intersect(&built).is_err() => Vec::new(),
-        (Manager::Pip, _) => vec![Package::new(
-            &format!("nvidia-cudnn-cu{cuda}"),
-            order.bounds.clone(),
-        )],
-        (Manager::Conda, _) => {
-            vec![
-                Package::new("cudnn", order.bounds.clone()),
-                Package::new("cuda-version", VersionReq::series(&[cuda])),
-            ]
-        }
-        (Manager::Apt { .. }, Some(version)) => match (version.part(0), order.toolkit) {
-            (major @ ..=8, _) => vec![Package::any(&format!("libcudnn{major}-dev"))],
-            (major, Some(cuda)) => vec![Package::any(&format!("libcudnn{major}-dev-cuda-{cuda}"))],
+    let oldest = if cuda >= 13 { 9 } else { 8 };
+    if query.wants(STATIC) || !query.bounds.overlaps(&VersionReq::at_least(&[oldest])) {
+        return Vec::new();
+    }
+    let bounds = query.bounds.clone();
+    match query.manager {
+        Manager::Pip => vec![Package::new(&format!("nvidia-cudnn-cu{cuda}"), bounds)],
+        Manager::Conda => vec![
+            Package::new("cudnn", bounds),
+            Package::new("cuda-version", VersionReq::series(&[cuda])),
+        ],
+        Manager::Apt { .. } => match (
+            query.present.map(|version| version.part(0)),
+            query.major_of(&cuda::SDK),
+        ) {
+            (Some(major @ ..=8), _) => vec![Package::any(&format!("libcudnn{major}-dev"))],
+            (Some(major), Some(cuda)) => {
+                vec![Package::any(&format!("libcudnn{major}-dev-cuda-{cuda}"))]
+            }
             _ => Vec::new(),
         },
-        _ => Vec::new(),
     }
 }

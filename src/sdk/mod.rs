@@ -1,29 +1,48 @@
-//! All that is known about each SDK, as tables. No other folder names a particular SDK.
+//! All that is known about each SDK, as tables. No other folder knows a vendor, by name or by habit.
 
 mod armnn;
 mod cuda;
+mod cuda_packages;
 mod cudnn;
+mod driver;
+mod names;
 mod nvidia_driver;
 mod onnxruntime;
 mod packages;
+mod parts;
 mod table;
 mod tensorrt;
+#[cfg(test)]
+pub(crate) mod test_toolkit;
 
+pub(crate) use driver::*;
+pub(crate) use names::*;
 pub(crate) use packages::*;
+pub(crate) use parts::*;
 pub(crate) use table::*;
 
+/// Every SDK, in the order of a survey.
 pub(crate) static ALL: &[&Sdk] = &[
     &armnn::SDK,
     &onnxruntime::SDK,
     &cuda::SDK,
     &cudnn::SDK,
     &tensorrt::SDK,
+    #[cfg(test)]
+    &test_toolkit::TOOLKIT,
+    #[cfg(test)]
+    &test_toolkit::NETWORKS,
 ];
 
-/// The two extras that every SDK has.
+/// The driver that `Host::has_driver` and the getters beside it describe.
+pub(crate) static HOST_DRIVER: &Driver = &nvidia_driver::DRIVER;
+
+/// The extra that every SDK has for headers that compile.
 pub(crate) const HEADERS: &str = "headers";
+/// The extra that every SDK has for linking its archives.
 pub(crate) const STATIC: &str = "static";
 
+/// The SDK that a requirement calls `name`.
 pub(crate) fn named(name: &str) -> Option<&'static Sdk> {
     ALL.iter().copied().find(|sdk| same_name(sdk.name, name))
 }
@@ -34,43 +53,57 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
         .eq_ignore_ascii_case(&b.replace('_', "-"))
 }
 
+/// One major version of one toolkit, such as CUDA 12.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct ToolkitMajor {
+    pub(crate) toolkit: &'static Sdk,
+    pub(crate) major: u64,
+}
+
 impl Sdk {
+    /// Every extra that a requirement may name.
     pub(crate) fn extra_names(&self) -> Vec<&'static str> {
         let mut names: Vec<_> = self.extras.iter().map(|part| part.extra).collect();
         names.extend([HEADERS, STATIC]);
         names
     }
 
+    /// The part that an extra stands for.
     pub(crate) fn part(&self, extra: &str) -> Option<&'static Part> {
         self.extras.iter().find(|part| part.extra == extra)
     }
 
+    /// The main library, those that are always linked with it, and those of the extras.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
+        [&self.main]
+            .into_iter()
+            .chain(self.also_linked)
+            .chain(self.extras)
+    }
+
     /// Whether other SDKs are built for one major version of this one.
     pub(crate) fn is_toolkit(&'static self) -> bool {
-        ALL.iter().any(|sdk| sdk.toolkit == Some(self))
+        ALL.iter().any(|sdk| sdk.built_on == Some(self))
     }
 
-    /// `ARMNN_ROOT` for `ROOT`.
+    /// The toolkit whose version decides which build of this SDK, with these extras, will do.
+    pub(crate) fn toolkit_with(&'static self, extras: &[&str]) -> Option<&'static Sdk> {
+        if self.is_toolkit() {
+            return Some(self);
+        }
+        let mut parts = extras.iter().filter_map(|extra| self.part(extra));
+        self.built_on
+            .or_else(|| parts.find_map(|part| part.built_on))
+    }
+
+    /// Whether the main library looks for plugins in its own folder.
+    pub(crate) fn has_providers(&self) -> bool {
+        self.extras.iter().any(Part::is_provider)
+    }
+
+    /// The name of one of its own variables: `ARMNN_ROOT` for `ROOT`.
     pub(crate) fn variable(&self, suffix: &str) -> String {
         format!("{}_{suffix}", self.name.to_ascii_uppercase())
-    }
-}
-
-impl Part {
-    /// Whether a library with this number in its name is known to belong to another toolkit.
-    pub(crate) fn is_foreign(&self, number: u64, toolkit: u64) -> bool {
-        let own = self.numbers.iter().find(|(major, _)| *major == toolkit);
-        own.is_some_and(|(_, own)| *own != number)
-            && self.numbers.iter().any(|(_, known)| *known == number)
-    }
-
-    /// The one toolkit that has a library with this number in its name.
-    pub(crate) fn toolkit_of(&self, number: u64) -> Option<u64> {
-        let mut toolkits = self.numbers.iter().filter(|(_, known)| *known == number);
-        toolkits
-            .next()
-            .filter(|_| toolkits.next().is_none())
-            .map(|(major, _)| *major)
     }
 }
 

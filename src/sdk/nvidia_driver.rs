@@ -2,9 +2,9 @@
 
 use std::ffi::c_int;
 
-use super::{Driver, DriverAnswer, Symbols, cuda};
-use crate::Version;
-use crate::text::first_numbers;
+use super::{Driver, DriverAnswer, DriverVersion, Symbols, cuda};
+use crate::text::first_dotted;
+use crate::version::Version;
 
 pub(super) static DRIVER: Driver = Driver {
     title: "NVIDIA driver",
@@ -19,6 +19,7 @@ pub(super) static DRIVER: Driver = Driver {
         "/usr/lib/aarch64-linux-gnu/nvidia",
         "/usr/local/nvidia/lib64",
     ],
+    stub_dir: "stubs",
     report: "/proc/driver/nvidia/version",
     other_scale: "/etc/nv_tegra_release",
     tool: "nvidia-smi",
@@ -63,38 +64,40 @@ const BRANCHES: &[(u64, [u64; 2])] = &[
 fn ceiling(driver: &Version) -> Option<Version> {
     let branch = driver.part(0);
     let (newest, _) = BRANCHES.last()?;
-    let (_, toolkit) = BRANCHES
-        .iter()
-        .rfind(|(first, _)| *first <= branch)
-        .filter(|_| branch < newest + 5)?;
+    if branch >= newest + 5 {
+        return None;
+    }
+    let (_, toolkit) = BRANCHES.iter().rfind(|(first, _)| *first <= branch)?;
     Some(Version::of(toolkit))
+}
+
+/// The version in `word`, if it has two numbers or more.
+fn version_in(word: &str) -> Option<Version> {
+    Version::as_spelled(first_dotted(word)?).filter(|version| version.release().len() >= 2)
 }
 
 /// The first dotted number that can be a driver's. WSL's `libcuda.so.1.1` has none.
 fn from_text(text: &str) -> Option<Version> {
     let words = text.lines().next()?.split_whitespace();
-    let mut found = words
-        .filter_map(first_numbers)
-        .filter(|numbers| numbers.len() >= 2 && numbers[0] >= 100);
-    found.next().map(|numbers| Version::of(&numbers))
+    words
+        .filter_map(version_in)
+        .find(|version| version.part(0) >= 100)
 }
 
 /// Drivers from 610 on use the second label of each pair.
-fn from_tool(output: &str) -> (Option<Version>, Option<Version>) {
+fn from_tool(output: &str) -> DriverVersion {
     let after = |labels: [&str; 2]| {
         let (_, rest) = labels.iter().find_map(|label| output.split_once(label))?;
-        let word = rest
-            .trim_start_matches([':', ' '])
-            .split_whitespace()
-            .next()?;
-        first_numbers(word)
-            .filter(|numbers| numbers.len() >= 2)
-            .map(|numbers| Version::of(&numbers))
+        version_in(
+            rest.trim_start_matches([':', ' '])
+                .split_whitespace()
+                .next()?,
+        )
     };
-    (
-        after(["Driver Version", "KMD Version"]),
-        after(["CUDA Version", "CUDA UMD Version"]),
-    )
+    DriverVersion {
+        version: after(["Driver Version", "KMD Version"]),
+        ceiling: after(["CUDA Version", "CUDA UMD Version"]),
+    }
 }
 
 unsafe fn ask(symbols: Symbols) -> DriverAnswer {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use super::*;
-use crate::{Version, VersionReq};
+use crate::version::{Version, VersionReq};
 
 pub(super) static SDK: Sdk = Sdk {
     name: "onnxruntime",
@@ -18,6 +18,7 @@ pub(super) static SDK: Sdk = Sdk {
         Part {
             extra: "cuda",
             stem: "onnxruntime_providers_cuda",
+            built_on: Some(&cuda::SDK),
             // Some providers list cuDNN as a dependency; that of 1.32 does not.
             role: Role::Provider {
                 opens: &[&cudnn::SDK],
@@ -27,6 +28,7 @@ pub(super) static SDK: Sdk = Sdk {
         Part {
             extra: "tensorrt",
             stem: "onnxruntime_providers_tensorrt",
+            built_on: Some(&cuda::SDK),
             role: Role::Provider { opens: &[] },
             ..Part::PLAIN
         },
@@ -43,7 +45,7 @@ pub(super) static SDK: Sdk = Sdk {
             "ONNXRUNTIME_DIR",
         ],
         at_run_time: Some("ORT_DYLIB_PATH"),
-        ..Variables::NONE
+        ..Variables::PLAIN
     },
     layout: Layout {
         homes: &["onnxruntime", "onnxruntime-*[!o]"],
@@ -78,9 +80,7 @@ pub(super) static SDK: Sdk = Sdk {
     },
     headers: Headers {
         with_version: &["onnxruntime_c_api.h"],
-        needs: &[],
-        along: &[],
-        cxx: None,
+        ..Headers::PLAIN
     },
     versions: Versions {
         macros: &[&["ORT_API_VERSION"]],
@@ -92,52 +92,39 @@ pub(super) static SDK: Sdk = Sdk {
         wheel: "onnxruntime",
         ..Versions::PLAIN
     },
-    toolkit: None,
-    driver: None,
     ask: Some(ask),
     // The minor is the API level, and a library serves only the levels up to its own.
-    older_minor_fails: true,
-    archive_is_c: false,
+    older_minor: Severity::Error,
     host_floors: &[
         HostFloor {
             since: [1, 24],
-            of: "macOS",
+            of: Platform::MacOs,
             oldest: &[14, 0],
         },
         HostFloor {
             since: [1, 23],
-            of: "macOS",
+            of: Platform::MacOs,
             oldest: &[13, 4],
         },
         HostFloor {
             since: [1, 21],
-            of: "macOS",
+            of: Platform::MacOs,
             oldest: &[13, 3],
         },
         HostFloor {
             since: [1, 16],
-            of: "glibc",
+            of: Platform::Glibc,
             oldest: &[2, 28],
         },
         HostFloor {
             since: [1, 15],
-            of: "Windows",
+            of: Platform::Windows,
             oldest: &[10],
         },
     ],
     packages,
-    trial: r#"#include <stdio.h>
-
-struct base { const void *(*api)(unsigned); const char *(*version)(void); };
-const struct base *OrtGetApiBase(void);
-
-int main(void) {
-    const struct base *base = OrtGetApiBase();
-    if (!base->api(1)) return 1;
-    printf("ONNX Runtime %s gave its API\n", base->version());
-    return 0;
-}
-"#,
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/onnxruntime.c")),
+    ..Sdk::PLAIN
 };
 
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
@@ -151,59 +138,65 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         let get_base: unsafe extern "system" fn() -> *const ApiBase =
             std::mem::transmute(symbols(c"OrtGetApiBase")?);
         let text = get_base().as_ref()?.get_version_string?();
-        (!text.is_null())
-            .then(|| CStr::from_ptr(text))?
-            .to_str()
-            .ok()?
-            .parse()
-            .ok()
+        if text.is_null() {
+            return None;
+        }
+        CStr::from_ptr(text).to_str().ok()?.parse().ok()
     }
 }
 
-fn packages(order: &Order) -> Vec<Package> {
-    let gpu = order.wants("cuda") || order.wants("tensorrt");
-    let package = match order.manager {
-        _ if order.wants(STATIC) => return Vec::new(),
-        Manager::Pip if order.wants(HEADERS) => return Vec::new(),
-        Manager::Pip if gpu => {
-            let built_for_toolkit = match cuda::major_for(order) {
-                Some(12) => VersionReq::between(&[1, 19], Some(&[1, 27])),
-                Some(13) => VersionReq::between(&[1, 27], None),
-                _ => return Vec::new(),
-            };
-            // With no CUDA and no driver to match, whichever build the bounds allow will do.
-            let free = order.toolkit.is_none() && order.ceiling.is_none();
-            let bounds = order
-                .bounds
-                .intersect(&built_for_toolkit)
-                .ok()
-                .or_else(|| free.then(|| order.bounds.clone()));
-            let Some(bounds) = bounds else {
-                return Vec::new();
-            };
-            let name = if order.toolkit.is_some() {
-                "onnxruntime-gpu"
-            } else {
-                "onnxruntime-gpu[cuda,cudnn]"
-            };
-            Package {
-                replaces: Some("onnxruntime"),
-                ..Package::new(name, bounds)
-            }
-        }
-        Manager::Pip => Package::new("onnxruntime", order.bounds.clone()),
-        Manager::Conda if !gpu => Package::new("onnxruntime-cpp", order.bounds.clone()),
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    let wants_gpu = query.wants("cuda") || query.wants("tensorrt");
+    match query.manager {
+        _ if query.wants(STATIC) => Vec::new(),
+        Manager::Pip => Vec::from_iter(wheel(query, wants_gpu)),
+        _ if wants_gpu => Vec::new(),
+        Manager::Conda => vec![Package::new("onnxruntime-cpp", query.bounds.clone())],
         Manager::Apt { debian }
-            if !gpu && (order.present.is_some() || debian >= Some(13) && order.bounds.is_any()) =>
+            if query.present.is_some() || debian >= Some(13) && query.bounds.is_any() =>
         {
-            Package::any("libonnxruntime-dev")
+            vec![Package::any("libonnxruntime-dev")]
         }
-        _ => return Vec::new(),
+        Manager::Apt { .. } => Vec::new(),
+    }
+}
+
+fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
+    if query.wants(HEADERS) {
+        return None;
+    }
+    let package = if wants_gpu {
+        gpu_wheel(query)?
+    } else {
+        Package::new("onnxruntime", query.bounds.clone())
     };
-    let has_a_library = order.manager != Manager::Pip
-        || package
-            .bounds
-            .intersect(&VersionReq::between(&[1, 19], None))
-            .is_ok();
-    has_a_library.then_some(package).into_iter().collect()
+    // Older wheels have only the Python module.
+    package
+        .bounds
+        .intersect(&VersionReq::at_least(&[1, 19]))
+        .ok()?;
+    Some(package)
+}
+
+fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
+    let built_for_toolkit = match cuda_packages::major_for(query)? {
+        12 => VersionReq::between(&[1, 19], &[1, 27]),
+        13 => VersionReq::at_least(&[1, 27]),
+        _ => return None,
+    };
+    let bounds = match query.bounds.intersect(&built_for_toolkit) {
+        Ok(bounds) => bounds,
+        // With no CUDA and no driver to match, whichever build the bounds allow will do.
+        Err(_) if query.toolkit.is_none() && query.ceiling.is_none() => query.bounds.clone(),
+        Err(_) => return None,
+    };
+    let name = if query.toolkit.is_some() {
+        "onnxruntime-gpu"
+    } else {
+        "onnxruntime-gpu[cuda,cudnn]"
+    };
+    Some(Package {
+        replaces: Some("onnxruntime"),
+        ..Package::new(name, bounds)
+    })
 }

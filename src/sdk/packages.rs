@@ -1,7 +1,10 @@
 //! What an SDK's table is asked when something must be installed, and what it answers.
 
-use crate::{Version, VersionReq};
+use super::{Sdk, ToolkitMajor};
+use crate::target::Target;
+use crate::version::{Version, VersionReq};
 
+/// A family of packages. Several tools may install from one: pip, uv and Poetry all take wheels.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Manager {
     Pip,
@@ -12,27 +15,44 @@ pub(crate) enum Manager {
     },
 }
 
-pub(crate) struct Order<'a> {
+/// Asks which packages would supply an SDK, or complete an install of it.
+pub(crate) struct PackageQuery<'a> {
     pub(crate) manager: Manager,
-    /// Rust's `target_os` and `target_arch`.
-    pub(crate) platform: (&'static str, &'static str),
-    /// The install that only lacks `extras`; `None` if the SDK itself is wanted too.
+    pub(crate) target: &'a Target,
+    /// The version of the install that only lacks `extras`; `None` if the SDK itself is wanted too.
     pub(crate) present: Option<&'a Version>,
     pub(crate) extras: &'a [&'static str],
     pub(crate) bounds: &'a VersionReq,
-    /// The major version of the toolkit that is there, or that another library was built for.
-    pub(crate) toolkit: Option<u64>,
-    /// The newest toolkit major that the driver runs.
-    pub(crate) ceiling: Option<u64>,
+    /// The toolkit that is there, or that another library was built for.
+    pub(crate) toolkit: Option<ToolkitMajor>,
+    /// The newest toolkit that the driver runs.
+    pub(crate) ceiling: Option<ToolkitMajor>,
 }
 
-impl Order<'_> {
+impl PackageQuery<'_> {
     pub(super) fn wants(&self, extra: &str) -> bool {
         self.extras.contains(&extra)
     }
+
+    /// The major version of `toolkit` that the packages must be built for, if that is settled.
+    pub(super) fn major_of(&self, toolkit: &'static Sdk) -> Option<u64> {
+        Some(self.toolkit.filter(|known| known.toolkit == toolkit)?.major)
+    }
+
+    /// The newest major version of `toolkit` that the driver runs, if there is a driver.
+    pub(super) fn ceiling_of(&self, toolkit: &'static Sdk) -> Option<u64> {
+        Some(self.ceiling.filter(|known| known.toolkit == toolkit)?.major)
+    }
+
+    /// Rust's `target_os` and `target_arch`.
+    pub(super) fn platform(&self) -> (&'static str, &'static str) {
+        (self.target.os, self.target.architecture.cpu)
+    }
 }
 
+/// A package to install.
 pub(crate) struct Package {
+    /// As its manager spells it, with the extras of a wheel.
     pub(crate) name: String,
     pub(crate) bounds: VersionReq,
     /// A package that owns the same files, and must go first.

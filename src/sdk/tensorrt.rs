@@ -1,7 +1,7 @@
 //! TensorRT.
 
 use super::*;
-use crate::Version;
+use crate::version::Version;
 
 pub(super) static SDK: Sdk = Sdk {
     name: "tensorrt",
@@ -26,16 +26,18 @@ pub(super) static SDK: Sdk = Sdk {
             ..Part::PLAIN
         },
     ],
-    plugins: &[],
     variables: Variables {
         places: &["TENSORRT_HOME"],
-        ..Variables::NONE
+        ..Variables::PLAIN
     },
     layout: Layout {
         homes: &["TensorRT-*[!o]", "tensorrt_libs"],
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA*/TensorRT*"],
         pkg_config: &["nvinfer", "tensorrt"],
+        windows_dirs: cuda::WINDOWS_DIRS,
+        dll_numbers: cuda::dll_numbers,
+        toolkit_of_dir: cuda::toolkit_of_dir,
         ..Layout::PLAIN
     },
     headers: Headers {
@@ -44,8 +46,8 @@ pub(super) static SDK: Sdk = Sdk {
             ("NvInferRuntimeBase.h", "cuda_runtime_api.h"),
             ("NvInferRuntimeCommon.h", "cuda_runtime_api.h"),
         ],
-        along: &[],
         cxx: Some(|_| "c++17"),
+        ..Headers::PLAIN
     },
     versions: Versions {
         parts: 4,
@@ -66,23 +68,11 @@ pub(super) static SDK: Sdk = Sdk {
         toolkit_marks: &[".cuda-", "_cu"],
         ..Versions::PLAIN
     },
-    toolkit: Some(&cuda::SDK),
-    driver: None,
+    built_on: Some(&cuda::SDK),
     ask: Some(ask),
-    older_minor_fails: true,
-    archive_is_c: false,
-    host_floors: &[],
     packages,
-    trial: r#"#include <stdio.h>
-
-extern "C" int getInferLibVersion();
-
-int main() {
-    int version = getInferLibVersion();
-    printf("getInferLibVersion gave %d\n", version);
-    return version <= 0;
-}
-"#,
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/tensorrt.cpp")),
+    ..Sdk::PLAIN
 };
 
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
@@ -92,29 +82,25 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
             std::mem::transmute(symbols(c"getInferLibVersion")?);
         get()
     };
-    (number > 0).then(|| cudnn::decode(number as u64))
+    cudnn::decode(number.try_into().ok()?)
 }
 
-fn packages(order: &Order) -> Vec<Package> {
-    match (order.manager, cuda::major_for(order)) {
-        (Manager::Pip, Some(cuda)) if !order.wants(HEADERS) && !order.wants(STATIC) => {
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    match (query.manager, cuda_packages::major_for(query)) {
+        (Manager::Pip, Some(cuda)) if !query.wants(HEADERS) && !query.wants(STATIC) => {
             vec![Package::new(
                 &format!("tensorrt-cu{cuda}-libs"),
-                order.bounds.clone(),
+                query.bounds.clone(),
             )]
         }
-        (Manager::Apt { .. }, _) if order.present.is_some() => {
+        (Manager::Apt { .. }, _) if query.present.is_some() => {
             let mut packages = vec![Package::any("libnvinfer-dev")];
-            packages.extend(
-                order
-                    .wants("onnx-parser")
-                    .then(|| Package::any("libnvonnxparsers-dev")),
-            );
-            packages.extend(
-                order
-                    .wants("plugin")
-                    .then(|| Package::any("libnvinfer-plugin-dev")),
-            );
+            if query.wants("onnx-parser") {
+                packages.push(Package::any("libnvonnxparsers-dev"));
+            }
+            if query.wants("plugin") {
+                packages.push(Package::any("libnvinfer-plugin-dev"));
+            }
             packages
         }
         _ => Vec::new(),

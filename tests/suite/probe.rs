@@ -77,7 +77,11 @@ fn json_has_the_promised_keys_whatever_a_path_holds() {
     let tree = Tree::new();
     let dir = "a \"b\" \\ \n é";
     tree.cuda(dir, 12, 4).cuda("old", 11, 8);
-    let machine = tree.machine(&["VIRTUAL_ENV=@/old", &format!("CONDA_PREFIX=@/{dir}")]);
+    let machine = tree.machine(&[
+        "VIRTUAL_ENV=@/old",
+        &format!("CONDA_PREFIX=@/{dir}"),
+        "MLFIND_RPATH=origin",
+    ]);
     let report = json(&probe(&["--json", "cuda>=12", "armnn"], &machine).stdout);
     assert_eq!(report["format"], 1.0.into());
     assert!(text(&report["target"]).contains("-linux-"));
@@ -112,7 +116,8 @@ fn json_has_the_promised_keys_whatever_a_path_holds() {
     fs::rename(tree.at("old"), &not_utf8).unwrap();
     let printed = run(command(probe_path())
         .args(["--json", "cuda"])
-        .env("CUDA_ROOT", not_utf8))
+        .env("CUDA_ROOT", not_utf8)
+        .env("MLFIND_RPATH", "origin"))
     .ok();
     assert_eq!(text(&json(&printed)["results"][0]["version"]), "11.8");
 }

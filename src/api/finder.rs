@@ -1,0 +1,276 @@
+//! The one-call functions with options.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Host, Library, Outcome, report};
+use crate::diagnose;
+use crate::error::Error;
+use crate::machine::Machine;
+use crate::machine::env::{Env, Supplied};
+use crate::problem::Problem;
+use crate::requirement::{Need, Requirement};
+use crate::sdk;
+use crate::select::{LinkOptions, Purpose, Request};
+use crate::solve::{Selection, Solver};
+use crate::sources::Sources;
+use crate::target::Target;
+use crate::text::one_line;
+
+/// A check that was given to [`Finder::check`].
+type Check = Arc<dyn Fn(&Library) -> Vec<Problem> + Send + Sync>;
+
+/// The one-call functions with options, and the full report.
+///
+/// ```no_run
+/// use mlfind::{Finder, Problem, ProblemKind};
+///
+/// let library = Finder::new()
+///     .root("vendor/onnxruntime")
+///     .check(|library| {
+///         if library.root().join("LICENSE").exists() {
+///             return vec![];
+///         }
+///         vec![Problem::new(ProblemKind::Other, "it has no licence to ship")]
+///     })
+///     .find("onnxruntime>=1.17")?;
+/// # Ok::<(), mlfind::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Finder {
+    roots: Vec<PathBuf>,
+    target: Option<String>,
+    env: Option<Supplied>,
+    project: Option<PathBuf>,
+    checks: Vec<Check>,
+    exhaustive: bool,
+}
+
+impl Finder {
+    /// A finder for the target of the build script that it runs in, or else for this machine.
+    pub fn new() -> Self {
+        Finder::default()
+    }
+
+    /// Adds a prefix, a library folder or a library file, to be searched after the SDK's variables.
+    #[must_use]
+    pub fn root(mut self, path: impl Into<PathBuf>) -> Self {
+        self.roots.push(path.into());
+        self
+    }
+
+    /// Takes `dir` as the project, whose environments are searched and whose tools the fixes use. In a
+    /// build script that is the package being built, unless this says otherwise.
+    #[must_use]
+    pub fn project(mut self, dir: impl Into<PathBuf>) -> Self {
+        let dir = dir.into();
+        self.project = Some(std::path::absolute(&dir).unwrap_or(dir));
+        self
+    }
+
+    /// Finds libraries for this Rust target triple.
+    #[must_use]
+    pub fn target(mut self, triple: &str) -> Self {
+        self.target = Some(triple.to_owned());
+        self
+    }
+
+    /// Reads these variables, and none of the process's own.
+    #[must_use]
+    pub fn env<K, V>(mut self, variables: impl IntoIterator<Item = (K, V)>) -> Self
+    where
+        K: Into<OsString>,
+        V: Into<OsString>,
+    {
+        self.env = Some(
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect(),
+        );
+        self
+    }
+
+    /// Adds a check of your own. An install that it returns problems for is refused with them as the
+    /// reason. It sees only the SDKs that this finder is asked for, and only installs that fit
+    /// otherwise; it may see one more than once.
+    #[must_use]
+    pub fn check(
+        mut self,
+        check: impl Fn(&Library) -> Vec<Problem> + Send + Sync + 'static,
+    ) -> Self {
+        self.checks.push(Arc::new(check));
+        self
+    }
+
+    /// Makes [`report`](Finder::report) and [`survey`](Finder::survey) go on past the install that
+    /// wins, and judge every other.
+    #[must_use]
+    pub fn exhaustive(mut self, exhaustive: bool) -> Self {
+        self.exhaustive = exhaustive;
+        self
+    }
+
+    /// As [`find`](crate::find).
+    pub fn find(&self, requirement: &str) -> Result<Library, Error> {
+        Ok(Library::of(
+            &self.select_one(requirement, Purpose::Compile)?,
+            0,
+        ))
+    }
+
+    /// Chooses for all the requirements together, as `link_all` would, and tells what became of each.
+    ///
+    /// Those on one SDK are merged, and those whose marker is false are left out. The error is for
+    /// requirements that are malformed or contradict each other, and for an unknown target.
+    pub fn report(&self, requirements: &[&str]) -> Result<Vec<Outcome>, Error> {
+        let machine = self.machine()?;
+        let requirements = merged(&applicable(requirements, &machine.target)?)?;
+        self.outcomes(&self.solver(&machine), requirements)
+    }
+
+    /// Looks for each SDK on its own, with whichever extras it has.
+    pub fn survey(&self) -> Result<Vec<Outcome>, Error> {
+        let machine = self.machine()?;
+        let solver = self.solver(&machine);
+        let mut outcomes = Vec::new();
+        for sdk in sdk::ALL {
+            let mut requirement = Requirement::any(sdk);
+            for part in sdk.extras {
+                requirement.add(part.extra, Need::Optional);
+            }
+            outcomes.extend(self.outcomes(&solver, vec![requirement])?);
+        }
+        Ok(outcomes)
+    }
+
+    /// The triple that libraries are found for.
+    pub fn triple(&self) -> Result<String, Error> {
+        Ok(self.machine()?.target.triple)
+    }
+
+    /// Whether a requirement's marker holds for the target. One with no marker always applies.
+    pub fn applies(&self, requirement: &str) -> Result<bool, Error> {
+        Ok(!applicable(&[requirement], &self.machine()?.target)?.is_empty())
+    }
+
+    /// This machine, with the C compiler for the target.
+    pub fn host(&self) -> Result<Host, Error> {
+        Ok(Host::of(
+            &self.machine_for(Target::host()),
+            &self.machine()?,
+        ))
+    }
+
+    pub(super) fn environment(&self) -> Env {
+        Env::new(self.env.clone())
+    }
+
+    /// This machine, seen for the target that libraries are to be found for.
+    pub(super) fn machine(&self) -> Result<Machine, Error> {
+        let env = self.environment();
+        let target = match (&self.target, env.peek("TARGET")) {
+            (Some(triple), _) => Target::parse(triple)?,
+            (None, Some(triple)) if env.in_build_script() => Target::of(&triple.to_string_lossy()),
+            (None, _) => Target::host(),
+        };
+        Ok(self.machine_for(target))
+    }
+
+    pub(super) fn machine_for(&self, target: Target) -> Machine {
+        Machine::new(self.environment(), target, self.project.clone())
+    }
+
+    pub(super) fn solver<'a>(&'a self, machine: &'a Machine) -> Solver<'a> {
+        let mut solver = Solver::new(
+            machine,
+            Sources {
+                roots: self.roots.clone(),
+            },
+        );
+        if !self.checks.is_empty() {
+            solver.check = Some(Box::new(|selection, index| {
+                let library = Library::of(selection, index);
+                self.checks
+                    .iter()
+                    .flat_map(|check| check(&library))
+                    .collect()
+            }));
+        }
+        solver
+    }
+
+    /// A selection whose first member meets the requirement.
+    pub(super) fn select_one(
+        &self,
+        requirement: &str,
+        purpose: Purpose,
+    ) -> Result<Arc<Selection>, Error> {
+        let machine = self.machine()?;
+        let request = Request::user(single(requirement, &machine.target)?, purpose);
+        diagnose::resolve(&self.solver(&machine), vec![request]).complete()
+    }
+
+    fn outcomes(
+        &self,
+        solver: &Solver,
+        requirements: Vec<Requirement>,
+    ) -> Result<Vec<Outcome>, Error> {
+        let purpose = Purpose::Link(LinkOptions::of(&solver.machine.env)?);
+        let requests = requirements
+            .iter()
+            .map(|requirement| Request::user(requirement.clone(), purpose));
+        let resolution = diagnose::resolve(solver, requests.collect());
+        let outcome =
+            |requirement| report::outcome(solver, &resolution, requirement, self.exhaustive);
+        Ok(requirements.into_iter().map(outcome).collect())
+    }
+}
+
+impl fmt::Debug for Finder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Finder")
+            .field("roots", &self.roots)
+            .field("target", &self.target)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The requirements whose markers hold for `target`.
+pub(super) fn applicable(
+    requirements: &[&str],
+    target: &Target,
+) -> Result<Vec<Requirement>, Error> {
+    let mut applicable = Vec::new();
+    for text in requirements {
+        applicable.extend(text.parse::<Requirement>()?.for_target(target));
+    }
+    Ok(applicable)
+}
+
+/// One requirement, whose marker must hold for `target`.
+pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, Error> {
+    applicable(&[requirement], target)?.pop().ok_or_else(|| {
+        let (requirement, triple) = (one_line(requirement.trim()), &target.triple);
+        Error::invalid(format!(
+            "the marker of `{requirement}` is false for {triple}; `link_all` would skip it"
+        ))
+    })
+}
+
+/// One requirement for each SDK, in the order of their first mention.
+pub(super) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
+    let mut merged: Vec<Requirement> = Vec::new();
+    for requirement in requirements {
+        match merged
+            .iter_mut()
+            .find(|earlier| earlier.sdk == requirement.sdk)
+        {
+            Some(earlier) => *earlier = earlier.merge(requirement)?,
+            None => merged.push(requirement.clone()),
+        }
+    }
+    Ok(merged)
+}

@@ -1,0 +1,116 @@
+//! The machine that the program runs on.
+
+use super::Library;
+use crate::machine::Machine;
+use crate::machine::platform::OperatingSystem;
+use crate::problem::Problem;
+use crate::runtime::verify::host_warnings;
+use crate::sdk::{self, DriverVersion};
+use crate::solve::warnings::against_driver;
+use crate::version::Version;
+
+/// This machine: its system, C library, compiler and GPU driver. See [`Finder::host`](crate::Finder::host).
+///
+/// ```no_run
+/// let host = mlfind::Finder::new().host()?;
+/// for warning in host.check(&mlfind::find("cuda")?) {
+///     eprintln!("warning: {warning}");
+/// }
+/// # Ok::<(), mlfind::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Host {
+    system: OperatingSystem,
+    compiler: Option<String>,
+    /// Each driver that is installed, by its SONAME.
+    drivers: Vec<(&'static str, DriverVersion)>,
+}
+
+impl Host {
+    /// `host` is this machine seen for itself, and `target` seen for the target.
+    pub(super) fn of(host: &Machine, target: &Machine) -> Host {
+        let compiler = target.compiler();
+        let described = |name: &String| match compiler.banner.as_str() {
+            "" => name.clone(),
+            banner => format!("{name} ({banner})"),
+        };
+        let drivers = sdk::ALL.iter().filter_map(|sdk| sdk.driver);
+        Host {
+            system: host.operating_system(),
+            compiler: compiler.name.as_ref().map(described),
+            drivers: drivers
+                .filter_map(|driver| Some((driver.soname, host.driver_by_any_means(driver)?)))
+                .collect(),
+        }
+    }
+
+    fn installed(&self, driver: &sdk::Driver) -> Option<&DriverVersion> {
+        let (_, installed) = self
+            .drivers
+            .iter()
+            .find(|(soname, _)| *soname == driver.soname)?;
+        Some(installed)
+    }
+
+    /// Rust's `target_os`: `linux`, `windows`, `macos`.
+    pub fn os(&self) -> &str {
+        self.system.os
+    }
+
+    /// `Debian GNU/Linux`, `macOS`, `Windows`.
+    pub fn distribution(&self) -> Option<&str> {
+        Some(&self.system.distribution.as_ref()?.name)
+    }
+
+    /// The distribution's version. A rolling one has none.
+    pub fn distribution_version(&self) -> Option<&Version> {
+        self.system.distribution.as_ref()?.version.as_ref()
+    }
+
+    /// `glibc` or `musl`, on Linux.
+    pub fn libc(&self) -> Option<&str> {
+        Some(&self.system.libc.as_ref()?.name)
+    }
+
+    /// The version of glibc.
+    pub fn libc_version(&self) -> Option<&Version> {
+        self.system.libc.as_ref()?.version.as_ref()
+    }
+
+    /// The target's C compiler, for people. Always `None` without the feature `link`.
+    pub fn compiler(&self) -> Option<&str> {
+        self.compiler.as_deref()
+    }
+
+    /// Whether the NVIDIA driver is installed, whether or not its version could be read.
+    pub fn has_driver(&self) -> bool {
+        self.installed(sdk::HOST_DRIVER).is_some()
+    }
+
+    /// The NVIDIA driver's version.
+    pub fn driver_version(&self) -> Option<&Version> {
+        self.installed(sdk::HOST_DRIVER)?.version.as_ref()
+    }
+
+    /// The newest CUDA that the driver supports in full. It says nothing of what is installed.
+    pub fn driver_ceiling(&self) -> Option<&Version> {
+        self.installed(sdk::HOST_DRIVER)?.ceiling.as_ref()
+    }
+
+    /// Warnings where this machine is below what the library's makers support, or its driver is.
+    pub fn check(&self, library: &Library) -> Vec<Problem> {
+        let is_for_here = library
+            .selection()
+            .is_some_and(|selection| selection.target.is_native());
+        let (Some(version), true) = (library.version(), is_for_here) else {
+            return Vec::new();
+        };
+        let mut warnings = host_warnings(&self.system, library.sdk, version);
+        if let Some(installed) = library.sdk.driver.and_then(|driver| self.installed(driver)) {
+            warnings.extend(
+                against_driver(library.sdk, version, installed).map(|(_, problem)| problem),
+            );
+        }
+        warnings
+    }
+}

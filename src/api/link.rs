@@ -1,0 +1,79 @@
+//! The calls of a build script.
+
+use std::path::Path;
+
+use super::finder::{applicable, merged, single};
+use super::{Finder, Library};
+use crate::cargo::{Linked, Script, directives, smoke_test};
+use crate::error::Error;
+use crate::machine::Machine;
+use crate::machine::env::Env;
+use crate::requirement::Requirement;
+
+impl Finder {
+    /// As [`link`](crate::link).
+    pub fn link(&self, requirement: &str) -> Library {
+        self.try_link(requirement)
+            .unwrap_or_else(|error| directives::fail(&error, &self.environment()))
+    }
+
+    /// As [`try_link`](crate::try_link).
+    pub fn try_link(&self, requirement: &str) -> Result<Library, Error> {
+        let machine = self.machine()?;
+        let requirement = single(requirement, &machine.target)?;
+        Ok(self.link_parsed(&machine, &[requirement])?.remove(0))
+    }
+
+    /// As [`link_all`](crate::link_all).
+    pub fn link_all(&self, requirements: &[&str]) -> Vec<Library> {
+        self.try_link_all(requirements)
+            .unwrap_or_else(|error| directives::fail(&error, &self.environment()))
+    }
+
+    /// As [`try_link_all`](crate::try_link_all).
+    pub fn try_link_all(&self, requirements: &[&str]) -> Result<Vec<Library>, Error> {
+        let machine = self.machine()?;
+        self.link_parsed(&machine, &applicable(requirements, &machine.target)?)
+    }
+
+    fn link_parsed(
+        &self,
+        machine: &Machine,
+        requirements: &[Requirement],
+    ) -> Result<Vec<Library>, Error> {
+        let mut solver = self.solver(machine);
+        let linked = Script::call(&machine.env, &mut |script| {
+            script.link(&mut solver, &merged(requirements)?)
+        })?;
+        let library = |requirement| match &linked {
+            Linked::Installs(selection) => Library::for_requirement(selection, requirement),
+            Linked::Nothing => Library::without_files(requirement),
+        };
+        Ok(requirements.iter().map(library).collect())
+    }
+}
+
+pub(crate) fn inherit() {
+    let env = Env::new(None);
+    let inherited = Script::call(&env, &mut |script| {
+        script.inherit(&env);
+        Ok(())
+    });
+    if let Err(error) = inherited {
+        directives::fail(&error, &env);
+    }
+}
+
+impl Library {
+    /// Compiles and links a tiny program against this library, and runs it with no loader path.
+    /// Returns what it printed, or `None` in a cross build, where it is not run.
+    ///
+    /// The source and a script of the commands are left in `dir`, under names that were free.
+    /// Compiling may take 60 seconds and running 15.
+    pub fn prove(&self, dir: impl AsRef<Path>) -> Result<Option<String>, Error> {
+        match &self.place {
+            Some(place) => smoke_test::run(&place.selection, place.index, dir.as_ref()),
+            None => Err(Error::invalid("there is no library to prove".to_owned())),
+        }
+    }
+}

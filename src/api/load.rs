@@ -1,0 +1,27 @@
+//! The calls that open a library at run time.
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use super::{Finder, Library};
+use crate::error::Error;
+use crate::runtime::load;
+use crate::select::Purpose;
+
+impl Finder {
+    /// As [`load`](crate::load).
+    pub fn load(&self, requirement: &str) -> Result<Library, Error> {
+        let selection = self.select_one(requirement, Purpose::Load)?;
+        let mut library = Library::of(&selection, 0);
+        library.warnings.extend(load::load(&selection)?);
+        Ok(library)
+    }
+}
+
+impl Library {
+    /// The address of a function or variable in this library or one of its extras, once it has been
+    /// [loaded](crate::load).
+    pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
+        load::symbol(self.selected()?, name)
+    }
+}

@@ -1,0 +1,21 @@
+//! The public types. They sit on top: nothing in another folder builds or takes one of them.
+
+#[cfg(feature = "link")]
+mod builders;
+mod built;
+mod finder;
+mod host;
+mod library;
+#[cfg(feature = "link")]
+mod link;
+#[cfg(feature = "load")]
+mod load;
+mod report;
+
+pub use built::{Built, Linked};
+pub use finder::Finder;
+pub use host::Host;
+pub use library::Library;
+#[cfg(feature = "link")]
+pub(crate) use link::inherit;
+pub use report::{Outcome, Rejection};

@@ -1,0 +1,234 @@
+//! A tiny program for one SDK, linked as `link` would link it, and run. `--check` and
+//! `Library::prove` are its public names.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::plan::{LibKind, Plan};
+use super::stage::{self, failed};
+use crate::error::{Error, ErrorKind};
+use crate::machine::c_compiler::{self, Language};
+use crate::machine::disk::is_there;
+use crate::machine::env::Env;
+use crate::machine::process;
+use crate::sdk::HEADERS;
+use crate::select::RunPath;
+use crate::solve::Selection;
+use crate::target::Format;
+use crate::text::{one_line, quote, show};
+
+const COMPILE_LIMIT: Duration = Duration::from_secs(60);
+const RUN_LIMIT: Duration = Duration::from_secs(15);
+/// How much of a failed step's output is shown.
+const MOST_LINES: usize = 12;
+
+/// The smoke test of one member of a selection, with the paths of its files.
+struct SmokeTest<'a> {
+    selection: &'a Selection,
+    index: usize,
+    /// The C++ standard, if the SDK's API is C++.
+    cxx: Option<&'static str>,
+    /// The folder for the staged libraries and the program.
+    work: PathBuf,
+    source: PathBuf,
+    program: PathBuf,
+}
+
+/// Returns what the program printed, or `None` in a cross build, where it is not run. Its source and a
+/// script of the commands are left in `dir`.
+pub(crate) fn run(
+    selection: &Selection,
+    index: usize,
+    dir: &Path,
+) -> Result<Option<String>, Error> {
+    let (env, target, member) = (
+        Env::new(selection.env.clone()),
+        &selection.target,
+        &selection.members[index],
+    );
+    let sdk = member.sdk();
+    if let Some(obstacle) = selection.link_obstacle() {
+        return Err(Error::incompatible(obstacle.to_string()));
+    }
+    if sdk.smoke_test.needs_headers && !selection.extras(index).contains(&HEADERS) {
+        return Err(Error::incompatible(format!(
+            "{} can't be called without its headers, and this install has none",
+            sdk.title
+        )));
+    }
+    let cxx = member.cxx_standard();
+    let tool = c_compiler::tool(
+        &env,
+        target,
+        if cxx.is_some() {
+            Language::Cxx
+        } else {
+            Language::C
+        },
+    );
+    let tool = tool.map_err(|why| Error::new(ErrorKind::Io, format!("the compiler {why}")))?;
+    let test = SmokeTest::in_folder(selection, index, dir)?;
+
+    let plan = Plan::of(selection, RunPath::Absolute, &env)?;
+    stage::for_linker(&plan.files, &test.work)?;
+    stage::dlls(&plan, &test.work)?;
+    let pattern = tool.to_command();
+    let mut compile = env.command(pattern.get_program());
+    compile
+        .args(pattern.get_args())
+        .args(test.compiler_arguments(&tool, &plan));
+    compile.envs(tool.get_envs()).current_dir(&test.work);
+    write_new(&test.source, sdk.smoke_test.source)?;
+    write_new(&test.work.with_extension("sh"), &test.script(&compile))?;
+
+    step("the compiler", &mut compile, COMPILE_LIMIT)?;
+    if !target.is_native() {
+        return Ok(None);
+    }
+    let mut run = env.command(test.program.as_os_str());
+    for name in [
+        "LD_LIBRARY_PATH",
+        "DYLD_LIBRARY_PATH",
+        "DYLD_FALLBACK_LIBRARY_PATH",
+    ] {
+        run.env_remove(name);
+    }
+    step("the program", &mut run, RUN_LIMIT).map(Some)
+}
+
+impl<'a> SmokeTest<'a> {
+    fn in_folder(selection: &'a Selection, index: usize, dir: &Path) -> Result<Self, Error> {
+        let member = &selection.members[index];
+        let dir = std::path::absolute(dir).map_err(failed(dir))?;
+        if let Some(odd) = selection
+            .include_dirs(index)
+            .iter()
+            .chain([&dir])
+            .find(|dir| dir.to_str().is_none())
+        {
+            return Err(Error::invalid(format!(
+                "{} is not UTF-8, so a script can't name it; rename it",
+                show(odd)
+            )));
+        }
+        let cxx = member.cxx_standard();
+        let ending = if cxx.is_some() { "cpp" } else { "c" };
+        let work = claim(&dir, member.sdk().name, ending).map_err(failed(&dir))?;
+        let program = work.join(if selection.target.os == "windows" {
+            "trial.exe"
+        } else {
+            "trial"
+        });
+        Ok(SmokeTest {
+            selection,
+            index,
+            cxx,
+            source: work.with_extension(ending),
+            program,
+            work,
+        })
+    }
+
+    fn compiler_arguments(&self, tool: &cc::Tool, plan: &Plan) -> Vec<String> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut arguments: Vec<String> = self
+            .selection
+            .include_dirs(self.index)
+            .iter()
+            .map(|dir| format!("-I{}", text(dir)))
+            .collect();
+        let defines = self.selection.members[self.index].defines.iter();
+        arguments.extend(defines.map(|(name, value)| format!("-D{name}={value}")));
+        arguments.push(text(&self.source));
+        if tool.is_like_msvc() {
+            arguments.extend(self.cxx.map(|standard| format!("-std:{standard}")));
+            arguments.extend(["-EHsc".to_owned(), format!("-Fe{}", text(&self.program))]);
+            arguments.extend(
+                plan.libs
+                    .iter()
+                    .map(|lib| text(&self.work.join(format!("{}.lib", lib.name)))),
+            );
+            return arguments;
+        }
+        arguments.extend(self.cxx.map(|standard| format!("-std={standard}")));
+        arguments.extend([
+            "-o".to_owned(),
+            text(&self.program),
+            format!("-L{}", text(&self.work)),
+        ]);
+        for lib in &plan.libs {
+            match lib.kind {
+                LibKind::Framework => arguments.extend(["-framework".to_owned(), lib.name.clone()]),
+                _ => arguments.push(format!("-l{}", lib.name)),
+            }
+        }
+        arguments.extend(plan.args.concat());
+        // MinGW's own DLLs would not be found.
+        if self.selection.target.format() == Format::Pe && self.cxx.is_some() {
+            arguments.extend(["-static-libstdc++".to_owned(), "-static-libgcc".to_owned()]);
+        }
+        arguments
+    }
+
+    /// A shell script that does it all again.
+    fn script(&self, compile: &Command) -> String {
+        let words = [compile.get_program()]
+            .into_iter()
+            .chain(compile.get_args());
+        let words: Vec<String> = words.map(|word| quote(&word.to_string_lossy())).collect();
+        let mut script = format!("#!/bin/sh\nset -e\n{}\n", words.join(" "));
+        if self.selection.target.is_native() {
+            script += &format!(
+                "unset LD_LIBRARY_PATH DYLD_LIBRARY_PATH\n{}\n",
+                quote(&self.program.to_string_lossy())
+            );
+        }
+        script
+    }
+}
+
+fn write_new(path: &Path, contents: &str) -> Result<(), Error> {
+    let mut file = fs::File::create_new(path).map_err(failed(path))?;
+    file.write_all(contents.as_bytes()).map_err(failed(path))
+}
+
+/// Makes a folder whose name, and the names of the source and the script beside it, were free.
+fn claim(dir: &Path, name: &str, ending: &str) -> io::Result<PathBuf> {
+    fs::create_dir_all(dir)?;
+    for number in 1.. {
+        let work = dir.join(if number == 1 {
+            name.to_owned()
+        } else {
+            format!("{name}-{number}")
+        });
+        if !is_there(&work.with_extension(ending)) && !is_there(&work.with_extension("sh")) {
+            match fs::create_dir(&work) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                result => return result.map(|()| work),
+            }
+        }
+    }
+    Err(io::ErrorKind::AlreadyExists.into())
+}
+
+/// Runs a command, and returns what it printed.
+fn step(what: &str, command: &mut Command, limit: Duration) -> Result<String, Error> {
+    let output = process::run(command, limit)
+        .map_err(|why| Error::new(ErrorKind::Io, format!("{what} {why}")))?;
+    let Some(status) = output.failure else {
+        let lines: Vec<String> = output.stdout.trim().lines().map(one_line).collect();
+        return Ok(lines.join("; "));
+    };
+    let said = output
+        .stderr
+        .lines()
+        .chain(output.stdout.lines())
+        .take(MOST_LINES);
+    let said: String = said.map(|line| format!("\n  {}", one_line(line))).collect();
+    Err(Error::incompatible(format!(
+        "{what} failed ({status}){said}"
+    )))
+}

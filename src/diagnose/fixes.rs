@@ -1,0 +1,272 @@
+//! What would make a failed request fit on this machine, the likeliest first.
+
+use std::ops::ControlFlow;
+
+use super::installer::Installer;
+use super::repair::{Lack, Repair};
+use super::{Diagnosis, commands, shell};
+use crate::install::catalog::Reach;
+use crate::reason::Reason;
+use crate::sdk::{HEADERS, PackageQuery, ToolkitMajor};
+use crate::select::Request;
+use crate::solve::{Refusal, Solver};
+use crate::text::push_new;
+use crate::version::VersionReq;
+
+pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut fixes = Vec::new();
+    if is_blocked_by_earlier_call(diagnosis) {
+        fixes.push(
+            "ask for these SDKs in one call of `link_all`, which chooses them together".to_owned(),
+        );
+    }
+    if let (Some(variable), Some((selection, index))) =
+        (&diagnosis.variable, diagnosis.review.fitting.first())
+    {
+        fixes.push(shell::set(
+            variable,
+            &selection.members[*index].install.root,
+        ));
+    }
+    match diagnosis.review.refusals.iter().find_map(Repair::of) {
+        Some(repair) => fixes.extend(for_repair(diagnosis, repair)),
+        None => fixes.extend(for_new_install(diagnosis)),
+    }
+    fixes
+}
+
+/// Whether all would fit if the earlier calls had not settled on their installs.
+fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
+    let (request, refusals) = (diagnosis.request, &diagnosis.review.refusals);
+    let is_only_taken = |refusal: &Refusal| {
+        refusal
+            .reasons
+            .iter()
+            .all(|reason| matches!(reason, Reason::Taken(_)))
+    };
+    if refusals.iter().any(is_only_taken) {
+        return true;
+    }
+    let has_earlier = request.install.is_some()
+        || diagnosis
+            .beside
+            .members
+            .iter()
+            .any(|member| member.request.install.is_some());
+    if !has_earlier || refusals.is_empty() {
+        return false;
+    }
+    let earlier = diagnosis
+        .beside
+        .users_members()
+        .map(|member| &member.request);
+    let all = earlier
+        .filter(|earlier| earlier.sdk() != request.sdk())
+        .chain([request]);
+    let afresh: Vec<Request> = all.map(|request| request.settled_on(None)).collect();
+    diagnosis.solver.search(&afresh, Reach::Build).is_some()
+}
+
+/// The fixes that complete the install which came nearest.
+fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
+    let (solver, sdk) = (diagnosis.solver, diagnosis.request.sdk());
+    let toolkit = repair.toolkit.or_else(|| toolkit_here(diagnosis));
+    let own_lack = repair.lacks.iter_mut().find(|lack| lack.sdk == sdk);
+    let is_incomplete = own_lack.is_some();
+    let mut installers = Vec::from_iter(Installer::of(solver.machine, repair.install));
+    match own_lack {
+        Some(lack) => lack.bounds = lack.bounds.and(&diagnosis.request.requirement.bounds),
+        // Other SDKs need not go where this one is.
+        None => installers.extend(Installer::active(solver.machine)),
+    }
+
+    let mut fixes = Vec::new();
+    match install_command(solver, &installers, &repair.lacks, toolkit) {
+        Some(command) => {
+            // A variable that is set would keep the new packages from being seen.
+            let whole = repair
+                .lacks
+                .iter()
+                .filter(|lack| lack.present.is_none() && lack.sdk != sdk);
+            let variables: Vec<String> = whole
+                .filter_map(|lack| solver.catalog.deciding_variable(lack.sdk))
+                .collect();
+            fixes.push(shell::unset_and(&variables, command));
+        }
+        // What can't be added to may be replaced.
+        None if is_incomplete => {
+            fixes.extend(command_for_new_install(diagnosis, toolkit_here(diagnosis)))
+        }
+        None => {}
+    }
+    fixes.extend(
+        repair
+            .lacks
+            .iter()
+            .map(|lack| by_hand(solver, lack, toolkit)),
+    );
+    for advice in repair.advice {
+        push_new(&mut fixes, advice);
+    }
+    fixes
+}
+
+fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
+    let toolkit = toolkit_here(diagnosis);
+    let mut fixes = Vec::from_iter(command_for_new_install(diagnosis, toolkit));
+    // Someone who has set a variable more likely mistyped it than lacks the SDK.
+    let place = if diagnosis.variable.is_some() {
+        0
+    } else {
+        fixes.len()
+    };
+    fixes.insert(
+        place,
+        by_hand(diagnosis.solver, &whole_install(diagnosis.request), toolkit),
+    );
+    fixes
+}
+
+fn whole_install(request: &Request) -> Lack {
+    Lack::whole(
+        request.sdk(),
+        request.requirement.extras(),
+        request.requirement.bounds.clone(),
+    )
+}
+
+fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>) -> Option<String> {
+    let (machine, request) = (diagnosis.solver.machine, diagnosis.request);
+    let mut lacks = vec![whole_install(request)];
+    if let (Some(built_on), None) = (request.sdk().built_on, toolkit) {
+        // Its headers include the toolkit's, which its packages don't bring.
+        if request.requirement.requires(HEADERS) {
+            lacks.push(Lack::whole(built_on, vec![HEADERS], VersionReq::default()));
+        }
+    }
+    let mut installers = Installer::active(machine);
+    installers.extend(Installer::fresh(machine));
+    let command = install_command(diagnosis.solver, &installers, &lacks, toolkit)?;
+    Some(shell::unset_and(diagnosis.variable.as_slice(), command))
+}
+
+/// The version of the request's own toolkit that was chosen, or else that is on this machine.
+fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
+    let request = diagnosis.request;
+    let toolkit = request.sdk().toolkit_with(&request.requirement.extras())?;
+    let mut chosen = diagnosis
+        .beside
+        .members
+        .iter()
+        .filter_map(|member| member.install.toolkit);
+    let mut found = chosen.find(|chosen| chosen.toolkit == toolkit);
+    if found.is_none() && toolkit != request.sdk() {
+        diagnosis.solver.each_candidate(
+            &Request::dependency(toolkit),
+            &[],
+            Reach::Build,
+            &mut |candidate| {
+                found = candidate
+                    .install
+                    .as_ref()
+                    .ok()
+                    .and_then(|install| install.toolkit);
+                if found.is_some() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        );
+    }
+    found
+}
+
+/// One command for all that is lacking, from the first installer that has packages for all of it.
+fn install_command(
+    solver: &Solver,
+    installers: &[Installer],
+    lacks: &[Lack],
+    toolkit: Option<ToolkitMajor>,
+) -> Option<String> {
+    if lacks.is_empty() || installers.is_empty() {
+        return None;
+    }
+    let machine = solver.machine;
+    let ceiling = if toolkit.is_none() {
+        driver_ceiling(solver, lacks)
+    } else {
+        None
+    };
+    installers.iter().find_map(|installer| {
+        let mut packages = Vec::new();
+        for Lack {
+            sdk,
+            present,
+            extras,
+            bounds,
+        } in lacks
+        {
+            let (manager, target, present) =
+                (installer.manager(), &machine.target, present.as_ref());
+            let more = (sdk.packages)(&PackageQuery {
+                manager,
+                target,
+                present,
+                extras,
+                bounds,
+                toolkit,
+                ceiling,
+            });
+            if more.is_empty() {
+                return None;
+            }
+            packages.extend(more.into_iter().map(|package| (*sdk, package)));
+        }
+        commands::install(machine, installer, &packages)
+    })
+}
+
+/// The newest toolkit that the driver runs, of the toolkit that these SDKs are built on.
+fn driver_ceiling(solver: &Solver, lacks: &[Lack]) -> Option<ToolkitMajor> {
+    let toolkit = lacks
+        .iter()
+        .find_map(|lack| lack.sdk.toolkit_with(&lack.extras))?;
+    let ceiling = solver
+        .machine
+        .driver_by_any_means(toolkit.driver?)?
+        .ceiling?;
+    Some(ToolkitMajor {
+        toolkit,
+        major: ceiling.part(0),
+    })
+}
+
+/// What to get without a package manager, and which variable to set to it.
+fn by_hand(solver: &Solver, lack: &Lack, toolkit: Option<ToolkitMajor>) -> String {
+    let sdk = lack.sdk;
+    if let (Some(version), [HEADERS]) = (&lack.present, &lack.extras[..]) {
+        return format!(
+            "set {} to the headers of {} {version}",
+            sdk.variable("INCLUDE"),
+            sdk.title
+        );
+    }
+    let variable = solver
+        .catalog
+        .deciding_variable(sdk)
+        .unwrap_or_else(|| sdk.variable("ROOT"));
+    let mut text = format!("set {variable} to an install of {}", sdk.title);
+    if !lack.bounds.is_any() {
+        text += &format!(" {}", lack.bounds.simplified());
+    }
+    if let Some(ToolkitMajor { toolkit, major }) =
+        toolkit.filter(|known| Some(known.toolkit) == sdk.built_on)
+    {
+        text += &format!(" for {} {major}", toolkit.title);
+    }
+    if !lack.extras.is_empty() {
+        text += &format!(" that has {}", lack.extras.join(", "));
+    }
+    text
+}

@@ -1,0 +1,96 @@
+//! The one shape of every failure: what was asked, each refusal, and where else mlfind looked.
+
+use super::Diagnosis;
+use crate::error::{Error, ErrorKind};
+use crate::reason::Reason;
+use crate::solve::Refusal;
+use crate::text::{one_line, push_new, show};
+
+/// `probe --all` shows the rest.
+const MOST_REFUSALS: usize = 12;
+
+/// The message, up to its fixes.
+pub(super) fn error(diagnosis: &Diagnosis) -> Error {
+    let (machine, review) = (diagnosis.solver.machine, &diagnosis.review);
+    let mut lines = vec![format!(
+        "no {} fits {}",
+        diagnosis.request.requirement, machine.target.triple
+    )];
+    for refusal in review.refusals.iter().take(MOST_REFUSALS) {
+        lines.push(format!(
+            "  refused {} ({})",
+            subject(refusal),
+            refusal.label
+        ));
+        lines.extend(refusal.reasons.iter().map(|reason| format!("    {reason}")));
+    }
+    if review.refusals.len() > MOST_REFUSALS {
+        lines.push(format!(
+            "  and {} more",
+            review.refusals.len() - MOST_REFUSALS
+        ));
+    }
+    lines.extend(where_else(diagnosis));
+    for (selection, index) in review.fitting.iter().take(MOST_REFUSALS) {
+        let install = &selection.members[*index].install;
+        lines.push(format!(
+            "  would fit: {} ({})",
+            install.describe(),
+            install.label
+        ));
+    }
+    lines.extend(machine.notes().iter().map(|note| format!("  note: {note}")));
+
+    let kind = if review.refusals.iter().any(is_a_library) {
+        ErrorKind::Incompatible
+    } else {
+        ErrorKind::NotFound
+    };
+    let lines: Vec<String> = lines.iter().map(|line| one_line(line)).collect();
+    Error::new(kind, lines.join("\n"))
+}
+
+fn subject(refusal: &Refusal) -> String {
+    let Some(install) = &refusal.install else {
+        return show(&refusal.path);
+    };
+    match &install.version {
+        Some(version) => format!("{version} in {}", show(&install.root)),
+        None => format!("an unknown version in {}", show(&install.root)),
+    }
+}
+
+/// The line about the places that had nothing to refuse.
+fn where_else(diagnosis: &Diagnosis) -> Option<String> {
+    if let Some(variable) = &diagnosis.variable {
+        return Some(format!("  {variable} is set, so no other place counts"));
+    }
+    let review = &diagnosis.review;
+    let mut labels = Vec::new();
+    for label in &review.searched {
+        if review
+            .refusals
+            .iter()
+            .all(|refusal| refusal.label != *label)
+        {
+            push_new(&mut labels, label.as_str());
+        }
+    }
+    if labels.is_empty() {
+        return None;
+    }
+    let also = if review.refusals.is_empty() {
+        ""
+    } else {
+        "also "
+    };
+    Some(format!("  {also}searched: {}", labels.join(", ")))
+}
+
+fn is_a_library(refusal: &Refusal) -> bool {
+    refusal.install.is_some()
+        || refusal
+            .reasons
+            .iter()
+            .any(|reason| matches!(reason, Reason::WrongTarget { .. }))
+}

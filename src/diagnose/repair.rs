@@ -1,0 +1,190 @@
+//! What stands between a refused install and success, as things to install or to do.
+
+use crate::install::Install;
+use crate::reason::{BuiltFor, Chain, Reason};
+use crate::sdk::{HEADERS, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
+use crate::solve::Refusal;
+use crate::target::Kind;
+use crate::text::{push_new, show};
+use crate::version::{Version, VersionReq};
+
+/// An SDK that must be installed, or added to.
+pub(super) struct Lack {
+    pub(super) sdk: &'static Sdk,
+    /// The version of the install that only lacks `extras`. `None` if a whole install is wanted.
+    pub(super) present: Option<Version>,
+    pub(super) extras: Vec<&'static str>,
+    pub(super) bounds: VersionReq,
+}
+
+/// What would make one refused install fit.
+pub(super) struct Repair<'a> {
+    refusal: &'a Refusal,
+    pub(super) install: &'a Install,
+    pub(super) lacks: Vec<Lack>,
+    /// The toolkit that its libraries were built for, if they show it.
+    pub(super) toolkit: Option<ToolkitMajor>,
+    /// Things to do that no package of an SDK would.
+    pub(super) advice: Vec<String>,
+}
+
+impl Lack {
+    pub(super) fn whole(sdk: &'static Sdk, extras: Vec<&'static str>, bounds: VersionReq) -> Lack {
+        Lack {
+            sdk,
+            present: None,
+            extras,
+            bounds,
+        }
+    }
+}
+
+impl<'a> Repair<'a> {
+    /// `None` if the install itself is wrong, so that only another one will do.
+    pub(super) fn of(refusal: &'a Refusal) -> Option<Repair<'a>> {
+        let install = refusal.install.as_deref()?;
+        let mut repair = Repair {
+            refusal,
+            install,
+            lacks: Vec::new(),
+            toolkit: None,
+            advice: Vec::new(),
+        };
+        for reason in &refusal.reasons {
+            repair.cure(reason)?;
+        }
+        let toolkits = refusal
+            .set
+            .iter()
+            .filter(|member| member.sdk().is_toolkit());
+        let wanted = install.sdk.toolkit_with(&install.sdk.extra_names());
+        let in_set = toolkits
+            .filter_map(|member| member.install.toolkit)
+            .find(|found| Some(found.toolkit) == wanted);
+        repair.toolkit = repair.toolkit.or(in_set).or(install.toolkit);
+        Some(repair)
+    }
+
+    /// Adds the cure for one reason. `None` if it has none.
+    fn cure(&mut self, reason: &Reason) -> Option<()> {
+        let own = self.install.sdk;
+        match reason {
+            Reason::MissingPart { extra, .. } if !extra.is_empty() => self.add_extra(own, extra),
+            Reason::MissingHeader { sdk, .. } => self.add_extra(sdk, HEADERS),
+            Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != own => {
+                self.add_library(chain)?
+            }
+            Reason::Toolkit { own: wrong, other } if wrong.sdk != own && !own.is_toolkit() => {
+                self.replace(wrong, other)?
+            }
+            _ => self.advice.push(advice(self.install, reason)?),
+        }
+        Some(())
+    }
+
+    fn install_of(&self, sdk: &'static Sdk) -> Option<&'a Install> {
+        let member = self.refusal.set.iter().find(|member| member.sdk() == sdk)?;
+        Some(&member.install)
+    }
+
+    fn lack(&mut self, sdk: &'static Sdk) -> &mut Lack {
+        let known = self.lacks.iter().position(|lack| lack.sdk == sdk);
+        let index = known.unwrap_or_else(|| {
+            self.lacks
+                .push(Lack::whole(sdk, Vec::new(), VersionReq::default()));
+            self.lacks.len() - 1
+        });
+        &mut self.lacks[index]
+    }
+
+    /// Asks for an extra of the set's install of `sdk`, or for a new install that has it.
+    fn add_extra(&mut self, sdk: &'static Sdk, extra: &'static str) {
+        let install = self.install_of(sdk);
+        let lack = self.lack(sdk);
+        push_new(&mut lack.extras, extra);
+        if let Some(install) = install {
+            lack.present = install.version.clone();
+            if install.main.binary.kind != Kind::Shared {
+                push_new(&mut lack.extras, STATIC);
+            }
+        }
+    }
+
+    /// Asks for the library of another SDK that `chain` ends in.
+    fn add_library(&mut self, chain: &Chain) -> Option<()> {
+        let name = SdkLibraryName::of(chain.last())?;
+        let toolkit_major = name.toolkit_major();
+        self.toolkit = self.toolkit.or(toolkit_major.map(|major| ToolkitMajor {
+            toolkit: name.sdk,
+            major,
+        }));
+        let can_be_added_to = |install: &&Install| {
+            name.part.is_some() && !name.is_main() && !install.is_foreign(name.part, name.number)
+        };
+        let present = self.install_of(name.sdk).filter(can_be_added_to);
+        // The number in the name of a toolkit's library need not be the toolkit's.
+        let major = if name.sdk.is_toolkit() {
+            toolkit_major
+        } else {
+            name.number
+        };
+        let lack = self.lack(name.sdk);
+        match present {
+            Some(install) => lack.present = install.version.clone(),
+            None => {
+                lack.bounds = lack
+                    .bounds
+                    .and(&major.map(VersionReq::major).unwrap_or_default())
+            }
+        }
+        if let Some(part) = name.part.filter(|part| !part.extra.is_empty()) {
+            push_new(&mut lack.extras, part.extra);
+        }
+        Some(())
+    }
+
+    /// Asks for the same release as `wrong`, but built for the toolkit of `other`.
+    fn replace(&mut self, wrong: &BuiltFor, other: &BuiltFor) -> Option<()> {
+        let major = self.install_of(wrong.sdk)?.major();
+        self.toolkit = Some(other.toolkit);
+        self.lack(wrong.sdk).bounds = match major {
+            Some(major) if !wrong.sdk.is_toolkit() => VersionReq::major(major),
+            _ => VersionReq::default(),
+        };
+        Some(())
+    }
+}
+
+/// What to do about a reason that no package of an SDK cures.
+fn advice(install: &Install, reason: &Reason) -> Option<String> {
+    let sdk = install.sdk;
+    Some(match reason {
+        Reason::NoHeaderAt { variable, header } => {
+            format!("set {variable} to the folder that has {header}, or unset it")
+        }
+        Reason::HeaderVersion { library, .. } => format!(
+            "set {} to the headers of {} {library}",
+            sdk.variable("INCLUDE"),
+            sdk.title
+        ),
+        Reason::MissingLibrary { chain, .. } => {
+            format!(
+                "install the package that has {}, or put that file in {}",
+                chain.last(),
+                show(install.main.dir())
+            )
+        }
+        Reason::NoImportLibrary { import, .. } => format!(
+            "set {} to an install of {} that has {import}, as its maker's archive does; \
+             or build for a windows-gnu target; or open it with mlfind::load",
+            sdk.variable("ROOT"),
+            sdk.title
+        ),
+        Reason::StaticProgram(sdk) => format!(
+            "ask for {}[{STATIC}], or set RUSTFLAGS=-Ctarget-feature=-crt-static",
+            sdk.name
+        ),
+        Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
+        _ => return None,
+    })
+}

@@ -1,0 +1,212 @@
+//! What a program must say for the loader to take exactly the files of a graph: which folders go on
+//! its run path, and which libraries it lists as dependencies of its own.
+
+use std::path::PathBuf;
+
+use super::graph::{Graph, Link, Node};
+use super::rules::{self, Asker, Hit};
+use super::{Listing, LoadPlan, LoadedLibrary, Moment, Naming, Program, Provenance};
+use crate::machine::Machine;
+use crate::sdk::holds_stubs;
+use crate::select::{Blame, FileUse};
+use crate::target::Format;
+use crate::text::{base_name, push_new};
+
+/// A graph, with what follows from it for each node.
+struct Planner<'a> {
+    machine: &'a Machine,
+    graph: &'a Graph,
+    at_start: Vec<bool>,
+    /// The links that lead to each node, each with the node that it starts from.
+    users: Vec<Vec<(usize, &'a Link)>>,
+}
+
+/// The plan, and the folders that it names.
+pub(super) fn plan(program: Program, graph: &Graph) -> (LoadPlan, Vec<(Blame, PathBuf)>) {
+    let mut users = vec![Vec::new(); graph.nodes.len()];
+    for (user, node) in graph.nodes.iter().enumerate() {
+        for link in &node.links {
+            users[link.to].push((user, link));
+        }
+    }
+    let planner = Planner {
+        machine: program.machine,
+        graph,
+        at_start: graph.at_start(),
+        users,
+    };
+    let mut named_dirs = planner.named_dirs(program.earlier_run_path);
+    named_dirs.extend(driver_dirs(program));
+    let mut run_path = program.earlier_run_path.to_vec();
+    for (_, dir) in &named_dirs {
+        push_new(&mut run_path, dir.clone());
+    }
+
+    let links_driver = program
+        .set
+        .iter()
+        .any(|selected| selected.files_used_as(FileUse::Driver).next().is_some());
+    let mut nodes = graph.nodes.iter().zip(&planner.at_start);
+    let has_loose_ends =
+        links_driver || nodes.any(|(node, at_start)| *at_start && node.has_loose_ends);
+    let libraries = graph
+        .in_dependency_order()
+        .into_iter()
+        .map(|index| planner.library(index, &run_path))
+        .collect();
+    (
+        LoadPlan {
+            run_path,
+            libraries,
+            has_loose_ends,
+        },
+        named_dirs,
+    )
+}
+
+/// The folder of a real driver that is linked, if the loader doesn't search it.
+fn driver_dirs(program: Program) -> Vec<(Blame, PathBuf)> {
+    let machine = program.machine;
+    let mut dirs = Vec::new();
+    for (member, selected) in program.set.iter().enumerate() {
+        for driver in selected.files_used_as(FileUse::Driver) {
+            let dir = &driver.location.dir;
+            let is_real = !holds_stubs(dir) && !holds_stubs(driver.file.dir());
+            let is_loadable = machine.target.format() == Format::Elf
+                && machine.library(dir, &driver.file.own_name()).is_some();
+            if is_real && is_loadable && !rules::system_dirs(machine).any(|known| known == dir) {
+                dirs.push((Blame::of(member), dir.clone()));
+            }
+        }
+    }
+    dirs
+}
+
+impl Planner<'_> {
+    fn file_use(&self, index: usize) -> Option<FileUse> {
+        self.graph
+            .roots
+            .iter()
+            .find(|root| root.node == index)
+            .map(|root| root.file_use)
+    }
+
+    /// The folders of the SDKs' own libraries, then those of the others that the loader needs help with.
+    fn named_dirs(&self, earlier_run_path: &[PathBuf]) -> Vec<(Blame, PathBuf)> {
+        let mut named = Vec::new();
+        let mut run_path = earlier_run_path.to_vec();
+        for provenance in [Provenance::Sdk, Provenance::Private] {
+            for (index, node) in self.graph.nodes.iter().enumerate() {
+                if node.provenance != provenance
+                    || named.iter().any(|(_, dir)| *dir == node.location.dir)
+                {
+                    continue;
+                }
+                let is_needed = match self.file_use(index) {
+                    Some(FileUse::Provider | FileUse::Backend) => false,
+                    _ => {
+                        provenance == Provenance::Sdk
+                            || self.listing(index, &run_path) == Listing::Always
+                    }
+                };
+                if is_needed {
+                    named.push((node.blame, node.location.dir.clone()));
+                    run_path.push(node.location.dir.clone());
+                }
+            }
+        }
+        named
+    }
+
+    fn library(&self, index: usize, run_path: &[PathBuf]) -> LoadedLibrary {
+        let node = &self.graph.nodes[index];
+        let hit = rules::look(self.machine, run_path, &node.location.name);
+        LoadedLibrary {
+            file: node.file.clone(),
+            location: node.location.clone(),
+            provenance: node.provenance,
+            file_use: self.file_use(index),
+            moment: if self.at_start[index] {
+                Moment::Start
+            } else {
+                Moment::Later
+            },
+            listing: self.listing(index, run_path),
+            naming: if self.is_hit(&hit, node, run_path) {
+                Naming::ByName
+            } else {
+                Naming::ByPath
+            },
+        }
+    }
+
+    fn listing(&self, index: usize, run_path: &[PathBuf]) -> Listing {
+        let (node, users) = (&self.graph.nodes[index], &self.users[index]);
+        let is_linked = self
+            .graph
+            .roots
+            .iter()
+            .any(|root| root.node == index && root.is_linked);
+        // If the program links the system's copy, that one is loaded first, and serves everyone.
+        let competes_with_system = || {
+            node.provenance == Provenance::Private
+                && self.at_start[index]
+                && rules::in_system(self.machine, &node.location.name).is_some()
+        };
+        if is_linked
+            || competes_with_system()
+            || !users
+                .iter()
+                .all(|(user, link)| self.finds(*user, link, run_path))
+        {
+            return Listing::Always;
+        }
+        let finds_in_bundle = |(user, link): &(usize, &Link)| {
+            let binary = &self.graph.nodes[*user].file.binary;
+            base_name(&link.name) == node.location.name
+                && (!binary.has_runpath || rules::looks_beside_itself(binary))
+        };
+        if node.provenance == Provenance::System || users.iter().all(finds_in_bundle) {
+            Listing::Never
+        } else {
+            Listing::WhenBundled
+        }
+    }
+
+    /// Whether the loader's own search gives `user` the file that `link` leads to.
+    ///
+    /// A library inherits the RPATH of whichever loaded it, and that turns on what the program lists
+    /// and on the order in which plugins are opened. So the answer must hold with and without it.
+    fn finds(&self, user: usize, link: &Link, run_path: &[PathBuf]) -> bool {
+        let (asker, wanted) = (&self.graph.nodes[user].asker, &self.graph.nodes[link.to]);
+        let is_in_first_dir = || {
+            asker
+                .dirs
+                .first()
+                .is_some_and(|dir| dir.as_os_str() == wanted.location.dir.as_os_str())
+        };
+        if link.name == wanted.location.name && is_in_first_dir() {
+            return true;
+        }
+        let ancestry: Vec<&Asker> = self.graph.ancestry(user).map(|node| &node.asker).collect();
+        [&ancestry[..1], &ancestry].iter().all(|ancestry| {
+            let dirs = rules::search_dirs(self.machine, ancestry, &link.name, run_path);
+            self.is_hit(
+                &rules::look(self.machine, &dirs, base_name(&link.name)),
+                wanted,
+                &dirs,
+            )
+        })
+    }
+
+    /// Whether a search of `dirs` and the system is sure to have given the file of `node`. The loader's
+    /// cache may be out of date, so a library that only the cache would have is not.
+    fn is_hit(&self, hit: &Hit, node: &Node, dirs: &[PathBuf]) -> bool {
+        match hit {
+            Hit::Library(file, dir) => {
+                file.is(&node.file) && (node.provenance.is_in_system() || dirs.contains(dir))
+            }
+            Hit::Broken | Hit::Nothing => false,
+        }
+    }
+}

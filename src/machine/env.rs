@@ -1,0 +1,141 @@
+//! The environment, as a value. Reading a variable is what makes Cargo watch it.
+
+use std::cell::RefCell;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use crate::target::Target;
+use crate::text::push_new;
+
+/// Variables that stand in for those of the process.
+pub(crate) type Supplied = Arc<[(OsString, OsString)]>;
+
+/// The variables that one search sees.
+pub(crate) struct Env {
+    pub(crate) supplied: Option<Supplied>,
+    /// The names that were read, set or not, for Cargo to watch.
+    pub(crate) read: RefCell<Vec<String>>,
+}
+
+impl Env {
+    pub(crate) fn new(supplied: Option<Supplied>) -> Self {
+        Env {
+            supplied,
+            read: RefCell::default(),
+        }
+    }
+
+    /// Reads a variable, and records that it was read. An empty one counts as unset.
+    pub(crate) fn get(&self, name: &str) -> Option<OsString> {
+        push_new(&mut self.read.borrow_mut(), name.to_owned());
+        self.peek(name)
+    }
+
+    /// Reads without a record: for what Cargo sets, and for what differs between a shell and an
+    /// editor, which would keep rebuilding each other's work.
+    pub(crate) fn peek(&self, name: &str) -> Option<OsString> {
+        let same = |key: &OsStr| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
+        let value = match &self.supplied {
+            Some(variables) => variables
+                .iter()
+                .rfind(|(key, _)| same(key))
+                .map(|(_, value)| value.clone()),
+            None => std::env::var_os(name),
+        };
+        value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<String> {
+        self.get(name)
+            .map(|value| value.to_string_lossy().trim().to_owned())
+    }
+
+    /// Whether a switch is set, to anything but a word for no.
+    pub(crate) fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| is_yes(&value))
+    }
+
+    pub(crate) fn all(&self) -> Vec<(OsString, OsString)> {
+        self.supplied.as_ref().map_or_else(
+            || std::env::vars_os().collect(),
+            |variables| variables.to_vec(),
+        )
+    }
+
+    pub(crate) fn in_build_script(&self) -> bool {
+        ["TARGET", "HOST", "OUT_DIR"]
+            .iter()
+            .all(|name| self.peek(name).is_some())
+    }
+
+    /// Those of `names` that are set, as they were spelled. Any name that is scoped to the target
+    /// comes before every plain one.
+    pub(crate) fn scoped(&self, names: &[&str], target: &Target) -> Vec<(String, OsString)> {
+        let is_host = self
+            .peek("HOST")
+            .map_or_else(|| target.is_native(), |host| *host == *target.triple);
+        let kind = if is_host { "HOST_" } else { "TARGET_" };
+        let scopes = [
+            ("", &*target.suffixes[0]),
+            ("", &target.suffixes[1]),
+            (kind, ""),
+            ("", ""),
+        ];
+        let mut set = Vec::new();
+        for (before, after) in scopes {
+            for name in names {
+                let name = format!("{before}{name}{after}");
+                set.extend(self.get(&name).map(|value| (name, value)));
+            }
+            if !set.is_empty() {
+                break;
+            }
+        }
+        set
+    }
+
+    /// The value of `name` for the target, under the narrowest of its names that is set.
+    pub(crate) fn first_scoped(&self, name: &str, target: &Target) -> Option<OsString> {
+        self.scoped(&[name], target).pop().map(|(_, value)| value)
+    }
+
+    /// A command that gets these variables.
+    pub(crate) fn command(&self, program: &OsStr) -> Command {
+        let mut command = Command::new(program);
+        if let Some(variables) = &self.supplied {
+            command.env_clear().envs(variables.iter().cloned());
+        }
+        command
+    }
+
+    /// Each program of this name on `PATH`.
+    pub(crate) fn which_all(&self, name: &str) -> Vec<PathBuf> {
+        let Ok(path) = std::env::join_paths(folders(self.peek("PATH"))) else {
+            return Vec::new();
+        };
+        let found = which::which_in_global(name, Some(path))
+            .into_iter()
+            .flatten();
+        found.filter(|program| program.is_absolute()).collect()
+    }
+
+    pub(crate) fn which(&self, name: &str) -> Option<PathBuf> {
+        self.which_all(name).into_iter().next()
+    }
+}
+
+pub(crate) fn is_yes(value: &OsStr) -> bool {
+    let value = value.to_string_lossy();
+    !["0", "false", "no", "off"]
+        .iter()
+        .any(|no| value.trim().eq_ignore_ascii_case(no))
+}
+
+/// The entries of a list like `PATH`. An empty or relative one would mean the current folder.
+pub(crate) fn folders(list: Option<OsString>) -> Vec<PathBuf> {
+    std::env::split_paths(&list.unwrap_or_default())
+        .filter(|entry| entry.is_absolute())
+        .collect()
+}

@@ -1,0 +1,89 @@
+//! The machine that builds or runs the program: its variables, files, tools and driver, and as much
+//! of the target's file system as can be seen from here. Each fact is found when first asked for.
+
+#[cfg(feature = "link")]
+pub(crate) mod c_compiler;
+pub(crate) mod disk;
+mod driver;
+pub(crate) mod env;
+pub(crate) mod location;
+pub(crate) mod platform;
+pub(crate) mod process;
+pub(crate) mod project;
+mod python;
+mod system;
+pub(crate) mod typed;
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use once_cell::unsync::OnceCell;
+
+use crate::target::Target;
+use crate::text::push_new;
+use env::Env;
+
+/// One look at one machine, for one target.
+pub(crate) struct Machine {
+    pub(crate) env: Env,
+    pub(crate) target: Target,
+    /// Whether this machine's libraries are the target's.
+    pub(crate) is_native: bool,
+    /// The folder that the caller has named as the project.
+    given_project: Option<PathBuf>,
+    disk: disk::Disk,
+    system: system::System,
+    compiler: OnceCell<Compiler>,
+    python_packages: OnceCell<Vec<PathBuf>>,
+    /// What went wrong with a tool or a variable, for the message if nothing is found.
+    notes: RefCell<Vec<String>>,
+}
+
+/// What the target's C compiler says of itself. Empty if there is none.
+#[derive(Default)]
+pub(crate) struct Compiler {
+    /// The program's name, if it ran.
+    pub(crate) name: Option<String>,
+    /// What it calls itself, such as `gcc 12.2.0`.
+    pub(crate) banner: String,
+    pub(crate) sysroot: Option<PathBuf>,
+    pub(crate) lib_dirs: Vec<PathBuf>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+}
+
+impl Machine {
+    pub(crate) fn new(env: Env, target: Target, given_project: Option<PathBuf>) -> Self {
+        Machine {
+            env,
+            is_native: target.is_native(),
+            target,
+            given_project,
+            disk: disk::Disk::default(),
+            system: system::System::default(),
+            compiler: OnceCell::new(),
+            python_packages: OnceCell::new(),
+            notes: RefCell::default(),
+        }
+    }
+
+    /// The target's C compiler. Without the feature `link` there is none to ask.
+    pub(crate) fn compiler(&self) -> &Compiler {
+        self.compiler.get_or_init(|| {
+            #[cfg(feature = "link")]
+            match c_compiler::describe(self) {
+                Ok(compiler) => return compiler,
+                Err(why) => self.note(format!("the C compiler {why}")),
+            }
+            Compiler::default()
+        })
+    }
+
+    /// Keeps a remark for the message, in case nothing fits.
+    pub(crate) fn note(&self, text: String) {
+        push_new(&mut self.notes.borrow_mut(), text);
+    }
+
+    pub(crate) fn notes(&self) -> Vec<String> {
+        self.notes.borrow().clone()
+    }
+}

@@ -1,0 +1,85 @@
+//! Other programs, which may hang or print without end.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long a tool may take to answer a question.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
+const MOST_OUTPUT: u64 = 1 << 20;
+
+/// What a program that has ended left behind.
+pub(crate) struct Output {
+    /// How it ended, unless with success.
+    pub(crate) failure: Option<String>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+/// What to say of a program, after its name, when `limit` has run out.
+pub(crate) fn no_answer(limit: Duration) -> String {
+    format!("gave no answer within {} s", limit.as_secs())
+}
+
+/// Runs a program to its end, or stops it after `limit`. The error reads after the program's name.
+pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, String> {
+    let deadline = Instant::now() + limit;
+    command
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .map_err(|error| format!("can't be run: {error}"))?;
+    let stdout = child.stdout.take().map(|pipe| drain(Box::new(pipe)));
+    let stderr = child.stderr.take().map(|pipe| drain(Box::new(pipe)));
+    let [stdout, stderr] = [stdout, stderr].map(|text| {
+        text?
+            .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            .ok()
+    });
+    loop {
+        match child.try_wait() {
+            Ok(Some(status)) => {
+                let failure = if status.success() {
+                    None
+                } else {
+                    Some(status.to_string())
+                };
+                return Ok(Output {
+                    failure,
+                    stdout: stdout.unwrap_or_default(),
+                    stderr: stderr.unwrap_or_default(),
+                });
+            }
+            Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
+            _ => {
+                // A process stuck in a driver may not die, so it is not waited for.
+                let _ = child.kill();
+                return Err(no_answer(limit));
+            }
+        }
+    }
+}
+
+fn drain(pipe: Box<dyn Read + Send>) -> mpsc::Receiver<String> {
+    in_background(Box::new(move || {
+        let mut bytes = Vec::new();
+        let _ = pipe.take(MOST_OUTPUT).read_to_end(&mut bytes);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }))
+}
+
+/// Does `work` on another thread, so that the caller can stop waiting for it.
+pub(crate) fn in_background<T: Send + 'static>(
+    work: Box<dyn FnOnce() -> T + Send>,
+) -> mpsc::Receiver<T> {
+    let (sender, receiver) = mpsc::channel();
+    let task: Box<dyn FnOnce() + Send> = Box::new(move || drop(sender.send(work())));
+    // If there is no thread to be had, the receiver reports that nothing will come.
+    let _ = thread::Builder::new().spawn(task);
+    receiver
+}

@@ -1,0 +1,152 @@
+//! The packages that the CUDA toolkit comes in.
+
+use super::cuda::SDK;
+use super::{HEADERS, Manager, Package, PackageQuery, Part, STATIC};
+use crate::version::VersionReq;
+
+/// The majors whose packages are known, in the order to offer them: 12 runs on the most machines.
+const PACKAGED: [u64; 3] = [12, 13, 11];
+const NEWEST_PACKAGED: u64 = 13;
+
+/// The CUDA major that a library built on CUDA should be installed for, if it has packages here.
+pub(super) fn major_for(query: &PackageQuery) -> Option<u64> {
+    let by_driver = query
+        .ceiling_of(&SDK)
+        .map(|ceiling| ceiling.min(NEWEST_PACKAGED));
+    let major = query.major_of(&SDK).or(by_driver).unwrap_or(PACKAGED[0]);
+    PACKAGED.into_iter().find(|packaged| *packaged == major)
+}
+
+pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
+    let Some((major, release)) = release_for(query) else {
+        return Vec::new();
+    };
+    let components: Vec<&Part> = query
+        .extras
+        .iter()
+        .filter_map(|extra| SDK.part(extra))
+        .collect();
+    match query.manager {
+        Manager::Pip => wheels(query, major, &release, &components),
+        // CUDA 13 has no archive of cuFFT without callbacks.
+        Manager::Conda if major >= 13 && query.wants(STATIC) && query.wants("cufft") => Vec::new(),
+        Manager::Conda => conda(query, major, release, &components),
+        Manager::Apt { .. } if query.present.is_some() => vec![Package::any("nvidia-cuda-dev")],
+        Manager::Apt { .. } => Vec::new(),
+    }
+}
+
+/// The major to install, and the bounds on the releases of it whose packages have all that is wanted.
+fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
+    let is_allowed = |major: &u64| query.bounds.overlaps(&VersionReq::series(&[*major]));
+    let major = match query.present {
+        Some(version) => version.part(0),
+        None if query.major_of(&SDK).is_some() => major_for(query).filter(is_allowed)?,
+        None => major_for(query)
+            .into_iter()
+            .chain(PACKAGED)
+            .find(is_allowed)?,
+    };
+    if !PACKAGED.contains(&major) {
+        return None;
+    }
+    let release = match query.present {
+        Some(version) => VersionReq::series(&[major, version.part(1)]),
+        None => query.bounds.and(&VersionReq::major(major)),
+    };
+    let oldest: &[u64] = if query.manager == Manager::Pip && query.wants(STATIC) {
+        &[12, 9]
+    } else if query.manager == Manager::Conda || query.wants("nvjitlink") {
+        &[12]
+    } else {
+        &[11]
+    };
+    Some((
+        major,
+        release.intersect(&VersionReq::at_least(oldest)).ok()?,
+    ))
+}
+
+fn conda(
+    query: &PackageQuery,
+    major: u64,
+    release: VersionReq,
+    components: &[&Part],
+) -> Vec<Package> {
+    let platform = match query.platform() {
+        ("linux", "x86_64") => "linux-64",
+        ("linux", "aarch64") => "linux-aarch64",
+        ("windows", "x86_64") if !query.wants(STATIC) || components.is_empty() => "win-64",
+        _ => return Vec::new(),
+    };
+    // The headers under `crt/` were part of the compiler until 12.2.
+    let has_crt = release.overlaps(&VersionReq::at_least(&[12, 2]));
+    let package = |library: &str, kind: &str| {
+        Package::any(&match library {
+            "crt" if has_crt => format!("cuda-crt-dev_{platform}"),
+            "crt" | "nvptxcompiler" => format!("cuda-nvcc-dev_{platform}"),
+            "culibos" if major < 13 => format!("cuda-cudart-{kind}"),
+            "cuda" => format!("cuda-driver-{kind}"),
+            "cudart" | "culibos" | "nvrtc" | "cupti" => format!("cuda-{library}-{kind}"),
+            _ => format!(
+                "lib{}-{kind}",
+                library.trim_end_matches("Lt").to_lowercase()
+            ),
+        })
+    };
+    let mut packages = vec![Package::new("cuda-version", release)];
+    for part in [&SDK.main].iter().chain(components) {
+        let archives = if query.wants(STATIC) {
+            part.archives
+        } else {
+            &[]
+        };
+        if archives.is_empty() || query.wants(HEADERS) {
+            packages.push(package(part.stem, "dev"));
+        }
+        let libraries = archives
+            .iter()
+            .filter_map(|archive| archive.stems[0].split(['_', '-']).next());
+        packages.extend(libraries.map(|library| package(library, "static")));
+    }
+    if query.wants(HEADERS) {
+        packages.push(package("crt", "dev"));
+    }
+    packages
+}
+
+fn wheels(
+    query: &PackageQuery,
+    major: u64,
+    release: &VersionReq,
+    components: &[&Part],
+) -> Vec<Package> {
+    if query.wants("driver") || query.wants(STATIC) && !components.is_empty() {
+        return Vec::new();
+    }
+    // From CUDA 13 on, the names no longer carry the major.
+    let wheel = |name: &str, bounds| match major {
+        13.. => Package::new(&format!("nvidia-{name}"), bounds),
+        _ => Package::new(&format!("nvidia-{name}-cu{major}"), bounds),
+    };
+    let mut packages = Vec::new();
+    if query.present.is_none() {
+        packages.push(wheel("cuda-runtime", release.clone()));
+    }
+    if query.wants(HEADERS) {
+        let with_crt = if major >= 13 { "cuda-crt" } else { "cuda-nvcc" };
+        packages.push(wheel(with_crt, release.clone()));
+    }
+    for part in components {
+        let own_major = part
+            .number_in(major)
+            .map(VersionReq::major)
+            .unwrap_or_default();
+        packages.push(match part.extra {
+            "nvrtc" | "cupti" => wheel(&format!("cuda-{}", part.extra), release.clone()),
+            "cublaslt" => wheel("cublas", own_major),
+            extra => wheel(extra, own_major),
+        });
+    }
+    packages
+}

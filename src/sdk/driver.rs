@@ -1,0 +1,70 @@
+//! The shape of a driver's table. A driver belongs to the machine that runs the program.
+
+use std::path::Path;
+
+use super::{ALL, Symbols};
+use crate::version::Version;
+
+/// How to find a toolkit's driver, and to tell which toolkits it can run.
+pub(crate) struct Driver {
+    /// Its name in messages.
+    pub(crate) title: &'static str,
+    /// The name that the loader is asked for on Linux.
+    pub(crate) soname: &'static str,
+    /// The name that the loader is asked for on Windows.
+    pub(crate) dll: &'static str,
+    /// How the names of its other libraries start.
+    pub(crate) family: &'static str,
+    /// Folders beyond the loader's own where it is installed.
+    pub(crate) places: &'static [&'static str],
+    /// The folder, below the toolkit's libraries, of stubs: they have every symbol and no code.
+    pub(crate) stub_dir: &'static str,
+    /// The file in which the kernel module states its version.
+    pub(crate) report: &'static str,
+    /// A file that marks a machine whose driver is numbered on another scale.
+    pub(crate) other_scale: &'static str,
+    /// The program that describes it.
+    pub(crate) tool: &'static str,
+    /// Reads the output of `tool`.
+    pub(crate) from_tool: fn(&str) -> DriverVersion,
+    /// Reads the driver's version from a file name, or from `report`.
+    pub(crate) from_text: fn(&str) -> Option<Version>,
+    /// The newest toolkit that a driver of this version supports in full.
+    pub(crate) ceiling: fn(&Version) -> Option<Version>,
+    /// Asks the loaded library for the newest toolkit that it supports.
+    pub(crate) ask: unsafe fn(Symbols) -> DriverAnswer,
+}
+
+/// What is known of an installed driver.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DriverVersion {
+    pub(crate) version: Option<Version>,
+    /// The newest toolkit that it supports in full.
+    pub(crate) ceiling: Option<Version>,
+}
+
+/// What a loaded driver library says of itself.
+pub(crate) enum DriverAnswer {
+    Ceiling(Version),
+    Stub,
+    Unknown,
+}
+
+fn drivers() -> impl Iterator<Item = &'static Driver> {
+    ALL.iter().filter_map(|sdk| sdk.driver)
+}
+
+/// Whether a library of this name comes with some driver.
+pub(crate) fn is_driver_library(name: &str) -> bool {
+    drivers().any(|driver| {
+        name == driver.soname
+            || name.eq_ignore_ascii_case(driver.dll)
+            || name.starts_with(driver.family)
+    })
+}
+
+/// Whether `dir` has stubs for linking. Only the folder's name gives them away.
+pub(crate) fn holds_stubs(dir: &Path) -> bool {
+    let name = dir.file_name().unwrap_or_default();
+    drivers().any(|driver| name == driver.stub_dir)
+}

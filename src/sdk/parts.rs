@@ -1,0 +1,143 @@
+//! The shape of an SDK's libraries: those that are linked, and those that it opens while it runs.
+
+use super::Sdk;
+
+/// The main library, one that is always linked with it, or the one that an extra stands for.
+pub(crate) struct Part {
+    /// The extra that asks for it. Empty for a library that is always linked.
+    pub(crate) extra: &'static str,
+    /// The file's name less `lib`, numbers and ending.
+    pub(crate) stem: &'static str,
+    /// How a program comes to use it.
+    pub(crate) role: Role,
+    /// The toolkit that this part is built on, where the rest of its SDK is built on none.
+    pub(crate) built_on: Option<&'static Sdk>,
+    /// The header that declares it.
+    pub(crate) header: Option<&'static str>,
+    /// For a toolkit's library: each major version of the toolkit, with the number in the SONAME.
+    pub(crate) numbers: &'static [(u64, u64)],
+    /// What static linking takes, in link order. The first is the library itself.
+    pub(crate) archives: &'static [Archive],
+}
+
+/// How a program comes to use a part.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// The program links it.
+    Linked,
+    /// The main library opens it, from its own folder. It may in turn open these SDKs by name.
+    Provider { opens: &'static [&'static Sdk] },
+    /// It belongs to the machine that runs the program; a stub will do for linking.
+    Driver,
+}
+
+/// A static library.
+pub(crate) struct Archive {
+    /// The names that it has had, newest first.
+    pub(crate) stems: &'static [&'static str],
+    /// From this major version on it must be there. Before that, or with none, it is linked if it is.
+    pub(crate) required_since: Option<u64>,
+    /// Which of its objects a program takes.
+    pub(crate) objects: Objects,
+}
+
+/// Which objects of an archive the linker takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Objects {
+    /// Those that something refers to.
+    Used,
+    /// Every one, since some only register themselves from a constructor.
+    All,
+}
+
+/// A library that the main one opens while it runs, and so does not list as a dependency.
+pub(crate) enum Plugin {
+    /// Opened by name, with the main library's major number. `majors` are known to have it.
+    SubLibrary {
+        stem: &'static str,
+        majors: &'static [u64],
+    },
+    /// Opened from the main library's folder; needed by any provider that imports `symbol`.
+    Bridge {
+        stem: &'static str,
+        symbol: &'static str,
+    },
+    /// Files below a library folder that the program points the SDK at. `{major}` is filled in.
+    /// The SDK does without one that can't load.
+    Backends(&'static str),
+}
+
+impl Part {
+    /// What a table leaves unsaid.
+    pub(super) const PLAIN: Part = Part {
+        extra: "",
+        stem: "",
+        role: Role::Linked,
+        built_on: None,
+        header: None,
+        numbers: &[],
+        archives: &[],
+    };
+
+    pub(crate) fn is_provider(&self) -> bool {
+        matches!(self.role, Role::Provider { .. })
+    }
+
+    /// The number in its SONAME, in this major version of its toolkit.
+    pub(crate) fn number_in(&self, toolkit_major: u64) -> Option<u64> {
+        let row = self
+            .numbers
+            .iter()
+            .find(|(major, _)| *major == toolkit_major);
+        row.map(|(_, number)| *number)
+    }
+
+    /// Whether a library with this number in its name is known to belong to another major version
+    /// of the toolkit.
+    pub(crate) fn is_foreign(&self, number: u64, toolkit_major: u64) -> bool {
+        let is_known = self.numbers.iter().any(|(_, known)| *known == number);
+        is_known
+            && self
+                .number_in(toolkit_major)
+                .is_some_and(|own| own != number)
+    }
+}
+
+impl Archive {
+    pub(super) const fn required(stems: &'static [&'static str]) -> Self {
+        Archive::since(0, stems)
+    }
+
+    pub(super) const fn since(major: u64, stems: &'static [&'static str]) -> Self {
+        Archive {
+            stems,
+            required_since: Some(major),
+            objects: Objects::Used,
+        }
+    }
+
+    pub(super) const fn optional(stems: &'static [&'static str]) -> Self {
+        Archive {
+            stems,
+            required_since: None,
+            objects: Objects::Used,
+        }
+    }
+
+    pub(super) const fn whole(stems: &'static [&'static str]) -> Self {
+        Archive {
+            objects: Objects::All,
+            ..Archive::required(stems)
+        }
+    }
+}
+
+impl Plugin {
+    /// The stem of its file's name, if it has a fixed one.
+    pub(crate) fn stem(&self) -> Option<&'static str> {
+        match self {
+            Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some(stem),
+            Plugin::Backends(_) => None,
+        }
+    }
+}

@@ -1,0 +1,348 @@
+//! The libraries that a request takes from an install.
+
+use super::{FileUse, SdkFile, Selected};
+use crate::inspect;
+use crate::install::layout::Folders;
+use crate::install::{Install, usable};
+use crate::machine::Machine;
+use crate::machine::disk::File;
+use crate::machine::location::Location;
+use crate::reason::Reason;
+use crate::sdk::{Archive, Part, Plugin, Role, STATIC, SdkLibraryName};
+use crate::target::{Format, Kind};
+use crate::text::{file_name, push_new};
+
+/// Adds to one `Selected` the files of one install.
+struct Picker<'a> {
+    machine: &'a Machine,
+    install: &'a Install,
+    /// The path that the main library is loaded by. Providers must lie in that folder.
+    main: Location,
+    selected: &'a mut Selected,
+}
+
+/// Fills in the files for the main library and these extras, and the faults of any that is missing.
+pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {
+    let install = selected.install.clone();
+    let (sdk, kind) = (install.sdk, selected.request.kind());
+    let main = main_location(machine, &install, extras);
+    let mut picker = Picker {
+        machine,
+        install: &install,
+        main,
+        selected,
+    };
+
+    let mut parts: Vec<&Part> = [&sdk.main].into_iter().chain(sdk.also_linked).collect();
+    match kind {
+        // What is built on the main library comes before it: linkers read archives once, in order.
+        Kind::Archive => parts = [extras, &parts].concat(),
+        _ => parts.extend(extras),
+    }
+    for part in parts {
+        match part.role {
+            Role::Driver => picker.add_driver(part),
+            Role::Linked if kind == Kind::Archive => picker.add_archives(part),
+            Role::Linked if part.stem == sdk.main.stem => picker.add_main(),
+            Role::Linked => picker.add_linked(part),
+            Role::Provider { .. } => picker.add_provider(part),
+        }
+    }
+    for plugin in sdk.plugins {
+        match *plugin {
+            Plugin::SubLibrary { stem, majors } if kind == Kind::Shared => {
+                picker.add_sub_library(stem, majors)
+            }
+            Plugin::SubLibrary { .. } => {}
+            Plugin::Bridge { stem, symbol } => picker.add_bridge(stem, symbol),
+            Plugin::Backends(pattern) => picker.add_backends(pattern),
+        }
+    }
+    if machine.target.format() == Format::Pe {
+        picker.add_import_libraries();
+    }
+}
+
+/// The best way to load the main library that has the providers beside it.
+fn main_location(machine: &Machine, install: &Install, extras: &[&Part]) -> Location {
+    let folders = Folders::of(machine, install.sdk);
+    let has_providers = |location: &Location| {
+        let mut providers = extras.iter().filter(|part| part.is_provider());
+        providers.all(|part| !folders.named(&location.dir, part.stem).is_empty())
+    };
+    let best = machine
+        .locations(&install.main)
+        .into_iter()
+        .find(has_providers);
+    best.unwrap_or_else(|| machine.location(&install.main))
+}
+
+impl Picker<'_> {
+    fn add_at(&mut self, stem: &'static str, file_use: FileUse, file: File, location: Location) {
+        // Of an archive that several parts need, the last mention is the one that counts.
+        self.selected
+            .files
+            .retain(|known| known.file.path != file.path);
+        self.selected.files.push(SdkFile {
+            stem,
+            file_use,
+            file,
+            location,
+            import: None,
+        });
+    }
+
+    fn add(&mut self, stem: &'static str, file_use: FileUse, file: File) {
+        let location = match file_use {
+            FileUse::Linked | FileUse::SubLibrary => self.machine.location(&file),
+            _ => Location {
+                dir: self.machine.found_dir(&file),
+                name: file_name(&file.found),
+            },
+        };
+        self.add_at(stem, file_use, file, location);
+    }
+
+    /// Records that `part` lacks its library `stem`. `unfit` are files that belong to another release.
+    fn missing(&mut self, part: &Part, stem: &str, kind: Kind, unfit: Vec<String>) {
+        let extra = if kind == Kind::Archive && part.extra.is_empty() {
+            STATIC
+        } else {
+            part.extra
+        };
+        let file = self.machine.target.library_name(stem, kind);
+        push_new(
+            &mut self.selected.faults,
+            Reason::MissingPart { extra, file, unfit },
+        );
+    }
+
+    fn add_main(&mut self) {
+        self.add_at(
+            self.install.sdk.main.stem,
+            FileUse::Linked,
+            self.install.main.clone(),
+            self.main.clone(),
+        );
+    }
+
+    fn add_linked(&mut self, part: &Part) {
+        let files = self
+            .install
+            .files(self.machine, part.stem, Kind::Shared)
+            .collect();
+        self.add_best(part, FileUse::Linked, files);
+    }
+
+    fn add_provider(&mut self, part: &Part) {
+        self.add_best(part, FileUse::Provider, self.beside_main(part.stem));
+    }
+
+    /// The shared libraries called `stem` in the folder that the main library is loaded from.
+    fn beside_main(&self, stem: &str) -> Vec<Result<File, Reason>> {
+        let named = Folders::of(self.machine, self.install.sdk).named(&self.main.dir, stem);
+        let shared = named
+            .into_iter()
+            .filter(|(_, name)| name.kind == Kind::Shared);
+        shared
+            .map(|(path, _)| usable(self.machine, &path, Kind::Shared))
+            .collect()
+    }
+
+    /// Of the files that are named like `part`, adds the first that belongs with the main library.
+    fn add_best(&mut self, part: &Part, file_use: FileUse, found: Vec<Result<File, Reason>>) {
+        let install = self.install;
+        let (mut files, mut foreign, mut first_fault) = (Vec::new(), Vec::new(), None);
+        for file in found {
+            match file {
+                Ok(file) if install.is_foreign(Some(part), install.number_of(&file, part.stem)) => {
+                    push_new(&mut foreign, file.own_name());
+                }
+                Ok(file) => files.push(file),
+                Err(why) => first_fault = first_fault.or(Some(why)),
+            }
+        }
+        let needs_this_main = |file: &&File| {
+            let names = file
+                .binary
+                .needed
+                .iter()
+                .filter_map(|name| SdkLibraryName::of(name));
+            let mut mains = names.filter(|name| name.is_main() && name.sdk == install.sdk);
+            mains.all(|name| install.provide(self.machine, &name).is_some())
+        };
+        let best = if files.len() > 1 {
+            files.iter().find(needs_this_main)
+        } else {
+            None
+        };
+        match (best.or(files.first()), first_fault) {
+            (Some(file), _) => self.add(part.stem, file_use, file.clone()),
+            (None, Some(fault)) if foreign.is_empty() => self.selected.faults.push(fault),
+            (None, _) => self.missing(part, part.stem, Kind::Shared, foreign),
+        }
+    }
+
+    fn add_archives(&mut self, part: &Part) {
+        if part.archives.is_empty() {
+            self.missing(part, part.stem, Kind::Archive, Vec::new());
+        }
+        for (index, archive) in part.archives.iter().enumerate() {
+            if index == 0 && part.stem == self.install.sdk.main.stem {
+                self.add(
+                    archive.stems[0],
+                    FileUse::Archive(archive.objects),
+                    self.install.main.clone(),
+                );
+            } else {
+                self.add_archive(part, archive);
+            }
+        }
+    }
+
+    fn add_archive(&mut self, part: &Part, archive: &Archive) {
+        let named = archive
+            .stems
+            .iter()
+            .flat_map(|stem| self.install.files(self.machine, stem, Kind::Archive));
+        let files: Vec<Result<File, Reason>> = named.collect();
+        if let Some(file) = files
+            .iter()
+            .flatten()
+            .find(|file| file.binary.kind == Kind::Archive)
+        {
+            return self.add(
+                archive.stems[0],
+                FileUse::Archive(archive.objects),
+                file.clone(),
+            );
+        }
+        let Some(since) = archive.required_since else {
+            return;
+        };
+        if self.install.major().is_some_and(|major| major < since) {
+            return;
+        }
+        match files.into_iter().find_map(Result::err) {
+            Some(fault) => self.selected.faults.push(fault),
+            None => self.missing(part, archive.stems[0], Kind::Archive, Vec::new()),
+        }
+    }
+
+    /// The driver's real library where there is one, or else a stub or an import library.
+    fn add_driver(&mut self, part: &Part) {
+        let (machine, install) = (self.machine, self.install);
+        let Some(driver) = install.sdk.driver else {
+            return;
+        };
+        let in_toolkit = |kind| {
+            let dirs = install
+                .lib_dirs
+                .iter()
+                .flat_map(|dir| [dir.join(driver.stub_dir), dir.clone()]);
+            let named =
+                dirs.flat_map(|dir| Folders::of(machine, install.sdk).named(&dir, part.stem));
+            named
+                .filter(|(_, name)| name.kind == kind)
+                .find_map(|(path, _)| usable(machine, &path, kind).ok())
+        };
+        let (kind, file) = match machine.target.format() {
+            Format::Pe => (
+                Kind::Import,
+                in_toolkit(Kind::Import).or_else(|| machine.driver_library(driver)),
+            ),
+            _ => (
+                Kind::Shared,
+                machine
+                    .driver_library(driver)
+                    .or_else(|| in_toolkit(Kind::Shared)),
+            ),
+        };
+        match file {
+            Some(file) => self.add(part.stem, FileUse::Driver, file),
+            None => self.missing(part, part.stem, kind, Vec::new()),
+        }
+    }
+
+    fn add_sub_library(&mut self, stem: &'static str, majors: &[u64]) {
+        let (install, major) = (self.install, self.install.major());
+        let is_of_this_major = |file: &File| {
+            install
+                .number_of(file, stem)
+                .is_none_or(|number| Some(number) == major)
+        };
+        if let Some(file) = install
+            .files(self.machine, stem, Kind::Shared)
+            .flatten()
+            .find(is_of_this_major)
+        {
+            self.add(stem, FileUse::SubLibrary, file);
+        } else if major.is_some_and(|major| majors.contains(&major)) {
+            self.selected.missing_sub_libraries.push(stem);
+        }
+    }
+
+    /// Adds the library through which providers reach the main one, if there are providers.
+    fn add_bridge(&mut self, stem: &'static str, symbol: &str) {
+        let Some(first_provider) = self
+            .selected
+            .files
+            .iter()
+            .position(|file| file.file_use == FileUse::Provider)
+        else {
+            return;
+        };
+        let imports_symbol = |provider: &SdkFile| {
+            let symbols =
+                inspect::symbols(&provider.file.path, &self.machine.target).unwrap_or_default();
+            symbols
+                .iter()
+                .any(|found| !found.defined && found.name == symbol)
+        };
+        if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
+            self.add(stem, FileUse::Provider, file);
+            // It is opened before the providers.
+            self.selected.files[first_provider..].rotate_right(1);
+        } else if self
+            .selected
+            .files_used_as(FileUse::Provider)
+            .any(imports_symbol)
+        {
+            self.missing(&self.install.sdk.main, stem, Kind::Shared, Vec::new());
+        }
+    }
+
+    fn add_backends(&mut self, pattern: &str) {
+        let pattern = pattern.replace(
+            "{major}",
+            &self.install.major().unwrap_or_default().to_string(),
+        );
+        let mut paths = self.machine.glob(&self.main.dir, &pattern);
+        if paths.is_empty() {
+            paths = self.machine.glob(self.install.main.dir(), &pattern);
+        }
+        for path in paths {
+            if let Ok(file) = usable(self.machine, &path, Kind::Shared) {
+                self.add("", FileUse::Backend, file);
+            }
+        }
+    }
+
+    fn add_import_libraries(&mut self) {
+        for sdk_file in &mut self.selected.files {
+            let dll = sdk_file.file.file_name();
+            let is_its = |import: &File| {
+                import
+                    .binary
+                    .name
+                    .as_ref()
+                    .is_none_or(|name| name.eq_ignore_ascii_case(&dll))
+            };
+            sdk_file.import = self
+                .install
+                .files(self.machine, sdk_file.stem, Kind::Import)
+                .flatten()
+                .find(is_its);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! From an install and a request to the files that a program will use.
+
+mod blame;
+mod files;
+mod headers;
+mod request;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::install::Install;
+use crate::machine::Machine;
+use crate::machine::disk::File;
+use crate::machine::location::Location;
+use crate::reason::Reason;
+use crate::sdk::{HEADERS, Objects, Part, STATIC, Sdk, SdkLibraryName, is_driver_library};
+use crate::target::Kind;
+pub(crate) use blame::Blame;
+pub(crate) use request::{Checks, Leniency, LinkOptions, Origin, Purpose, Request, RunPath};
+
+/// An install as one request would use it, with all that is wrong with it by itself.
+pub(crate) struct Selected {
+    pub(crate) install: Arc<Install>,
+    pub(crate) request: Request,
+    /// The extras that it has, of those that were asked for, and `headers`.
+    pub(crate) extras: Vec<&'static str>,
+    /// Archives are in link order. Of shared libraries, the main one is first.
+    pub(crate) files: Vec<SdkFile>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// The macros to compile with, and their values.
+    pub(crate) defines: Vec<(&'static str, &'static str)>,
+    /// The headers that it lacks, whether or not they were asked for.
+    pub(crate) missing_headers: Vec<Reason>,
+    /// A header of its toolkit that its own headers include, if it has no copy.
+    pub(crate) borrowed_header: Option<BorrowedHeader>,
+    /// The libraries of other SDKs that its files depend on.
+    pub(crate) needs: Vec<SdkLibraryName>,
+    /// The stems of the sub-libraries that it should have and doesn't.
+    pub(crate) missing_sub_libraries: Vec<&'static str>,
+    pub(crate) faults: Vec<Reason>,
+}
+
+/// A header of an SDK's toolkit, and the SDK's own header that includes it.
+#[derive(Clone, Copy)]
+pub(crate) struct BorrowedHeader {
+    pub(crate) header: &'static str,
+    pub(crate) included_by: &'static str,
+}
+
+/// One of an SDK's own libraries.
+pub(crate) struct SdkFile {
+    /// Its stem in the SDK's table. Empty for a backend, which may have any name.
+    pub(crate) stem: &'static str,
+    pub(crate) file_use: FileUse,
+    pub(crate) file: File,
+    /// The path that it is loaded by.
+    pub(crate) location: Location,
+    /// A DLL's import library.
+    pub(crate) import: Option<File>,
+}
+
+/// Why the SDK needs a file: linked, or opened later as a plugin.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FileUse {
+    /// A shared library that the program links.
+    Linked,
+    /// Linked, but the machine that runs the program brings its own.
+    Driver,
+    /// A static library that the program links.
+    Archive(Objects),
+    /// Opened by path, from the main library's folder.
+    Provider,
+    /// Opened by name.
+    SubLibrary,
+    /// Opened by path if the program asks for it, and done without if it can't load.
+    Backend,
+}
+
+impl Selected {
+    pub(crate) fn new(machine: &Machine, install: &Arc<Install>, request: &Request) -> Selected {
+        let (sdk, requirement) = (install.sdk, &request.requirement);
+        let parts: Vec<&Part> = sdk
+            .extras
+            .iter()
+            .filter(|part| requirement.requires(part.extra))
+            .collect();
+        let mut selected = Selected {
+            install: install.clone(),
+            request: request.clone(),
+            extras: parts.iter().map(|part| part.extra).collect(),
+            files: Vec::new(),
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+            missing_headers: Vec::new(),
+            borrowed_header: None,
+            needs: Vec::new(),
+            missing_sub_libraries: Vec::new(),
+            faults: Vec::new(),
+        };
+        if request.kind() == Kind::Archive {
+            selected.extras.push(STATIC);
+        }
+        if !requirement.is_met_by(install.version.as_ref()) {
+            let found = install.version.clone().map(Box::new);
+            selected.faults.push(Reason::Version {
+                sdk,
+                found,
+                bounds: requirement.bounds.clone(),
+            });
+        }
+        files::select(machine, &mut selected, &parts);
+        headers::select(machine, &mut selected, &parts);
+        selected.needs = selected.libraries_of_other_sdks();
+        selected
+    }
+
+    fn libraries_of_other_sdks(&self) -> Vec<SdkLibraryName> {
+        let required = self
+            .files
+            .iter()
+            .filter(|file| !matches!(file.file_use, FileUse::Backend | FileUse::Driver));
+        let needed = required
+            .flat_map(|file| &file.file.binary.needed)
+            .filter(|name| !is_driver_library(name));
+        needed
+            .filter_map(|name| SdkLibraryName::of(name))
+            .filter(|name| name.sdk != self.sdk())
+            .collect()
+    }
+
+    pub(crate) fn sdk(&self) -> &'static Sdk {
+        self.install.sdk
+    }
+
+    pub(crate) fn has(&self, extra: &str) -> bool {
+        self.extras.contains(&extra)
+    }
+
+    /// The C++ standard that its headers need, if its API is C++.
+    pub(crate) fn cxx_standard(&self) -> Option<&'static str> {
+        self.sdk()
+            .headers
+            .cxx
+            .map(|standard| standard(self.install.version.as_ref()))
+    }
+
+    /// Its files that are used in this way.
+    pub(crate) fn files_used_as(&self, file_use: FileUse) -> impl Iterator<Item = &SdkFile> {
+        self.files
+            .iter()
+            .filter(move |file| file.file_use == file_use)
+    }
+
+    /// Its request, now for this install only.
+    pub(crate) fn settled(&self) -> Request {
+        self.request.settled_on(Some(&self.install))
+    }
+
+    /// Whether it can't do without an install of `sdk`.
+    pub(crate) fn depends_on(&self, sdk: &'static Sdk) -> bool {
+        self.needs.iter().any(|name| name.sdk == sdk) || self.needs_headers_of() == Some(sdk)
+    }
+
+    /// Its toolkit, if its own headers were asked for and include that toolkit's.
+    pub(crate) fn needs_headers_of(&self) -> Option<&'static Sdk> {
+        if self.borrowed_header.is_some() && self.request.requirement.requires(HEADERS) {
+            return self.sdk().built_on;
+        }
+        None
+    }
+}

@@ -1,0 +1,193 @@
+//! What one SDK is wanted for, and on which terms.
+
+use std::sync::Arc;
+
+use crate::error::Error;
+use crate::install::Install;
+use crate::machine::env::Env;
+use crate::requirement::{Need, Requirement};
+use crate::sdk::{STATIC, Sdk};
+use crate::target::Kind;
+use crate::text::one_line;
+
+/// An SDK that a selection must have.
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub(crate) requirement: Requirement,
+    pub(crate) origin: Origin,
+    pub(crate) purpose: Purpose,
+    pub(crate) checks: Checks,
+    pub(crate) leniency: Leniency,
+    /// The only install that will do, once one has been settled on.
+    pub(crate) install: Option<Arc<Install>>,
+}
+
+/// Who wants an SDK.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// A requirement names it.
+    User,
+    /// Another SDK needs it. Users know it as a companion.
+    Dependency,
+}
+
+/// What will be done with an install. Each purpose has the rules of the one before it, and more.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Its libraries are loaded, and its headers don't matter.
+    Load,
+    /// Code may be compiled against its headers, so they must be the library's own.
+    Compile,
+    /// A program is linked against it.
+    Link(LinkOptions),
+}
+
+/// Whether the checks given to `Finder::check` judge a request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Checks {
+    /// It was made through the `Finder` that is choosing now.
+    Callers,
+    /// It is a dependency's, or an earlier call's.
+    None,
+}
+
+/// Which of a request's faults are only warnings, under `MLFIND_SKIP_CHECKS`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Leniency {
+    Strict,
+    /// Those of the install by itself, such as its version.
+    OwnFaults,
+    /// Also those that concern what it needs, and the other SDKs.
+    AllFaults,
+}
+
+/// The settings of a build that decide what can be linked.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct LinkOptions {
+    pub(crate) run_path: RunPath,
+    /// How the program links the C library: shared, or as an archive under `crt-static`.
+    pub(crate) c_library: Kind,
+}
+
+/// The values of `MLFIND_RPATH`: where a program looks for its libraries.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RunPath {
+    /// In the chosen installs' own folders.
+    Absolute,
+    /// In its own folder.
+    Origin,
+    /// Only where the system does.
+    None,
+}
+
+impl LinkOptions {
+    pub(crate) fn of(env: &Env) -> Result<LinkOptions, Error> {
+        let value = env.text("MLFIND_RPATH").unwrap_or_default();
+        let run_path = match value.to_ascii_lowercase().trim_matches(['"', '\'']) {
+            "" | "absolute" => RunPath::Absolute,
+            "origin" => RunPath::Origin,
+            "none" => RunPath::None,
+            _ => {
+                return Err(Error::invalid(format!(
+                    "MLFIND_RPATH is `{}`; it takes absolute, origin or none",
+                    one_line(&value)
+                )));
+            }
+        };
+        let features = env.peek("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+        let is_static = features
+            .to_string_lossy()
+            .split(',')
+            .any(|feature| feature == "crt-static");
+        Ok(LinkOptions {
+            run_path,
+            c_library: if is_static {
+                Kind::Archive
+            } else {
+                Kind::Shared
+            },
+        })
+    }
+}
+
+impl Request {
+    /// The request of a caller who names the SDK.
+    pub(crate) fn user(requirement: Requirement, purpose: Purpose) -> Request {
+        Request {
+            requirement,
+            origin: Origin::User,
+            purpose,
+            checks: Checks::Callers,
+            leniency: Leniency::Strict,
+            install: None,
+        }
+    }
+
+    /// The request for any install of an SDK that another one needs.
+    pub(crate) fn dependency(sdk: &'static Sdk) -> Request {
+        Request {
+            origin: Origin::Dependency,
+            checks: Checks::None,
+            ..Request::user(Requirement::any(sdk), Purpose::Load)
+        }
+    }
+
+    pub(crate) fn sdk(&self) -> &'static Sdk {
+        self.requirement.sdk
+    }
+
+    pub(crate) fn is_users(&self) -> bool {
+        self.origin == Origin::User
+    }
+
+    /// The form that the main library must have.
+    pub(crate) fn kind(&self) -> Kind {
+        if self.requirement.requires(STATIC) {
+            Kind::Archive
+        } else {
+            Kind::Shared
+        }
+    }
+
+    /// The same request, which also requires `extra`.
+    pub(crate) fn with(&self, extra: &'static str) -> Request {
+        let mut request = self.clone();
+        request.requirement.add(extra, Need::Required);
+        request
+    }
+
+    /// The request as its caller made it, before it got an install, optional extras or leniency. It
+    /// stays with archives if it has come to them.
+    pub(crate) fn as_asked(&self, requirement: &Requirement) -> Request {
+        let request = Request::user(requirement.clone(), self.purpose);
+        if self.kind() == Kind::Archive {
+            request.with(STATIC)
+        } else {
+            request
+        }
+    }
+
+    /// The same request, for this install only, or for any.
+    pub(crate) fn settled_on(&self, install: Option<&Arc<Install>>) -> Request {
+        Request {
+            install: install.cloned(),
+            ..self.clone()
+        }
+    }
+}
+
+impl PartialEq for Request {
+    fn eq(&self, other: &Request) -> bool {
+        let terms = |request: &Request| {
+            let install = request.install.as_ref().map(Arc::as_ptr);
+            (
+                request.origin,
+                request.purpose,
+                request.checks,
+                request.leniency,
+                install,
+            )
+        };
+        terms(self) == terms(other) && self.requirement == other.requirement
+    }
+}

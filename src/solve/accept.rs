@@ -1,0 +1,289 @@
+//! The rules that a set of installs must pass. Choosing, explaining, waiving and the probe all ask here.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Selection, Solver, Warning};
+use crate::loader::{self, NeededSdk, Program, Simulation};
+use crate::reason::{BuiltFor, Reason};
+use crate::sdk::{self, HEADERS, Sdk};
+use crate::select::{Blame, Checks, FileUse, Leniency, LinkOptions, Purpose, RunPath, Selected};
+use crate::target::{Format, Kind, Target};
+use crate::text::plain;
+
+/// What the rules make of a set.
+pub(super) enum Verdict {
+    /// It can't be judged until this SDK has an install, or is declared absent.
+    Needs(NeededSdk),
+    Refused(Vec<(Blame, Reason)>),
+    Accepted(Arc<Selection>),
+}
+
+/// The faults of a set, sorted into those that count and those that are let through.
+struct Faults<'a> {
+    set: &'a [Arc<Selected>],
+    standing: Vec<(Blame, Reason)>,
+    waived: Vec<Warning>,
+}
+
+impl<'a> Faults<'a> {
+    fn of(set: &'a [Arc<Selected>]) -> Self {
+        Faults {
+            set,
+            standing: Vec::new(),
+            waived: Vec::new(),
+        }
+    }
+
+    /// Adds a fault that one member has by itself.
+    fn add_own(&mut self, member: usize, reason: Reason) {
+        if self.set[member].request.leniency != Leniency::Strict && reason.can_be_waived() {
+            self.waived.push(Warning { member, reason });
+        } else {
+            self.standing.push((Blame::of(member), reason));
+        }
+    }
+
+    /// Adds a fault of the members in `blame` together.
+    fn add_shared(&mut self, blame: Blame, reason: Reason) {
+        let is_lenient = |member: &usize| {
+            blame.has(*member) && self.set[*member].request.leniency == Leniency::AllFaults
+        };
+        match (0..self.set.len()).find(is_lenient) {
+            Some(member) if reason.can_be_waived() => self.waived.push(Warning { member, reason }),
+            _ => self.standing.push((blame, reason)),
+        }
+    }
+
+    /// Adds the faults of one member that show without playing the loader: its own, and those that it
+    /// has with an earlier member.
+    fn add_plain_faults(&mut self, target: &Target, member: usize) {
+        let selected = &self.set[member];
+        let mut reasons = selected.faults.clone();
+        if let Purpose::Link(options) = selected.request.purpose {
+            reasons.extend(link_obstacles(target, selected, options));
+        }
+        for reason in reasons {
+            self.add_own(member, reason);
+        }
+        for (index, earlier) in self.set[..member].iter().enumerate() {
+            if let Some(reason) = toolkit_clash(selected, earlier) {
+                self.add_shared(Blame::of(member) | Blame::of(index), reason);
+            }
+        }
+    }
+
+    /// Adds what keeps one member's headers from including its toolkit's.
+    fn add_borrowed_headers(&mut self, member: usize) {
+        let selected = &self.set[member];
+        let (Some(sdk), Some(borrowed)) = (selected.needs_headers_of(), selected.borrowed_header)
+        else {
+            return;
+        };
+        let not_found = Reason::MissingHeader {
+            sdk,
+            header: borrowed.header,
+            included_by: Some(borrowed.included_by),
+        };
+        let Some(index) = self.set.iter().position(|other| other.sdk() == sdk) else {
+            return self.add_own(member, not_found);
+        };
+        let toolkit = &self.set[index];
+        let reasons = if toolkit.include_dirs.is_empty() {
+            &vec![not_found]
+        } else {
+            &toolkit.missing_headers
+        };
+        for reason in reasons {
+            self.add_shared(Blame::of(member) | Blame::of(index), reason.clone());
+        }
+    }
+}
+
+impl Solver<'_> {
+    /// Holds `set` against every rule. `absent` are SDKs that it is to do without.
+    pub(super) fn judge(&self, set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Verdict {
+        if let Some(needed) = next_dependency(set, absent) {
+            return Verdict::Needs(needed);
+        }
+        let program = Program {
+            machine: self.machine,
+            set,
+            absent,
+            earlier_run_path: &self.earlier_run_path,
+        };
+        let simulation = match loader::simulate(program) {
+            Ok(simulation) => simulation,
+            Err(needed) => return Verdict::Needs(needed),
+        };
+        let mut faults = Faults::of(set);
+        for member in 0..set.len() {
+            faults.add_plain_faults(&self.machine.target, member);
+            faults.add_borrowed_headers(member);
+        }
+        for (blame, reason) in self
+            .bad_run_dirs(set, &simulation)
+            .into_iter()
+            .chain(simulation.faults)
+        {
+            faults.add_shared(blame, reason);
+        }
+        if !faults.standing.is_empty() {
+            return Verdict::Refused(faults.standing);
+        }
+
+        let mut selection = self.selection(set.to_vec(), simulation.plan);
+        let warnings = simulation.warnings.into_iter();
+        selection.warnings = warnings
+            .map(|(blame, reason)| Warning {
+                member: blame.first(),
+                reason,
+            })
+            .collect();
+        let mut selection = Arc::new(selection);
+        // The caller's checks see only installs that fit otherwise.
+        self.add_callers_faults(&selection, &mut faults);
+        if !faults.standing.is_empty() {
+            return Verdict::Refused(faults.standing);
+        }
+        Arc::make_mut(&mut selection).waived = faults.waived;
+        Verdict::Accepted(selection)
+    }
+
+    /// Who is to blame, if it is plain that `judge` will refuse every set that starts like `set`
+    /// because of its last member. This spares the search most runs of the loader.
+    pub(super) fn refuses_on_sight(&self, set: &[Arc<Selected>]) -> Option<Blame> {
+        let (new, earlier) = set.split_last()?;
+        let mut faults = Faults::of(set);
+        faults.add_plain_faults(&self.machine.target, earlier.len());
+        if let Some(blame) = faults.standing.iter().map(|(blame, _)| *blame).min() {
+            return Some(blame);
+        }
+        if set
+            .iter()
+            .any(|member| member.request.leniency == Leniency::AllFaults)
+        {
+            return None;
+        }
+        let index = earlier
+            .iter()
+            .position(|other| self.shortfall(other, new) + self.shortfall(new, other) > 0)?;
+        Some(Blame::of(index) | Blame::of(earlier.len()))
+    }
+
+    /// How many of the things that `user` needs of the SDK of `supplier` that install lacks.
+    pub(super) fn shortfall(&self, user: &Selected, supplier: &Selected) -> usize {
+        let needs = user.needs.iter().filter(|name| name.sdk == supplier.sdk());
+        let libraries = needs.filter(|name| supplier.install.provide(self.machine, name).is_none());
+        let lacks_headers =
+            user.needs_headers_of() == Some(supplier.sdk()) && !supplier.has(HEADERS);
+        libraries.count() + usize::from(lacks_headers)
+    }
+
+    fn add_callers_faults(&self, selection: &Arc<Selection>, faults: &mut Faults) {
+        let Some(check) = &self.check else { return };
+        for (member, selected) in selection.members.iter().enumerate() {
+            if selected.request.checks == Checks::Callers {
+                for problem in check(selection, member) {
+                    faults.add_own(member, Reason::Other(problem));
+                }
+            }
+        }
+    }
+
+    /// The folders that a linked program would have to name, and can't.
+    fn bad_run_dirs(&self, set: &[Arc<Selected>], simulation: &Simulation) -> Vec<(Blame, Reason)> {
+        let names_folders = |member: &Arc<Selected>| matches!(member.request.purpose, Purpose::Link(options) if options.run_path == RunPath::Absolute);
+        let format = self.machine.target.format();
+        if !set.iter().any(names_folders) {
+            return Vec::new();
+        }
+        let bad = simulation
+            .named_dirs
+            .iter()
+            .filter(|(_, dir)| !can_be_on_run_path(dir, format));
+        bad.map(|(blame, dir)| (*blame, Reason::BadRunDir(dir.clone())))
+            .collect()
+    }
+}
+
+/// An SDK that a member needs and the set lacks, with the first member that needs it.
+fn next_dependency(set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Option<NeededSdk> {
+    let is_open =
+        |sdk: &&'static Sdk| !absent.contains(sdk) && set.iter().all(|member| member.sdk() != *sdk);
+    sdk::ALL.iter().copied().filter(is_open).find_map(|sdk| {
+        let member = set.iter().position(|member| member.depends_on(sdk))?;
+        Some(NeededSdk {
+            sdk,
+            by: Blame::of(member),
+        })
+    })
+}
+
+/// Why two installs can't be in one process, if they are for different majors of one toolkit.
+pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
+    let (own, other) = a.install.toolkit.zip(b.install.toolkit)?;
+    if own.toolkit != other.toolkit || own.major == other.major {
+        return None;
+    }
+    let built_for = |selected: &Selected, toolkit| BuiltFor {
+        sdk: selected.sdk(),
+        description: selected.install.describe(),
+        toolkit,
+    };
+    Some(Reason::Toolkit {
+        own: built_for(a, own),
+        other: built_for(b, other),
+    })
+}
+
+impl Selection {
+    /// What would keep a selection that was not made for linking from being linked in the usual way.
+    pub(crate) fn link_obstacle(&self) -> Option<Reason> {
+        let options = LinkOptions {
+            run_path: RunPath::Absolute,
+            c_library: Kind::Shared,
+        };
+        let mut obstacles = self
+            .users_members()
+            .flat_map(|member| link_obstacles(&self.target, member, options));
+        let bad_dir = self
+            .load_plan
+            .run_path
+            .iter()
+            .find(|dir| !can_be_on_run_path(dir, self.target.format()));
+        obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
+    }
+}
+
+/// What keeps an install from being linked, though it could be loaded.
+fn link_obstacles(target: &Target, selected: &Selected, options: LinkOptions) -> Vec<Reason> {
+    let mut reasons = Vec::new();
+    for linked in selected.files_used_as(FileUse::Linked) {
+        if target.format() == Format::Elf && options.c_library == Kind::Archive {
+            return vec![Reason::StaticProgram(selected.sdk())];
+        }
+        if target.env == "msvc" && linked.import.is_none() {
+            let import = target.library_name(linked.stem, Kind::Import);
+            reasons.push(Reason::NoImportLibrary {
+                dll: linked.file.file_name(),
+                import,
+            });
+        }
+    }
+    reasons
+}
+
+/// Whether the name of `dir` survives a Cargo directive and means the same to the loader.
+fn can_be_on_run_path(dir: &Path, format: Format) -> bool {
+    // Windows has no run path; the DLLs are copied.
+    if format == Format::Pe {
+        return true;
+    }
+    let Some(text) = plain(dir) else { return false };
+    let text = text.replace("${", "$");
+    format != Format::Elf
+        || ![":", "$ORIGIN", "$LIB", "$PLATFORM"]
+            .iter()
+            .any(|special| text.contains(special))
+}

@@ -1,0 +1,136 @@
+//! Chooses installs that work together.
+//!
+//! [`accept`] has the only copy of the rules. [`search`] looks for a set that passes them, [`choose`]
+//! decides what to search for, and [`review`] asks the same of each candidate in turn.
+
+mod accept;
+mod choose;
+mod optional;
+mod review;
+mod search;
+mod selection;
+pub(crate) mod warnings;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::install::catalog::{Catalog, Lookup, Reach};
+use crate::install::{Candidate, Install};
+use crate::loader::LoadPlan;
+use crate::loader::rules::Asker;
+use crate::machine::Machine;
+use crate::machine::disk::site_packages;
+
+use crate::problem::Problem;
+
+use crate::select::{Request, Selected};
+use crate::sources::Sources;
+
+use crate::text::push_new;
+pub(crate) use choose::Unmet;
+pub(crate) use review::{Refusal, Review};
+pub(crate) use selection::{Selection, Warning};
+
+/// The caller's own checks: what they have against the member at an index of a selection.
+pub(crate) type Check<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;
+
+/// Chooses for one call, on one machine.
+pub(crate) struct Solver<'a> {
+    pub(crate) machine: &'a Machine,
+    pub(crate) catalog: Catalog<'a>,
+    pub(crate) check: Option<Check<'a>>,
+    /// The run path that earlier calls have emitted, and that can only be added to.
+    pub(crate) earlier_run_path: Vec<PathBuf>,
+    /// For each install, what each request has made of it.
+    selected: RefCell<HashMap<*const Install, Vec<Arc<Selected>>>>,
+}
+
+impl<'a> Solver<'a> {
+    pub(crate) fn new(machine: &'a Machine, sources: Sources) -> Self {
+        Solver {
+            machine,
+            catalog: Catalog::new(machine, sources),
+            check: None,
+            earlier_run_path: Vec::new(),
+            selected: RefCell::default(),
+        }
+    }
+
+    /// A selection of `members` with no warnings.
+    fn selection(&self, members: Vec<Arc<Selected>>, load_plan: LoadPlan) -> Selection {
+        let machine = self.machine;
+        Selection {
+            members,
+            load_plan,
+            waived: Vec::new(),
+            warnings: Vec::new(),
+            target: machine.target.clone(),
+            sysroot: machine
+                .sysroot()
+                .or(machine.named_sysroot())
+                .map(Path::to_owned),
+            env: machine.env.supplied.clone(),
+        }
+    }
+
+    fn select(&self, install: &Arc<Install>, request: &Request) -> Arc<Selected> {
+        let mut all = self.selected.borrow_mut();
+        let of_install = all.entry(Arc::as_ptr(install)).or_default();
+        if let Some(known) = of_install
+            .iter()
+            .find(|selected| selected.request == *request)
+        {
+            return known.clone();
+        }
+        let selected = Arc::new(Selected::new(self.machine, install, request));
+        of_install.push(selected.clone());
+        selected
+    }
+
+    /// Shows `visit` each candidate for `request` beside the installs in `set`, until it breaks.
+    /// Returns the labels of the places that were searched.
+    pub(crate) fn each_candidate(
+        &self,
+        request: &Request,
+        set: &[Arc<Selected>],
+        reach: Reach,
+        visit: &mut dyn FnMut(&Candidate) -> ControlFlow<()>,
+    ) -> Vec<String> {
+        let sdk = request.sdk();
+        let mut beside = Vec::new();
+        for member in set {
+            if sdk.built_on == Some(member.sdk()) || member.depends_on(sdk) {
+                beside.extend(
+                    self.places_around(member)
+                        .into_iter()
+                        .map(|place| (member.sdk(), place)),
+                );
+            }
+        }
+        self.catalog.each(
+            &Lookup {
+                sdk,
+                kind: request.kind(),
+                beside,
+                reach,
+            },
+            visit,
+        )
+    }
+
+    /// An install's root, the wheels around it, and the folders that its libraries search.
+    fn places_around(&self, member: &Selected) -> Vec<PathBuf> {
+        let root = &member.install.root;
+        let mut places = vec![root.clone()];
+        places.extend(site_packages(root).map(Path::to_owned));
+        for file in &member.files {
+            for dir in Asker::new(self.machine, &file.file.binary, &file.location.dir).dirs {
+                push_new(&mut places, dir);
+            }
+        }
+        places
+    }
+}

@@ -1,0 +1,125 @@
+//! The result of choosing.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::loader::LoadPlan;
+use crate::machine::env::Supplied;
+use crate::problem::Problem;
+use crate::reason::Reason;
+use crate::sdk::{HEADERS, STATIC, Sdk};
+use crate::select::{FileUse, Request, Selected};
+use crate::target::Target;
+use crate::text::push_new;
+
+/// Installs that work together.
+#[derive(Clone)]
+pub(crate) struct Selection {
+    /// One for each request, in their order, and then the dependencies that those turned out to have.
+    pub(crate) members: Vec<Arc<Selected>>,
+    pub(crate) load_plan: LoadPlan,
+    /// The faults that were let through under `MLFIND_SKIP_CHECKS`.
+    pub(crate) waived: Vec<Warning>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) target: Target,
+    pub(crate) sysroot: Option<PathBuf>,
+    /// The variables that stood in for those of the process.
+    pub(crate) env: Option<Supplied>,
+}
+
+/// What is doubtful about one member of a selection.
+#[derive(Clone)]
+pub(crate) struct Warning {
+    /// The member's index.
+    pub(crate) member: usize,
+    pub(crate) reason: Reason,
+}
+
+impl Selection {
+    /// The index of the member for `sdk`.
+    pub(crate) fn position(&self, sdk: &'static Sdk) -> Option<usize> {
+        self.members.iter().position(|member| member.sdk() == sdk)
+    }
+
+    /// The members that a requirement has named.
+    pub(crate) fn users_members(&self) -> impl Iterator<Item = &Arc<Selected>> {
+        self.members
+            .iter()
+            .filter(|member| member.request.is_users())
+    }
+
+    /// The requests that give this same selection again.
+    pub(crate) fn settled(&self) -> Vec<Request> {
+        self.members.iter().map(|member| member.settled()).collect()
+    }
+
+    /// The member whose headers those of `member` include, if it has them complete.
+    fn header_lender(&self, member: &Selected) -> Option<&Selected> {
+        member.borrowed_header?;
+        let toolkit = &self.members[self.position(member.sdk().built_on?)?];
+        if toolkit.has(HEADERS) {
+            Some(toolkit)
+        } else {
+            None
+        }
+    }
+
+    /// The folders that a member's headers need: its own, and those that it borrows from.
+    pub(crate) fn include_dirs(&self, index: usize) -> Vec<PathBuf> {
+        let member = &self.members[index];
+        let mut dirs = member.include_dirs.clone();
+        for dir in self
+            .header_lender(member)
+            .iter()
+            .flat_map(|toolkit| &toolkit.include_dirs)
+        {
+            push_new(&mut dirs, dir.clone());
+        }
+        dirs
+    }
+
+    /// The extras that a member has in this selection.
+    pub(crate) fn extras(&self, index: usize) -> Vec<&'static str> {
+        let member = &self.members[index];
+        let mut extras = member.extras.clone();
+        if member.borrowed_header.is_some() && self.header_lender(member).is_none() {
+            extras.retain(|extra| *extra != HEADERS);
+        }
+        extras
+    }
+
+    /// The folders that a member's plugins are in, or would be looked for in.
+    pub(crate) fn plugin_dirs(&self, index: usize) -> Vec<PathBuf> {
+        let member = &self.members[index];
+        let mut dirs = Vec::new();
+        if member.sdk().has_providers() && !member.has(STATIC) {
+            dirs.push(member.files[0].location.dir.clone());
+        }
+        for plugin in member
+            .files_used_as(FileUse::Provider)
+            .chain(member.files_used_as(FileUse::Backend))
+        {
+            push_new(&mut dirs, plugin.location.dir.clone());
+        }
+        dirs
+    }
+
+    /// The warnings to show with a member. Nobody has asked for a dependency, so its warnings are
+    /// also shown with the first member that somebody has.
+    pub(crate) fn problems(&self, index: usize) -> Vec<Problem> {
+        let is_first = self
+            .members
+            .iter()
+            .position(|member| member.request.is_users())
+            == Some(index);
+        let mut problems = Vec::new();
+        for warning in self.waived.iter().chain(&self.warnings) {
+            if warning.member == index
+                || is_first && !self.members[warning.member].request.is_users()
+            {
+                push_new(&mut problems, warning.reason.problem());
+            }
+        }
+        problems
+    }
+}

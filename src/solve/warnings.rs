@@ -1,0 +1,151 @@
+//! Warnings about a selection that fits.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Selection, Solver, Warning};
+use crate::install::catalog::Reach;
+use crate::install::layout::Folders;
+use crate::machine::{Machine, disk};
+use crate::problem::{Problem, ProblemKind};
+use crate::reason::Reason;
+use crate::sdk::{DriverVersion, Sdk, Severity};
+use crate::select::{Request, Selected};
+use crate::sources::{Source, variables};
+use crate::target::Kind;
+use crate::text::show;
+use crate::version::Version;
+
+pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
+    let machine = solver.machine;
+    let mut warnings = Vec::new();
+    for (member, selected) in selection.members.iter().enumerate() {
+        let mut reasons = disagreeing_variables(machine, selected);
+        reasons.extend(missing_sub_libraries(solver, selected));
+        reasons.extend(old_driver(machine, selected));
+        warnings.extend(reasons.into_iter().map(|reason| Warning { member, reason }));
+    }
+    Arc::make_mut(selection).warnings.extend(warnings);
+}
+
+/// What is wrong with running this version of a toolkit on its driver. It is an error if it can't run.
+pub(crate) fn against_driver(
+    toolkit: &Sdk,
+    version: &Version,
+    installed: &DriverVersion,
+) -> Option<(Severity, Problem)> {
+    let ceiling = installed
+        .ceiling
+        .as_ref()
+        .filter(|ceiling| *ceiling < version)?;
+    let (severity, effect) = if ceiling.part(0) < version.part(0) {
+        (Severity::Error, "will not run on it")
+    } else {
+        (Severity::Warning, "runs on it, but not its newest features")
+    };
+    let mut driver = toolkit.driver?.title.to_owned();
+    if let Some(version) = &installed.version {
+        driver += &format!(" {version}");
+    }
+    let title = toolkit.title;
+    let text = format!("the {driver} supports {title} up to {ceiling}; {title} {version} {effect}");
+    Some((severity, Problem::new(ProblemKind::Driver, text)))
+}
+
+fn old_driver(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let installed = machine.driver(selected.sdk().driver?)?;
+    let (_, problem) = against_driver(
+        selected.sdk(),
+        selected.install.version.as_ref()?,
+        &installed,
+    )?;
+    Some(Reason::Other(problem))
+}
+
+/// A warning for each of the SDK's variables that names another install than the deciding one.
+fn disagreeing_variables(machine: &Machine, selected: &Selected) -> Vec<Reason> {
+    let install = &selected.install;
+    if install.source != Source::Variable {
+        return Vec::new();
+    }
+    let settings = variables::places(machine, install.sdk);
+    let Some((first, others)) = settings.split_first() else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for other in others {
+        if !other
+            .paths
+            .iter()
+            .any(|path| leads_to(machine, path, selected))
+        {
+            let (first, name, path, root) = (
+                &first.name,
+                &other.name,
+                show(&other.paths[0]),
+                show(&install.root),
+            );
+            let text = format!("{first} ({root}) and {name} ({path}) disagree; {first} is used");
+            warnings.push(Reason::other(ProblemKind::Conflict, text));
+        }
+    }
+    warnings
+}
+
+/// Whether `path` is one of the ways to name this install.
+fn leads_to(machine: &Machine, path: &Path, selected: &Selected) -> bool {
+    let Ok(path) = disk::real(path) else {
+        return false;
+    };
+    let (install, folders) = (&selected.install, Folders::of(machine, selected.sdk()));
+    let holds_headers = selected
+        .include_dirs
+        .iter()
+        .any(|dir| dir.parent() == Some(&path));
+    let holds_library = || {
+        let dirs = folders.lib_dirs(&folders.homes(&path));
+        dirs.iter()
+            .any(|dir| disk::real(dir).is_ok_and(|dir| dir == install.main.dir()))
+    };
+    path == install.main.path || path == install.root || holds_headers || holds_library()
+}
+
+/// The main library opens its sub-libraries by name, so another install's would be taken in their place.
+fn missing_sub_libraries(solver: &Solver, selected: &Selected) -> Option<Reason> {
+    let (machine, install, missing) = (
+        solver.machine,
+        &selected.install,
+        &selected.missing_sub_libraries,
+    );
+    if missing.is_empty() {
+        return None;
+    }
+    let names: Vec<String> = missing
+        .iter()
+        .map(|stem| machine.target.library_name(stem, Kind::Shared))
+        .collect();
+    let mut text = format!("{} lacks {}", install.describe(), names.join(", "));
+    solver.each_candidate(
+        &Request::dependency(install.sdk),
+        &[],
+        Reach::EverywhereWithoutTools,
+        &mut |candidate| {
+            let Ok(other) = &candidate.install else {
+                return ControlFlow::Continue(());
+            };
+            let has_one = missing
+                .iter()
+                .any(|stem| !other.names_of(machine, stem).is_empty());
+            if other.major() != install.major() || !has_one {
+                return ControlFlow::Continue(());
+            }
+            text += &format!(
+                "; it may load that of {}, and mix the two",
+                other.describe()
+            );
+            ControlFlow::Break(())
+        },
+    );
+    Some(Reason::other(ProblemKind::Incomplete, text))
+}

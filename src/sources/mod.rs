@@ -1,0 +1,132 @@
+//! Where to look. Each source yields batches of places, and only when it is reached.
+
+mod beside;
+mod compiler;
+mod environments;
+mod pkg_config;
+mod tools;
+mod usual;
+pub(crate) mod variables;
+
+use std::path::PathBuf;
+
+use crate::machine::{Machine, typed};
+use crate::sdk::Sdk;
+
+/// A kind of place to look in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// The SDK's own variables.
+    Variable,
+    /// The folders given to `Finder::root`.
+    Root,
+    /// The active Python and conda environments, and the package's `.venv`.
+    Environment,
+    /// Beside another SDK, or beside what a variable names.
+    Beside,
+    /// What the tools on `PATH` imply.
+    Path,
+    PkgConfig,
+    /// The C compiler's search folders.
+    Compiler,
+    /// The loader's path, and where installers put things.
+    System,
+}
+
+/// What a caller adds to the places that are always searched.
+#[derive(Default)]
+pub(crate) struct Sources {
+    /// Prefixes, library folders or files, as they were typed.
+    pub(crate) roots: Vec<PathBuf>,
+}
+
+/// Places among which the newest fitting install wins.
+pub(crate) struct Batch {
+    pub(crate) source: Source,
+    /// What to call these places in a message.
+    pub(crate) label: String,
+    /// Prefixes, library folders or files.
+    pub(crate) places: Vec<PathBuf>,
+    /// Where headers may be if none are beside the library.
+    pub(crate) includes: Vec<PathBuf>,
+}
+
+impl Batch {
+    pub(crate) fn new(source: Source, label: &str, places: Vec<PathBuf>) -> Self {
+        Batch {
+            source,
+            label: label.to_owned(),
+            places,
+            includes: Vec::new(),
+        }
+    }
+}
+
+impl Source {
+    /// The search order.
+    pub(crate) const ALL: &[Source] = &[
+        Source::Variable,
+        Source::Root,
+        Source::Environment,
+        Source::Beside,
+        Source::Path,
+        Source::PkgConfig,
+        Source::Compiler,
+        Source::System,
+    ];
+
+    /// As `Library::source` and the probe's JSON have it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Source::Variable => "variable",
+            Source::Root => "root",
+            Source::Environment => "environment",
+            Source::Beside => "beside",
+            Source::Path => "path",
+            Source::PkgConfig => "pkg-config",
+            Source::Compiler => "compiler",
+            Source::System => "system",
+        }
+    }
+
+    pub(crate) fn starts_processes(self) -> bool {
+        matches!(self, Source::Path | Source::PkgConfig | Source::Compiler)
+    }
+
+    /// Whether someone pointed at its places, so that one with no library deserves a word.
+    pub(crate) fn is_explicit(self) -> bool {
+        matches!(self, Source::Variable | Source::Root)
+    }
+}
+
+impl Sources {
+    /// The places that one source offers for one SDK.
+    pub(crate) fn batches(
+        &self,
+        machine: &Machine,
+        source: Source,
+        sdk: &'static Sdk,
+    ) -> Vec<Batch> {
+        match source {
+            Source::Variable => variables::batches(machine, sdk),
+            Source::Root if self.roots.is_empty() => Vec::new(),
+            Source::Root => {
+                let roots = self
+                    .roots
+                    .iter()
+                    .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
+                vec![Batch::new(
+                    source,
+                    "the given roots",
+                    roots.map(|root| root.path).collect(),
+                )]
+            }
+            Source::Environment => environments::batches(source, machine.environments()),
+            Source::Beside => beside::batches(machine, sdk),
+            Source::Path => tools::batches(machine, sdk),
+            Source::PkgConfig => pkg_config::batches(machine, sdk),
+            Source::Compiler => compiler::batches(machine),
+            Source::System => usual::batches(machine, sdk),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! pkg-config. Vendors' `.pc` files often name folders that don't exist, so the paths in one, and the
+//! folder that it lies in, are only hints.
+
+use std::path::PathBuf;
+
+use super::{Batch, Source};
+use crate::machine::Machine;
+use crate::machine::disk::parent;
+use crate::machine::env::folders;
+use crate::sdk::Sdk;
+
+pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
+    let list = |name| machine.env.first_scoped(name, &machine.target);
+    let mut dirs = folders(list("PKG_CONFIG_PATH"));
+    match list("PKG_CONFIG_LIBDIR") {
+        Some(only) => dirs.extend(folders(Some(only))),
+        None if machine.root().is_some() => {
+            let multiarch = format!("lib/{}", machine.target.multiarch());
+            for prefix in ["usr/local", "usr"] {
+                let kinds = [&*multiarch, "lib64", "lib", "share"];
+                dirs.extend(
+                    kinds.map(|kind| machine.on_target(&format!("{prefix}/{kind}/pkgconfig"))),
+                );
+            }
+        }
+        None => {}
+    }
+    let mut files: Vec<PathBuf> = Vec::new();
+    for dir in &dirs {
+        for module in sdk.layout.pkg_config {
+            files.extend(machine.glob(dir, &format!("{module}.pc")));
+        }
+    }
+    files.retain(|file| file.is_file());
+
+    let mut batch = Batch::new(Source::PkgConfig, "pkg-config", Vec::new());
+    #[cfg(feature = "link")]
+    ask(machine, sdk, &files, &mut batch);
+    batch
+        .places
+        .extend(files.iter().map(|file| parent(parent(file)).to_owned()));
+    vec![batch]
+}
+
+#[cfg(feature = "link")]
+fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
+    use crate::machine::process::{PATIENCE, in_background};
+
+    let mut modules: Vec<String> = files
+        .iter()
+        .filter_map(|file| file.to_str())
+        .map(str::to_owned)
+        .collect();
+    // The program has folders of its own, but it reads the environment of the process, not a supplied one.
+    if modules.is_empty() && machine.env.supplied.is_none() && machine.is_native {
+        modules.extend(
+            sdk.layout
+                .pkg_config
+                .iter()
+                .filter(|name| !name.contains('*'))
+                .map(|name| name.to_string()),
+        );
+    }
+    for watched in ["PKG_CONFIG", "PKG_CONFIG_ALLOW_CROSS"] {
+        machine.env.first_scoped(watched, &machine.target);
+    }
+    for module in modules {
+        let answer = in_background(Box::new(move || {
+            let library = pkg_config::Config::new()
+                .cargo_metadata(false)
+                .env_metadata(false)
+                .probe(&module);
+            library.map_or_else(
+                |_| Default::default(),
+                |library| [library.link_paths, library.include_paths],
+            )
+        }));
+        let Ok([mut libraries, mut includes]) = answer.recv_timeout(PATIENCE) else {
+            return machine.note(format!(
+                "pkg-config gave no answer within {} s",
+                PATIENCE.as_secs()
+            ));
+        };
+        libraries.retain(|path| path.is_absolute());
+        includes.retain(|path| path.is_absolute());
+        batch.places.extend(libraries);
+        batch.includes.extend(includes);
+    }
+}
