@@ -17,10 +17,40 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use mlfind::{ErrorKind, Finder, Host, Library, Outcome, Problem};
-use options::Options;
+use options::{Format, Options};
 
 const NOT_MET: u8 = 1;
 const BAD_USAGE: u8 = 2;
+
+/// Why the probe stops early, and with which exit status.
+struct Stop {
+    status: u8,
+    why: String,
+}
+
+impl From<mlfind::Error> for Stop {
+    fn from(error: mlfind::Error) -> Stop {
+        let status = if error.kind() == ErrorKind::InvalidInput {
+            BAD_USAGE
+        } else {
+            NOT_MET
+        };
+        Stop {
+            status,
+            why: error.to_string(),
+        }
+    }
+}
+
+/// A step that failed after the options were understood.
+impl From<String> for Stop {
+    fn from(why: String) -> Stop {
+        Stop {
+            status: NOT_MET,
+            why,
+        }
+    }
+}
 
 /// What the probe has learned.
 struct Findings {
@@ -33,6 +63,7 @@ struct Findings {
 }
 
 impl Findings {
+    /// The libraries of the requirements that were met.
     fn libraries(&self) -> Vec<&Library> {
         self.outcomes
             .iter()
@@ -40,6 +71,7 @@ impl Findings {
             .collect()
     }
 
+    /// A library's own warnings, and in a survey those about the host.
     fn warnings(&self, library: &Library) -> Vec<Problem> {
         let mut warnings = library.warnings().to_vec();
         let of_host = self.host.iter().flat_map(|host| host.check(library));
@@ -54,91 +86,77 @@ fn say(text: &str) {
 }
 
 fn main() -> ExitCode {
-    let result =
-        options::parse()
-            .map_err(|why| (BAD_USAGE, why))
-            .and_then(|options| match options {
-                Some(options) => run(&options),
-                None => {
-                    say(options::HELP);
-                    Ok(true)
-                }
-            });
+    let result = match options::parse() {
+        Ok(Some(options)) => run(&options),
+        Ok(None) => {
+            say(options::HELP);
+            Ok(true)
+        }
+        Err(why) => Err(Stop {
+            status: BAD_USAGE,
+            why,
+        }),
+    };
     match result {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(NOT_MET),
-        Err((code, why)) => {
-            eprintln!("error: {why}");
-            ExitCode::from(code)
+        Err(stop) => {
+            eprintln!("error: {}", stop.why);
+            ExitCode::from(stop.status)
         }
     }
 }
 
-/// Whether all went well.
-fn run(options: &Options) -> Result<bool, (u8, String)> {
+fn finder(options: &Options) -> Finder {
     let mut finder = Finder::new().exhaustive(options.all);
     if let Some(target) = &options.target {
         finder = finder.target(target);
     }
-    // See what a build in this folder would see, its `.venv` too. `cargo run` names mlfind's folder.
+    // See what a build in this folder would see. Under `cargo run`, the package would be mlfind.
     if let Ok(here) = std::env::current_dir() {
-        if here.join("Cargo.toml").is_file() || here.join(".venv").is_dir() {
-            // SAFETY: no other thread has been started yet.
-            unsafe { std::env::set_var("CARGO_MANIFEST_DIR", here) };
-        }
+        finder = finder.project(here);
     }
-    let findings = look(&finder, options).map_err(|error| {
-        (
-            if error.kind() == ErrorKind::InvalidInput {
-                BAD_USAGE
-            } else {
-                NOT_MET
-            },
-            error.to_string(),
-        )
-    })?;
-    let all_met = options.requirements.is_none()
-        || findings
-            .outcomes
-            .iter()
-            .all(|outcome| outcome.result().is_ok());
+    finder
+}
 
-    if options.freeze {
-        for error in findings
-            .outcomes
-            .iter()
-            .filter_map(|outcome| outcome.result().err())
-        {
-            eprintln!("{error}");
+/// Whether all went well.
+fn run(options: &Options) -> Result<bool, Stop> {
+    let findings = look(&finder(options), options)?;
+    let errors: Vec<_> = findings
+        .outcomes
+        .iter()
+        .filter_map(|outcome| outcome.result().err())
+        .collect();
+    let all_met = options.requirements.is_none() || errors.is_empty();
+
+    match options.format {
+        Format::Table => say(&table::render(&findings, options.all)),
+        Format::Pins => {
+            for error in errors {
+                eprintln!("{error}");
+            }
+            if all_met {
+                say(&pins::freeze(&findings));
+            }
         }
-        say(&if all_met {
-            pins::freeze(&findings)
-        } else {
-            String::new()
-        });
-    } else if !options.json {
-        say(&table::render(&findings, options.all));
+        Format::Json => {}
     }
     // Where the output is data, progress goes apart from it.
-    let progress = |line: &str| {
-        if options.json || options.freeze {
-            eprint!("{line}")
-        } else {
-            say(line)
-        }
+    let progress = |line: &str| match options.format {
+        Format::Table => say(line),
+        Format::Json | Format::Pins => eprint!("{line}"),
     };
-    let proofs = match options.check {
-        true => check::run(&findings.libraries(), options.keep.as_deref(), &progress)
-            .map_err(|why| (NOT_MET, why))?,
-        false => Vec::new(),
-    };
-    if options.json {
-        say(&json::render(&findings, &proofs));
+    let mut checks = Vec::new();
+    if options.check {
+        checks = check::run(&findings.libraries(), options.keep.as_deref(), &progress)?;
     }
-    if let Some(dir) = options.bundle.as_deref().filter(|_| all_met) {
-        bundle::copy(&findings.libraries(), dir, &progress).map_err(|why| (NOT_MET, why))?;
+    if options.format == Format::Json {
+        say(&json::render(&findings, &checks));
     }
-    Ok(all_met && proofs.iter().all(Result::is_ok))
+    if let (Some(dir), true) = (&options.bundle, all_met) {
+        bundle::copy(&findings.libraries(), dir, &progress)?;
+    }
+    Ok(all_met && checks.iter().all(Result::is_ok))
 }
 
 fn look(finder: &Finder, options: &Options) -> Result<Findings, mlfind::Error> {
@@ -153,14 +171,14 @@ fn look(finder: &Finder, options: &Options) -> Result<Findings, mlfind::Error> {
     match &options.requirements {
         Some(requirements) => {
             findings.outcomes = report(requirements)?;
-            for text in requirements.iter().filter(|text| text.contains(';')) {
-                findings
-                    .skipped
-                    .extend((!finder.applies(text)?).then(|| text.clone()));
+            for text in requirements {
+                if !finder.applies(text)? {
+                    findings.skipped.push(text.clone());
+                }
             }
         }
         // Pins must hold together, and a survey takes each SDK on its own.
-        None if options.freeze => {
+        None if options.format == Format::Pins => {
             let found = finder
                 .survey()?
                 .into_iter()

@@ -14,9 +14,10 @@ pub(crate) fn copy(libraries: &[&Library], dir: &Path, show: &dyn Fn(&str)) -> R
     let mut files = BTreeMap::new();
     for (name, source) in libraries.iter().flat_map(|library| library.runtime_files()) {
         let place = dir.join(name);
-        let rival = files
-            .insert(name, source)
-            .or(place.symlink_metadata().is_ok().then_some(&place));
+        let mut rival = files.insert(name, source);
+        if rival.is_none() && place.symlink_metadata().is_ok() {
+            rival = Some(&place);
+        }
         if let Some(rival) = rival.filter(|rival| *rival != source) {
             if !same_contents(rival, source).map_err(|error| failed(rival, error))? {
                 return Err(format!(

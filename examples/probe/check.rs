@@ -5,29 +5,30 @@ use std::{fs, io, thread};
 
 use mlfind::Library;
 
-pub(crate) type Proof = Result<String, String>;
+/// What a check's program answered, or why the check failed.
+pub(crate) type Check = Result<String, String>;
 
 /// One result for each library, in their order; each is shown as it arrives.
 pub(crate) fn run(
     libraries: &[&Library],
     keep: Option<&Path>,
     show: &(dyn Fn(&str) + Sync),
-) -> Result<Vec<Proof>, String> {
+) -> Result<Vec<Check>, String> {
     let dir = keep.map_or_else(scratch, |dir| Ok(dir.to_owned()));
     let dir = dir.map_err(|error| format!("can't make a temporary folder: {error}"))?;
     let prove = |library: &Library| {
-        let proof = match library.prove(&dir) {
+        let check = match library.prove(&dir) {
             Ok(answer) => Ok(answer
                 .unwrap_or_else(|| "compiled and linked; not run, as it is a cross build".into())),
             Err(error) => Err(error.to_string()),
         };
-        show(&match &proof {
+        show(&match &check {
             Ok(answer) => format!("check {}: ok, {answer}\n", library.name()),
             Err(why) => format!("check {}: FAILED, {why}\n", library.name()),
         });
-        proof
+        check
     };
-    let proofs = thread::scope(|scope| {
+    let checks = thread::scope(|scope| {
         let running: Vec<_> = libraries
             .iter()
             .map(|library| scope.spawn(|| prove(library)))
@@ -44,7 +45,7 @@ pub(crate) fn run(
         )),
         None => drop(fs::remove_dir_all(&dir)),
     }
-    Ok(proofs)
+    Ok(checks)
 }
 
 /// A folder that was not there before, so that no one else has a hand in it.

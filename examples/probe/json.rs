@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use mlfind::{Host, Library, Outcome};
 
 use crate::Findings;
-use crate::check::Proof;
+use crate::check::Check;
 
+/// A JSON string.
 fn text(value: impl Display) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
@@ -39,11 +40,11 @@ fn object(fields: &[(&str, String)]) -> String {
     )
 }
 
-pub(crate) fn render(findings: &Findings, proofs: &[Proof]) -> String {
-    let mut proofs = proofs.iter();
+pub(crate) fn render(findings: &Findings, checks: &[Check]) -> String {
+    let mut checks = checks.iter();
     let results = findings.outcomes.iter().map(|outcome| {
-        let proof = outcome.result().ok().and_then(|_| proofs.next());
-        format!("\n  {}", result(findings, outcome, proof))
+        let check = outcome.result().ok().and_then(|_| checks.next());
+        format!("\n  {}", result(findings, outcome, check))
     });
     let mut fields = vec![
         ("format", "1".to_owned()),
@@ -74,6 +75,7 @@ fn host(host: &Host) -> String {
     ])
 }
 
+/// The keys that describe one install, or the lack of one.
 fn install(
     findings: &Findings,
     name: &str,
@@ -118,7 +120,7 @@ fn install(
     ]
 }
 
-fn result(findings: &Findings, outcome: &Outcome, proof: Option<&Proof>) -> String {
+fn result(findings: &Findings, outcome: &Outcome, check: Option<&Check>) -> String {
     let others = |all: &[Library]| {
         list(
             all.iter()
@@ -161,12 +163,12 @@ fn result(findings: &Findings, outcome: &Outcome, proof: Option<&Proof>) -> Stri
         ("rejected", list(rejected)),
         ("fixes", list(outcome.fixes().iter().map(text))),
     ]);
-    fields.extend(proof.map(|proof| {
-        let (Ok(detail) | Err(detail)) = proof;
+    fields.extend(check.map(|check| {
+        let (Ok(detail) | Err(detail)) = check;
         (
             "check",
             object(&[
-                ("passed", proof.is_ok().to_string()),
+                ("passed", check.is_ok().to_string()),
                 ("detail", text(detail)),
             ]),
         )

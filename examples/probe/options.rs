@@ -30,20 +30,50 @@ Options:
 Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement.
 ";
 
+/// What the command line asks for.
 #[derive(Default)]
 pub(crate) struct Options {
     /// `None` asks for a survey.
     pub(crate) requirements: Option<Vec<String>>,
     pub(crate) target: Option<String>,
     pub(crate) all: bool,
-    pub(crate) json: bool,
-    pub(crate) freeze: bool,
+    pub(crate) format: Format,
     pub(crate) check: bool,
     pub(crate) keep: Option<PathBuf>,
     pub(crate) bundle: Option<PathBuf>,
 }
 
-/// `None` asks for help.
+/// What goes to standard output.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Format {
+    #[default]
+    Table,
+    Json,
+    Pins,
+}
+
+impl Options {
+    fn set_format(&mut self, format: Format) -> Result<(), String> {
+        if ![Format::Table, format].contains(&self.format) {
+            return Err("--json and --freeze are two formats; choose one".to_owned());
+        }
+        self.format = format;
+        Ok(())
+    }
+
+    /// Refuses options that make no sense together.
+    fn validate(&self) -> Result<(), &'static str> {
+        if self.keep.is_some() && !self.check {
+            Err("--keep goes with --check")
+        } else if self.bundle.is_some() && self.requirements.is_none() {
+            Err("--bundle needs the requirements that the program links")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Reads the command line. `None` asks for help.
 pub(crate) fn parse() -> Result<Option<Options>, String> {
     let mut options = Options::default();
     let mut arguments = std::env::args_os().skip(1);
@@ -72,8 +102,8 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
         match flag {
             "-h" | "--help" => return Ok(None),
             "--all" => options.all = true,
-            "--json" => options.json = true,
-            "--freeze" => options.freeze = true,
+            "--json" => options.set_format(Format::Json)?,
+            "--freeze" => options.set_format(Format::Pins)?,
             "--check" => options.check = true,
             "--keep" => options.keep = Some(value()?.into()),
             "--bundle" => options.bundle = Some(value()?.into()),
@@ -103,13 +133,6 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
             return Err(format!("{flag} takes no value"));
         }
     }
-    if options.keep.is_some() && !options.check {
-        Err("--keep goes with --check".to_owned())
-    } else if options.json && options.freeze {
-        Err("--json and --freeze are two formats; choose one".to_owned())
-    } else if options.bundle.is_some() && options.requirements.is_none() {
-        Err("--bundle needs the requirements that the program links".to_owned())
-    } else {
-        Ok(Some(options))
-    }
+    options.validate()?;
+    Ok(Some(options))
 }

@@ -12,6 +12,7 @@ const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
 
+/// The requirements in a file, each of which parses.
 pub(crate) fn read(path: &Path) -> Result<Vec<String>, String> {
     let (name, mut text) = (path.display(), String::new());
     let read =
@@ -40,14 +41,12 @@ pub(crate) fn read(path: &Path) -> Result<Vec<String>, String> {
     Ok(requirements)
 }
 
+/// A file of requirements that only these versions and extras meet.
 pub(crate) fn freeze(findings: &Findings) -> String {
     let mut text = format!("{HEADING}{FORMAT}, for {}\n", findings.target);
     for outcome in &findings.outcomes {
         if let Ok(library) = outcome.result() {
-            text += &pin(
-                library,
-                outcome.requirement().to_string().contains("headers"),
-            );
+            text += &pin(library, asks_for_headers(outcome.requirement()));
         }
     }
     for companion in findings
@@ -61,6 +60,13 @@ pub(crate) fn freeze(findings: &Findings) -> String {
     text
 }
 
+fn asks_for_headers(requirement: &Requirement) -> bool {
+    [requirement.extras(), requirement.optional_extras()]
+        .concat()
+        .contains(&"headers")
+}
+
+/// The line for one library. Headers that were only found, and not asked for, are left out.
 fn pin(library: &Library, with_headers: bool) -> String {
     let extras: Vec<&str> = library
         .extras()

@@ -15,6 +15,7 @@ const RED: u8 = 31;
 const GREEN: u8 = 32;
 const YELLOW: u8 = 33;
 
+/// The text so far: a label in the first column of each line, and its value in the second.
 struct Table {
     text: String,
     colour: bool,
@@ -64,6 +65,24 @@ pub(crate) fn render(findings: &Findings, all: bool) -> String {
     table.text
 }
 
+/// `path` as seen from an install's `root`, if it is in it or beside it.
+fn relative_to(root: &Path, path: &Path) -> String {
+    if path == root {
+        return ".".to_owned();
+    }
+    if let Ok(below) = path.strip_prefix(root) {
+        return below.display().to_string();
+    }
+    match root
+        .parent()
+        .and_then(|parent| path.strip_prefix(parent).ok())
+    {
+        Some(beside) if root.components().count() > 3 => format!("../{}", beside.display()),
+        _ => short(path),
+    }
+}
+
+/// `path` with `~` for the home folder.
 fn short(path: &Path) -> String {
     let home = std::env::var_os("HOME").filter(|home| home.len() > 1);
     let below = home.and_then(|home| path.strip_prefix(home).ok());
@@ -86,16 +105,18 @@ fn version(library: &Library) -> String {
 impl Table {
     fn heading(&mut self, label: &str, style: u8, value: &str) {
         let value = value.replace(char::is_control, "\u{fffd}");
-        self.text += &match self.colour {
-            true => format!("\x1b[{style}m{label:12}\x1b[0m {value}\n"),
-            false => format!("{label:12} {value}\n"),
-        };
+        if self.colour {
+            self.text += &format!("\x1b[{style}m{label:12}\x1b[0m {value}\n");
+        } else {
+            self.text += &format!("{label:12} {value}\n");
+        }
     }
 
     fn line(&mut self, label: &str, style: u8, value: &str) {
         self.heading(&format!("  {label}"), style, value);
     }
 
+    /// A line whose value is wrapped at spaces.
     fn prose(&mut self, mut label: &str, style: u8, value: &str) {
         let mut line = String::new();
         for word in value.split(' ') {
@@ -141,17 +162,7 @@ impl Table {
             &format!("{} ({})", version(library), library.found_through()),
         );
         let root = library.root();
-        let inside = |path: &Path| match path.strip_prefix(root) {
-            Ok(below) if below.as_os_str().is_empty() => ".".to_owned(),
-            Ok(below) => below.display().to_string(),
-            Err(_) => match root
-                .parent()
-                .and_then(|parent| path.strip_prefix(parent).ok())
-            {
-                Some(beside) if root.components().count() > 3 => format!("../{}", beside.display()),
-                _ => short(path),
-            },
-        };
+        let inside = |path: &Path| relative_to(root, path);
         self.line("root", DIM, &short(root));
         self.line("library", DIM, &inside(library.path()));
         for (label, dirs) in [
@@ -176,7 +187,12 @@ impl Table {
             self.prose("extras", DIM, &library.extras().join(", "));
         }
         let is_first = findings.host.is_some() || findings.libraries()[0].name() == library.name();
-        for companion in library.companions().iter().filter(|_| is_first) {
+        let companions = if is_first {
+            library.companions()
+        } else {
+            Vec::new()
+        };
+        for companion in &companions {
             self.line(
                 "with",
                 DIM,
@@ -193,6 +209,7 @@ impl Table {
         }
     }
 
+    /// The installs that were not chosen.
     fn others(&mut self, outcome: &Outcome) {
         for other in outcome.alternatives() {
             self.line(
