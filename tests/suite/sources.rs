@@ -86,26 +86,20 @@ fn pkg_config_points_at_folders_and_an_old_find_is_listed_as_refused() {
     let tree = Tree::new();
     tree.onnxruntime("old/lib", "1.16.3")
         .onnxruntime("root/usr/local/lib", "1.22.0");
-    tree.file(
-        "pc/libonnxruntime.pc",
-        tree.expand("Name: x\nDescription: x\nVersion: 1.16.3\nLibs: -L@/old/lib -lx\n"),
-    );
-    let outcome = tree
-        .finder(&["PKG_CONFIG_PATH=@/pc"])
-        .report(&["onnxruntime>=1.18"])
-        .unwrap()
-        .remove(0);
-    assert_eq!(
-        outcome.result().unwrap().version().unwrap().to_string(),
-        "1.22.0"
-    );
-    let rejection = outcome
-        .rejected()
-        .first()
-        .expect("this test needs pkg-config");
-    assert_eq!(
-        rejection.problems()[0].to_string(),
-        "1.16.3 is older than 1.18"
+    tree.file("pc/libonnxruntime.pc", "")
+        .script("bin/pkg-config", "echo -L@/old/lib -lonnxruntime");
+    let printed = probe(
+        &["onnxruntime>=1.18"],
+        &tree.machine(&["PKG_CONFIG_PATH=@/pc"]),
+    )
+    .ok();
+    says(
+        printed,
+        &[
+            "onnxruntime  1.22.0",
+            "(pkg-config)",
+            "1.16.3 is older than 1.18",
+        ],
     );
 }
 
