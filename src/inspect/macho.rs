@@ -5,8 +5,8 @@ use object::macho::{
 };
 use object::{BigEndian as BE, LittleEndian as LE};
 
-use super::reader::{LIMIT, Reader, name_at, table};
-use super::{Binary, Fault, Kind, Read, Symbol};
+use super::reader::{Reader, name_at, table};
+use super::{Binary, Fault, Kind, Read};
 use crate::target::{Architecture, Format, Target, UNKNOWN};
 
 /// Java's class files start like fat files, and have their version where the count would be.
@@ -143,34 +143,22 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
     Ok(binary)
 }
 
-pub(super) fn symbols(reader: &mut Reader) -> Read<Vec<Symbol>> {
+/// The names of the symbols that a library defines for others.
+pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
     let commands = commands(reader)?;
-    let command = |kind| {
+    let command = |wanted| {
         commands
             .iter()
-            .find(|command| command.0 == kind)
-            .map_or(&[][..], |command| &command.1)
+            .find(|(kind, _)| *kind == wanted)
+            .map_or(&[][..], |(_, bytes)| bytes)
     };
     let all: macho::SymtabCommand<LE> = first(command(macho::LC_SYMTAB))?;
     let external: macho::DysymtabCommand<LE> = first(command(macho::LC_DYSYMTAB))?;
     let width = size_of::<Nlist64<LE>>() as u64;
-    let (mut symbols, mut budget) = (Vec::new(), 2 * LIMIT as usize);
-    for (defined, start, count) in [
-        (true, external.iextdefsym, external.nextdefsym),
-        (false, external.iundefsym, external.nundefsym),
-    ] {
-        let offset = u64::from(all.symoff.get(LE)) + u64::from(start.get(LE)) * width;
-        for entry in table::<Nlist64<LE>>(&reader.bytes(offset, u64::from(count.get(LE)) * width)?)
-        {
-            let name =
-                reader.name(u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)))?;
-            budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
-            symbols.push(Symbol {
-                name,
-                defined,
-                shape: (0, 0),
-            });
-        }
-    }
-    Ok(symbols)
+    let offset = u64::from(all.symoff.get(LE)) + u64::from(external.iextdefsym.get(LE)) * width;
+    let entries = reader.bytes(offset, u64::from(external.nextdefsym.get(LE)) * width)?;
+    let places = table::<Nlist64<LE>>(&entries)
+        .iter()
+        .map(|entry| u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)));
+    reader.names(&places.collect::<Vec<_>>())
 }

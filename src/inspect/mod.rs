@@ -12,9 +12,13 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use crate::target::{Architecture, Kind, Target};
+use crate::target::{Architecture, Format, Kind, Target};
+pub(crate) use elf::symbols::{Import, SymbolTable};
 use reader::Reader;
 pub(crate) use reader::read_text;
+
+/// The name on the ELF note that mlfind leaves in a program, with its closing zero.
+pub(crate) const NOTE_OWNER: &[u8] = b"mlfind\0";
 
 /// What a library says about itself.
 pub(crate) struct Binary {
@@ -42,20 +46,50 @@ pub(crate) struct Binary {
     pub(crate) defines: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
     pub(crate) stamp: Vec<u64>,
+    /// Whether it asks for a stack that can hold code.
+    pub(crate) has_executable_stack: bool,
 }
 
 /// A symbol version that one library must have for another to load: `GLIBC_2.38` of `libc.so.6`.
 pub(crate) struct Floor {
     pub(crate) library: String,
     pub(crate) version: String,
+    /// The number by which the library's symbols refer to it.
+    index: u16,
 }
 
-/// A symbol that a library exports or imports.
-pub(crate) struct Symbol {
+/// A symbol that a library defines for others.
+pub(crate) struct Export {
     pub(crate) name: String,
-    pub(crate) defined: bool,
-    /// ELF's `st_info` and `st_size`.
-    pub(crate) shape: (u8, u64),
+    /// ELF's `st_info`: its binding and its type.
+    pub(crate) info: u8,
+    /// ELF's `st_size`.
+    pub(crate) size: u64,
+    /// Which of the library's `defines` it has, counting from 1.
+    pub(crate) version: Option<u16>,
+    /// Whether a program that is linked now gets it. If not, it is kept for older programs.
+    pub(crate) is_default: bool,
+}
+
+/// ELF's `st_info` for a global function.
+const GLOBAL_FUNCTION: u8 = 0x12;
+
+impl Export {
+    /// Whether it is a function, and no weak copy of one that others may have too.
+    pub(crate) fn is_strong_function(&self) -> bool {
+        self.info == GLOBAL_FUNCTION
+    }
+
+    /// An export of which only the name is known.
+    pub(crate) fn named(name: String) -> Export {
+        Export {
+            name,
+            info: GLOBAL_FUNCTION,
+            size: 0,
+            version: None,
+            is_default: true,
+        }
+    }
 }
 
 /// Why a file can't be used at all.
@@ -79,13 +113,13 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
     let mut reader = Reader::open(path)?;
     match reader.up_to(0, 8)?.as_slice() {
         [] => Err(Fault::Empty),
-        [0x7f, b'E', b'L', b'F', ..] => elf::binary(&mut reader),
-        [b'M', b'Z', ..] => pe::binary(&mut reader),
-        b"!<arch>\n" => archive::binary(reader),
+        [0x7f, b'E', b'L', b'F', ..] => elf::library(&mut reader),
+        [b'M', b'Z', ..] => pe::library(&mut reader),
+        archive::MAGIC => archive::library(path, reader),
         _ => {
             macho::select(&mut reader, target)?;
-            if reader.up_to(0, 8)? == b"!<arch>\n" {
-                archive::binary(reader)
+            if reader.up_to(0, 8)? == archive::MAGIC {
+                archive::library(path, reader)
             } else {
                 macho::binary(&mut reader)
             }
@@ -93,14 +127,41 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
     }
 }
 
-/// What an ELF or Mach-O library exports and imports.
-pub(crate) fn symbols(path: &Path, target: &Target) -> Read<Vec<Symbol>> {
-    let mut reader = Reader::open(path)?;
-    if reader.up_to(0, 4)? == b"\x7fELF" {
-        return elf::symbols(&mut reader);
+/// What a shared library exports, by the names that its format gives them.
+pub(crate) fn exports(path: &Path, target: &Target) -> Read<Vec<Export>> {
+    let names = match target.format() {
+        Format::Elf => return SymbolTable::open(path)?.exports(),
+        Format::Pe => pe::exports(&mut Reader::open(path)?)?,
+        Format::MachO => {
+            let mut reader = Reader::open(path)?;
+            macho::select(&mut reader, target)?;
+            macho::exports(&mut reader)?
+        }
+    };
+    Ok(names.into_iter().map(Export::named).collect())
+}
+
+/// Whether a shared library exports the C function or variable `name`. `None` if that can't be told.
+pub(crate) fn has_export(path: &Path, target: &Target, name: &str) -> Option<bool> {
+    if target.format() == Format::Elf {
+        return SymbolTable::open(path)
+            .ok()?
+            .has(&Import::of(name.to_owned()), None, &[])
+            .ok();
     }
-    macho::select(&mut reader, target)?;
-    macho::symbols(&mut reader)
+    let exports = exports(path, target)
+        .ok()
+        .filter(|exports| !exports.is_empty())?;
+    let prefix = if target.format() == Format::MachO {
+        "_"
+    } else {
+        ""
+    };
+    Some(
+        exports
+            .iter()
+            .any(|export| export.name.strip_prefix(prefix) == Some(name)),
+    )
 }
 
 impl Binary {
@@ -119,6 +180,7 @@ impl Binary {
             floors: Vec::new(),
             defines: Vec::new(),
             stamp: Vec::new(),
+            has_executable_stack: false,
         }
     }
 

@@ -1,10 +1,10 @@
 //! Windows DLLs.
 
-use object::LittleEndian as LE;
 use object::pe::{
     self, ImageDataDirectory, ImageDosHeader, ImageFileHeader, ImageImportDescriptor,
 };
 use object::pe::{ImageOptionalHeader32, ImageOptionalHeader64, ImageSectionHeader};
+use object::{LittleEndian as LE, Pod};
 
 use super::reader::{Reader, table};
 use super::{Binary, Fault, Kind, Read};
@@ -31,67 +31,128 @@ pub(super) fn architecture(number: pe::Machine) -> Architecture {
     }
 }
 
-pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
-    let start = u64::from(reader.one::<ImageDosHeader>(0)?.e_lfanew.get(LE));
-    if reader.bytes(start, 4)? != b"PE\0\0" {
-        return Err(Fault::NotALibrary);
-    }
-    let header: ImageFileHeader = reader.one(start + 4)?;
-    if header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 == 0 {
-        return Err(Fault::NotALibrary);
-    }
-    let mut binary = Binary::new(
-        Kind::Shared,
-        architecture(header.machine.get(LE)),
-        reader.len,
-    );
+/// What the headers of a DLL or a program say.
+struct Image {
+    header: ImageFileHeader,
+    /// Where its tables are, by the numbers `IMAGE_DIRECTORY_ENTRY_*`.
+    directories: Vec<ImageDataDirectory>,
+    sections: Vec<ImageSectionHeader>,
+}
 
-    let optional_at = start + 4 + size_of::<ImageFileHeader>() as u64;
-    let optional = reader.bytes(optional_at, header.size_of_optional_header.get(LE).into())?;
-    let fixed = match binary.architecture.bits {
-        64 => size_of::<ImageOptionalHeader64>(),
-        _ => size_of::<ImageOptionalHeader32>(),
-    };
-    let directories = table::<ImageDataDirectory>(optional.get(fixed..).ok_or(Fault::Corrupt)?);
-    let size =
-        u64::from(header.number_of_sections.get(LE)) * size_of::<ImageSectionHeader>() as u64;
-    let sections = reader.bytes(optional_at + optional.len() as u64, size)?;
-    let sections = table::<ImageSectionHeader>(&sections);
-    for section in sections {
-        reader.holds(
-            section.pointer_to_raw_data.get(LE).into(),
-            section.size_of_raw_data.get(LE).into(),
-        )?;
+impl Image {
+    fn read(reader: &mut Reader) -> Read<Image> {
+        let start = u64::from(reader.one::<ImageDosHeader>(0)?.e_lfanew.get(LE));
+        if reader.bytes(start, 4)? != b"PE\0\0" {
+            return Err(Fault::NotALibrary);
+        }
+        let header: ImageFileHeader = reader.one(start + 4)?;
+        let optional_at = start + 4 + size_of::<ImageFileHeader>() as u64;
+        let optional = reader.bytes(optional_at, header.size_of_optional_header.get(LE).into())?;
+        let fixed = match architecture(header.machine.get(LE)).bits {
+            64 => size_of::<ImageOptionalHeader64>(),
+            _ => size_of::<ImageOptionalHeader32>(),
+        };
+        let directories = table(optional.get(fixed..).ok_or(Fault::Corrupt)?).to_vec();
+        let size =
+            u64::from(header.number_of_sections.get(LE)) * size_of::<ImageSectionHeader>() as u64;
+        let sections: Vec<ImageSectionHeader> =
+            table(&reader.bytes(optional_at + optional.len() as u64, size)?).to_vec();
+        for section in &sections {
+            reader.holds(
+                section.pointer_to_raw_data.get(LE).into(),
+                section.size_of_raw_data.get(LE).into(),
+            )?;
+        }
+        Ok(Image {
+            header,
+            directories,
+            sections,
+        })
     }
-    let offset = |address: u32| {
-        sections
+
+    /// Where in the file an address is.
+    fn offset(&self, address: u32) -> Read<u64> {
+        self.sections
             .iter()
             .find_map(|section| offset_in(section, address))
-    };
-    let directory = |index: usize| {
-        directories
-            .get(index)
-            .map(|d| d.virtual_address.get(LE))
-            .filter(|at| *at != 0)
-    };
+            .ok_or(Fault::Corrupt)
+    }
 
-    if let Some(address) = directory(pe::IMAGE_DIRECTORY_ENTRY_IMPORT) {
-        let size = MOST_IMPORTS * size_of::<ImageImportDescriptor>() as u64;
-        let imports = reader.up_to(offset(address).ok_or(Fault::Corrupt)?, size)?;
-        for import in table::<ImageImportDescriptor>(&imports)
-            .iter()
-            .take_while(|import| !import.is_null())
+    /// Where in the file one of its tables is, if it has that table.
+    fn directory(&self, index: usize) -> Read<Option<u64>> {
+        match self
+            .directories
+            .get(index)
+            .map(|directory| directory.virtual_address.get(LE))
         {
-            binary
-                .needed
-                .push(reader.name(offset(import.name.get(LE)).ok_or(Fault::Corrupt)?)?);
+            None | Some(0) => Ok(None),
+            Some(address) => self.offset(address).map(Some),
         }
     }
-    let resources = directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE).and_then(offset);
-    binary.stamp = resources
-        .and_then(|root| file_version(reader, root, &offset))
-        .unwrap_or_default();
+
+    /// The names of the DLLs in a table of imports, whose entries have the address of the name where
+    /// `name` says. An entry with none ends the table.
+    fn imports<T: Pod>(
+        &self,
+        reader: &mut Reader,
+        index: usize,
+        name: fn(&T) -> u32,
+    ) -> Read<Vec<String>> {
+        let Some(offset) = self.directory(index)? else {
+            return Ok(Vec::new());
+        };
+        let entries = reader.up_to(offset, MOST_IMPORTS * size_of::<T>() as u64)?;
+        let addresses = table::<T>(&entries)
+            .iter()
+            .map(name)
+            .take_while(|address| *address != 0);
+        reader.names(
+            &addresses
+                .map(|address| self.offset(address))
+                .collect::<Read<Vec<u64>>>()?,
+        )
+    }
+}
+
+/// Reads a DLL.
+pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
+    let image = Image::read(reader)?;
+    if image.header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 == 0 {
+        return Err(Fault::NotALibrary);
+    }
+    binary(reader, &image)
+}
+
+fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
+    let mut binary = Binary::new(
+        Kind::Shared,
+        architecture(image.header.machine.get(LE)),
+        reader.len,
+    );
+    binary.needed = image.imports(
+        reader,
+        pe::IMAGE_DIRECTORY_ENTRY_IMPORT,
+        |entry: &ImageImportDescriptor| entry.name.get(LE),
+    )?;
+    if let Ok(Some(resources)) = image.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE) {
+        binary.stamp = file_version(reader, image, resources).unwrap_or_default();
+    }
     Ok(binary)
+}
+
+/// The names that a DLL exports.
+pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
+    let image = Image::read(reader)?;
+    let Some(offset) = image.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT)? else {
+        return Ok(Vec::new());
+    };
+    let directory: pe::ImageExportDirectory = reader.one(offset)?;
+    let size = 4 * u64::from(directory.number_of_names.get(LE));
+    let addresses = reader.bytes(image.offset(directory.address_of_names.get(LE))?, size)?;
+    let offsets = table::<object::U32<LE>>(&addresses)
+        .iter()
+        .map(|address| image.offset(address.get(LE)));
+    reader.names(&offsets.collect::<Read<Vec<u64>>>()?)
 }
 
 /// Where in the file an address is, if `section` has it.
@@ -107,12 +168,9 @@ fn offset_in(section: &ImageSectionHeader, address: u32) -> Option<u64> {
     Some(u64::from(section.pointer_to_raw_data.get(LE)) + u64::from(inside))
 }
 
-/// Resources are a tree of three levels: type, name and language.
-fn file_version(
-    reader: &mut Reader,
-    root: u64,
-    offset: &dyn Fn(u32) -> Option<u64>,
-) -> Option<Vec<u64>> {
+/// The four numbers of the version resource. Resources are a tree of three levels, which starts at
+/// `root`: type, name and language.
+fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64>> {
     let mut at = root;
     for wanted in [Some(VERSION_RESOURCE), None, None] {
         let folder: pe::ImageResourceDirectory = reader.one(at).ok()?;
@@ -130,7 +188,7 @@ fn file_version(
     }
     let data: pe::ImageResourceDataEntry = reader.one(at).ok()?;
     let info = reader
-        .up_to(offset(data.offset_to_data.get(LE))?, 128)
+        .up_to(image.offset(data.offset_to_data.get(LE)).ok()?, 128)
         .ok()?;
     let words: Vec<u32> = table::<object::U32<LE>>(&info)
         .iter()

@@ -11,6 +11,8 @@ use super::{Fault, Read};
 /// The most that one table or one text file may take.
 pub(super) const LIMIT: u64 = 16 << 20;
 const PAGE: u64 = 4096;
+/// Looking a symbol up goes back and forth between its hash, its entry, its name and its version.
+const MOST_PAGES: usize = 6;
 const LONGEST_NAME: u64 = 64 << 10;
 
 /// Opens only a regular file: opening a pipe would wait for a writer.
@@ -39,13 +41,19 @@ pub(crate) fn read_text(path: &Path) -> Option<String> {
     )
 }
 
+/// An open file, or a part of one.
 pub(super) struct Reader {
     file: File,
-    /// The part of the file that offsets count from.
+    /// Where in the file offsets count from.
     start: u64,
     pub(super) len: u64,
-    /// The last small read and its surroundings; tables and their names lie close together.
-    page: (u64, Vec<u8>),
+    /// The latest small reads with their surroundings, the most recently used last.
+    pages: Vec<Page>,
+}
+
+struct Page {
+    offset: u64,
+    bytes: Vec<u8>,
 }
 
 impl Reader {
@@ -55,16 +63,32 @@ impl Reader {
             file,
             start: 0,
             len,
-            page: (0, Vec::new()),
+            pages: Vec::new(),
         })
     }
 
+    /// Does `read` as if the file were only its `size` bytes from `offset` on.
+    pub(super) fn within<T>(
+        &mut self,
+        offset: u64,
+        size: u64,
+        read: &mut dyn FnMut(&mut Reader) -> Read<T>,
+    ) -> Read<T> {
+        let (start, len) = (self.start, self.len);
+        self.narrow(offset, size)?;
+        let result = read(self);
+        (self.start, self.len) = (start, len);
+        result
+    }
+
+    /// From now on the file is only its `size` bytes from `offset` on.
     pub(super) fn narrow(&mut self, offset: u64, size: u64) -> Read<()> {
         self.holds(offset, size)?;
-        (self.start, self.len, self.page) = (self.start + offset, size, (0, Vec::new()));
+        (self.start, self.len) = (self.start + offset, size);
         Ok(())
     }
 
+    /// Fails if the file ends before these bytes do.
     pub(super) fn holds(&self, offset: u64, size: u64) -> Read<()> {
         if size == 0 || offset.checked_add(size).is_some_and(|end| end <= self.len) {
             Ok(())
@@ -81,6 +105,7 @@ impl Reader {
         self.read(offset, size)
     }
 
+    /// As `bytes`, but fewer if the file ends first.
     pub(super) fn up_to(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
         self.bytes(offset, self.at_most(offset, size))
     }
@@ -89,19 +114,42 @@ impl Reader {
         size.min(self.len.saturating_sub(offset))
     }
 
-    /// Borrowed from the page, which moves if it doesn't hold them.
-    fn view(&mut self, offset: u64, size: u64) -> Read<&[u8]> {
+    /// Bytes that are borrowed from a page, which is read if none holds them.
+    pub(super) fn view(&mut self, offset: u64, size: u64) -> Read<&[u8]> {
         self.holds(offset, size)?;
         if size == 0 {
             return Ok(&[]);
-        } else if offset < self.page.0 || offset + size > self.page.0 + self.page.1.len() as u64 {
-            self.page = (
-                offset,
-                self.read(offset, self.at_most(offset, size.max(PAGE)))?,
-            );
         }
-        let start = (offset - self.page.0) as usize;
-        Ok(&self.page.1[start..start + size as usize])
+        let start = self.start + offset;
+        let mut index = self.pages.len();
+        while index > 0 {
+            index -= 1;
+            let page = &self.pages[index];
+            if page.offset <= start && start + size <= page.offset + page.bytes.len() as u64 {
+                return Ok(self.touch(index, start, size));
+            }
+        }
+        let bytes = self.read(offset, self.at_most(offset, size.max(PAGE)))?;
+        if self.pages.len() == MOST_PAGES {
+            self.pages.remove(0);
+        }
+        self.pages.push(Page {
+            offset: start,
+            bytes,
+        });
+        Ok(self.touch(self.pages.len() - 1, start, size))
+    }
+
+    /// Marks a page as just used, and borrows from it.
+    fn touch(&mut self, index: usize, start: u64, size: u64) -> &[u8] {
+        let last = self.pages.len() - 1;
+        if index != last {
+            let page = self.pages.remove(index);
+            self.pages.push(page);
+        }
+        let page = &self.pages[last];
+        let from = (start - page.offset) as usize;
+        &page.bytes[from..from + size as usize]
     }
 
     fn read(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
@@ -114,8 +162,20 @@ impl Reader {
         Ok(bytes)
     }
 
+    /// The structure that lies at `offset`.
     pub(super) fn one<T: Pod>(&mut self, offset: u64) -> Read<T> {
         Ok(table::<T>(self.view(offset, size_of::<T>() as u64)?)[0])
+    }
+
+    /// The name at each of these offsets, if together they are within the limit.
+    pub(super) fn names(&mut self, offsets: &[u64]) -> Read<Vec<String>> {
+        let (mut names, mut budget) = (Vec::new(), 2 * LIMIT as usize);
+        for offset in offsets {
+            let name = self.name(*offset)?;
+            budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+            names.push(name);
+        }
+        Ok(names)
     }
 
     /// The text that ends at the next zero byte.
@@ -134,6 +194,7 @@ pub(super) fn table<T: Pod>(bytes: &[u8]) -> &[T] {
     pod::slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(entries, _)| entries)
 }
 
+/// The text in `bytes` that starts at `offset` and ends at the next zero byte.
 pub(super) fn name_at(bytes: &[u8], offset: usize) -> Option<String> {
     let bytes = bytes.get(offset..)?;
     let name =
