@@ -9,7 +9,8 @@ export MLFIND_SDKS=$sdks
 available() {
   local tools tool
   case $1 in
-  wheels | gpu) tools=(pip) ;;
+  wheels | gpu | tensorrt | torch) tools=(pip) ;;
+  tools) tools=(pip micromamba) ;;
   debian) tools=(apt-get dpkg c++) ;;
   conda | msrv | archives) tools=(micromamba) ;;
   bindgen) tools=(libclang) ;;

@@ -90,6 +90,16 @@ pub(crate) enum Reason {
         file: PathBuf,
         newest: Option<String>,
     },
+    /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries lack.
+    NewerThanToolchain {
+        chain: Chain,
+        wanted: String,
+    },
+    /// A folder that must be on the run path has older copies of these libraries of the system.
+    HidesSystemLibraries {
+        dir: PathBuf,
+        hidden: Vec<String>,
+    },
     TooDeep(Chain),
     /// Two installs are for different major versions of one toolkit.
     Toolkit {
@@ -148,10 +158,14 @@ impl Reason {
             | MissingHeader { .. }
             | NoHeaderAt { .. }
             | NoImportLibrary { .. } => ProblemKind::Incomplete,
-            MissingSdkLibrary { .. } | MissingLibrary { .. } | Floor { .. } | TooDeep(_) => {
-                ProblemKind::Dependency
+            MissingSdkLibrary { .. }
+            | MissingLibrary { .. }
+            | Floor { .. }
+            | NewerThanToolchain { .. }
+            | TooDeep(_) => ProblemKind::Dependency,
+            HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
+                ProblemKind::Conflict
             }
-            HeaderVersion { .. } | Toolkit { .. } | Taken(_) => ProblemKind::Conflict,
             BadRunDir(_) | TooManySets => ProblemKind::Other,
             Other(problem) => problem.kind(),
         }
@@ -175,7 +189,9 @@ impl Reason {
             | (MissingLibrary { chain: a, .. }, MissingLibrary { chain: b, .. }) => {
                 a.last() == b.last()
             }
-            (TooDeep(_), TooDeep(_)) => true,
+            (TooDeep(_), TooDeep(_)) | (NewerThanToolchain { .. }, NewerThanToolchain { .. }) => {
+                true
+            }
             _ => self == other,
         }
     }
@@ -295,6 +311,17 @@ impl fmt::Display for Reason {
                 file,
                 newest: None,
             } => write!(f, "{chain} with {wanted}, but {} lacks it", show(file)),
+            NewerThanToolchain { chain, wanted } => write!(
+                f,
+                "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot was given"
+            ),
+            HidesSystemLibraries { dir, hidden } => write!(
+                f,
+                "{} must be on the run path, and has older copies of the system's {}; \
+                 if the program links one of those, upgrade that copy or remove it",
+                show(dir),
+                hidden.join(", ")
+            ),
             TooDeep(Chain(names)) => write!(
                 f,
                 "{} needs libraries more than the limit of {} deep",

@@ -128,13 +128,13 @@ impl Finder {
     pub fn report(&self, requirements: &[&str]) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
         let requirements = merged(&applicable(requirements, &machine.target)?)?;
-        self.outcomes(&self.solver(&machine), requirements)
+        self.outcomes(&self.solver(&machine, self.sources()), requirements)
     }
 
     /// Looks for each SDK on its own, with whichever extras it has.
     pub fn survey(&self) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
-        let solver = self.solver(&machine);
+        let solver = self.solver(&machine, self.sources());
         let mut outcomes = Vec::new();
         for sdk in sdk::ALL {
             let mut requirement = Requirement::any(sdk);
@@ -183,13 +183,15 @@ impl Finder {
         Machine::new(self.environment(), target, self.project.clone())
     }
 
-    pub(super) fn solver<'a>(&'a self, machine: &'a Machine) -> Solver<'a> {
-        let mut solver = Solver::new(
-            machine,
-            Sources {
-                roots: self.roots.clone(),
-            },
-        );
+    pub(super) fn sources(&self) -> Sources {
+        Sources {
+            roots: self.roots.clone(),
+            ..Sources::default()
+        }
+    }
+
+    pub(super) fn solver<'a>(&'a self, machine: &'a Machine, sources: Sources) -> Solver<'a> {
+        let mut solver = Solver::new(machine, sources);
         if !self.checks.is_empty() {
             solver.check = Some(Box::new(|selection, index| {
                 let library = Library::of(selection, index);
@@ -210,7 +212,7 @@ impl Finder {
     ) -> Result<Arc<Selection>, Error> {
         let machine = self.machine()?;
         let request = Request::user(single(requirement, &machine.target)?, purpose);
-        diagnose::resolve(&self.solver(&machine), vec![request]).complete()
+        diagnose::resolve(&self.solver(&machine, self.sources()), vec![request]).complete()
     }
 
     fn outcomes(

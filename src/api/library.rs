@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::loader::Provenance;
 use crate::problem::Problem;
 use crate::requirement::Requirement;
 use crate::sdk::{self, Sdk};
@@ -170,9 +169,8 @@ impl Library {
         let libraries = self
             .selection()
             .into_iter()
-            .flat_map(|selection| &selection.load_plan.libraries);
-        let shipped = libraries.filter(|library| library.provenance != Provenance::System);
-        shipped
+            .flat_map(|selection| selection.load_plan.shipped());
+        libraries
             .map(|library| (library.location.name.as_str(), library.file.path.as_path()))
             .collect()
     }

@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::machine::Machine;
 use crate::machine::env::Env;
 use crate::requirement::Requirement;
+use crate::sources::Sources;
 
 impl Finder {
     /// As [`link`](crate::link).
@@ -41,9 +42,12 @@ impl Finder {
         machine: &Machine,
         requirements: &[Requirement],
     ) -> Result<Vec<Library>, Error> {
-        let mut solver = self.solver(machine);
         let linked = Script::call(&machine.env, &mut |script| {
-            script.link(&mut solver, &merged(requirements)?)
+            let sources = Sources {
+                linked_by_dependencies: script.linked_by_dependencies(),
+                ..self.sources()
+            };
+            script.link(&mut self.solver(machine, sources), &merged(requirements)?)
         })?;
         let library = |requirement| match &linked {
             Linked::Installs(selection) => Library::for_requirement(selection, requirement),
@@ -55,11 +59,7 @@ impl Finder {
 
 pub(crate) fn inherit() {
     let env = Env::new(None);
-    let inherited = Script::call(&env, &mut |script| {
-        script.inherit(&env);
-        Ok(())
-    });
-    if let Err(error) = inherited {
+    if let Err(error) = Script::call(&env, &mut |script| script.inherit(&env)) {
         directives::fail(&error, &env);
     }
 }

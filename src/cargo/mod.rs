@@ -1,6 +1,10 @@
 //! The build script's side: from a selection to a plan, and from that to staged files and directives.
 
+mod dependencies;
 pub(crate) mod directives;
+mod elf_writer;
+mod marker;
+mod package;
 mod plan;
 mod script;
 pub(crate) mod smoke_test;

@@ -4,38 +4,39 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::dependencies::{self, Choice, Legacy};
 use super::directives::Directives;
-use super::plan::Plan;
+use super::package::{Audience, Package};
+use super::plan::{Content, Plan};
 use super::{stage, watch};
 use crate::diagnose;
 use crate::error::Error;
+use crate::machine::Machine;
 use crate::machine::env::Env;
 use crate::requirement::Requirement;
-use crate::runtime::record::{Entry, Record};
+use crate::runtime::record::Entry;
 use crate::sdk::{self, STATIC, Sdk};
-use crate::select::{Checks, LinkOptions, Purpose, Request};
+use crate::select::{Checks, LinkOptions, Purpose, Request, RunPath};
 use crate::solve::{Selection, Solver};
 use crate::target::Format;
-use crate::text::{plain, push_new, show};
-
-/// In metadata, this parts the groups of linker arguments.
-const BETWEEN_GROUPS: &str = "\t";
-/// In metadata, this parts the arguments of a group.
-const BETWEEN_ARGUMENTS: &str = "\x1f";
+use crate::text::{plain, show};
 
 /// The state of one build script.
 pub(crate) struct Script {
     out_dir: PathBuf,
+    package: Package,
+    audience: Audience,
     /// What the calls so far have linked.
     selection: Option<Arc<Selection>>,
+    /// The files that a program with the run path links, while dependents' are staged in their place.
+    plain_files: Vec<(String, Content)>,
     /// The SDK that was linked first. The metadata keys without a name are its.
     first: Option<&'static Sdk>,
     directives: Directives,
-    /// The linker's arguments, in groups that belong together.
-    args: Vec<Vec<String>>,
-    run_path: Vec<String>,
-    /// What dependencies have linked.
-    inherited: Record,
+    /// What the dependencies have passed on, if any of them uses mlfind.
+    dependencies: Option<Legacy>,
+    /// What has been inherited, and the linker arguments of this script's own calls.
+    legacy: Legacy,
 }
 
 /// What a call that succeeds has linked.
@@ -55,13 +56,13 @@ impl Script {
         let out_dir = out_dir(env)?;
         let mut state = SCRIPT.lock().unwrap_or_else(PoisonError::into_inner);
         state.take_if(|script| script.out_dir != out_dir);
-        let script = state.get_or_insert_with(|| Script::new(out_dir));
+        let script = state.get_or_insert_with(|| Script::new(out_dir, env));
         let result = call(script);
         script.finish(env);
         result
     }
 
-    fn new(out_dir: PathBuf) -> Script {
+    fn new(out_dir: PathBuf, env: &Env) -> Script {
         let mut directives = Directives::new();
         for sdk in sdk::ALL {
             directives.once(
@@ -69,15 +70,26 @@ impl Script {
                 &format!("cfg({})", cfgs(sdk, &sdk.extra_names()).join(", ")),
             );
         }
+        let package = Package::current(env);
         Script {
             out_dir,
+            audience: package.audience(),
+            package,
             selection: None,
+            plain_files: Vec::new(),
             first: None,
             directives,
-            args: Vec::new(),
-            run_path: Vec::new(),
-            inherited: Record::default(),
+            dependencies: Legacy::of_dependencies(env),
+            legacy: Legacy::default(),
         }
+    }
+
+    /// The main library that each dependency has linked. Those are tried before any other install.
+    pub(crate) fn linked_by_dependencies(&self) -> Vec<(&'static Sdk, PathBuf)> {
+        let choices = self.dependencies.iter().flat_map(|legacy| &legacy.choices);
+        choices
+            .map(|choice| (choice.sdk(), choice.path.clone()))
+            .collect()
     }
 
     /// Links installs for these requirements, one for each SDK, beside those of the earlier calls.
@@ -104,10 +116,8 @@ impl Script {
             self.directives.path("rerun-if-changed", &path);
         }
         let selection = resolution.complete()?;
-        self.carry_out(
-            &Plan::of(&selection, options.run_path, &machine.env)?,
-            &selection,
-        )?;
+        self.check_agreement(Some(&selection), &machine.env)?;
+        self.carry_out(machine, &selection, options.run_path)?;
         for index in 0..selection.members.len() {
             if selection.members[index].request.is_users() {
                 self.announce(&selection, index);
@@ -155,31 +165,75 @@ impl Script {
         Ok(requests)
     }
 
-    fn carry_out(&mut self, plan: &Plan, selection: &Selection) -> Result<(), Error> {
-        let dir = self.out_dir.join("mlfind");
-        stage::for_linker(&plan.files, &dir.join("link"))?;
-        stage::beside_programs(plan, &self.out_dir)?;
+    /// Fails if this script and its dependencies have not all chosen the same installs.
+    fn check_agreement(&self, selection: Option<&Arc<Selection>>, env: &Env) -> Result<(), Error> {
+        let Some(dependencies) = &self.dependencies else {
+            return Ok(());
+        };
+        let mut choices = dependencies.choices.clone();
+        choices.extend(own_choices(selection, env));
+        dependencies::check_agreement(&choices, env)
+    }
+
+    /// The folder that the linker searches.
+    fn link_dir(&self) -> PathBuf {
+        self.out_dir.join("mlfind").join("link")
+    }
+
+    fn carry_out(
+        &mut self,
+        machine: &Machine,
+        selection: &Selection,
+        run_path: RunPath,
+    ) -> Result<(), Error> {
+        let plan = Plan::of(selection, run_path, self.audience, &machine.env)?;
+        let (link_dir, mut legacy) = (self.link_dir(), Legacy::default());
+        if !plan.beside_programs.is_empty() {
+            let dirs = stage::program_dirs(&self.out_dir, &machine.env);
+            stage::beside_programs(&plan, selection.target.format(), &dirs)?;
+        }
+        if self.selection.is_none() {
+            stage::remove_others(&plan.files, &link_dir);
+            stage::remove_others(&plan.files, &link_dir.with_file_name("plain"));
+        }
+        if plan.files_for_dependents.is_empty() {
+            stage::for_linker(&plan.files, &link_dir)?;
+        } else {
+            let plain_dir = link_dir.with_file_name("plain");
+            stage::for_linker(&plan.files_for_dependents, &link_dir)?;
+            stage::for_linker(&plan.files, &plain_dir)?;
+            legacy.plain_dirs.push(plain_dir.display().to_string());
+            self.plain_files = plan.files;
+        }
         self.directives.once(
             "rustc-link-search",
-            &format!("native={}", dir.join("link").display()),
+            &format!("native={}", link_dir.display()),
         );
-        if selection.target.format() != Format::Pe {
-            for link in stage::for_cargo_run(&selection.load_plan.run_path, &dir)? {
-                self.directives.once(
-                    "rustc-link-search",
-                    &format!("dependency={}", link.display()),
-                );
-            }
+
+        // Cargo puts these on the loader's path when it runs a program.
+        let for_cargo_run: &[PathBuf] = match (run_path, self.audience) {
+            _ if selection.target.format() == Format::Pe => &[],
+            (RunPath::Absolute, Audience::OwnPrograms) => &[],
+            (RunPath::Absolute, Audience::Dependents) => &selection.load_plan.run_path,
+            (RunPath::Origin | RunPath::None, _) => &selection.load_plan.library_dirs,
+        };
+        for link in stage::folder_links(for_cargo_run, &self.out_dir.join("mlfind"), "run")? {
+            self.directives.once(
+                "rustc-link-search",
+                &format!("dependency={}", link.display()),
+            );
         }
         for lib in &plan.libs {
             self.directives.once("rustc-link-lib", &lib.to_string());
         }
-        for group in &plan.args {
-            push_new(&mut self.args, group.clone());
+        if let Some(warning) = &plan.warning {
+            self.directives.once("warning", warning);
         }
-        for dir in &plan.run_path {
-            push_new(&mut self.run_path, dir.clone());
-        }
+        self.legacy.add(Legacy {
+            args: plan.args,
+            run_path: plan.run_path,
+            ..legacy
+        });
         Ok(())
     }
 
@@ -218,47 +272,32 @@ impl Script {
         }
     }
 
-    /// Takes over the linker's arguments and the record of each dependency that passes them on.
-    pub(crate) fn inherit(&mut self, env: &Env) {
-        let mut keys: Vec<String> = env
-            .all()
-            .into_iter()
-            .filter_map(|(name, _)| name.into_string().ok())
-            .collect();
-        keys.retain(|key| key.starts_with("DEP_"));
-        keys.sort();
-        let dependencies: Vec<&str> = keys
-            .iter()
-            .filter_map(|key| key.strip_suffix("MLFIND_BUILT"))
-            .collect();
-        for dependency in &dependencies {
-            let value = |key: &str| {
-                env.peek(&format!("{dependency}{key}"))
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            };
-            self.inherited.add(&Record::parse(&value("MLFIND_BUILT")));
-            for group in value("MLFIND_ARGS")
-                .split(BETWEEN_GROUPS)
-                .filter(|group| !group.is_empty())
-            {
-                push_new(
-                    &mut self.args,
-                    group.split(BETWEEN_ARGUMENTS).map(str::to_owned).collect(),
-                );
-            }
-            for dir in value("RPATH").split(':').filter(|dir| !dir.is_empty()) {
-                push_new(&mut self.run_path, dir.to_owned());
-            }
-        }
-        if dependencies.is_empty() {
+    /// Takes over the linker arguments and the record of each dependency that passes them on.
+    pub(crate) fn inherit(&mut self, env: &Env) -> Result<(), Error> {
+        self.check_agreement(self.selection.as_ref(), env)?;
+        let inherited = self.dependencies.clone().unwrap_or_default();
+        if self.dependencies.is_none() && self.selection.is_none() {
             let why = "only a direct dependency with a `links` key, whose build script calls mlfind, passes anything on";
             self.directives.once(
                 "warning",
                 &format!("mlfind::inherit() found nothing to inherit: {why}"),
             );
         }
+        self.audience = self.package.audience_after_inherit(env);
+        if self.audience == Audience::OwnPrograms {
+            // A crate's own folders are searched before its dependencies', so the plain names win.
+            let plain_dirs: Vec<PathBuf> = inherited.plain_dirs.iter().map(PathBuf::from).collect();
+            for link in stage::folder_links(&plain_dirs, &self.out_dir.join("mlfind"), "plain")? {
+                self.directives
+                    .once("rustc-link-search", &format!("native={}", link.display()));
+            }
+            if !self.plain_files.is_empty() {
+                stage::for_linker(&self.plain_files, &self.link_dir())?;
+                stage::remove_others(&self.plain_files, &self.link_dir());
+            }
+        }
+        self.legacy.add(inherited);
+        Ok(())
     }
 
     /// Says all that holds whether or not the call succeeded.
@@ -266,44 +305,38 @@ impl Script {
         for name in env.read.borrow().iter() {
             self.directives.once("rerun-if-env-changed", name);
         }
-        for group in &self.args {
+        for group in &self.legacy.args {
             self.directives.group("rustc-link-arg", group);
         }
-        let record = self.record(env).to_string();
-        let groups: Vec<String> = self
-            .args
-            .iter()
-            .map(|group| group.join(BETWEEN_ARGUMENTS))
-            .collect();
+        let mut legacy = Legacy {
+            choices: own_choices(self.selection.as_ref(), env),
+            ..Legacy::default()
+        };
+        legacy.record.target = env
+            .peek("TARGET")
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        if let Some(selection) = &self.selection {
+            legacy.record.target.clone_from(&selection.target.triple);
+            legacy
+                .record
+                .entries
+                .extend(selection.members.iter().map(|member| Entry::of(member)));
+        }
+        legacy.add(self.legacy.clone());
         self.directives
-            .set("rustc-env", &format!("MLFIND_BUILT={record}"));
-        self.directives.set("mlfind_built", &record);
-        self.directives
-            .set("mlfind_args", &groups.join(BETWEEN_GROUPS));
-        self.directives.set("rpath", &self.run_path.join(":"));
+            .set("rustc-env", &format!("MLFIND_BUILT={}", legacy.record));
+        legacy.publish(&mut self.directives);
         self.directives.flush();
     }
+}
 
-    fn record(&self, env: &Env) -> Record {
-        let mut record = Record::default();
-        match &self.selection {
-            Some(selection) => {
-                record.target.clone_from(&selection.target.triple);
-                record
-                    .entries
-                    .extend(selection.members.iter().map(|member| Entry::of(member)));
-            }
-            None => {
-                record.target = env
-                    .peek("TARGET")
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into_owned()
-            }
-        }
-        record.add(&self.inherited);
-        record
-    }
+fn own_choices(selection: Option<&Arc<Selection>>, env: &Env) -> Vec<Choice> {
+    let members = selection
+        .iter()
+        .flat_map(|selection| selection.users_members());
+    members.map(|member| Choice::of(member, env)).collect()
 }
 
 fn out_dir(env: &Env) -> Result<PathBuf, Error> {

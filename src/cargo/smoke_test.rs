@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::package::Audience;
 use super::plan::{LibKind, Plan};
 use super::stage::{self, failed};
 use crate::error::{Error, ErrorKind};
@@ -14,7 +15,7 @@ use crate::machine::c_compiler::{self, Language};
 use crate::machine::disk::is_there;
 use crate::machine::env::Env;
 use crate::machine::process;
-use crate::sdk::HEADERS;
+use crate::sdk::{HEADERS, Objects};
 use crate::select::RunPath;
 use crate::solve::Selection;
 use crate::target::Format;
@@ -72,9 +73,9 @@ pub(crate) fn run(
     let tool = tool.map_err(|why| Error::new(ErrorKind::Io, format!("the compiler {why}")))?;
     let test = SmokeTest::in_folder(selection, index, dir)?;
 
-    let plan = Plan::of(selection, RunPath::Absolute, &env)?;
+    let plan = Plan::of(selection, RunPath::Absolute, Audience::OwnPrograms, &env)?;
     stage::for_linker(&plan.files, &test.work)?;
-    stage::dlls(&plan, &test.work)?;
+    stage::beside_programs(&plan, target.format(), std::slice::from_ref(&test.work))?;
     let pattern = tool.to_command();
     let mut compile = env.command(pattern.get_program());
     compile
@@ -162,6 +163,12 @@ impl<'a> SmokeTest<'a> {
         for lib in &plan.libs {
             match lib.kind {
                 LibKind::Framework => arguments.extend(["-framework".to_owned(), lib.name.clone()]),
+                LibKind::Archive(Objects::All) if self.selection.target.format() == Format::Elf => {
+                    arguments.push(format!(
+                        "-Wl,--whole-archive,-l{},--no-whole-archive",
+                        lib.name
+                    ));
+                }
                 _ => arguments.push(format!("-l{}", lib.name)),
             }
         }

@@ -7,7 +7,9 @@ use std::{fs, io};
 use super::plan::{Content, Plan};
 use crate::error::{Error, ErrorKind};
 use crate::machine::disk::parent;
-use crate::text::{file_name, show};
+use crate::machine::env::{Env, folders};
+use crate::target::Format;
+use crate::text::{file_name, push_new, show};
 
 /// Turns the error of a write to `path` into ours.
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -38,7 +40,7 @@ fn link(to: &Path, path: &Path) -> Result<(), Error> {
         .or_else(|_| replace(path, &|temporary| std::os::unix::fs::symlink(to, temporary)));
     // Making a symbolic link is a privilege on Windows.
     #[cfg(not(unix))]
-    copy(to, path)
+    copy(&parent(path).join(to), path)
 }
 
 fn copy(from: &Path, path: &Path) -> Result<(), Error> {
@@ -56,6 +58,17 @@ fn copy(from: &Path, path: &Path) -> Result<(), Error> {
     })
 }
 
+/// Removes what an earlier run has left in `dir`, so that no plain name leads to an old choice.
+pub(super) fn remove_others(files: &[(String, Content)], dir: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let name = file_name(&entry.path());
+        let is_being_written = name.starts_with('.');
+        if !is_being_written && files.iter().all(|(wanted, _)| *wanted != name) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// Fills the folder that the linker searches.
 pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), Error> {
     fs::create_dir_all(dir).map_err(failed(dir))?;
@@ -70,40 +83,75 @@ pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), 
     Ok(())
 }
 
-/// Links to the run folders. Cargo puts those on the loader's path when it runs a dependent crate,
-/// which gets no run path from this one. A link to the folder, unlike one to the file, keeps `$ORIGIN`.
-pub(super) fn for_cargo_run(run_dirs: &[PathBuf], dir: &Path) -> Result<Vec<PathBuf>, Error> {
+/// Makes a link in `dir` to each of `folders`, named `prefix` and a number, and returns the links.
+/// Cargo treats a folder specially only if its path is in `OUT_DIR`.
+pub(super) fn folder_links(
+    folders: &[PathBuf],
+    dir: &Path,
+    prefix: &str,
+) -> Result<Vec<PathBuf>, Error> {
     let mut links = Vec::new();
-    if !cfg!(unix) {
+    if folders.is_empty() || !cfg!(unix) {
         return Ok(links);
     }
-    for (index, run_dir) in run_dirs.iter().enumerate() {
-        links.push(dir.join(format!("run-{index:02}")));
-        link(run_dir, &links[index])?;
+    fs::create_dir_all(dir).map_err(failed(dir))?;
+    for (index, folder) in folders.iter().enumerate() {
+        links.push(dir.join(format!("{prefix}-{index:02}")));
+        link(folder, &links[index])?;
     }
     Ok(links)
 }
 
-/// Windows has no run path, and looks in System32 before `PATH`; only the program's own folder
-/// comes earlier. `OUT_DIR` is `<profile>/build/<package>/out`.
-pub(super) fn beside_programs(plan: &Plan, out_dir: &Path) -> Result<(), Error> {
+/// The folders that Cargo puts programs in, for the build whose `OUT_DIR` this is.
+///
+/// `OUT_DIR` is `<profile>/build/<package>/out`, or has one more folder after the package's. With
+/// `build.build-dir`, finished programs go to a `<profile>` in another tree, and Cargo tells a build
+/// script of that one only by putting the host's on the loader's path.
+pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Vec<PathBuf> {
     let Some(build) = out_dir
         .ancestors()
         .skip(2)
         .take(2)
         .find(|dir| dir.ends_with("build"))
     else {
-        return Ok(());
+        return Vec::new();
     };
-    ["", "deps", "examples"]
-        .iter()
-        .try_for_each(|dir| dlls(plan, &parent(build).join(dir)))
+    let profile = parent(build);
+    let (profile_name, above) = (file_name(profile), file_name(parent(profile)));
+    let is_for_target = env.peek("TARGET").is_some_and(|triple| *triple == *above);
+    let variable = if cfg!(windows) {
+        "PATH"
+    } else if cfg!(target_os = "macos") {
+        "DYLD_FALLBACK_LIBRARY_PATH"
+    } else {
+        "LD_LIBRARY_PATH"
+    };
+    let is_profile = |dir: &PathBuf| dir.ends_with(&profile_name) && dir.join("examples").is_dir();
+    let finished = match folders(env.peek(variable)).into_iter().find(is_profile) {
+        Some(hosts) if is_for_target => parent(&hosts).join(&above).join(&profile_name),
+        Some(hosts) => hosts,
+        None => profile.to_owned(),
+    };
+    let mut dirs = vec![finished.join("examples"), finished];
+    for dir in ["deps", "examples"] {
+        push_new(&mut dirs, profile.join(dir));
+    }
+    dirs
 }
 
-pub(super) fn dlls(plan: &Plan, dir: &Path) -> Result<(), Error> {
-    for (name, dll) in &plan.dlls {
-        fs::create_dir_all(dir).map_err(failed(dir))?;
-        copy(dll, &dir.join(name))?;
+/// Puts the libraries that programs look for in their own folder into each of `dirs`: as copies for
+/// Windows, and elsewhere as links that replace no file.
+pub(super) fn beside_programs(plan: &Plan, format: Format, dirs: &[PathBuf]) -> Result<(), Error> {
+    for (name, file) in &plan.beside_programs {
+        for dir in dirs {
+            let path = dir.join(name);
+            fs::create_dir_all(dir).map_err(failed(dir))?;
+            if format == Format::Pe {
+                copy(file, &path)?;
+            } else if path.is_symlink() || !path.exists() {
+                link(file, &path)?;
+            }
+        }
     }
     Ok(())
 }

@@ -2,152 +2,127 @@
 
 use object::elf;
 
-use crate::inspect::{Binary, Symbol};
+use super::elf_writer::{self, Encoder, Section, Strings, Symbol};
+use crate::inspect::{Binary, Export};
 use crate::target::Target;
 
-/// Writes numbers in the target's byte order and word size.
-struct Out {
-    bytes: Vec<u8>,
-    word: usize,
-    big_endian: bool,
-}
+// The numbers of the sections that others refer to.
+const STRINGS: usize = 1;
+const SYMBOLS: usize = 2;
+const CONTENTS: usize = 3;
+/// In the table of versions: the symbol has none.
+const NO_VERSION: usize = 1;
+/// In the table of versions: only those who ask for the symbol's version get it.
+const HIDDEN: usize = 0x8000;
 
-impl Out {
-    /// Each field is a size, with 0 for a word, and a value.
-    fn put(&mut self, fields: &[(usize, usize)]) {
-        for &(size, value) in fields {
-            let size = if size == 0 { self.word } else { size };
-            if self.big_endian {
-                self.bytes.extend(&(value as u64).to_be_bytes()[8 - size..]);
-            } else {
-                self.bytes.extend(&(value as u64).to_le_bytes()[..size]);
-            }
-        }
-    }
-}
-
-/// Linkers read a shared library through its sections, so it needs no program headers.
-pub(super) fn elf(real: &Binary, soname: &str, symbols: &[Symbol]) -> Vec<u8> {
-    const NAMES: &str = "\0.dynstr\0.dynsym\0.dynamic\0.text\0";
-    const STRINGS: usize = 1;
-    const TEXT: usize = 4;
-    let word = usize::from(real.architecture.bits / 8);
-    let (header_size, symbol_size, section_size) = if word == 8 {
-        (64, 24, 64)
-    } else {
-        (52, 16, 40)
-    };
-    let mut strings = format!("{NAMES}{soname}\0");
-    let mut body = Out {
-        bytes: vec![0; 64 + symbol_size],
-        word,
-        big_endian: real.architecture.big_endian,
-    };
-
-    for (
-        index,
-        Symbol {
-            name,
-            shape: (info, size),
-            ..
-        },
-    ) in symbols.iter().enumerate()
-    {
-        // Symbols at one address would be taken for aliases.
-        let (name_at, address, size) = (
-            (4, strings.len()),
-            (0, 16 * (index + 1)),
-            (0, *size as usize),
-        );
-        let (info, other, section) = ((1, usize::from(*info)), (1, 0), (2, TEXT));
-        match word {
-            8 => body.put(&[name_at, info, other, section, address, size]),
-            _ => body.put(&[name_at, address, size, info, other, section]),
-        }
-        strings.extend([name.as_str(), "\0"]);
-    }
-    let dynamic_at = body.bytes.len();
-    body.put(&[
-        (0, elf::DT_SONAME.0 as usize),
-        (0, NAMES.len()),
-        (0, 0),
-        (0, 0),
-    ]);
-    let strings_at = body.bytes.len();
-    body.bytes.extend(strings.as_bytes());
-    let sections_at = body.bytes.len().next_multiple_of(8);
-    body.bytes.resize(sections_at + section_size, 0);
-
-    let sections = [
-        (".dynstr", elf::SHT_STRTAB, strings_at, strings.len(), 0, 0),
-        (
-            ".dynsym",
-            elf::SHT_DYNSYM,
-            64,
-            dynamic_at - 64,
-            STRINGS,
-            symbol_size,
-        ),
-        (
-            ".dynamic",
-            elf::SHT_DYNAMIC,
-            dynamic_at,
-            4 * word,
-            STRINGS,
-            2 * word,
-        ),
-        (".text", elf::SHT_NOBITS, 0, 16 * (symbols.len() + 1), 0, 0),
-    ];
-    for (name, kind, offset, size, link, entry_size) in sections {
-        let (flags, align) = if kind == elf::SHT_NOBITS {
-            (7, 16)
-        } else {
-            (2, 1)
+/// A shared library that calls itself `soname`.
+///
+/// A program that is linked against it asks for no symbol version, and so starts on any release that
+/// has the symbols. Each symbol is there once more under its real version, for other libraries on the
+/// linker's line that were built against the real one.
+pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
+    let mut strings = Strings::new();
+    let (mut symbols, mut versions) = (Encoder::like(real), Encoder::like(real));
+    symbols.symbol(Symbol::default());
+    versions.put(2, 0);
+    for (index, export) in exports.iter().enumerate() {
+        let name = strings.add(&export.name);
+        let mut add = |version: usize| {
+            // Symbols at one address would be taken for aliases.
+            let (address, size) = (16 * (index + 1), export.size as usize);
+            symbols.symbol(Symbol {
+                name,
+                info: export.info,
+                visibility: 0,
+                section: CONTENTS,
+                address,
+                size,
+            });
+            versions.put(2, version);
         };
-        let first_global = usize::from(kind == elf::SHT_DYNSYM);
-        body.put(&[
-            (4, NAMES.find(name).unwrap_or(0)),
-            (4, kind.0 as usize),
-            (0, flags),
-            (0, 0),
-            (0, offset),
-        ]);
-        body.put(&[
-            (0, size),
-            (4, link),
-            (4, first_global),
-            (0, align),
-            (0, entry_size),
+        if export.is_default {
+            add(NO_VERSION);
+        }
+        if let Some(version) = export
+            .version
+            .map(usize::from)
+            .filter(|version| *version <= real.defines.len())
+        {
+            add(version | HIDDEN);
+        }
+    }
+    let mut dynamic = Encoder::like(real);
+    dynamic
+        .word(elf::DT_SONAME.0 as usize)
+        .word(strings.add(soname))
+        .word(0)
+        .word(0);
+    let definitions = version_definitions(real, &mut strings);
+
+    let writable_code = elf::SHF_ALLOC.0 | elf::SHF_WRITE.0 | elf::SHF_EXECINSTR.0;
+    let mut sections = vec![
+        Section::new(".dynstr", elf::SHT_STRTAB, strings.0),
+        Section {
+            link: STRINGS,
+            info: 1,
+            entry_size: symbols.symbol_size(),
+            ..Section::new(".dynsym", elf::SHT_DYNSYM, symbols.bytes)
+        },
+        Section {
+            flags: writable_code,
+            ..Section::new(".text", elf::SHT_PROGBITS, vec![0; 16])
+        },
+        Section {
+            link: STRINGS,
+            entry_size: 2 * dynamic.word_size,
+            ..Section::new(".dynamic", elf::SHT_DYNAMIC, dynamic.bytes)
+        },
+    ];
+    if !real.defines.is_empty() {
+        sections.extend([
+            Section {
+                link: SYMBOLS,
+                entry_size: 2,
+                ..Section::new(".gnu.version", elf::SHT_GNU_VERSYM, versions.bytes)
+            },
+            Section {
+                link: STRINGS,
+                info: real.defines.len(),
+                ..Section::new(".gnu.version_d", elf::SHT_GNU_VERDEF, definitions)
+            },
         ]);
     }
+    elf_writer::file(real, elf::ET_DYN, sections)
+}
 
-    let mut header = Out {
-        bytes: b"\x7fELF".to_vec(),
-        ..body
-    };
-    header.put(&[
-        (1, word / 4),
-        (1, 1 + usize::from(header.big_endian)),
-        (1, 1),
-        (1, 0),
-        (8, 0),
-    ]);
-    header.put(&[
-        (2, elf::ET_DYN.0.into()),
-        (2, real.cpu_number.into()),
-        (4, 1),
-        (0, 0),
-        (0, 0),
-        (0, sections_at),
-    ]);
-    header.put(&[(4, real.flags as usize), (2, header_size), (2, 0), (2, 0)]);
-    header.put(&[(2, section_size), (2, sections.len() + 1), (2, STRINGS)]);
-    body.bytes[..header_size].copy_from_slice(&header.bytes);
-    body.bytes
+/// The table of the versions that `real` defines. The first of them only names the library.
+fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
+    const DEFINITION_SIZE: usize = 20;
+    const NAME_SIZE: usize = 8;
+    let mut table = Encoder::like(real);
+    for (index, name) in real.defines.iter().enumerate() {
+        let flags = if index == 0 { elf::VER_FLG_BASE.0 } else { 0 };
+        let to_next = if index + 1 < real.defines.len() {
+            DEFINITION_SIZE + NAME_SIZE
+        } else {
+            0
+        };
+        table
+            .put(2, elf::VER_DEF_CURRENT.into())
+            .put(2, flags.into())
+            .put(2, index + 1)
+            .put(2, 1);
+        table
+            .put(4, elf::hash(name.as_bytes()) as usize)
+            .put(4, DEFINITION_SIZE)
+            .put(4, to_next);
+        table.put(4, strings.add(name)).put(4, 0);
+    }
+    table.bytes
 }
 
 /// Apple's linkers take a library as text.
-pub(super) fn tbd(target: &Target, install_name: &str, symbols: &[Symbol]) -> Vec<u8> {
+pub(super) fn tbd(target: &Target, install_name: &str, symbols: &[Export]) -> Vec<u8> {
     let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
     let cpu = target.architecture.cpu.replace("aarch64", "arm64");
     let is_simulator = target.triple.ends_with("-sim") || target.os == "ios" && cpu == "x86_64";

@@ -1,7 +1,9 @@
 //! The paths whose change should rerun the build script.
 //!
-//! Cargo reruns on every build for a path that is missing or dated in the future, and watches a
-//! folder with all that is below it. So only what exists is watched, and no folder that many share.
+//! Cargo reruns a script when a watched path is gone, or is dated after the last run. It follows
+//! links, and watches a folder with all that is below it. So only what exists is watched, nothing that
+//! is dated in the future, and no large folder. Installers may keep a file's old date, so a package's
+//! record is watched too: its name has the version, and vanishes when that changes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,8 @@ use crate::text::push_new;
 
 /// How many links in a row are followed.
 const MOST_HOPS: usize = 8;
+/// How many files a folder that many share may have below it, and still be watched.
+const MOST_FILES: usize = 512;
 
 pub(super) fn paths(machine: &Machine, resolution: &Resolution, out_dir: &Path) -> Vec<PathBuf> {
     let selection = &resolution.selection;
@@ -28,6 +32,7 @@ pub(super) fn paths(machine: &Machine, resolution: &Resolution, out_dir: &Path) 
     for library in &selection.load_plan.libraries {
         if !library.provenance.is_in_system() {
             push_new(&mut paths, library.file.path.clone());
+            push_new(&mut paths, library.location.path());
         }
     }
     for failure in &resolution.failures {
@@ -40,10 +45,57 @@ fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     let mut paths = vec![install.main.path.clone()];
     paths.extend(install.version_header.clone());
     paths.extend(folder_links(install));
-    if has_folder_to_itself(machine, install) {
-        paths.push(install.main.dir().to_owned());
+    let (records, dir) = (package_records(machine, install), install.main.dir());
+    // With no record, only the folder's own date tells of a release that was copied in beside the old one.
+    if has_folder_to_itself(machine, install)
+        || records.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
+    {
+        paths.push(dir.to_owned());
     }
+    paths.extend(records);
     paths
+}
+
+/// The `.dist-info` folders and `conda-meta` files of the packages that an install may have come in.
+fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
+    let (dir, ending) = match disk::site_packages(&install.root) {
+        Some(site) => (site.to_owned(), "dist-info"),
+        None => {
+            let mut folders = install
+                .root
+                .ancestors()
+                .take(3)
+                .map(|prefix| prefix.join("conda-meta"));
+            let Some(folder) = folders.find(|folder| folder.is_dir()) else {
+                return Vec::new();
+            };
+            (folder, "json")
+        }
+    };
+    let starts = install.sdk.layout.package_names.iter();
+    starts
+        .flat_map(|start| machine.glob(&dir, &format!("{start}*.{ending}")))
+        .collect()
+}
+
+/// Whether `dir` has few files below it, and none that is dated in the future.
+fn is_small(dir: &Path) -> bool {
+    let (now, mut pending, mut count) = (SystemTime::now(), vec![dir.to_owned()], 0);
+    while let Some(dir) = pending.pop() {
+        for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+            count += 1;
+            let Ok(file) = fs::metadata(entry.path()) else {
+                continue;
+            };
+            if count > MOST_FILES || file.modified().is_ok_and(|time| time > now) {
+                return false;
+            }
+            if file.is_dir() {
+                pending.push(entry.path());
+            }
+        }
+    }
+    true
 }
 
 /// After a failure that the script survives, the fix must be noticed.

@@ -184,6 +184,9 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             "ask for {}[{STATIC}], or set RUSTFLAGS=-Ctarget-feature=-crt-static",
             sdk.name
         ),
+        Reason::NewerThanToolchain { .. } => {
+            "set PKG_CONFIG_SYSROOT_DIR to a sysroot: a copy of the device's files, with its own libraries".to_owned()
+        }
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

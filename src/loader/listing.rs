@@ -5,8 +5,13 @@ use std::path::PathBuf;
 
 use super::graph::{Graph, Link, Node};
 use super::rules::{self, Asker, Hit};
-use super::{Listing, LoadPlan, LoadedLibrary, Moment, Naming, Program, Provenance};
+use super::{
+    Listing, LoadPlan, LoadedLibrary, Moment, Naming, NeedsRunPath, Program, Provenance,
+    Simulation, floors, hiding,
+};
 use crate::machine::Machine;
+use crate::machine::disk::File;
+use crate::reason::Reason;
 use crate::sdk::holds_stubs;
 use crate::select::{Blame, FileUse};
 use crate::target::Format;
@@ -19,27 +24,45 @@ struct Planner<'a> {
     at_start: Vec<bool>,
     /// The links that lead to each node, each with the node that it starts from.
     users: Vec<Vec<(usize, &'a Link)>>,
+    /// For each private library, the system's copy, if there is one.
+    namesakes: Vec<Option<File>>,
 }
 
-/// The plan, and the folders that it names.
-pub(super) fn plan(program: Program, graph: &Graph) -> (LoadPlan, Vec<(Blame, PathBuf)>) {
-    let mut users = vec![Vec::new(); graph.nodes.len()];
-    for (user, node) in graph.nodes.iter().enumerate() {
-        for link in &node.links {
-            users[link.to].push((user, link));
-        }
-    }
-    let planner = Planner {
-        machine: program.machine,
-        graph,
-        at_start: graph.at_start(),
-        users,
-    };
+/// Whether a program has a run path that also serves what its libraries need.
+#[derive(Clone, Copy)]
+enum Help<'a> {
+    RunPath(&'a [PathBuf]),
+    None,
+}
+
+/// The plan for a graph. The faults of the graph itself are left out.
+pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
+    let (machine, planner) = (program.machine, Planner::new(program.machine, graph));
     let mut named_dirs = planner.named_dirs(program.earlier_run_path);
     named_dirs.extend(driver_dirs(program));
-    let mut run_path = program.earlier_run_path.to_vec();
-    for (_, dir) in &named_dirs {
-        push_new(&mut run_path, dir.clone());
+
+    let mut plan = LoadPlan {
+        run_path: program.earlier_run_path.to_vec(),
+        ..LoadPlan::default()
+    };
+    let mut warnings = Vec::new();
+    for (blame, dir) in &named_dirs {
+        push_new(&mut plan.library_dirs, dir.clone());
+        let hidden = hiding::hidden_by(machine, dir);
+        // A folder that would hide a system library stays off the run path, unless nothing else will
+        // do. Its own libraries are then named by their full paths.
+        if hidden.is_empty() {
+            push_new(&mut plan.run_path, dir.clone());
+        } else if plan.run_path.contains(dir) || planner.must_be_searched(dir) {
+            push_new(&mut plan.run_path, dir.clone());
+            warnings.push((
+                *blame,
+                Reason::HidesSystemLibraries {
+                    dir: dir.clone(),
+                    hidden,
+                },
+            ));
+        }
     }
 
     let links_driver = program
@@ -47,21 +70,18 @@ pub(super) fn plan(program: Program, graph: &Graph) -> (LoadPlan, Vec<(Blame, Pa
         .iter()
         .any(|selected| selected.files_used_as(FileUse::Driver).next().is_some());
     let mut nodes = graph.nodes.iter().zip(&planner.at_start);
-    let has_loose_ends =
+    plan.has_loose_ends =
         links_driver || nodes.any(|(node, at_start)| *at_start && node.has_loose_ends);
-    let libraries = graph
-        .in_dependency_order()
-        .into_iter()
-        .map(|index| planner.library(index, &run_path))
-        .collect();
-    (
-        LoadPlan {
-            run_path,
-            libraries,
-            has_loose_ends,
-        },
+    plan.needs_run_path = (0..graph.nodes.len()).find_map(|index| planner.needs_run_path(index));
+    for index in graph.in_dependency_order() {
+        plan.libraries.push(planner.library(index, &plan.run_path));
+    }
+    Simulation {
+        plan,
+        faults: Vec::new(),
+        warnings,
         named_dirs,
-    )
+    }
 }
 
 /// The folder of a real driver that is linked, if the loader doesn't search it.
@@ -82,13 +102,44 @@ fn driver_dirs(program: Program) -> Vec<(Blame, PathBuf)> {
     dirs
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    fn new(machine: &'a Machine, graph: &'a Graph) -> Self {
+        let mut users = vec![Vec::new(); graph.nodes.len()];
+        for (user, node) in graph.nodes.iter().enumerate() {
+            for link in &node.links {
+                users[link.to].push((user, link));
+            }
+        }
+        let namesake = |node: &Node| match node.provenance {
+            Provenance::Private => hiding::namesake(machine, &node.file, &node.location.name),
+            _ => None,
+        };
+        Planner {
+            machine,
+            graph,
+            at_start: graph.at_start(),
+            users,
+            namesakes: graph.nodes.iter().map(namesake).collect(),
+        }
+    }
+
     fn file_use(&self, index: usize) -> Option<FileUse> {
         self.graph
             .roots
             .iter()
             .find(|root| root.node == index)
             .map(|root| root.file_use)
+    }
+
+    /// Whether a private library is an older copy of one that the system has. Either copy serves
+    /// its users, and the rest of the program may need the system's, so the loader is left to it.
+    fn yields_to_system(&self, index: usize) -> bool {
+        let Some(system) = &self.namesakes[index] else {
+            return false;
+        };
+        self.machine.target.format() == Format::Elf
+            && self.machine.is_default_dir(&self.machine.found_dir(system))
+            && hiding::is_superseded(self.machine, &self.graph.nodes[index].file, system)
     }
 
     /// The folders of the SDKs' own libraries, then those of the others that the loader needs help with.
@@ -106,7 +157,7 @@ impl Planner<'_> {
                     Some(FileUse::Provider | FileUse::Backend) => false,
                     _ => {
                         provenance == Provenance::Sdk
-                            || self.listing(index, &run_path) == Listing::Always
+                            || self.listing(index, Help::RunPath(&run_path)) == Listing::Always
                     }
                 };
                 if is_needed {
@@ -118,21 +169,55 @@ impl Planner<'_> {
         named
     }
 
+    /// Whether some library in `dir` can't do without the run path.
+    fn must_be_searched(&self, dir: &PathBuf) -> bool {
+        (0..self.graph.nodes.len()).any(|index| {
+            self.graph.nodes[index].location.dir == *dir && self.needs_run_path(index).is_some()
+        })
+    }
+
+    fn needs_run_path(&self, index: usize) -> Option<NeedsRunPath> {
+        let node = &self.graph.nodes[index];
+        if node.provenance.is_in_system() || self.machine.target.format() != Format::Elf {
+            return None;
+        }
+        for (user, link) in &self.users[index] {
+            let answers = node.file.binary.name.as_ref() == Some(&link.name);
+            if !answers && !self.finds(*user, link, &[]) {
+                return Some(NeedsRunPath::DoesNotAnswer(link.name.clone()));
+            }
+            let binary = &self.graph.nodes[*user].file.binary;
+            if self.namesakes[index]
+                .as_ref()
+                .is_some_and(|system| !floors::unmet(binary, &link.name, &system.binary).is_empty())
+            {
+                return Some(NeedsRunPath::SystemsIsTooOld(link.name.clone()));
+            }
+        }
+        None
+    }
+
     fn library(&self, index: usize, run_path: &[PathBuf]) -> LoadedLibrary {
         let node = &self.graph.nodes[index];
         let hit = rules::look(self.machine, run_path, &node.location.name);
         LoadedLibrary {
             file: node.file.clone(),
             location: node.location.clone(),
-            provenance: node.provenance,
+            provenance: if self.yields_to_system(index) {
+                Provenance::System
+            } else {
+                node.provenance
+            },
             file_use: self.file_use(index),
             moment: if self.at_start[index] {
                 Moment::Start
             } else {
                 Moment::Later
             },
-            listing: self.listing(index, run_path),
-            naming: if self.is_hit(&hit, node, run_path) {
+            listing: self.listing(index, Help::RunPath(run_path)),
+            listing_without_run_path: self.listing(index, Help::None),
+            has_system_namesake: self.namesakes[index].is_some(),
+            naming: if is_hit(&hit, node, run_path) {
                 Naming::ByName
             } else {
                 Naming::ByPath
@@ -140,21 +225,25 @@ impl Planner<'_> {
         }
     }
 
-    fn listing(&self, index: usize, run_path: &[PathBuf]) -> Listing {
+    fn listing(&self, index: usize, help: Help) -> Listing {
+        if self.yields_to_system(index) {
+            return Listing::Never;
+        }
         let (node, users) = (&self.graph.nodes[index], &self.users[index]);
+        let run_path = if let Help::RunPath(run_path) = help {
+            run_path
+        } else {
+            &[]
+        };
         let is_linked = self
             .graph
             .roots
             .iter()
             .any(|root| root.node == index && root.is_linked);
         // If the program links the system's copy, that one is loaded first, and serves everyone.
-        let competes_with_system = || {
-            node.provenance == Provenance::Private
-                && self.at_start[index]
-                && rules::in_system(self.machine, &node.location.name).is_some()
-        };
+        let competes_with_system = self.at_start[index] && self.namesakes[index].is_some();
         if is_linked
-            || competes_with_system()
+            || competes_with_system
             || !users
                 .iter()
                 .all(|(user, link)| self.finds(*user, link, run_path))
@@ -163,8 +252,9 @@ impl Planner<'_> {
         }
         let finds_in_bundle = |(user, link): &(usize, &Link)| {
             let binary = &self.graph.nodes[*user].file.binary;
+            let uses_run_path = matches!(help, Help::RunPath(_)) && !binary.has_runpath;
             base_name(&link.name) == node.location.name
-                && (!binary.has_runpath || rules::looks_beside_itself(binary))
+                && (uses_run_path || rules::looks_beside_itself(binary))
         };
         if node.provenance == Provenance::System || users.iter().all(finds_in_bundle) {
             Listing::Never
@@ -191,22 +281,22 @@ impl Planner<'_> {
         let ancestry: Vec<&Asker> = self.graph.ancestry(user).map(|node| &node.asker).collect();
         [&ancestry[..1], &ancestry].iter().all(|ancestry| {
             let dirs = rules::search_dirs(self.machine, ancestry, &link.name, run_path);
-            self.is_hit(
+            is_hit(
                 &rules::look(self.machine, &dirs, base_name(&link.name)),
                 wanted,
                 &dirs,
             )
         })
     }
+}
 
-    /// Whether a search of `dirs` and the system is sure to have given the file of `node`. The loader's
-    /// cache may be out of date, so a library that only the cache would have is not.
-    fn is_hit(&self, hit: &Hit, node: &Node, dirs: &[PathBuf]) -> bool {
-        match hit {
-            Hit::Library(file, dir) => {
-                file.is(&node.file) && (node.provenance.is_in_system() || dirs.contains(dir))
-            }
-            Hit::Broken | Hit::Nothing => false,
+/// Whether a search of `dirs` and the system is sure to have given the file of `node`. The loader's
+/// cache may be out of date, so a library that only the cache would have is not.
+fn is_hit(hit: &Hit, node: &Node, dirs: &[PathBuf]) -> bool {
+    match hit {
+        Hit::Library(file, dir) => {
+            file.is(&node.file) && (node.provenance.is_in_system() || dirs.contains(dir))
         }
+        Hit::Broken | Hit::Nothing => false,
     }
 }

@@ -7,6 +7,7 @@
 
 mod floors;
 mod graph;
+mod hiding;
 mod listing;
 pub(crate) mod rules;
 mod walk;
@@ -32,6 +33,10 @@ pub(crate) struct LoadPlan {
     pub(crate) run_path: Vec<PathBuf>,
     /// Each comes after those that it needs.
     pub(crate) libraries: Vec<LoadedLibrary>,
+    /// The folders of the libraries that the loader must be told of, on the run path or not.
+    pub(crate) library_dirs: Vec<PathBuf>,
+    /// Why some program that has no run path would fail, if one would.
+    pub(crate) needs_run_path: Option<NeedsRunPath>,
     /// Whether something that is needed at start is left to the machine that runs the program.
     pub(crate) has_loose_ends: bool,
 }
@@ -47,8 +52,21 @@ pub(crate) struct LoadedLibrary {
     pub(crate) moment: Moment,
     /// When a program that has the run path must list it.
     pub(crate) listing: Listing,
+    /// When a program that has no run path, or none that serves its libraries too, must list it.
+    pub(crate) listing_without_run_path: Listing,
+    /// Whether the system has another library of the same name, which the toolchain may link.
+    pub(crate) has_system_namesake: bool,
     /// How a program that has the run path must name it.
     pub(crate) naming: Naming,
+}
+
+/// Why naming a library by its full path is not enough. Each has the library's name.
+#[derive(Clone)]
+pub(crate) enum NeedsRunPath {
+    /// Its SONAME is not the name that another library asks for, so it doesn't answer once loaded.
+    DoesNotAnswer(String),
+    /// The system's copy is too old, and is loaded instead if the program links it first.
+    SystemsIsTooOld(String),
 }
 
 /// Whose a library is, and whether the loader finds it without help.
@@ -118,6 +136,15 @@ pub(crate) struct Program<'a> {
     pub(crate) earlier_run_path: &'a [PathBuf],
 }
 
+impl LoadPlan {
+    /// The libraries that go with a program to another machine.
+    pub(crate) fn shipped(&self) -> impl Iterator<Item = &LoadedLibrary> {
+        self.libraries
+            .iter()
+            .filter(|library| library.provenance != Provenance::System)
+    }
+}
+
 impl Provenance {
     pub(crate) fn is_in_system(self) -> bool {
         matches!(self, Provenance::SdkInSystem | Provenance::System)
@@ -149,14 +176,11 @@ pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
             None => break,
         }
     }
-    let (plan, named_dirs) = listing::plan(program, &graph);
+    let mut simulation = listing::plan(program, &graph);
     let (faults, warnings) = graph.faults_and_warnings();
-    Ok(Simulation {
-        plan,
-        faults,
-        warnings,
-        named_dirs,
-    })
+    simulation.faults.extend(faults);
+    simulation.warnings.extend(warnings);
+    Ok(simulation)
 }
 
 /// A graph with fewer faults, if passing over one more file for a later copy of it gives one.

@@ -398,16 +398,25 @@ impl Walk<'_> {
             &supplier.binary,
         ) {
             let (chain, file) = (self.graph.chain(user, Some(needed)), supplier.found.clone());
-            self.fault(
-                user,
-                also,
+            let is_toolchains = self.machine.root().is_none()
+                && self
+                    .machine
+                    .default_dirs()
+                    .contains(&self.machine.found_dir(supplier));
+            let reason = if is_toolchains {
+                Reason::NewerThanToolchain {
+                    chain,
+                    wanted: unmet.wanted,
+                }
+            } else {
                 Reason::Floor {
                     chain,
                     wanted: unmet.wanted,
                     file,
                     newest: unmet.newest,
-                },
-            );
+                }
+            };
+            self.fault(user, also, reason);
         }
     }
 

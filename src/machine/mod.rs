@@ -11,6 +11,7 @@ pub(crate) mod platform;
 pub(crate) mod process;
 pub(crate) mod project;
 mod python;
+mod symbols;
 mod system;
 pub(crate) mod typed;
 
@@ -32,6 +33,7 @@ pub(crate) struct Machine {
     /// The folder that the caller has named as the project.
     given_project: Option<PathBuf>,
     disk: disk::Disk,
+    symbols: symbols::Symbols,
     system: system::System,
     compiler: OnceCell<Compiler>,
     python_packages: OnceCell<Vec<PathBuf>>,
@@ -59,6 +61,7 @@ impl Machine {
             target,
             given_project,
             disk: disk::Disk::default(),
+            symbols: symbols::Symbols::default(),
             system: system::System::default(),
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),

@@ -65,7 +65,7 @@ impl Entry {
         }
     }
 
-    fn parse(field: &str) -> Option<Entry> {
+    pub(crate) fn parse(field: &str) -> Option<Entry> {
         let (role, rest) = field.split_once(' ')?;
         let (version, requirement) = rest.split_once(' ')?;
         Some(Entry {
@@ -80,24 +80,30 @@ impl Entry {
     }
 }
 
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let role = if self.origin == Origin::User {
+            "linked"
+        } else {
+            "companion"
+        };
+        let version = self
+            .version
+            .as_ref()
+            .map_or_else(|| "-".to_owned(), Version::to_string);
+        write!(
+            f,
+            "{role} {version} {}",
+            one_line(&self.requirement.to_string())
+        )
+    }
+}
+
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.target)?;
         for entry in &self.entries {
-            let role = if entry.origin == Origin::User {
-                "linked"
-            } else {
-                "companion"
-            };
-            let version = entry
-                .version
-                .as_ref()
-                .map_or_else(|| "-".to_owned(), Version::to_string);
-            write!(
-                f,
-                "\t{role} {version} {}",
-                one_line(&entry.requirement.to_string())
-            )?;
+            write!(f, "\t{entry}")?;
         }
         self.unread
             .iter()

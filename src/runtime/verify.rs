@@ -15,7 +15,7 @@ use crate::sdk::{
 };
 use crate::select::Origin;
 use crate::solve::warnings::against_driver;
-use crate::text::{file_name, show};
+use crate::text::{file_name, push_new, show};
 use crate::version::Version;
 
 /// Which minor versions may be loaded in place of the build's.
@@ -112,8 +112,8 @@ pub(crate) fn host_warnings(
 impl Verifier<'_> {
     fn add(&mut self, severity: Severity, kind: ProblemKind, text: impl std::fmt::Display) {
         match severity {
-            Severity::Error => self.errors.push(Problem::new(kind, text)),
-            Severity::Warning => self.warnings.push(Problem::new(kind, text)),
+            Severity::Error => push_new(&mut self.errors, Problem::new(kind, text)),
+            Severity::Warning => push_new(&mut self.warnings, Problem::new(kind, text)),
         }
     }
 
@@ -131,6 +131,20 @@ impl Verifier<'_> {
                 sdk.title
             );
             self.add(Severity::Warning, ProblemKind::Other, text);
+        }
+        if let [first, second, ..] = copies[..] {
+            let (first, second) = (show(&real(first)), show(&real(second)));
+            let text = format!(
+                "two copies of {} are loaded, and a call may reach either: {first} and {second}",
+                sdk.title
+            );
+            // A plugin may have a toolkit of its own; only what the program links must be the only one.
+            let severity = if entry.origin == Origin::User {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            self.add(severity, ProblemKind::Conflict, text);
         }
         for path in copies {
             running = self.version_of(sdk, path);

@@ -35,13 +35,14 @@ const fn component(
 pub(super) static SDK: Sdk = Sdk {
     name: "cuda",
     title: "CUDA",
-    main: component(
-        "",
-        "cudart",
-        "cuda_runtime_api.h",
-        FOLLOWS_TOOLKIT,
-        &[Archive::required(&["cudart_static"])],
-    ),
+    main: Part {
+        stem: "cudart",
+        entry_point: Some("cudaRuntimeGetVersion"),
+        header: Some("cuda_runtime_api.h"),
+        numbers: FOLLOWS_TOOLKIT,
+        archives: &[Archive::required(&["cudart_static"])],
+        ..Part::PLAIN
+    },
     extras: &[
         Part {
             extra: "driver",
@@ -168,6 +169,7 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         tool: Some("nvcc"),
         pkg_config: &["cudart", "cudart-*", "cuda-*"],
+        package_names: &["nvidia_cu", "nvidia_nv", "cuda", "libcu", "libnv"],
         windows_dirs: WINDOWS_DIRS,
         dll_numbers,
         ..Layout::PLAIN

@@ -12,6 +12,7 @@ pub(super) static SDK: Sdk = Sdk {
     title: "cuDNN",
     main: Part {
         stem: "cudnn",
+        entry_point: Some("cudnnGetVersion"),
         header: Some("cudnn.h"),
         archives: &[Archive::required(&["cudnn_static"])],
         ..Part::PLAIN
@@ -44,6 +45,7 @@ pub(super) static SDK: Sdk = Sdk {
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA/CUDNN"],
         pkg_config: &["cudnn"],
+        package_names: &["nvidia_cudnn", "cudnn", "libcudnn"],
         windows_dirs: cuda::WINDOWS_DIRS,
         dll_numbers: cuda::dll_numbers,
         toolkit_of_dir: cuda::toolkit_of_dir,

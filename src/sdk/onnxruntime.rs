@@ -10,6 +10,7 @@ pub(super) static SDK: Sdk = Sdk {
     title: "ONNX Runtime",
     main: Part {
         stem: "onnxruntime",
+        entry_point: Some("OrtGetApiBase"),
         header: Some("onnxruntime_c_api.h"),
         archives: &[Archive::required(&["onnxruntime"])],
         ..Part::PLAIN
@@ -65,6 +66,7 @@ pub(super) static SDK: Sdk = Sdk {
             "build/native/include",
         ],
         pkg_config: &["libonnxruntime"],
+        package_names: &["onnxruntime"],
         traces: &[
             (
                 "*onnxruntime_session.*",

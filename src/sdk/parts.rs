@@ -12,6 +12,8 @@ pub(crate) struct Part {
     pub(crate) role: Role,
     /// The toolkit that this part is built on, where the rest of its SDK is built on none.
     pub(crate) built_on: Option<&'static Sdk>,
+    /// A C function that every release of it exports.
+    pub(crate) entry_point: Option<&'static str>,
     /// The header that declares it.
     pub(crate) header: Option<&'static str>,
     /// For a toolkit's library: each major version of the toolkit, with the number in the SONAME.
@@ -74,6 +76,7 @@ impl Part {
         stem: "",
         role: Role::Linked,
         built_on: None,
+        entry_point: None,
         header: None,
         numbers: &[],
         archives: &[],

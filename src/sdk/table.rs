@@ -90,6 +90,8 @@ pub(crate) struct Layout {
     pub(crate) tool: Option<&'static str>,
     /// The names of its pkg-config modules.
     pub(crate) pkg_config: &'static [&'static str],
+    /// How the names of its wheels and conda packages start, as their records spell them.
+    pub(crate) package_names: &'static [&'static str],
     /// A file that betrays an install with no library to link, and what to say about it.
     pub(crate) traces: &'static [(&'static str, &'static str)],
     /// Reads what stands between the stem and the ending of a DLL's name.
@@ -214,6 +216,7 @@ impl Layout {
         usual: &[],
         tool: None,
         pkg_config: &[],
+        package_names: &[],
         traces: &[],
         dll_numbers: |text| names::numbers_after('_', text),
         toolkit_of_dir: |_| None,

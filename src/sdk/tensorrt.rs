@@ -8,6 +8,7 @@ pub(super) static SDK: Sdk = Sdk {
     title: "TensorRT",
     main: Part {
         stem: "nvinfer",
+        entry_point: Some("getInferLibVersion"),
         header: Some("NvInferVersion.h"),
         archives: &[Archive::required(&["nvinfer_static"])],
         ..Part::PLAIN
@@ -35,6 +36,7 @@ pub(super) static SDK: Sdk = Sdk {
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA*/TensorRT*"],
         pkg_config: &["nvinfer", "tensorrt"],
+        package_names: &["tensorrt", "libnvinfer"],
         windows_dirs: cuda::WINDOWS_DIRS,
         dll_numbers: cuda::dll_numbers,
         toolkit_of_dir: cuda::toolkit_of_dir,

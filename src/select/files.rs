@@ -1,7 +1,7 @@
 //! The libraries that a request takes from an install.
 
 use super::{FileUse, SdkFile, Selected};
-use crate::inspect;
+use crate::inspect::SymbolTable;
 use crate::install::layout::Folders;
 use crate::install::{Install, usable};
 use crate::machine::Machine;
@@ -293,11 +293,13 @@ impl Picker<'_> {
             return;
         };
         let imports_symbol = |provider: &SdkFile| {
-            let symbols =
-                inspect::symbols(&provider.file.path, &self.machine.target).unwrap_or_default();
-            symbols
+            let binary = &provider.file.binary;
+            let imports = SymbolTable::open(&provider.file.path)
+                .and_then(|mut table| table.imports(binary, &|floor| floor.is_none()));
+            imports
+                .unwrap_or_default()
                 .iter()
-                .any(|found| !found.defined && found.name == symbol)
+                .any(|import| import.name == symbol)
         };
         if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
             self.add(stem, FileUse::Provider, file);

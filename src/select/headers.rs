@@ -139,11 +139,9 @@ fn include_dirs<'a>(
 
 fn defines(machine: &Machine, selected: &Selected) -> Vec<(&'static str, &'static str)> {
     let exports = |symbol: &str| {
-        selected.files_used_as(FileUse::Linked).any(|linked| {
-            let symbols = inspect::symbols(&linked.file.path, &machine.target).unwrap_or_default();
-            symbols
-                .iter()
-                .any(|found| found.defined && found.name == symbol)
+        let mut linked = selected.files_used_as(FileUse::Linked);
+        linked.any(|linked| {
+            inspect::has_export(&linked.file.path, &machine.target, symbol) == Some(true)
         })
     };
     let defines = selected.sdk().headers.defines.iter();

@@ -18,7 +18,7 @@ use crate::sdk::Sdk;
 pub(crate) enum Source {
     /// The SDK's own variables.
     Variable,
-    /// The folders given to `Finder::root`.
+    /// The folders given to `Finder::root`, and the installs that dependencies have linked.
     Root,
     /// The active Python and conda environments, and the package's `.venv`.
     Environment,
@@ -38,6 +38,8 @@ pub(crate) enum Source {
 pub(crate) struct Sources {
     /// Prefixes, library folders or files, as they were typed.
     pub(crate) roots: Vec<PathBuf>,
+    /// The main libraries that other crates of the same program have linked.
+    pub(crate) linked_by_dependencies: Vec<(&'static Sdk, PathBuf)>,
 }
 
 /// Places among which the newest fitting install wins.
@@ -100,6 +102,32 @@ impl Source {
 }
 
 impl Sources {
+    /// The caller's roots, and then the installs that its dependencies have chosen.
+    fn given(&self, machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
+        let roots = self
+            .roots
+            .iter()
+            .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
+        let linked = self
+            .linked_by_dependencies
+            .iter()
+            .filter(|(linked, _)| *linked == sdk);
+        let mut batches = vec![
+            Batch::new(
+                Source::Root,
+                "the given roots",
+                roots.map(|root| root.path).collect(),
+            ),
+            Batch::new(
+                Source::Root,
+                "a dependency's choice",
+                linked.map(|(_, path)| path.clone()).collect(),
+            ),
+        ];
+        batches.retain(|batch| !batch.places.is_empty());
+        batches
+    }
+
     /// The places that one source offers for one SDK.
     pub(crate) fn batches(
         &self,
@@ -109,18 +137,7 @@ impl Sources {
     ) -> Vec<Batch> {
         match source {
             Source::Variable => variables::batches(machine, sdk),
-            Source::Root if self.roots.is_empty() => Vec::new(),
-            Source::Root => {
-                let roots = self
-                    .roots
-                    .iter()
-                    .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
-                vec![Batch::new(
-                    source,
-                    "the given roots",
-                    roots.map(|root| root.path).collect(),
-                )]
-            }
+            Source::Root => self.given(machine, sdk),
             Source::Environment => environments::batches(source, machine.environments()),
             Source::Beside => beside::batches(machine, sdk),
             Source::Path => tools::batches(machine, sdk),

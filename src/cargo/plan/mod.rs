@@ -3,40 +3,48 @@
 //! An SDK's own folder never goes on the link path: a broad one would shadow other crates'
 //! libraries. Each library gets a name of its own in one private folder instead.
 
+mod archives;
+mod marking;
+mod run_path;
+mod shared;
+
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use super::stand_in;
-use crate::error::{Error, ErrorKind};
-use crate::inspect;
-use crate::loader::{LoadedLibrary, Moment, Naming};
-use crate::machine::disk;
+use super::package::Audience;
+use crate::error::Error;
 use crate::machine::env::Env;
 use crate::sdk::Objects;
-use crate::select::{FileUse, RunPath, SdkFile, Selected};
+use crate::select::{FileUse, RunPath, SdkFile};
 use crate::solve::Selection;
 use crate::target::{Format, Kind, Target};
-use crate::text::{file_name, one_line, show};
+use crate::text::file_name;
 
 /// All that linking a selection takes.
 #[derive(Default)]
 pub(super) struct Plan {
-    /// What the private folder holds, by file name.
+    /// What the private folder holds for a program that gets `args`, by file name.
     pub(super) files: Vec<(String, Content)>,
+    /// What it holds instead for programs that don't get them. Empty if that is the same.
+    pub(super) files_for_dependents: Vec<(String, Content)>,
     /// The libraries for rustc, in link order. These reach dependent crates.
     pub(super) libs: Vec<Lib>,
     /// Arguments that come last on the linker's line, in groups that belong together. These reach
-    /// only the package's own programs.
+    /// only the package's own programs, and those that inherit.
     pub(super) args: Vec<Vec<String>>,
     /// The run path, as the program will have it.
     pub(super) run_path: Vec<String>,
-    /// What must lie beside a Windows program: each name, and the file to copy.
-    pub(super) dlls: Vec<(String, PathBuf)>,
+    /// What must lie beside the programs in the target folder: each name, and the file.
+    pub(super) beside_programs: Vec<(String, PathBuf)>,
+    /// What the build should say about dependents' programs.
+    pub(super) warning: Option<String>,
 }
 
 /// What a staged file is.
+#[derive(Clone)]
 pub(super) enum Content {
+    /// A link to a file, or to another name in the same folder.
     LinkTo(PathBuf),
     Bytes(Vec<u8>),
 }
@@ -73,16 +81,32 @@ impl fmt::Display for Lib {
 struct Planner<'a> {
     selection: &'a Selection,
     target: &'a Target,
+    env: &'a Env,
     run_path: RunPath,
+    /// Whether programs with no run path get the libraries by their full paths.
+    serves_dependents: bool,
+    /// A symbol of each library that a program with no run path must list.
+    keep: Vec<String>,
     plan: Plan,
 }
 
 impl Plan {
-    pub(super) fn of(selection: &Selection, run_path: RunPath, env: &Env) -> Result<Plan, Error> {
+    pub(super) fn of(
+        selection: &Selection,
+        run_path: RunPath,
+        audience: Audience,
+        env: &Env,
+    ) -> Result<Plan, Error> {
+        let target = &selection.target;
+        let wants_full_paths = audience == Audience::Dependents && run_path != RunPath::None;
         let mut planner = Planner {
             selection,
-            target: &selection.target,
+            target,
+            env,
             run_path,
+            serves_dependents: wants_full_paths && takes_full_paths(target),
+            keep: Vec::new(),
+
             plan: Plan::default(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
@@ -96,25 +120,70 @@ impl Plan {
         {
             match file.file_use {
                 FileUse::Archive(objects) => planner.add_archive(file, objects),
-                FileUse::Linked | FileUse::Driver if selection.target.format() == Format::Pe => {
+                FileUse::Linked | FileUse::Driver if target.format() == Format::Pe => {
                     planner.add_dll(file)
                 }
                 FileUse::Driver => planner.add_driver(file),
                 _ => {}
             }
         }
-        planner.add_system_libraries(env);
-        for library in selection.load_plan.libraries.iter().rev() {
-            planner.add_loaded(library)?;
+        planner.add_system_libraries();
+        if target.format() != Format::Pe {
+            for library in selection.load_plan.libraries.iter().rev() {
+                planner.add_shared(library)?;
+            }
+            planner.add_run_path();
         }
-        planner.add_run_path();
+        planner.add_marker();
+        planner.add_files_beside_programs();
+        if wants_full_paths {
+            planner.plan.warning = planner.warning_for_dependents();
+        }
         Ok(planner.plan)
     }
 }
 
+/// Whether the target's loader takes a path as a library's name, and then lets that library answer to
+/// its own name too. musl's and Android's don't, and Windows needs none.
+fn takes_full_paths(target: &Target) -> bool {
+    target.format() == Format::MachO || (target.os, target.env) == ("linux", "gnu")
+}
+
+/// The name to link the library at `path` by. It stays the same from call to call, so that a later
+/// one can correct the file.
+fn private_name(path: &Path) -> String {
+    let file = file_name(path);
+    let stem: String = file
+        .trim_start_matches("lib")
+        .chars()
+        .take_while(|c| c.is_ascii_alphanumeric() || *c == '_')
+        .collect();
+    format!(
+        "mlfind_{stem}_{:08x}",
+        hash(path.as_os_str().as_encoded_bytes()) as u32
+    )
+}
+
+fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    bytes.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// The file that a linker looks for when it is told to link `name`.
+fn staged_name(name: &str, ending: &str) -> String {
+    if ending == ".lib" {
+        format!("{name}{ending}")
+    } else {
+        format!("lib{name}{ending}")
+    }
+}
+
 impl Planner<'_> {
-    fn push_arg(&mut self, arg: &str) {
-        self.plan.args.push(vec![arg.to_owned()]);
+    fn push_args(&mut self, group: &[&str]) {
+        self.plan
+            .args
+            .push(group.iter().map(|arg| arg.to_string()).collect());
     }
 
     fn push_lib(&mut self, kind: LibKind, name: &str) {
@@ -124,42 +193,27 @@ impl Planner<'_> {
         });
     }
 
-    /// Puts a file for the library at `path` into the private folder, and returns the name to link it
-    /// by. That name stays the same from call to call, so that a later one can correct the file.
-    fn stage(&mut self, path: &Path, ending: &str, content: Content) -> String {
-        let mut hash = DefaultHasher::new();
-        path.hash(&mut hash);
-        let file = file_name(path);
-        let stem: String = file
-            .trim_start_matches("lib")
-            .chars()
-            .take_while(|c| c.is_ascii_alphanumeric() || *c == '_')
-            .collect();
-        let name = format!("mlfind_{stem}_{:08x}", hash.finish() as u32);
-        let prefix = if ending == ".lib" { "" } else { "lib" };
-        self.plan
-            .files
-            .push((format!("{prefix}{name}{ending}"), content));
-        name
-    }
-
-    fn stage_link(&mut self, path: &Path, ending: &str) -> String {
-        self.stage(path, ending, Content::LinkTo(path.to_owned()))
-    }
-
-    fn add_archive(&mut self, archive: &SdkFile, objects: Objects) {
-        let is_msvc = self.target.env == "msvc";
-        let name = self.stage_link(&archive.file.path, if is_msvc { ".lib" } else { ".a" });
-        // Named again at the end, it serves a shim that the build script compiles later.
-        if objects == Objects::Used && !is_msvc {
-            self.push_arg(&format!("-l{name}"));
+    /// Stages a link to the library at `path`, for every program, and returns the name to link it by.
+    /// It also gets the plain name `stem`, so that another crate's `-l` finds the same file.
+    fn stage_link(&mut self, path: &Path, ending: &str, stem: &str) -> String {
+        let name = private_name(path);
+        for name in [&name, stem] {
+            let file = (staged_name(name, ending), Content::LinkTo(path.to_owned()));
+            if self.serves_dependents {
+                self.plan.files_for_dependents.push(file.clone());
+            }
+            self.plan.files.push(file);
         }
-        self.push_lib(LibKind::Archive(objects), &name);
+        name
     }
 
     fn add_dll(&mut self, dll: &SdkFile) {
         if self.target.env == "msvc" {
-            let name = self.stage_link(&dll.import.as_ref().unwrap_or(&dll.file).path, ".lib");
+            let name = self.stage_link(
+                &dll.import.as_ref().unwrap_or(&dll.file).path,
+                ".lib",
+                dll.stem,
+            );
             return self.push_lib(LibKind::Shared, &name);
         }
         // GNU linkers take the DLL itself, and not every import library that MSVC has made.
@@ -168,208 +222,33 @@ impl Planner<'_> {
         } else {
             ".dll.a"
         };
-        let name = self.stage_link(&dll.file.path, ending);
-        self.push_arg(&format!("-l{name}"));
+        let name = self.stage_link(&dll.file.path, ending, dll.stem);
+        self.push_args(&[&format!("-l{name}")]);
         self.push_lib(LibKind::Shared, &name);
     }
 
     /// The driver is kept only if it is called: no program must fail to start for want of one otherwise.
     fn add_driver(&mut self, driver: &SdkFile) {
-        let name = self.stage_link(&driver.file.path, ".so");
-        self.push_arg(&format!("-l{name}"));
+        let name = self.stage_link(&driver.file.path, ".so", driver.stem);
+        self.push_args(&[&format!("-l{name}")]);
         self.push_lib(LibKind::Shared, &name);
     }
 
-    /// What archives leave to the program.
-    fn add_system_libraries(&mut self, env: &Env) {
-        let archives = |member: &Selected| {
-            member
-                .files
-                .iter()
-                .filter(|file| matches!(file.file_use, FileUse::Archive(_)))
-                .count()
-        };
-        if self.target.env == "msvc"
-            || self
+    /// Windows has no run path, and looks in System32 before `PATH`; only the program's own folder
+    /// comes earlier. Elsewhere, a program that names its libraries by its own folder looks only there.
+    fn add_files_beside_programs(&mut self) {
+        let is_windows = self.target.format() == Format::Pe && self.run_path != RunPath::None;
+        if is_windows || self.serves_dependents && self.run_path == RunPath::Origin {
+            for library in self
                 .selection
-                .users_members()
-                .all(|member| archives(member) == 0)
-        {
-            return;
-        }
-        let (usual_cxx, others): (_, &[&str]) = match (self.target.os, self.target.format()) {
-            (_, Format::MachO) => ("c++", &[]),
-            (_, Format::Pe) => ("stdc++", &["ws2_32"]),
-            ("android", _) => ("c++_shared", &["log", "z", "dl", "m", "c"]),
-            ("linux", _) if self.target.env == "gnu" => {
-                ("stdc++", &["pthread", "dl", "rt", "m", "gcc_s", "c"])
-            }
-            _ => ("stdc++", &["c"]),
-        };
-        let named_cxx = env
-            .first_scoped("CXXSTDLIB", self.target)
-            .map(|name| one_line(&name.to_string_lossy()));
-        let needs_cxx = self
-            .selection
-            .users_members()
-            .any(|member| archives(member) > usize::from(member.sdk().archive_is_c));
-        let mut names = others.to_vec();
-        if needs_cxx {
-            names.insert(0, named_cxx.as_deref().unwrap_or(usual_cxx));
-        } else {
-            names.retain(|name| *name != "gcc_s");
-        }
-
-        // A later call's archives need them again, so the group starts with the last archive.
-        let mut group = self.plan.args.last().cloned().unwrap_or_default();
-        for name in names {
-            // The standard library names these two itself, and statically where it must.
-            if !["c", "gcc_s"].contains(&name) {
-                self.push_lib(LibKind::Shared, name);
-            }
-            group.push(format!("-l{name}"));
-        }
-        self.plan.args.push(group);
-        if needs_cxx && self.target.format() == Format::MachO {
-            self.push_lib(LibKind::Framework, "Foundation");
-        }
-    }
-
-    fn add_loaded(&mut self, library: &LoadedLibrary) -> Result<(), Error> {
-        let format = self.target.format();
-        if format == Format::Pe {
-            if self.run_path != RunPath::None && !library.provenance.is_in_system() {
+                .load_plan
+                .shipped()
+                .filter(|library| !library.provenance.is_in_system())
+            {
                 self.plan
-                    .dlls
+                    .beside_programs
                     .push((library.location.name.clone(), library.file.path.clone()));
             }
-        } else if library.listing.applies(self.run_path) {
-            let name = self.stage_shared(library)?;
-            // Named again at the end, it is kept though no Rust code calls it, and serves a shim that
-            // the build script compiles later.
-            if format == Format::Elf {
-                self.push_arg(&format!(
-                    "-Wl,--push-state,--no-as-needed,-l{name},--pop-state"
-                ));
-            }
-            self.push_lib(LibKind::Shared, &name);
-        } else if format == Format::Elf && is_callable_dependency(library) {
-            // The linker keeps it only if the program calls it, as inline code in the SDK's headers may.
-            let name = self.stage_shared(library)?;
-            self.push_arg(&format!("-l{name}"));
-            self.push_lib(LibKind::Shared, &name);
-        }
-        Ok(())
-    }
-
-    /// What the program is to ask the loader for.
-    fn name_for_loader(&self, library: &LoadedLibrary) -> String {
-        let is_absolute = self.run_path == RunPath::Absolute;
-        if is_absolute && library.naming == Naming::ByPath {
-            return self.on_target(&library.location.path());
-        }
-        if self.target.format() == Format::Elf {
-            return library.location.name.clone();
-        }
-        match &library.file.binary.name {
-            Some(own)
-                if is_absolute
-                    && disk::real(Path::new(own)).is_ok_and(|path| path == library.file.path) =>
-            {
-                own.clone()
-            }
-            _ => format!("@rpath/{}", library.location.name),
         }
     }
-
-    /// A program asks for a library by the name that the library gave the linker. Where the loader
-    /// would find nothing by that name, or another file, a stand-in gives a better one.
-    fn stage_shared(&mut self, library: &LoadedLibrary) -> Result<String, Error> {
-        let (file, is_elf) = (&library.file, self.target.format() == Format::Elf);
-        let name = self.name_for_loader(library);
-        if file.binary.name.as_ref() == Some(&name) {
-            return Ok(self.stage_link(&file.path, if is_elf { ".so" } else { ".dylib" }));
-        }
-        let unreadable = |fault| Error::new(ErrorKind::Io, format!("{} {fault}", show(&file.path)));
-        let mut symbols = inspect::symbols(&file.path, self.target).map_err(unreadable)?;
-        symbols.retain(|symbol| symbol.defined);
-        Ok(if is_elf {
-            self.stage(
-                &file.path,
-                ".so",
-                Content::Bytes(stand_in::elf(&file.binary, &name, &symbols)),
-            )
-        } else {
-            self.stage(
-                &file.path,
-                ".tbd",
-                Content::Bytes(stand_in::tbd(self.target, &name, &symbols)),
-            )
-        })
-    }
-
-    fn add_run_path(&mut self) {
-        let (format, load_plan) = (self.target.format(), &self.selection.load_plan);
-        let origin = if format == Format::Elf {
-            "$ORIGIN"
-        } else {
-            "@loader_path"
-        };
-        let run_path = match self.run_path {
-            _ if format == Format::Pe
-                || load_plan.libraries.is_empty() && load_plan.run_path.is_empty() =>
-            {
-                Vec::new()
-            }
-            RunPath::Origin => vec![origin.to_owned(), format!("{origin}/lib")],
-            // An app's libraries are packed with it, and no folder of this machine is on the device.
-            RunPath::Absolute if self.target.os != "android" => load_plan
-                .run_path
-                .iter()
-                .map(|dir| self.on_target(dir))
-                .collect(),
-            RunPath::Absolute | RunPath::None => Vec::new(),
-        };
-        for dir in &run_path {
-            // `-Wl` splits at commas.
-            self.plan.args.push(match format {
-                _ if !dir.contains(',') => vec![format!("-Wl,-rpath,{dir}")],
-                Format::Elf => vec!["-Xlinker".into(), format!("-rpath={dir}")],
-                _ => ["-Xlinker", "-rpath", "-Xlinker", dir]
-                    .map(str::to_owned)
-                    .to_vec(),
-            });
-        }
-        if format == Format::Elf && !run_path.is_empty() && self.target.os != "android" {
-            // An RPATH, unlike a RUNPATH, also serves what plugins need.
-            self.push_arg("-Wl,--disable-new-dtags");
-        }
-        // GNU ld checks what the libraries need, with its own idea of where their dependencies are.
-        let has_unlisted = load_plan.libraries.iter().any(|library| {
-            is_callable_dependency(library) && !library.listing.applies(self.run_path)
-        });
-        if format == Format::Elf && (load_plan.has_loose_ends || has_unlisted) {
-            self.push_arg("-Wl,--allow-shlib-undefined");
-        }
-        self.plan.run_path = run_path;
-    }
-
-    /// A path as the machine that runs the program will know it.
-    fn on_target(&self, path: &Path) -> String {
-        let path = match self
-            .selection
-            .sysroot
-            .as_ref()
-            .and_then(|root| path.strip_prefix(root).ok())
-        {
-            Some(inside) if !self.target.is_native() => Path::new("/").join(inside),
-            _ => path.to_owned(),
-        };
-        path.to_string_lossy().into_owned()
-    }
-}
-
-/// Whether a library is there from the start, and is none that the toolchain offers by itself.
-fn is_callable_dependency(library: &LoadedLibrary) -> bool {
-    library.moment == Moment::Start && !library.provenance.is_in_system()
 }
