@@ -1,4 +1,5 @@
 fn main() {
-    // `cargo run` and `cargo test` work without this. With it, the program starts on its own too.
+    // The program starts without this too, naming its libraries by their full paths. With it, it has a
+    // run path instead, and so can fall back on the system's copies on another machine.
     mlfind::inherit();
 }

@@ -1,0 +1,3 @@
+fn main() {
+    mlfind::link("onnxruntime>=1.17");
+}
