@@ -12,7 +12,9 @@ fn the_run_path_is_an_rpath_so_that_it_serves_plugins() {
         .plan(&["onnxruntime"], &[ORT]);
     assert_eq!(plan.libs, ["dylib=<onnxruntime>"]);
     let args = [
-        "-Wl,--push-state,--no-as-needed,-l<onnxruntime>,--pop-state",
+        "-Wl,--no-as-needed",
+        "-l<onnxruntime>",
+        "-Wl,--as-needed",
         "-Wl,-rpath,@/ort/lib",
         "-Wl,--disable-new-dtags",
     ];

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use crate::builds::{LINK_ONNXRUNTIME, PRINT_ANSWER, wheel};
-use crate::support::{Consumer, Linker, SITE, Tree, command, run, target_dir};
+use crate::support::{Consumer, Linker, SITE, Tree, command, run, says, target_dir};
 
 pub(crate) const PRINT_CUDA: &str = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
     let mut version = 0;
@@ -116,4 +116,79 @@ fn an_interrupted_or_parallel_run_leaves_nothing_that_breaks_the_next() {
         }
     });
     assert_eq!(consumer.output(Linker::Gnu), "the wheel");
+}
+
+/// Dates everything below `dir` as an installer that keeps the old dates would.
+fn backdate(tree: &Tree, dir: &str) {
+    run(command("find").arg(tree.at(dir)).args([
+        "-exec",
+        "touch",
+        "-h",
+        "-d",
+        "2020-01-01",
+        "{}",
+        "+",
+    ]))
+    .ok();
+}
+
+#[test]
+fn a_package_that_is_put_back_with_its_old_dates_is_noticed() {
+    for (name, variable, prefix, record) in [
+        (
+            "old_wheel",
+            "VIRTUAL_ENV=@/venv",
+            format!("{SITE}/nvidia/cu13"),
+            format!("{SITE}/nvidia_cuda_runtime-*.dist-info/RECORD"),
+        ),
+        (
+            "old_conda",
+            "CONDA_PREFIX=@/venv",
+            "venv".to_owned(),
+            "venv/conda-meta/cuda-cudart-*-0.json".to_owned(),
+        ),
+    ] {
+        let tree = Tree::new();
+        let install = |version: &str| {
+            let _ = fs::remove_dir_all(tree.at("venv"));
+            let header = format!("#define CUDART_VERSION 130{}0", &version[3..4]);
+            tree.lib(&format!("{prefix}/lib/libcudart.so.13"))
+                .build()
+                .file(&format!("{prefix}/lib/libcufile.so.0"), "");
+            tree.file(&format!("{prefix}/include/cuda_runtime_api.h"), header)
+                .file(&record.replace('*', version), "");
+            backdate(&tree, "venv");
+        };
+        install("13.5.1");
+        let consumer =
+            Consumer::new(&tree, name, r#"mlfind::link("cuda>=13.5");"#, "").with(&[variable]);
+        assert!(consumer.reruns() && !consumer.reruns());
+        install("13.0.96");
+        says(consumer.build().failed(), &["13.0 is older than 13.5"]);
+    }
+}
+
+#[test]
+fn a_release_that_is_copied_into_a_shared_folder_starts_and_is_noticed() {
+    let tree = Tree::new();
+    let install = |version: &str| {
+        tree.file("tag.map", format!("VERS_{version} {{ answer; }};"));
+        let code = format!("const char *answer(void) {{ return \"{version}\"; }}");
+        let path = format!("local/lib/libonnxruntime.so.{version}");
+        tree.lib(&path)
+            .code(&code)
+            .flag("-Wl,--version-script=@/tag.map")
+            .build();
+        backdate(&tree, &path);
+    };
+    install("1.22.0");
+    tree.file("local/lib/libother.so.1", "");
+    let build = r#"mlfind::link("onnxruntime>=1.22");"#;
+    let consumer = Consumer::new(&tree, "shared_folder", build, PRINT_ANSWER)
+        .with(&["ONNXRUNTIME_ROOT=@/local"]);
+    let mut program = consumer.built(Linker::Default);
+    assert!(!consumer.reruns());
+    install("1.24.0");
+    assert_eq!(run(&mut program).ok(), "1.24.0\n");
+    assert!(consumer.reruns() && !consumer.reruns());
 }

@@ -284,3 +284,35 @@ fn onnx_runtime_links_statically_from_one_merged_archive() {
     let at = |word| said.find(word).unwrap_or_else(|| panic!("{said}"));
     assert!(at("link-lib=static:-bundle=mlfind_onnxruntime") < at("link-lib=dylib=stdc++"));
 }
+
+#[test]
+fn with_no_sysroot_one_line_asks_for_one() {
+    let tree = Tree::new();
+    tree.lib("toolchain/libc.so.6")
+        .defines(&["GLIBC_2.36"])
+        .build()
+        .lib("toolchain/libstdc++.so.6")
+        .defines(&["GLIBCXX_3.4.30"])
+        .build();
+    tree.lib("ort/libonnxruntime.so.1")
+        .floor("libc.so.6", "GLIBC_2.38")
+        .floor("libstdc++.so.6", "GLIBCXX_3.4.32")
+        .build();
+    for library in [
+        "toolchain/libc.so.6",
+        "toolchain/libstdc++.so.6",
+        "ort/libonnxruntime.so.1",
+    ] {
+        set_cpu(&tree, library, 243);
+    }
+    tree.script(
+        "cc",
+        "case \"$*\" in *-print-search-dirs*) echo 'libraries: =@/toolchain' ;; esac",
+    );
+    let finder = tree
+        .finder(&["ORT_LIB_PATH=@/ort", "CC=@/cc", "PKG_CONFIG_SYSROOT_DIR="])
+        .target("riscv64gc-unknown-linux-gnu");
+    let outcome = finder.report(&["onnxruntime"]).unwrap().remove(0);
+    assert_eq!(outcome.rejected()[0].problems().len(), 1);
+    says(&outcome.fixes()[0], &["sysroot"]);
+}

@@ -114,3 +114,57 @@ fn the_fix_for_an_empty_environment_works_as_printed() {
     run(command("sh").args(["-c", first_fix(&message)])).ok();
     assert_eq!(consumer.output(Linker::Default), "12060");
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn an_environments_older_cxx_runtime_does_not_hide_the_compilers() {
+    let tree = Tree::new();
+    run(command("cp")
+        .arg("-r")
+        .arg(sdk("conda-old-cxx"))
+        .arg(tree.at("env")))
+    .ok();
+    let wheel = sdk(&format!(
+        "onnxruntime/{}/onnxruntime/capi/libonnxruntime.so.1.23.2",
+        super::SITE
+    ));
+    fs::copy(wheel, tree.at("env/lib/libonnxruntime.so.1")).unwrap();
+    let shim = "#include <condition_variable>
+        extern \"C\" void wait(bool really) {
+            std::mutex mutex; std::condition_variable signal; std::unique_lock<std::mutex> lock(mutex);
+            if (really) signal.wait(lock);
+        }";
+    tree.file("shim.cpp", shim);
+    let build = r#"mlfind::link("onnxruntime").cc().cpp(true).file("@/shim.cpp").compile("shim");"#;
+    let main = format!(
+        r#"extern "C" {{ fn wait(really: bool); }} unsafe {{ wait(false) }}; {}"#,
+        super::PRINT_ORT_VERSION
+    );
+    Consumer::new(&tree, "old_cxx", build, &main)
+        .with(&["CONDA_PREFIX=@/env"])
+        .prints("1.23.2");
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_dependent_gets_condas_newer_cxx_runtime() {
+    let tree = Tree::new();
+    tree.file(
+        "shim.cpp",
+        "#include <string>\nextern \"C\" int length() { return std::to_string(1234).size(); }",
+    );
+    let build = r#"mlfind::link("onnxruntime").cc().cpp(true).file("@/shim.cpp").compile("shim");"#;
+    let code = format!(
+        r#"extern "C" {{ pub fn length() -> i32; }} pub fn print() {{ {} }}"#,
+        super::PRINT_ORT_VERSION
+    );
+    Consumer::new(&tree, "conda_lib", build, "").into_lib(&code);
+    let app = Consumer::dependent(
+        &tree,
+        "conda_app",
+        "conda_lib::print(); assert_eq!(unsafe { conda_lib::length() }, 4);",
+        &["conda_lib"],
+    );
+    app.with(&[&set("CONDA_PREFIX", "conda-onnxruntime")])
+        .prints("1.24.2");
+}

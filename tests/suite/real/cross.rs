@@ -195,6 +195,19 @@ fn programs_and_the_probe_run_under_wine() {
         &["1 passed"],
     );
 
+    let apart = tree.at("target");
+    run(cargo(&consumer, &["build"], WINDOWS)
+        .env("CARGO_TARGET_DIR", &apart)
+        .env("CARGO_BUILD_BUILD_DIR", target_dir().join("cross")))
+    .ok();
+    says(
+        run(command("wine")
+            .envs(wine_settings())
+            .arg(apart.join(WINDOWS).join("debug/windows.exe")))
+        .ok(),
+        &["1.23.2"],
+    );
+
     // A bad copy where Windows looks next must not matter.
     let system32 = target_dir().join("wine/drive_c/windows/system32/onnxruntime.dll");
     std::fs::copy(
@@ -234,4 +247,16 @@ fn programs_and_the_probe_run_under_wine() {
             "cuda         12.9 (VIRTUAL_ENV)",
         ],
     );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_dependent_with_no_build_script_starts_under_qemu() {
+    let tree = Tree::new();
+    Consumer::new(&tree, "arm_lib", LINK_ONNXRUNTIME, "")
+        .into_lib(&format!("pub fn print() {{ {PRINT_ORT_VERSION} }}"));
+    let app = Consumer::dependent(&tree, "arm_app", "arm_lib::print();", &["arm_lib"])
+        .with(&[&set("VIRTUAL_ENV", "aarch64")]);
+    run(&mut cargo(&app, &["build"], ARM)).ok();
+    says(qemu(&built(ARM, "arm_app")), &["1.23.2"]);
 }

@@ -106,3 +106,22 @@ fn cudnn_and_the_math_libraries_give_their_own_versions() {
         &["check cudnn: ok, cudnnGetVersion gave 91002"],
     );
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_provider_loads_in_a_dependent_with_no_build_script() {
+    let tree = Tree::new();
+    let code = format!(
+        r#"pub fn append() {{ extern "C" {{ fn dlsym(handle: usize, name: *const u8) -> usize; }}
+        let symbol = |name| unsafe {{ dlsym(0, format!("{{name}}\0").as_ptr()) }}; {APPEND_PROVIDER} }}"#
+    );
+    Consumer::new(
+        &tree,
+        "gpu_lib",
+        r#"mlfind::link("onnxruntime[cuda]");"#,
+        "",
+    )
+    .into_lib(&code);
+    let app = Consumer::dependent(&tree, "gpu_app", "gpu_lib::append();", &["gpu_lib"]);
+    app.with(&[&set("VIRTUAL_ENV", "gpu")]).prints("loaded");
+}

@@ -8,6 +8,7 @@ mod gpu;
 mod msrv;
 mod package;
 mod released;
+mod tools;
 mod wheels;
 
 use std::path::Path;

@@ -44,15 +44,11 @@ fn the_released_examples_run() {
 fn the_released_sys_crate_and_its_app_run() {
     let tree = Tree::new();
     let workspace = released(&tree, "sys-crate").with(&[&set("CONDA_PREFIX", "conda-onnxruntime")]);
-    for member in ["sys", "app"] {
-        let manifest = format!("released-sys-crate/{member}/Cargo.toml");
-        let text = std::fs::read_to_string(tree.at(&manifest)).unwrap();
-        tree.file(
-            &manifest,
-            text.replace("../../..", REPO)
-                .replace("\"app\"", "\"released-app\""),
-        );
-    }
+    let manifest = std::fs::read_to_string(tree.at("released-sys-crate/app/Cargo.toml")).unwrap();
+    tree.file(
+        "released-sys-crate/app/Cargo.toml",
+        manifest.replace("\"app\"", "\"released-app\""),
+    );
     workspace.build().ok();
     let printed = run(command(target_dir().join("debug/released-app")).env_clear()).ok();
     says(printed, &["ONNX Runtime 1.24.2 serves API 24"]);

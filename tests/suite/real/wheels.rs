@@ -267,3 +267,83 @@ fn mutated_real_binaries_never_panic() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_workspace_example_starts_with_no_line_in_its_program() {
+    let tree = Tree::new();
+    let workspace =
+        example(&tree, "workspace", "workspace-app").with(&[&set("VIRTUAL_ENV", "onnxruntime")]);
+    for linker in ["-Cdebuginfo=0", "-Clink-arg=-fuse-ld=bfd"] {
+        run(&mut workspace.cargo(&["rustc", "--package", "workspace-app", "--", linker])).ok();
+        says(
+            run(command(workspace.program()).env_clear().arg(model())).ok(),
+            &[SQUARES],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn cudarc_links_nvrtc_from_the_wheels_and_compiles_a_kernel() {
+    let tree = Tree::new();
+    let consumer =
+        example(&tree, "cudarc-nvrtc", "cudarc_nvrtc").with(&[&set("VIRTUAL_ENV", "nvrtc")]);
+    consumer.prints("NVRTC made .visible .entry twice(");
+}
+
+fn wheel_library(release: &str) -> String {
+    sdk(&format!(
+        "onnxruntime-{release}/{SITE}/onnxruntime/capi/libonnxruntime.so.{release}"
+    ))
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_program_starts_on_a_later_release_under_the_same_name_and_verify_judges_it() {
+    let tree = Tree::new();
+    let main = format!("{PRINT_ORT_VERSION} mlfind::built!().verify().unwrap();");
+    let consumer = Consumer::new(
+        &tree,
+        "later_release",
+        r#"mlfind::link("onnxruntime<1.30");"#,
+        &main,
+    )
+    .at_run_time("load");
+    let consumer = consumer.with(&["ONNXRUNTIME_ROOT=@/ort"]);
+    for linker in LINKERS {
+        let install = |release| {
+            tree.file(
+                "ort/lib/libonnxruntime.so.1",
+                fs::read(wheel_library(release)).unwrap(),
+            )
+        };
+        install("1.22.1");
+        let mut program = consumer.built(linker);
+        install("1.24.4");
+        assert_eq!(run(&mut program).ok(), "1.24.4\n");
+        install("1.32.0");
+        says(
+            run(&mut program).failed(),
+            &["built against ONNX Runtime 1.22.1, but 1.32.0 is loaded"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn another_library_that_was_built_on_the_wheel_links_beside_it() {
+    let tree = Tree::new();
+    let code = "void *OrtGetApiBase(void); int has_api(void) { return OrtGetApiBase() != 0; }";
+    tree.lib("other/libother.so")
+        .code(code)
+        .flag(&wheel_library("1.22.1"))
+        .build();
+    let build = format!(
+        r#"{LINK_ONNXRUNTIME} println!("cargo:rustc-link-search=@/other\ncargo:rustc-link-lib=other\ncargo:rustc-link-arg=-Wl,-rpath,@/other");"#
+    );
+    let main = r#"extern "C" { fn has_api() -> i32; } println!("{}", unsafe { has_api() });"#;
+    Consumer::new(&tree, "built_on_it", &build, main)
+        .with(&[&set("VIRTUAL_ENV", "onnxruntime-1.22.1")])
+        .prints("1");
+}

@@ -68,6 +68,13 @@ impl<'a> Consumer<'a> {
             .arg(format!("{REPO}/{folder}/{example}"))
             .arg(tree.at(name)))
         .ok();
+        // The members of a workspace are one folder further from the checkout.
+        for member in fs::read_dir(tree.at(name)).unwrap() {
+            let manifest = member.unwrap().path().join("Cargo.toml");
+            if let Ok(text) = fs::read_to_string(&manifest) {
+                fs::write(manifest, text.replace("path = \"../../..\"", source)).unwrap();
+            }
+        }
         let consumer = Consumer {
             tree,
             name: name.to_owned(),
@@ -99,12 +106,45 @@ impl<'a> Consumer<'a> {
         ))
     }
 
+    /// Makes it a library.
+    pub(crate) fn into_lib(self, code: &str) -> Self {
+        fs::remove_file(self.tree.at(&format!("{}/src/main.rs", self.name))).unwrap();
+        self.tree
+            .file(&format!("{}/src/lib.rs", self.name), self.tree.expand(code));
+        self
+    }
+
     /// Makes it a library with a `links` key.
     pub(crate) fn into_sys(self, code: &str) -> Self {
-        fs::remove_file(self.tree.at(&format!("{}/src/main.rs", self.name))).unwrap();
-        self.tree.file(&format!("{}/src/lib.rs", self.name), code);
         let links = format!("links = '{}'\nedition", self.name);
-        self.edit("edition", &links)
+        self.into_lib(code).edit("edition", &links)
+    }
+
+    /// A program with no build script, that depends on these crates beside it.
+    pub(crate) fn dependent(tree: &'a Tree, name: &str, main: &str, crates: &[&str]) -> Self {
+        let consumer = Consumer::new(tree, name, "", main).on(crates);
+        fs::remove_file(tree.at(&format!("{name}/build.rs"))).unwrap();
+        consumer
+    }
+
+    /// Makes it depend on these crates beside it.
+    pub(crate) fn on(self, crates: &[&str]) -> Self {
+        let lines: Vec<String> = crates
+            .iter()
+            .map(|name| format!("{name}.path = '../{name}'"))
+            .collect();
+        self.depends_on(&lines.join("\n"))
+    }
+
+    /// The libraries that the built program lists, with `@` for the tree.
+    pub(crate) fn needed(&self) -> Vec<String> {
+        let listed = run(command("objdump").arg("-p").arg(self.program())).ok();
+        let names = listed
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("NEEDED"));
+        names
+            .map(|name| name.trim().replace(self.tree.0.to_str().unwrap(), "@"))
+            .collect()
     }
 
     pub(crate) fn with(mut self, settings: &[&str]) -> Self {

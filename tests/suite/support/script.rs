@@ -25,6 +25,7 @@ pub(crate) struct Plan {
     pub(crate) libs: Vec<String>,
     pub(crate) args: Vec<String>,
     pub(crate) errors: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// `-lmlfind_cudart_0123abcd` becomes `-l<cudart>`.
@@ -60,12 +61,16 @@ impl Tree {
         let said = self.directives_of_calls(&host(), calls, settings);
         let said = said.replace(self.0.to_str().unwrap(), "@");
         let values = |key: &str| {
-            said.lines()
+            let values = said
+                .lines()
                 .filter_map(|line| line.strip_prefix(key))
-                .map(without_hash)
+                .map(without_hash);
+            values
+                .filter(|value| !value.ends_with("<marker>"))
                 .collect()
         };
         Plan {
+            warnings: values("cargo:warning="),
             libs: values("cargo:rustc-link-lib="),
             args: values("cargo:rustc-link-arg="),
             errors: values("cargo::error="),
