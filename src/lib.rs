@@ -32,6 +32,8 @@
 // lines keep rustfmt from sorting them.
 mod text;
 
+mod api_level;
+
 mod error;
 
 mod version;
@@ -84,6 +86,8 @@ mod api;
 #[cfg(all(test, feature = "link", target_os = "linux"))]
 mod tests;
 
+#[doc(hidden)]
+pub use api_level::__assert_api_level;
 /// The release of `bindgen` that [`Library::bindgen`] uses.
 #[cfg(feature = "bindgen")]
 pub use bindgen;
@@ -95,7 +99,7 @@ pub use requirement::Requirement;
 pub use version::{Version, VersionReq};
 #[cfg(feature = "find")]
 pub use {
-    api::{Built, Finder, Host, Library, Linked, Outcome, Rejection},
+    api::{Built, Finder, Host, Library, Linked, Model, Outcome, Program, Rejection},
     problem::{Problem, ProblemKind},
 };
 

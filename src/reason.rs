@@ -90,6 +90,34 @@ pub(crate) enum Reason {
         file: PathBuf,
         newest: Option<String>,
     },
+    /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects` may be
+    /// the library that is too old.
+    MissingSymbols {
+        chain: Chain,
+        symbols: Vec<String>,
+        suspects: Vec<PathBuf>,
+    },
+    /// The last of `chain` is a library of `sdk`, which the one before it opens while it runs.
+    /// `elsewhere` is a file of another release that it may get instead.
+    MissingOpened {
+        chain: Chain,
+        sdk: &'static Sdk,
+        stem: &'static str,
+        elsewhere: Option<PathBuf>,
+    },
+    /// A file with the main library's name lacks a function that every release has.
+    NoEntryPoint {
+        file: PathBuf,
+        sdk: &'static Sdk,
+        function: &'static str,
+    },
+    /// The provider for `extra` is there, but the main library is of a build that can't use it.
+    NotBuiltWith {
+        extra: &'static str,
+        file: PathBuf,
+    },
+    /// A library asks for a stack that can hold code, and would have to be loaded after the start.
+    ExecutableStack(PathBuf),
     /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries lack.
     NewerThanToolchain {
         chain: Chain,
@@ -157,11 +185,16 @@ impl Reason {
             | MissingPart { .. }
             | MissingHeader { .. }
             | NoHeaderAt { .. }
+            | MissingOpened { .. }
+            | NoEntryPoint { .. }
+            | NotBuiltWith { .. }
             | NoImportLibrary { .. } => ProblemKind::Incomplete,
             MissingSdkLibrary { .. }
             | MissingLibrary { .. }
             | Floor { .. }
             | NewerThanToolchain { .. }
+            | MissingSymbols { .. }
+            | ExecutableStack(_)
             | TooDeep(_) => ProblemKind::Dependency,
             HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
                 ProblemKind::Conflict
@@ -177,7 +210,13 @@ impl Reason {
             self.kind(),
             ProblemKind::Unreadable | ProblemKind::WrongTarget | ProblemKind::Incomplete
         );
-        !is_unusable && !matches!(self, Reason::BadRunDir(_))
+        match self {
+            Reason::MissingOpened { .. }
+            | Reason::NoEntryPoint { .. }
+            | Reason::NotBuiltWith { .. } => true,
+            Reason::BadRunDir(_) => false,
+            _ => !is_unusable,
+        }
     }
 
     /// Whether `other` has said this already. One word on a missing library is enough, however many
@@ -186,6 +225,7 @@ impl Reason {
         use Reason::*;
         match (self, other) {
             (MissingSdkLibrary { chain: a, .. }, MissingSdkLibrary { chain: b, .. })
+            | (MissingOpened { chain: a, .. }, MissingOpened { chain: b, .. })
             | (MissingLibrary { chain: a, .. }, MissingLibrary { chain: b, .. }) => {
                 a.last() == b.last()
             }
@@ -311,6 +351,49 @@ impl fmt::Display for Reason {
                 file,
                 newest: None,
             } => write!(f, "{chain} with {wanted}, but {} lacks it", show(file)),
+            MissingSymbols {
+                chain,
+                symbols,
+                suspects,
+            } => f.write_str(&why_unresolved(chain, symbols, suspects)),
+            MissingOpened {
+                chain: Chain(names),
+                elsewhere,
+                ..
+            } => {
+                write!(
+                    f,
+                    "{} while it runs, which was not found",
+                    names.join(" opens ")
+                )?;
+                match elsewhere {
+                    Some(file) => write!(f, "; it may get {}, of another release", show(file)),
+                    None => Ok(()),
+                }
+            }
+            NoEntryPoint {
+                file,
+                sdk,
+                function,
+            } => write!(
+                f,
+                "{} does not export {function}, as {} does",
+                show(file),
+                sdk.title
+            ),
+            NotBuiltWith { extra, file } => write!(
+                f,
+                "{} was built without [{extra}], though that provider lies beside it: \
+                 a CPU package has overwritten the GPU one",
+                file_name(file)
+            ),
+            ExecutableStack(file) => {
+                write!(
+                    f,
+                    "{} asks for an executable stack, and from 2.41 on glibc won't open such a library",
+                    show(file)
+                )
+            }
             NewerThanToolchain { chain, wanted } => write!(
                 f,
                 "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot was given"
@@ -351,6 +434,26 @@ impl fmt::Display for Reason {
             TooManySets => f.write_str("there are too many installs to try every set of them"),
             Other(problem) => problem.fmt(f),
         }
+    }
+}
+
+fn why_unresolved(chain: &Chain, symbols: &[String], suspects: &[PathBuf]) -> String {
+    let mut text = format!(
+        "{} could not be loaded: it needs the symbol {}",
+        chain.last(),
+        symbols[0]
+    );
+    if chain.last().ends_with(".a") {
+        text = text.replacen("loaded", "linked", 1);
+    }
+    if symbols.len() > 1 {
+        text += &format!(" and {} more", symbols.len() - 1);
+    }
+    let files: Vec<String> = suspects.iter().map(|file| show(file)).collect();
+    match files.as_slice() {
+        [] => text + ", which none of its libraries has",
+        [file] => format!("{text}, and {file} is too old for that"),
+        _ => format!("{text}, so one of these is too old: {}", files.join(", ")),
     }
 }
 

@@ -56,6 +56,8 @@ const CPUS: &[(&str, &str, u8, bool)] = &[
     ("i686", "x86", 32, false),
     ("aarch64_be", "aarch64", 64, true),
     ("aarch64", "aarch64", 64, false),
+    // Its programs load the DLLs of x86-64, and none of aarch64.
+    ("arm64ec", "x86_64", 64, false),
     ("arm64", "aarch64", 64, false),
     ("armeb", "arm", 32, true),
     ("arm", "arm", 32, false),

@@ -3,6 +3,8 @@
 use super::Library;
 #[cfg(feature = "bindgen")]
 use crate::cargo::directives::BindgenWatcher;
+use crate::cargo::{directives, kernels};
+use crate::error::Error;
 use crate::machine::c_compiler;
 use crate::machine::env::Env;
 
@@ -40,6 +42,30 @@ impl Library {
         }
         if let Some(standard) = self.cxx_standard() {
             build.cpp(true).std(standard);
+        }
+        build
+    }
+
+    /// A [`cc::Build`] that compiles `.cu` files with this toolkit's own `nvcc`, against its headers and
+    /// the runtime that was linked. It fails the build unless `cuda[nvcc]` was asked for.
+    ///
+    /// ```no_run
+    /// mlfind::link("cuda[nvcc]").nvcc().file("src/kernels.cu").compile("kernels");
+    /// println!("cargo:rerun-if-changed=src/kernels.cu");
+    /// ```
+    pub fn nvcc(&self) -> cc::Build {
+        let mut build = self.cc();
+        if let Some(place) = &self.place {
+            if !kernels::configure(&mut build, &place.selection, place.index) {
+                let text = format!(
+                    "{} has no compiler for kernels: the requirement must ask for one as an extra",
+                    self.sdk.title
+                );
+                directives::fail(
+                    &Error::invalid(text),
+                    &Env::new(place.selection.env.clone()),
+                );
+            }
         }
         build
     }

@@ -1,5 +1,6 @@
 //! The one-call functions with options.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
@@ -12,12 +13,16 @@ use crate::machine::Machine;
 use crate::machine::env::{Env, Supplied};
 use crate::problem::Problem;
 use crate::requirement::{Need, Requirement};
+use crate::runtime::images;
 use crate::sdk;
 use crate::select::{LinkOptions, Purpose, Request};
 use crate::solve::{Selection, Solver};
-use crate::sources::Sources;
+use crate::sources::{Running, Sources};
 use crate::target::Target;
 use crate::text::one_line;
+
+/// How many different requirements one call takes. Each is held against all those before it.
+const MOST_REQUIREMENTS: usize = 500;
 
 /// A check that was given to [`Finder::check`].
 type Check = Arc<dyn Fn(&Library) -> Vec<Problem> + Send + Sync>;
@@ -44,6 +49,7 @@ pub struct Finder {
     target: Option<String>,
     env: Option<Supplied>,
     project: Option<PathBuf>,
+    pub(super) models: Vec<PathBuf>,
     checks: Vec<Check>,
     exhaustive: bool,
 }
@@ -67,6 +73,14 @@ impl Finder {
     pub fn project(mut self, dir: impl Into<PathBuf>) -> Self {
         let dir = dir.into();
         self.project = Some(std::path::absolute(&dir).unwrap_or(dir));
+        self
+    }
+
+    /// Adds the bound that this [model](crate::Model) needs to each requirement on its SDK, and fails if
+    /// the file is no whole model. A build runs again when the file changes.
+    #[must_use]
+    pub fn model(mut self, file: impl Into<PathBuf>) -> Self {
+        self.models.push(file.into());
         self
     }
 
@@ -127,8 +141,13 @@ impl Finder {
     /// requirements that are malformed or contradict each other, and for an unknown target.
     pub fn report(&self, requirements: &[&str]) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
+        if let Some(misspelling) = misspellings(requirements, &machine.target).pop() {
+            return Err(Error::invalid(misspelling));
+        }
         let requirements = merged(&applicable(requirements, &machine.target)?)?;
-        self.outcomes(&self.solver(&machine, self.sources()), requirements)
+        let mut solver = self.solver(&machine, self.sources());
+        let requirements = self.bound_by_models(&mut solver, requirements)?;
+        self.outcomes(&solver, requirements)
     }
 
     /// Looks for each SDK on its own, with whichever extras it has.
@@ -211,8 +230,22 @@ impl Finder {
         purpose: Purpose,
     ) -> Result<Arc<Selection>, Error> {
         let machine = self.machine()?;
-        let request = Request::user(single(requirement, &machine.target)?, purpose);
-        diagnose::resolve(&self.solver(&machine, self.sources()), vec![request]).complete()
+        let mut sources = self.sources();
+        // Variables that are given describe some other process.
+        if self.env.is_none() && machine.is_native && !machine.env.in_build_script() {
+            sources.running = Running {
+                loaded: images::loaded(),
+                program: std::env::current_exe().ok(),
+                started_as: std::env::args_os().next().map(PathBuf::from),
+            };
+        }
+        let mut solver = self.solver(&machine, sources);
+        let requirements =
+            self.bound_by_models(&mut solver, vec![single(requirement, &machine.target)?])?;
+        let requests = requirements
+            .into_iter()
+            .map(|requirement| Request::user(requirement, purpose));
+        diagnose::resolve(&solver, requests.collect()).complete()
     }
 
     fn outcomes(
@@ -252,9 +285,24 @@ pub(super) fn applicable(
     Ok(applicable)
 }
 
+/// What is mistyped in the markers that are false for `target`.
+pub(super) fn misspellings(requirements: &[&str], target: &Target) -> Vec<String> {
+    let marked = requirements
+        .iter()
+        .filter(|text| text.contains(';'))
+        .flat_map(|text| text.parse::<Requirement>());
+    marked
+        .filter(|requirement| requirement.for_target(target).is_none())
+        .filter_map(|requirement| requirement.misspelling())
+        .collect()
+}
+
 /// One requirement, whose marker must hold for `target`.
 pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, Error> {
     applicable(&[requirement], target)?.pop().ok_or_else(|| {
+        if let Some(misspelling) = misspellings(&[requirement], target).pop() {
+            return Error::invalid(misspelling);
+        }
         let (requirement, triple) = (one_line(requirement.trim()), &target.triple);
         Error::invalid(format!(
             "the marker of `{requirement}` is false for {triple}; `link_all` would skip it"
@@ -264,8 +312,18 @@ pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
 
 /// One requirement for each SDK, in the order of their first mention.
 pub(super) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
-    let mut merged: Vec<Requirement> = Vec::new();
-    for requirement in requirements {
+    let (mut merged, mut seen) = (Vec::<Requirement>::new(), HashSet::new());
+    let distinct: Vec<&Requirement> = requirements
+        .iter()
+        .filter(|requirement| seen.insert(requirement.to_string()))
+        .collect();
+    if distinct.len() > MOST_REQUIREMENTS {
+        return Err(Error::invalid(format!(
+            "{} different requirements are over the limit of {MOST_REQUIREMENTS}",
+            distinct.len()
+        )));
+    }
+    for requirement in distinct {
         match merged
             .iter_mut()
             .find(|earlier| earlier.sdk == requirement.sdk)

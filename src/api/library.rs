@@ -93,7 +93,8 @@ impl Library {
         self.selected()?.install.version.as_ref()
     }
 
-    /// The main library file, with every link resolved. Empty on docs.rs.
+    /// The main library file, with every link resolved. Empty on docs.rs, and if `MLFIND_DEFER` has let
+    /// the build go on without one.
     pub fn path(&self) -> &Path {
         self.selected()
             .map_or(Path::new(""), |member| &member.install.main.path)
@@ -105,8 +106,8 @@ impl Library {
             .map_or(Path::new(""), |member| &member.install.root)
     }
 
-    /// The kind of place that it was found in: `variable`, `root`, `environment`, `beside`, `path`,
-    /// `pkg-config`, `compiler` or `system`. Empty on docs.rs.
+    /// The kind of place that it was found in: `variable`, `root`, `process`, `environment`, `beside`,
+    /// `program`, `path`, `pkg-config`, `compiler` or `system`. Empty on docs.rs.
     pub fn source(&self) -> &str {
         self.selected()
             .map_or("", |member| member.install.source.name())
@@ -122,7 +123,7 @@ impl Library {
         &self.include_dirs
     }
 
-    /// The folders of Arm NN's backends, or of ONNX Runtime's providers.
+    /// The folders of Arm NN's backends, ONNX Runtime's providers or OpenVINO's plugins.
     pub fn plugin_dirs(&self) -> &[PathBuf] {
         &self.plugin_dirs
     }

@@ -10,6 +10,8 @@ mod library;
 mod link;
 #[cfg(feature = "load")]
 mod load;
+mod model;
+mod program;
 mod report;
 
 pub use built::{Built, Linked};
@@ -18,4 +20,6 @@ pub use host::Host;
 pub use library::Library;
 #[cfg(feature = "link")]
 pub(crate) use link::inherit;
+pub use model::Model;
+pub use program::Program;
 pub use report::{Outcome, Rejection};

@@ -61,6 +61,11 @@ fn line(key: &str, value: &str) -> String {
     format!("cargo:{key}={}\n", one_line(value))
 }
 
+/// Shows a warning at once.
+pub(crate) fn warn(text: &str) {
+    print!("{}", line("warning", text));
+}
+
 /// An error a line, then success, is the one way to fail that doesn't make Cargo print all that the
 /// script has written.
 pub(crate) fn fail(error: &Error, env: &Env) -> ! {

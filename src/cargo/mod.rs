@@ -3,6 +3,7 @@
 mod dependencies;
 pub(crate) mod directives;
 mod elf_writer;
+pub(crate) mod kernels;
 mod marker;
 mod package;
 mod plan;

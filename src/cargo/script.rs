@@ -1,7 +1,7 @@
 //! What the calls of one build script have done so far. A later call must agree with an earlier one,
 //! and says only what is new.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::dependencies::{self, Choice, Legacy};
@@ -17,7 +17,7 @@ use crate::requirement::Requirement;
 use crate::runtime::record::Entry;
 use crate::sdk::{self, STATIC, Sdk};
 use crate::select::{Checks, LinkOptions, Purpose, Request, RunPath};
-use crate::solve::{Selection, Solver};
+use crate::solve::{DEFER, Selection, Solver};
 use crate::target::Format;
 use crate::text::{plain, show};
 
@@ -99,12 +99,7 @@ impl Script {
         requirements: &[Requirement],
     ) -> Result<Linked, Error> {
         let machine = solver.machine;
-        if machine.env.get("DOCS_RS").is_some() {
-            for requirement in requirements {
-                self.set_cfgs(requirement.sdk, &requirement.all_extras());
-            }
-            return Ok(Linked::Nothing);
-        }
+
         let options = LinkOptions::of(&machine.env)?;
         if let Some(earlier) = &self.selection {
             solver
@@ -125,6 +120,45 @@ impl Script {
         }
         self.selection = Some(selection.clone());
         Ok(Linked::Installs(selection))
+    }
+
+    /// Sets the cfgs as if all that is asked for had been found.
+    pub(crate) fn pretend(&mut self, requirements: &[Requirement]) -> Linked {
+        for requirement in requirements {
+            self.set_cfgs(requirement.sdk, &requirement.all_extras());
+        }
+        Linked::Nothing
+    }
+
+    /// Makes a warning of `error`, and leaves it to the linker to fail. All that a linker can be made to
+    /// say is the name of a library that it doesn't find.
+    pub(crate) fn defer(&mut self, requirements: &[Requirement], error: &Error) -> Linked {
+        self.directives.set(
+            "warning",
+            &format!("{DEFER} is set, so the build goes on, but no program will link:"),
+        );
+        for line in error.to_string().lines() {
+            self.directives.set("warning", line);
+        }
+        let names: Vec<&str> = requirements
+            .iter()
+            .map(|requirement| requirement.sdk.name)
+            .collect();
+        self.directives.once(
+            "rustc-link-lib",
+            &format!(
+                "dylib={DEFER}_is_set_and_mlfind_found_no_{}",
+                names.join("_or_")
+            ),
+        );
+        self.pretend(requirements)
+    }
+
+    /// Has Cargo run the script again when this file changes.
+    pub(crate) fn watch(&mut self, file: &Path) {
+        if file.exists() {
+            self.directives.path("rerun-if-changed", file);
+        }
     }
 
     /// The requests of the earlier calls, which keep their installs, and then the new ones.

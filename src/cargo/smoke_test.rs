@@ -90,6 +90,7 @@ pub(crate) fn run(
         return Ok(None);
     }
     let mut run = env.command(test.program.as_os_str());
+    run.args(selection.plugin_dirs(index));
     for name in [
         "LD_LIBRARY_PATH",
         "DYLD_LIBRARY_PATH",
@@ -143,6 +144,10 @@ impl<'a> SmokeTest<'a> {
             .collect();
         let defines = self.selection.members[self.index].defines.iter();
         arguments.extend(defines.map(|(name, value)| format!("-D{name}={value}")));
+        let extras = self.selection.extras(self.index).into_iter();
+        arguments.extend(
+            extras.map(|extra| format!("-DWITH_{}", extra.replace('-', "_").to_uppercase())),
+        );
         arguments.push(text(&self.source));
         if tool.is_like_msvc() {
             arguments.extend(self.cxx.map(|standard| format!("-std:{standard}")));
@@ -188,9 +193,15 @@ impl<'a> SmokeTest<'a> {
         let words: Vec<String> = words.map(|word| quote(&word.to_string_lossy())).collect();
         let mut script = format!("#!/bin/sh\nset -e\n{}\n", words.join(" "));
         if self.selection.target.is_native() {
+            let mut words = vec![self.program.clone()];
+            words.extend(self.selection.plugin_dirs(self.index));
+            let words: Vec<String> = words
+                .iter()
+                .map(|word| quote(&word.to_string_lossy()))
+                .collect();
             script += &format!(
                 "unset LD_LIBRARY_PATH DYLD_LIBRARY_PATH\n{}\n",
-                quote(&self.program.to_string_lossy())
+                words.join(" ")
             );
         }
         script

@@ -1,6 +1,7 @@
 //! The only writes. Each goes to a temporary name first, so that an interrupted or a parallel build
 //! never leaves half a file.
 
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -75,6 +76,15 @@ pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), 
     for (name, content) in files {
         match content {
             Content::LinkTo(file) => link(file, &dir.join(name))?,
+            Content::Edited(file, edits) => replace(&dir.join(name), &|temporary| {
+                let mut copy = fs::File::create(temporary)?;
+                io::copy(&mut fs::File::open(file)?, &mut copy)?;
+                for edit in edits {
+                    copy.seek(SeekFrom::Start(edit.offset))?;
+                    copy.write_all(&edit.bytes)?;
+                }
+                Ok(())
+            })?,
             Content::Bytes(bytes) => {
                 replace(&dir.join(name), &|temporary| fs::write(temporary, bytes))?
             }

@@ -113,7 +113,11 @@ fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
             .into_iter()
             .flat_map(|setting| setting.paths),
     );
-    for environment in machine.environments() {
+    for environment in machine
+        .environments()
+        .iter()
+        .chain(machine.project_environments())
+    {
         for pattern in [
             "lib/python*/site-packages",
             "Lib/site-packages",

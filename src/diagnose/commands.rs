@@ -3,12 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use super::installer::Installer;
-use super::shell::word;
+use super::shell::{self, word};
 use crate::inspect::read_text;
 use crate::machine::Machine;
 use crate::machine::disk::{self, below};
-use crate::sdk::{Package, Sdk};
+use crate::machine::project::{DOT_VENV, ProjectTool};
+use crate::sdk::{Manager, Package, Sdk};
 use crate::text::{push_new, quote};
+
+/// Packages to install.
+struct Shopping<'a> {
+    machine: &'a Machine,
+    packages: Vec<&'a Package>,
+    /// Each with its bounds, as words of a command.
+    words: String,
+}
 
 /// `None` if a bound or a path can't be written in a command.
 pub(super) fn install(
@@ -32,32 +41,25 @@ pub(super) fn install(
             )),
         );
     }
-    let words = words.join(" ");
-    Some(match installer {
-        Installer::Pip(prefix) => pip(machine, prefix, packages, &words)?,
-        Installer::NewVenv(prefix) => {
-            let (python, own) = if cfg!(windows) {
-                ("py", "Scripts/python")
-            } else {
-                ("python3", "bin/python")
-            };
-            let (venv, own) = (word(prefix)?, word(&below(prefix, own))?);
-            let activate = if prefix.is_absolute() || cfg!(windows) {
-                ""
-            } else {
-                " && . .venv/bin/activate"
-            };
-            format!("{python} -m venv {venv} && {own} -m pip install {words}{activate}")
-        }
+    let shopping = Shopping {
+        machine,
+        packages: packages.iter().map(|(_, package)| package).collect(),
+        words: words.join(" "),
+    };
+    let words = &shopping.words;
+    match installer {
+        Installer::Pip(prefix) => shopping.with_pip(prefix),
+        Installer::NewVenv(prefix) => shopping.in_new_venv(prefix),
+        Installer::Project { tool, dir, manager } => shopping.in_project(*tool, dir, *manager),
         Installer::Conda(prefix) => {
             let tool = ["conda", "mamba", "micromamba"]
                 .into_iter()
                 .find(|tool| machine.env.which(tool).is_some());
-            format!(
+            Some(format!(
                 "{} install -y -p {} -c conda-forge {words}",
                 tool.unwrap_or("conda"),
                 word(prefix)?
-            )
+            ))
         }
         Installer::Apt { .. } => {
             let sudo = if machine.env.which("sudo").is_some() {
@@ -65,80 +67,178 @@ pub(super) fn install(
             } else {
                 ""
             };
-            format!("{sudo}apt-get install -y {words}")
+            Some(format!("{sudo}apt-get install -y {words}"))
         }
-    })
+    }
 }
 
-fn pip(
-    machine: &Machine,
-    prefix: &Path,
-    packages: &[(&Sdk, Package)],
-    words: &str,
-) -> Option<String> {
-    let sites: Vec<PathBuf> = ["lib/python*/site-packages", "Lib/site-packages"]
-        .iter()
-        .flat_map(|site| machine.glob(prefix, site))
-        .collect();
-    let has = |name: &str| {
-        let pattern = format!(
-            "{}-*.dist-info",
-            name.split('[').next().unwrap_or(name).replace('-', "_")
-        );
-        sites
+/// A package's name without its extras.
+fn bare(name: &str) -> &str {
+    name.split('[').next().unwrap_or(name)
+}
+
+impl Shopping<'_> {
+    fn sites(&self, prefix: &Path) -> Vec<PathBuf> {
+        ["lib/python*/site-packages", "Lib/site-packages"]
             .iter()
-            .any(|site| !machine.glob(site, &pattern).is_empty())
-    };
-    let python =
-        ["bin/python", "Scripts/python.exe", "python.exe"].map(|python| below(prefix, python));
-    let python = python.iter().find(|python| python.is_file());
-    let is_uvs = read_text(&prefix.join("pyvenv.cfg"))
-        .is_some_and(|text| text.lines().any(|l| l.starts_with("uv ")));
-    let (before, after) = match python {
-        Some(python) if has("pip") => (format!("{} -m pip", word(python)?), String::new()),
-        Some(python) if is_uvs => ("uv pip".to_owned(), format!(" --python {}", word(python)?)),
-        // With no pip of its own, any other can put the files there.
-        Some(python) => (
-            format!("python3 -m pip --python {}", word(python)?),
-            String::new(),
-        ),
-        None => {
-            let target = match sites.first() {
-                Some(site) => site.clone(),
-                None => below(
-                    prefix,
-                    if cfg!(windows) {
-                        "Lib/site-packages"
-                    } else {
-                        "lib/python3/site-packages"
-                    },
-                ),
-            };
-            let place = match disk::strip(&target, "lib/python3.*/*") {
-                Some(_) => format!("--ignore-installed --prefix {}", word(prefix)?),
-                None => format!("--upgrade --target {}", word(&target)?),
-            };
-            let deps = if words.contains('[') {
-                ""
-            } else {
-                " --no-deps"
-            };
-            return Some(format!("python3 -m pip install {words}{deps} {place}"));
+            .flat_map(|site| self.machine.glob(prefix, site))
+            .collect()
+    }
+
+    /// Whether the environment at `prefix` has a record of the wheel `name`.
+    fn is_installed(&self, prefix: &Path, name: &str) -> bool {
+        let pattern = format!("{}-*.dist-info", bare(name).replace('-', "_"));
+        self.sites(prefix)
+            .iter()
+            .any(|site| !self.machine.glob(site, &pattern).is_empty())
+    }
+
+    /// The wheels that own the same files as those to install.
+    fn replaced(&self) -> impl Iterator<Item = &'static str> {
+        self.packages.iter().filter_map(|package| package.replaces)
+    }
+
+    /// For a command that puts its wheels over whatever is there.
+    fn no_deps(&self) -> &'static str {
+        if self
+            .packages
+            .iter()
+            .any(|package| package.needs_dependencies)
+        {
+            ""
+        } else {
+            " --no-deps"
         }
-    };
-    let replaced = packages
-        .iter()
-        .filter_map(|(_, package)| package.replaces)
-        .find(|name| has(name));
-    let yes = if after.is_empty() { " -y" } else { "" };
-    let first = replaced.map_or_else(String::new, |name| {
-        format!("{before} uninstall{yes} {name}{after} && ")
-    });
-    // pip believes its records, though the files may be gone or be another wheel's.
-    let again = if packages.iter().any(|(_, package)| has(&package.name)) {
-        " --force-reinstall --no-deps"
-    } else {
-        ""
-    };
-    Some(format!("{first}{before} install {words}{again}{after}"))
+    }
+
+    fn in_new_venv(&self, prefix: &Path) -> Option<String> {
+        let (python, own) = if cfg!(windows) {
+            ("py", "Scripts/python")
+        } else {
+            ("python3", "bin/python")
+        };
+        let mut install = format!(
+            "{} -m pip install {}",
+            shell::program(&below(prefix, own))?,
+            self.words
+        );
+        // With no project known, only an active environment is searched.
+        if !prefix.is_absolute() && !cfg!(windows) {
+            install += " && . .venv/bin/activate";
+        }
+        Some(shell::and(
+            &format!("{python} -m venv {}", word(prefix)?),
+            &install,
+        ))
+    }
+
+    fn with_pip(&self, prefix: &Path) -> Option<String> {
+        let pythons =
+            ["bin/python", "Scripts/python.exe", "python.exe"].map(|python| below(prefix, python));
+        let Some(python) = pythons.iter().find(|python| python.is_file()) else {
+            return self.into_folder(prefix);
+        };
+        let is_uvs = read_text(&prefix.join("pyvenv.cfg"))
+            .is_some_and(|text| text.lines().any(|line| line.starts_with("uv ")));
+        let (pip, uninstall, place) = if self.is_installed(prefix, "pip") {
+            (
+                format!("{} -m pip", shell::program(python)?),
+                "uninstall -y",
+                String::new(),
+            )
+        } else if is_uvs {
+            (
+                "uv pip".to_owned(),
+                "uninstall",
+                format!(" --python {}", word(python)?),
+            )
+        } else {
+            // With no pip of its own, any other can put the files there.
+            (
+                format!("python3 -m pip --python {}", word(python)?),
+                "uninstall -y",
+                String::new(),
+            )
+        };
+        // pip believes its records, though the files may be gone or be another wheel's.
+        let mut again = String::new();
+        if self
+            .packages
+            .iter()
+            .any(|package| self.is_installed(prefix, &package.name))
+        {
+            again = format!(" --force-reinstall{}", self.no_deps());
+        }
+        let install = format!("{pip} install {}{again}{place}", self.words);
+        Some(
+            match self.replaced().find(|name| self.is_installed(prefix, name)) {
+                Some(name) => shell::and(&format!("{pip} {uninstall} {name}{place}"), &install),
+                None => install,
+            },
+        )
+    }
+
+    /// For a folder that is shaped like an environment, and has no Python.
+    fn into_folder(&self, prefix: &Path) -> Option<String> {
+        let usual = if cfg!(windows) {
+            "Lib/site-packages"
+        } else {
+            "lib/python3/site-packages"
+        };
+        let site = self
+            .sites(prefix)
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| below(prefix, usual));
+        let place = match disk::strip(&site, "lib/python3.*/*") {
+            Some(_) => format!("--ignore-installed --prefix {}", word(prefix)?),
+            None => format!("--upgrade --target {}", word(&site)?),
+        };
+        let python = if cfg!(windows) { "py" } else { "python3" };
+        Some(format!(
+            "{python} -m pip install {}{} {place}",
+            self.words,
+            self.no_deps()
+        ))
+    }
+
+    fn in_project(&self, tool: ProjectTool, dir: &Path, manager: Manager) -> Option<String> {
+        let (program, option, kind) = match (tool, manager) {
+            (ProjectTool::Uv, _) => ("uv", "--project", ""),
+            (ProjectTool::Poetry, _) => ("poetry", "--directory", ""),
+            (ProjectTool::Pixi, Manager::Pip) => ("pixi", "--manifest-path", " --pypi"),
+            (ProjectTool::Pixi, _) => ("pixi", "--manifest-path", ""),
+        };
+        let place = format!("{option} {}", word(dir)?);
+        let mut command = format!("{program} add{kind} {} {place}", self.words);
+        if tool == ProjectTool::Uv {
+            for package in self
+                .packages
+                .iter()
+                .filter(|package| self.is_installed(&dir.join(DOT_VENV), &package.name))
+            {
+                command += &format!(
+                    " --upgrade-package {0} --reinstall-package {0}",
+                    bare(&package.name)
+                );
+            }
+        }
+        let manifest: String = ["pixi.toml", "pyproject.toml"]
+            .iter()
+            .filter_map(|name| read_text(&dir.join(name)))
+            .collect();
+        let lists = |name: &str| {
+            manifest
+                .split(|c: char| !c.is_alphanumeric() && !"-_".contains(c))
+                .any(|listed| listed == name)
+        };
+        if let Some(name) = self.replaced().find(|name| lists(name)) {
+            command = shell::and(&format!("{program} remove{kind} {name} {place}"), &command);
+        }
+        // pixi takes wheels only where it has a Python.
+        if !kind.is_empty() && !lists("python") && !lists("requires-python") {
+            command = shell::and(&format!("pixi add python {place}"), &command);
+        }
+        Some(command)
+    }
 }

@@ -8,8 +8,9 @@ use super::{Diagnosis, commands, shell};
 use crate::install::catalog::Reach;
 use crate::reason::Reason;
 use crate::sdk::{HEADERS, PackageQuery, ToolkitMajor};
-use crate::select::Request;
-use crate::solve::{Refusal, Solver};
+use crate::select::{Purpose, Request};
+use crate::solve::{OnFailure, Refusal, Selection, Solver, Warning};
+use crate::sources::{Source, variables};
 use crate::text::push_new;
 use crate::version::VersionReq;
 
@@ -20,19 +21,74 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
             "ask for these SDKs in one call of `link_all`, which chooses them together".to_owned(),
         );
     }
+    let (machine, sdk) = (diagnosis.solver.machine, diagnosis.request.sdk());
     if let (Some(variable), Some((selection, index))) =
         (&diagnosis.variable, diagnosis.review.fitting.first())
     {
-        fixes.push(shell::set(
-            variable,
-            &selection.members[*index].install.root,
-        ));
+        let install = &selection.members[*index].install;
+        fixes.push(shell::set(variable, &install.root));
+        if install.source != Source::Variable {
+            let set: Vec<String> = variables::places(machine, sdk)
+                .into_iter()
+                .map(|setting| setting.name)
+                .collect();
+            let is_projects = matches!(install.source, Source::Environment | Source::Project);
+            fixes.insert(fixes.len() - usize::from(is_projects), shell::unset(&set));
+        }
     }
+    let models = || {
+        diagnosis
+            .solver
+            .models
+            .iter()
+            .filter(|model| model.sdk() == Some(sdk))
+    };
     match diagnosis.review.refusals.iter().find_map(Repair::of) {
         Some(repair) => fixes.extend(for_repair(diagnosis, repair)),
+        // Nothing needs installing, or no release is known that would do.
+        None if !diagnosis.review.fitting.is_empty() && diagnosis.variable.is_some() => {}
+        None if models().any(|model| model.is_beyond_table()) => {}
         None => fixes.extend(for_new_install(diagnosis)),
     }
+    let installs = diagnosis
+        .review
+        .refusals
+        .iter()
+        .filter_map(|refusal| refusal.install.as_ref());
+    let newest = installs
+        .filter_map(|install| install.version.as_ref())
+        .max();
+    fixes.extend(models().filter_map(|model| model.how_to_lower(newest)));
     fixes
+}
+
+/// What would do away with a warning about a library that is opened by name.
+pub(super) fn for_warning(
+    solver: &Solver,
+    selection: &Selection,
+    warning: &Warning,
+) -> Option<String> {
+    let member = &selection.members[warning.member];
+    let repair = Repair::of_reasons(
+        &member.install,
+        &selection.members,
+        std::slice::from_ref(&warning.reason),
+    )?;
+    let Some(lack) = repair.lacks.first() else {
+        return repair.advice.into_iter().next();
+    };
+    let holder = selection
+        .position(lack.sdk)
+        .map_or(member, |index| &selection.members[index]);
+    let installers = Vec::from_iter(Installer::of(solver.machine, &holder.install));
+    let command = install_command(
+        solver,
+        &member.request,
+        &installers,
+        &repair.lacks,
+        repair.toolkit,
+    );
+    command.or_else(|| Some(by_hand(solver, lack, repair.toolkit)))
 }
 
 /// Whether all would fit if the earlier calls had not settled on their installs.
@@ -81,7 +137,13 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
     }
 
     let mut fixes = Vec::new();
-    match install_command(solver, &installers, &repair.lacks, toolkit) {
+    match install_command(
+        solver,
+        diagnosis.request,
+        &installers,
+        &repair.lacks,
+        toolkit,
+    ) {
         Some(command) => {
             // A variable that is set would keep the new packages from being seen.
             let whole = repair
@@ -146,7 +208,7 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
     }
     let mut installers = Installer::active(machine);
     installers.extend(Installer::fresh(machine));
-    let command = install_command(diagnosis.solver, &installers, &lacks, toolkit)?;
+    let command = install_command(diagnosis.solver, request, &installers, &lacks, toolkit)?;
     Some(shell::unset_and(diagnosis.variable.as_slice(), command))
 }
 
@@ -185,14 +247,16 @@ fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
 /// One command for all that is lacking, from the first installer that has packages for all of it.
 fn install_command(
     solver: &Solver,
+    request: &Request,
     installers: &[Installer],
     lacks: &[Lack],
     toolkit: Option<ToolkitMajor>,
 ) -> Option<String> {
-    if lacks.is_empty() || installers.is_empty() {
+    let machine = solver.machine;
+    // Wheels and conda's packages of these SDKs are all built for glibc.
+    if lacks.is_empty() || installers.is_empty() || machine.target.env == "musl" {
         return None;
     }
-    let machine = solver.machine;
     let ceiling = if toolkit.is_none() {
         driver_ceiling(solver, lacks)
     } else {
@@ -200,30 +264,37 @@ fn install_command(
     };
     installers.iter().find_map(|installer| {
         let mut packages = Vec::new();
-        for Lack {
-            sdk,
-            present,
-            extras,
-            bounds,
-        } in lacks
-        {
-            let (manager, target, present) =
-                (installer.manager(), &machine.target, present.as_ref());
-            let more = (sdk.packages)(&PackageQuery {
-                manager,
-                target,
-                present,
-                extras,
-                bounds,
+        for lack in lacks {
+            let more = (lack.sdk.packages)(&PackageQuery {
+                manager: installer.manager(),
+                target: &machine.target,
+                is_for_linking: matches!(request.purpose, Purpose::Link(_))
+                    && lack.sdk == request.sdk(),
+                present: lack.present.as_ref(),
+                extras: &lack.extras,
+                missing_headers: &lack.headers,
+                bounds: &lack.bounds,
                 toolkit,
                 ceiling,
             });
             if more.is_empty() {
                 return None;
             }
-            packages.extend(more.into_iter().map(|package| (*sdk, package)));
+            packages.extend(more.into_iter().map(|package| (lack.sdk, package)));
         }
-        commands::install(machine, installer, &packages)
+        let command = commands::install(machine, installer, &packages)?;
+        match machine.env.peek("CARGO_PKG_NAME") {
+            Some(package)
+                if solver.on_failure == OnFailure::BuildGoesOn
+                    && installer.makes_environment(machine) =>
+            {
+                Some(shell::and(
+                    &command,
+                    &format!("cargo clean -p {}", package.to_string_lossy()),
+                ))
+            }
+            _ => Some(command),
+        }
     })
 }
 
@@ -245,9 +316,13 @@ fn driver_ceiling(solver: &Solver, lacks: &[Lack]) -> Option<ToolkitMajor> {
 /// What to get without a package manager, and which variable to set to it.
 fn by_hand(solver: &Solver, lack: &Lack, toolkit: Option<ToolkitMajor>) -> String {
     let sdk = lack.sdk;
+    let mut hint = String::new();
+    if lack.extras.contains(&HEADERS) && !sdk.headers.come_with.is_empty() {
+        hint = format!("; its headers come with {}", sdk.headers.come_with);
+    }
     if let (Some(version), [HEADERS]) = (&lack.present, &lack.extras[..]) {
         return format!(
-            "set {} to the headers of {} {version}",
+            "set {} to the headers of {} {version}{hint}",
             sdk.variable("INCLUDE"),
             sdk.title
         );
@@ -268,5 +343,5 @@ fn by_hand(solver: &Solver, lack: &Lack, toolkit: Option<ToolkitMajor>) -> Strin
     if !lack.extras.is_empty() {
         text += &format!(" that has {}", lack.extras.join(", "));
     }
-    text
+    text + &hint
 }

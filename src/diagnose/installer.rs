@@ -8,7 +8,7 @@ use crate::install::Install;
 use crate::machine::Machine;
 use crate::machine::disk::{self, site_packages};
 use crate::machine::platform::release_value;
-use crate::machine::project::EnvironmentKind;
+use crate::machine::project::{DOT_VENV, EnvironmentKind, ProjectTool};
 use crate::sdk::Manager;
 
 /// A package manager, with the place that it would install into.
@@ -18,6 +18,12 @@ pub(super) enum Installer {
     /// Into a `.venv` that is yet to be made, and that is found without being activated.
     NewVenv(PathBuf),
     Conda(PathBuf),
+    /// Into the project in `dir`, whose tool would undo any other way of installing.
+    Project {
+        tool: ProjectTool,
+        dir: PathBuf,
+        manager: Manager,
+    },
     /// With the release, where the distribution is Debian itself.
     Apt {
         debian: Option<u64>,
@@ -35,11 +41,11 @@ impl Installer {
                 .iter()
                 .find_map(|pattern| disk::strip(site, pattern))?;
             let is_systems = prefix == Path::new("/usr") || prefix == Path::new("/usr/local");
-            return if is_systems {
-                None
-            } else {
-                Some(Installer::Pip(prefix.to_owned()))
-            };
+            if is_systems {
+                return None;
+            }
+            return Installer::managing(machine, prefix, Manager::Pip)
+                .or(Some(Installer::Pip(prefix.to_owned())));
         }
         if install.root == machine.on_target("usr") {
             return Installer::apt(machine);
@@ -49,19 +55,66 @@ impl Installer {
             .ancestors()
             .take(3)
             .find(|prefix| prefix.join("conda-meta").is_dir())?;
-        Some(Installer::Conda(prefix.to_owned()))
+        Installer::managing(machine, prefix, Manager::Conda)
+            .or(Some(Installer::Conda(prefix.to_owned())))
     }
 
-    /// Those of the environments that are searched.
+    /// The project's tool, if the environment at `prefix` is the one that it manages.
+    fn managing(machine: &Machine, prefix: &Path, manager: Manager) -> Option<Installer> {
+        let (tool, dir) = machine.project_tool()?;
+        let is_at = |name: &str| {
+            disk::real(&dir.join(name))
+                .is_ok_and(|own| disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(own)))
+        };
+        let is_managed = match tool {
+            ProjectTool::Uv => is_at(DOT_VENV),
+            ProjectTool::Pixi => is_at(".pixi"),
+            ProjectTool::Poetry => {
+                is_at(DOT_VENV) || disk::strip(prefix, "virtualenvs/*").is_some()
+            }
+        };
+        if is_managed {
+            Some(Installer::Project {
+                tool,
+                dir: dir.to_owned(),
+                manager,
+            })
+        } else {
+            None
+        }
+    }
+
+    /// The project's tool, or else those of the environments that are searched.
     pub(super) fn active(machine: &Machine) -> Vec<Installer> {
+        if !machine.is_native {
+            return Vec::new();
+        }
+        if let Some((tool, dir)) = machine.project_tool() {
+            let managers: &[Manager] = if tool == ProjectTool::Pixi {
+                &[Manager::Conda, Manager::Pip]
+            } else {
+                &[Manager::Pip]
+            };
+            return managers
+                .iter()
+                .map(|&manager| Installer::Project {
+                    tool,
+                    dir: dir.to_owned(),
+                    manager,
+                })
+                .collect();
+        }
         let mut installers = Vec::new();
-        for environment in machine.environments() {
-            if machine.is_native && environment.prefix.is_absolute() && environment.prefix.is_dir()
-            {
+        for environment in machine
+            .environments()
+            .iter()
+            .chain(machine.project_environments())
+        {
+            if environment.prefix.is_absolute() && environment.prefix.is_dir() {
                 if environment.kind == EnvironmentKind::Conda {
                     installers.push(Installer::Conda(environment.prefix.clone()));
                 }
-                installers.push(Installer::Pip(environment.prefix));
+                installers.push(Installer::Pip(environment.prefix.clone()));
             }
         }
         installers
@@ -72,11 +125,12 @@ impl Installer {
         if !machine.is_native {
             return Vec::new();
         }
-        // A crate from a registry is no place for one.
-        let package = machine
-            .package_dir()
-            .filter(|package| !package.join(".cargo-ok").exists());
-        let venv = Installer::NewVenv(package.unwrap_or_default().join(".venv"));
+        let venv = Installer::NewVenv(
+            machine
+                .project_root()
+                .unwrap_or(Path::new(""))
+                .join(DOT_VENV),
+        );
         Installer::apt(machine).into_iter().chain([venv]).collect()
     }
 
@@ -94,10 +148,22 @@ impl Installer {
         }
     }
 
+    /// Whether it makes an environment. Cargo can't watch one that doesn't exist yet.
+    pub(super) fn makes_environment(&self, machine: &Machine) -> bool {
+        match self {
+            Installer::NewVenv(_) => true,
+            Installer::Project { dir, .. } => machine
+                .environments_in(std::slice::from_ref(dir))
+                .is_empty(),
+            _ => false,
+        }
+    }
+
     pub(super) fn manager(&self) -> Manager {
         match *self {
             Installer::Pip(_) | Installer::NewVenv(_) => Manager::Pip,
             Installer::Conda(_) => Manager::Conda,
+            Installer::Project { manager, .. } => manager,
             Installer::Apt { debian } => Manager::Apt { debian },
         }
     }

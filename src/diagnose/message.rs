@@ -3,7 +3,8 @@
 use super::Diagnosis;
 use crate::error::{Error, ErrorKind};
 use crate::reason::Reason;
-use crate::solve::Refusal;
+use crate::select::Purpose;
+use crate::solve::{DEFER, Refusal};
 use crate::text::{one_line, push_new, show};
 
 /// `probe --all` shows the rest.
@@ -16,6 +17,12 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
         "no {} fits {}",
         diagnosis.request.requirement, machine.target.triple
     )];
+    let models = diagnosis
+        .solver
+        .models
+        .iter()
+        .filter(|model| model.sdk() == Some(diagnosis.request.sdk()));
+    lines.extend(models.filter_map(|model| Some(format!("  because {}", model.why_bound()?))));
     for refusal in review.refusals.iter().take(MOST_REFUSALS) {
         lines.push(format!(
             "  refused {} ({})",
@@ -40,6 +47,12 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
         ));
     }
     lines.extend(machine.notes().iter().map(|note| format!("  note: {note}")));
+
+    if matches!(diagnosis.request.purpose, Purpose::Link(_)) && !machine.env.is_on(DEFER) {
+        lines.push(format!(
+            "  note: {DEFER}=1 lets check and clippy pass without it"
+        ));
+    }
 
     let kind = if review.refusals.iter().any(is_a_library) {
         ErrorKind::Incompatible

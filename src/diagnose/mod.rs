@@ -5,12 +5,14 @@ mod fixes;
 mod installer;
 mod message;
 mod repair;
-mod shell;
+pub(crate) mod shell;
 
 use std::sync::Arc;
 
 use crate::error::Error;
 use crate::install::catalog::Reach;
+use crate::problem::ProblemKind;
+use crate::reason::Reason;
 use crate::select::Request;
 use crate::solve::{Refusal, Review, Selection, Solver, Unmet};
 
@@ -41,7 +43,18 @@ struct Diagnosis<'a> {
 
 /// Chooses for the requests, and explains each that can't be met.
 pub(crate) fn resolve(solver: &Solver, requests: Vec<Request>) -> Resolution {
-    let (selection, unmet) = solver.choose(requests);
+    let (mut selection, unmet) = solver.choose(requests);
+    for index in 0..selection.warnings.len() {
+        let warning = &selection.warnings[index];
+        if let Reason::MissingOpened { .. } = warning.reason {
+            let mut text = format!("{}; only some programs need it", warning.reason);
+            text.extend(
+                fixes::for_warning(solver, &selection, warning).map(|fix| format!("; fix: {fix}")),
+            );
+            Arc::make_mut(&mut selection).warnings[index].reason =
+                Reason::other(ProblemKind::Incomplete, text);
+        }
+    }
     let failures = unmet
         .into_iter()
         .map(|unmet| explain(solver, unmet))

@@ -1,11 +1,15 @@
 //! What stands between a refused install and success, as things to install or to do.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use crate::install::Install;
 use crate::reason::{BuiltFor, Chain, Reason};
 use crate::sdk::{HEADERS, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
+use crate::select::Selected;
 use crate::solve::Refusal;
 use crate::target::Kind;
-use crate::text::{push_new, show};
+use crate::text::{file_name, push_new, quote, show};
 use crate::version::{Version, VersionReq};
 
 /// An SDK that must be installed, or added to.
@@ -14,12 +18,15 @@ pub(super) struct Lack {
     /// The version of the install that only lacks `extras`. `None` if a whole install is wanted.
     pub(super) present: Option<Version>,
     pub(super) extras: Vec<&'static str>,
+    /// The headers that were looked for and not found.
+    pub(super) headers: Vec<&'static str>,
     pub(super) bounds: VersionReq,
 }
 
 /// What would make one refused install fit.
 pub(super) struct Repair<'a> {
-    refusal: &'a Refusal,
+    /// The install with those that it was judged beside.
+    set: &'a [Arc<Selected>],
     pub(super) install: &'a Install,
     pub(super) lacks: Vec<Lack>,
     /// The toolkit that its libraries were built for, if they show it.
@@ -33,6 +40,7 @@ impl Lack {
         Lack {
             sdk,
             present: None,
+            headers: Vec::new(),
             extras,
             bounds,
         }
@@ -42,21 +50,26 @@ impl Lack {
 impl<'a> Repair<'a> {
     /// `None` if the install itself is wrong, so that only another one will do.
     pub(super) fn of(refusal: &'a Refusal) -> Option<Repair<'a>> {
-        let install = refusal.install.as_deref()?;
+        Repair::of_reasons(refusal.install.as_deref()?, &refusal.set, &refusal.reasons)
+    }
+
+    /// What would cure these faults or warnings of an install in `set`.
+    pub(super) fn of_reasons(
+        install: &'a Install,
+        set: &'a [Arc<Selected>],
+        reasons: &[Reason],
+    ) -> Option<Repair<'a>> {
         let mut repair = Repair {
-            refusal,
+            set,
             install,
             lacks: Vec::new(),
             toolkit: None,
             advice: Vec::new(),
         };
-        for reason in &refusal.reasons {
+        for reason in reasons {
             repair.cure(reason)?;
         }
-        let toolkits = refusal
-            .set
-            .iter()
-            .filter(|member| member.sdk().is_toolkit());
+        let toolkits = set.iter().filter(|member| member.sdk().is_toolkit());
         let wanted = install.sdk.toolkit_with(&install.sdk.extra_names());
         let in_set = toolkits
             .filter_map(|member| member.install.toolkit)
@@ -70,9 +83,24 @@ impl<'a> Repair<'a> {
         let own = self.install.sdk;
         match reason {
             Reason::MissingPart { extra, .. } if !extra.is_empty() => self.add_extra(own, extra),
-            Reason::MissingHeader { sdk, .. } => self.add_extra(sdk, HEADERS),
+            Reason::MissingHeader { sdk, header, .. } => {
+                self.add_extra(sdk, HEADERS);
+                self.lack(sdk).headers.push(header);
+                // One part's header may include another's.
+                if let Some(part) = sdk
+                    .extras
+                    .iter()
+                    .find(|part| part.header == Some(header) && !part.archives.is_empty())
+                {
+                    self.add_extra(sdk, part.extra);
+                }
+            }
+            Reason::MissingOpened {
+                chain, sdk, stem, ..
+            } => self.add_opened(chain, sdk, stem),
+            Reason::MissingSymbols { suspects, .. } => self.upgrade(suspects)?,
             Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != own => {
-                self.add_library(chain)?
+                self.add_library(chain.last())?
             }
             Reason::Toolkit { own: wrong, other } if wrong.sdk != own && !own.is_toolkit() => {
                 self.replace(wrong, other)?
@@ -83,7 +111,7 @@ impl<'a> Repair<'a> {
     }
 
     fn install_of(&self, sdk: &'static Sdk) -> Option<&'a Install> {
-        let member = self.refusal.set.iter().find(|member| member.sdk() == sdk)?;
+        let member = self.set.iter().find(|member| member.sdk() == sdk)?;
         Some(&member.install)
     }
 
@@ -110,9 +138,59 @@ impl<'a> Repair<'a> {
         }
     }
 
-    /// Asks for the library of another SDK that `chain` ends in.
-    fn add_library(&mut self, chain: &Chain) -> Option<()> {
-        let name = SdkLibraryName::of(chain.last())?;
+    /// Asks for the package of a library that is opened by name: its own, or else the opener's again.
+    fn add_opened(&mut self, chain: &Chain, sdk: &'static Sdk, stem: &str) {
+        let opener = SdkLibraryName::of(&chain.0[0]).and_then(|name| name.part);
+        match sdk.parts().find(|part| part.stem == stem).or(opener) {
+            Some(part) if !part.extra.is_empty() => self.add_extra(sdk, part.extra),
+            _ if stem == sdk.main.stem => {
+                let mut rows = self
+                    .install
+                    .sdk
+                    .opens
+                    .iter()
+                    .filter(|row| row.sdk == sdk && row.stem == stem);
+                self.lack(sdk).bounds = rows
+                    .find_map(|row| row.number)
+                    .map(VersionReq::major)
+                    .unwrap_or_default();
+            }
+            _ => self
+                .advice
+                .push(format!("put {} beside {}", chain.last(), chain.0[0])),
+        }
+    }
+
+    /// Asks for a newer release of each of these libraries. `None` if none is known to be too old.
+    fn upgrade(&mut self, libraries: &[PathBuf]) -> Option<()> {
+        libraries.first()?;
+        for library in libraries {
+            let file = file_name(library);
+            let Some(name) = SdkLibraryName::of(&file) else {
+                self.advice
+                    .push(format!("upgrade the package that has {}", show(library)));
+                continue;
+            };
+            self.add_library(&file)?;
+            let version = self
+                .install_of(name.sdk)
+                .and_then(|install| install.version.as_ref());
+            if let (true, Some(version)) = (name.is_main(), version) {
+                let mut next = version.release().to_vec();
+                *next.last_mut()? += 1;
+                let lack = self.lack(name.sdk);
+                lack.bounds = lack
+                    .bounds
+                    .intersect(&VersionReq::at_least(&next))
+                    .unwrap_or(lack.bounds.clone());
+            }
+        }
+        Some(())
+    }
+
+    /// Asks for the library of another SDK that has this file name.
+    fn add_library(&mut self, file: &str) -> Option<()> {
+        let name = SdkLibraryName::of(file)?;
         let toolkit_major = name.toolkit_major();
         self.toolkit = self.toolkit.or(toolkit_major.map(|major| ToolkitMajor {
             toolkit: name.sdk,
@@ -187,7 +265,8 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
         Reason::NewerThanToolchain { .. } => {
             "set PKG_CONFIG_SYSROOT_DIR to a sysroot: a copy of the device's files, with its own libraries".to_owned()
         }
-        Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
+                Reason::ExecutableStack(file) => format!("patchelf --clear-execstack {}", quote(&show(file))),
+Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })
 }

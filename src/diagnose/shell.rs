@@ -10,22 +10,58 @@ pub(super) fn word(path: &Path) -> Option<String> {
 }
 
 /// How to set a variable to a path.
-pub(super) fn set(variable: &str, path: &Path) -> String {
+pub(crate) fn set(variable: &str, path: &Path) -> String {
     let is_shell_name = !variable.contains(['-', '.']);
     match word(path) {
         Some(path) if is_shell_name && cfg!(windows) => {
-            format!("$env:{variable} = \"{}\"", path.trim_matches('"'))
+            let path = if path.starts_with(['"', '\'']) {
+                path
+            } else {
+                format!("\"{path}\"")
+            };
+            format!("$env:{variable} = {path}")
         }
         Some(path) if is_shell_name => format!("export {variable}={path}"),
         _ => format!("set {variable} to {}", show(path)),
     }
 }
 
-/// Unsets the variables, then runs `command`.
+/// `path` as the first word of a command. PowerShell would print a quoted one, and not run it.
+pub(super) fn program(path: &Path) -> Option<String> {
+    let word = word(path)?;
+    Some(if cfg!(windows) && word.starts_with(['"', '\'']) {
+        format!("& {word}")
+    } else {
+        word
+    })
+}
+
+/// Runs `second` if `first` succeeds. Windows PowerShell 5.1 has no `&&`.
+pub(super) fn and(first: &str, second: &str) -> String {
+    if cfg!(windows) {
+        format!("{first}; if ($?) {{ {second} }}")
+    } else {
+        format!("{first} && {second}")
+    }
+}
+
+pub(super) fn unset(variables: &[String]) -> String {
+    if cfg!(windows) {
+        let names: Vec<String> = variables
+            .iter()
+            .map(|name| format!("${{env:{name}}}"))
+            .collect();
+        format!("{} = $null", names.join(" = "))
+    } else {
+        format!("unset {}", variables.join(" "))
+    }
+}
+
+/// Unsets the variables, if there are any, and then runs `command`.
 pub(super) fn unset_and(variables: &[String], command: String) -> String {
-    match variables {
-        [] => command,
-        _ if cfg!(windows) => format!("$env:{} = $null; {command}", variables.join(" = $env:")),
-        _ => format!("unset {} && {command}", variables.join(" ")),
+    if variables.is_empty() {
+        command
+    } else {
+        and(&unset(variables), &command)
     }
 }

@@ -1,6 +1,7 @@
 //! Static libraries and Windows import libraries.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use object::archive::Header;
 use object::pe;
@@ -11,30 +12,100 @@ use crate::target::{Kind, UNKNOWN};
 
 /// How an archive starts.
 pub(super) const MAGIC: &[u8] = b"!<arch>\n";
+/// How a thin archive starts. It has only the paths of its objects, from its own folder.
+pub(super) const THIN_MAGIC: &[u8] = b"!<thin>\n";
 /// Enough objects to get past the three that start an import library.
 const FIRST_OBJECTS: usize = 9;
 
-/// Has `visit` read each object of an archive as if it were a file, until it returns false.
-fn each_object(reader: &mut Reader, visit: &mut dyn FnMut(&mut Reader) -> Read<bool>) -> Read<()> {
-    let mut offset = MAGIC.len() as u64;
+/// The global symbols of all the objects in an archive.
+#[derive(Default)]
+pub(crate) struct ArchiveSymbols {
+    pub(crate) defined: BTreeSet<String>,
+    pub(crate) needed: BTreeSet<String>,
+}
+
+/// Bytes to write over those at an offset.
+#[derive(Clone)]
+pub(crate) struct Edit {
+    pub(crate) offset: u64,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Has `visit` read each object of the archive at `path` as if it were a file, until it returns false.
+fn each_object(
+    path: &Path,
+    reader: &mut Reader,
+    visit: &mut dyn FnMut(&mut Reader) -> Read<bool>,
+) -> Read<()> {
+    let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
+    let (mut offset, mut long_names) = (MAGIC.len() as u64, Vec::new());
     while offset < reader.len {
         let header: Header = reader.one(offset)?;
         let size = number(&header.size)?;
         offset += size_of::<Header>() as u64;
+        // The names of indexes start with a slash. A slash and a number refer to a long name.
+        let is_index = header.name[0] == b'/' && !header.name[1].is_ascii_digit();
+        if is_thin && !is_index {
+            let object = path
+                .with_file_name("")
+                .join(long_name(&long_names, &header)?);
+            if !visit(&mut Reader::open(&object)?)? {
+                break;
+            }
+            continue;
+        }
         reader.holds(offset, size)?;
-        // BSD puts a long name before the contents; the names of indexes start with a slash.
+        if is_thin && header.name.starts_with(b"//") {
+            long_names = reader.bytes(offset, size)?;
+        }
+        // BSD puts a long name before the contents.
         let name_size = header
             .name
             .strip_prefix(b"#1/")
             .map_or(Ok(0), number)?
             .min(size);
-        let is_index = header.name[0] == b'/' && !header.name[1].is_ascii_digit();
         if !is_index && !reader.within(offset + name_size, size - name_size, visit)? {
             break;
         }
         offset += size + size % 2;
     }
     Ok(())
+}
+
+fn long_name(long_names: &[u8], header: &Header) -> Read<PathBuf> {
+    let digits = header.name[1..]
+        .split(|byte| !byte.is_ascii_digit())
+        .next()
+        .unwrap_or_default();
+    let rest = long_names
+        .get(number(digits)? as usize..)
+        .ok_or(Fault::Corrupt)?;
+    let line = rest.split(|byte| *byte == b'\n').next().unwrap_or_default();
+    Ok(String::from_utf8_lossy(line).trim_end_matches('/').into())
+}
+
+/// The symbols of an archive of ELF objects.
+pub(crate) fn symbols(path: &Path) -> Read<ArchiveSymbols> {
+    let mut symbols = ArchiveSymbols::default();
+    each_object(path, &mut Reader::open(path)?, &mut |object| {
+        elf::objects::symbols(object, &mut symbols).map(|()| true)
+    })?;
+    Ok(symbols)
+}
+
+/// The edits to an archive of ELF objects after which every linker has its constructors run.
+pub(crate) fn constructor_edits(path: &Path) -> Read<Vec<Edit>> {
+    let mut edits = Vec::new();
+    each_object(path, &mut Reader::open(path)?, &mut |object| {
+        for edit in elf::objects::constructor_edits(object).unwrap_or_default() {
+            edits.push(Edit {
+                offset: object.start() + edit.offset,
+                ..edit
+            });
+        }
+        Ok(true)
+    })?;
+    Ok(edits)
 }
 
 fn number(digits: &[u8]) -> Read<u64> {
@@ -45,14 +116,16 @@ fn number(digits: &[u8]) -> Read<u64> {
 }
 
 /// Reads an archive. Its first objects speak for the rest.
-pub(super) fn library(_path: &Path, mut reader: Reader) -> Read<Binary> {
+pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
     let (size, mut found, mut seen) = (reader.len, None::<Binary>, 0);
-    each_object(&mut reader, &mut |object| {
+    let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
+    each_object(path, &mut reader, &mut |object| {
         let head = object.up_to(0, 512)?;
         if let Some(own) = object_header(object, &head) {
             let binary = found.get_or_insert(Binary {
                 kind: Kind::Archive,
                 size,
+                is_thin,
                 ..own
             });
             if let [0, 0, 0xff, 0xff, 0, 0, ..] = *head {

@@ -1,10 +1,12 @@
 //! What a binary or a header says about itself. Nothing is loaded or run, and only the parts that
 //! are needed are read.
 
-mod archive;
+pub(crate) mod archive;
+mod constants;
 mod elf;
 pub(crate) mod header;
 mod macho;
+pub(crate) mod model;
 mod pe;
 mod reader;
 
@@ -13,6 +15,8 @@ use std::io;
 use std::path::Path;
 
 use crate::target::{Architecture, Format, Kind, Target};
+pub(crate) use archive::{ArchiveSymbols, Edit};
+pub(crate) use constants::text_after;
 pub(crate) use elf::symbols::{Import, SymbolTable};
 use reader::Reader;
 pub(crate) use reader::read_text;
@@ -36,6 +40,8 @@ pub(crate) struct Binary {
     pub(crate) name: Option<String>,
     /// The names of the libraries that it depends on, in order.
     pub(crate) needed: Vec<String>,
+    /// The DLLs that it loads at the first call to each.
+    pub(crate) delayed: Vec<String>,
     /// Its own run path, with tokens such as `$ORIGIN` unexpanded.
     pub(crate) run_path: Vec<String>,
     /// Whether `run_path` is a RUNPATH, which hides every RPATH from it, and not an RPATH.
@@ -48,6 +54,15 @@ pub(crate) struct Binary {
     pub(crate) stamp: Vec<u64>,
     /// Whether it asks for a stack that can hold code.
     pub(crate) has_executable_stack: bool,
+    /// Whether it is an archive that has only the paths of its objects.
+    pub(crate) is_thin: bool,
+}
+
+/// A part of a file.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    offset: u64,
+    size: u64,
 }
 
 /// A symbol version that one library must have for another to load: `GLIBC_2.38` of `libc.so.6`.
@@ -115,7 +130,7 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
         [] => Err(Fault::Empty),
         [0x7f, b'E', b'L', b'F', ..] => elf::library(&mut reader),
         [b'M', b'Z', ..] => pe::library(&mut reader),
-        archive::MAGIC => archive::library(path, reader),
+        archive::MAGIC | archive::THIN_MAGIC => archive::library(path, reader),
         _ => {
             macho::select(&mut reader, target)?;
             if reader.up_to(0, 8)? == archive::MAGIC {
@@ -123,6 +138,20 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
             } else {
                 macho::binary(&mut reader)
             }
+        }
+    }
+}
+
+/// Reads a program or a shared library, and the contents of the notes that mlfind has left in it.
+pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>>)> {
+    let mut reader = Reader::open(path)?;
+    match reader.up_to(0, 4)?.as_slice() {
+        [] => Err(Fault::Empty),
+        b"\x7fELF" => elf::program(&mut reader),
+        [b'M', b'Z', ..] => Ok((pe::program(&mut reader)?, Vec::new())),
+        _ => {
+            macho::select(&mut reader, target)?;
+            Ok((macho::binary(&mut reader)?, Vec::new()))
         }
     }
 }
@@ -181,6 +210,8 @@ impl Binary {
             defines: Vec::new(),
             stamp: Vec::new(),
             has_executable_stack: false,
+            delayed: Vec::new(),
+            is_thin: false,
         }
     }
 

@@ -7,7 +7,7 @@ use object::pe::{ImageOptionalHeader32, ImageOptionalHeader64, ImageSectionHeade
 use object::{LittleEndian as LE, Pod};
 
 use super::reader::{Reader, table};
-use super::{Binary, Fault, Kind, Read};
+use super::{Binary, Fault, Kind, Read, Span};
 use crate::target::{Architecture, Format, UNKNOWN};
 
 const MOST_IMPORTS: u64 = 1024;
@@ -123,6 +123,24 @@ pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
     binary(reader, &image)
 }
 
+/// Reads a program or a DLL.
+pub(super) fn program(reader: &mut Reader) -> Read<Binary> {
+    let image = Image::read(reader)?;
+    binary(reader, &image)
+}
+
+/// Where the section of this name is.
+pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
+    let sections = Image::read(reader)?.sections;
+    Ok(sections
+        .iter()
+        .find(|section| section.name.starts_with(name))
+        .map(|section| Span {
+            offset: section.pointer_to_raw_data.get(LE).into(),
+            size: section.size_of_raw_data.get(LE).into(),
+        }))
+}
+
 fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
     let mut binary = Binary::new(
         Kind::Shared,
@@ -134,6 +152,10 @@ fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
         pe::IMAGE_DIRECTORY_ENTRY_IMPORT,
         |entry: &ImageImportDescriptor| entry.name.get(LE),
     )?;
+    let dll_name = |entry: &pe::ImageDelayloadDescriptor| entry.dll_name_rva.get(LE);
+    binary.delayed = image
+        .imports(reader, pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, dll_name)
+        .unwrap_or_default();
     if let Ok(Some(resources)) = image.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE) {
         binary.stamp = file_version(reader, image, resources).unwrap_or_default();
     }

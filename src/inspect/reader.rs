@@ -88,6 +88,11 @@ impl Reader {
         Ok(())
     }
 
+    /// Where in the whole file offsets count from.
+    pub(super) fn start(&self) -> u64 {
+        self.start
+    }
+
     /// Fails if the file ends before these bytes do.
     pub(super) fn holds(&self, offset: u64, size: u64) -> Read<()> {
         if size == 0 || offset.checked_add(size).is_some_and(|end| end <= self.len) {

@@ -9,7 +9,7 @@ use super::layout::Folders;
 use super::{Install, usable};
 use crate::inspect::Fault;
 use crate::machine::Machine;
-use crate::machine::disk::{File, below, is_there, parent};
+use crate::machine::disk::{File, below, is_there, parent, site_packages};
 use crate::reason::{Instead, Reason};
 use crate::sdk::Sdk;
 use crate::sources::{Batch, Source};
@@ -68,7 +68,9 @@ pub(super) fn in_batch(
         if paths.is_empty() {
             empty_places.extend(scan.why_empty(place).map(|why| scan.refused(place, why)));
             // A variable's entries make one install; the places of other sources are each on their own.
-            if batch.source == Source::Variable && place.is_absolute() {
+            // So do the folders of one Python.
+            let is_pythons = batch.source == Source::Path && site_packages(place) == Some(place);
+            if batch.source == Source::Variable && place.is_absolute() || is_pythons {
                 pool.push(place.clone());
             }
         }
@@ -126,7 +128,12 @@ impl Scan<'_> {
         if !place.is_absolute() {
             Vec::new()
         } else if place.is_dir() {
-            self.named_like_main(&self.folders.homes(place), self.kind)
+            // A package may keep only empty folders at its usual prefix, and the files in the system's.
+            let mut paths = self.named_like_main(&self.folders.homes(place), self.kind);
+            if paths.is_empty() && self.batch.source.is_explicit() {
+                paths = self.named_like_main(&self.folders.siblings(place), self.kind);
+            }
+            paths
         } else if self.batch.source.is_explicit() && is_there(place) {
             self.meant_by_file(place)
         } else {

@@ -4,12 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use super::Install;
-use crate::inspect::{header, read_text};
+use crate::inspect::{self, header, read_text};
 use crate::machine::Machine;
 use crate::machine::disk::{self, File, below, site_packages};
 use crate::reason::Reason;
 use crate::sdk::{Sdk, ToolkitMajor};
-use crate::target::Format;
+use crate::target::{Format, Kind};
 use crate::text::{dotted, file_name, first_numbers};
 use crate::version::Version;
 
@@ -58,9 +58,37 @@ pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBu
             major,
         });
     } else if let (None, Some(toolkit)) = (install.toolkit, sdk.built_on) {
-        install.toolkit =
-            toolkit_in_names(sdk, &package_names).map(|major| ToolkitMajor { toolkit, major });
+        let major = toolkit_in_names(sdk, &package_names)
+            .or_else(|| toolkit_in_libraries(machine, install));
+        install.toolkit = major.map(|major| ToolkitMajor { toolkit, major });
     }
+}
+
+/// The toolkit major that an install's libraries name among their constants.
+fn toolkit_in_libraries(machine: &Machine, install: &Install) -> Option<u64> {
+    let versions = &install.sdk.versions;
+    for stem in versions.toolkit_libraries {
+        let is_own = |file: &File| {
+            install
+                .number_of(file, stem)
+                .is_none_or(|number| Some(number) == install.major())
+        };
+        let Some(file) = install
+            .files(machine, stem, Kind::Shared)
+            .flatten()
+            .find(is_own)
+        else {
+            continue;
+        };
+        for text in versions.toolkit_texts {
+            if let Some(after) = inspect::text_after(&file.path, text, &|after| {
+                after.starts_with(char::is_numeric)
+            }) {
+                return first_numbers(&after)?.first().copied();
+            }
+        }
+    }
+    None
 }
 
 /// What a main library says of its own version.

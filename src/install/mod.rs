@@ -31,6 +31,8 @@ pub(crate) struct Install {
     /// The prefix that it is installed in.
     pub(crate) root: PathBuf,
     pub(crate) version: Option<Version>,
+    /// Every prefix that may hold a part of it.
+    pub(crate) prefixes: Vec<PathBuf>,
     /// Where its other libraries may be.
     pub(crate) lib_dirs: Vec<PathBuf>,
     /// Where its headers may be.
@@ -112,6 +114,7 @@ impl Install {
             main,
             root,
             version: None,
+            prefixes: prefixes.clone(),
             lib_dirs,
             include_dirs,
             named_includes,
@@ -248,6 +251,19 @@ fn prefixes(
         );
     }
     more.extend(folders.siblings(&root));
+    // pip leaves a wheel where it is, so some may be the user's and some the system's.
+    if let Some(site) = site_packages(&root) {
+        for other in pool
+            .iter()
+            .filter(|other| site_packages(other) == Some(other) && *other != site)
+        {
+            more.extend(
+                root.strip_prefix(site)
+                    .map(|home| folders.siblings(&other.join(home)))
+                    .unwrap_or_default(),
+            );
+        }
+    }
     for place in pool {
         let dir = if place.is_file() {
             parent(place)

@@ -19,6 +19,8 @@ pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
     pub(super) roots: Vec<Root>,
     pub(super) faults: Vec<Fault>,
+    /// What would fail only some programs.
+    pub(super) doubts: Vec<Fault>,
 }
 
 /// One library.
@@ -53,6 +55,8 @@ pub(super) enum LinkKind {
     Needs,
     /// It opens the other by name while it runs.
     Opens,
+    /// The same, but only for some programs, or it does without.
+    MayOpen,
 }
 
 /// A library that is there because an install was selected.
@@ -120,16 +124,42 @@ impl Graph {
         })
     }
 
-    /// The faults of what the program needs, and apart from them those of what it can do without.
-    pub(super) fn faults_and_warnings(&self) -> (Blamed, Blamed) {
-        let required = self
+    /// For each node, whether the program can't do without it.
+    pub(super) fn required(&self) -> Vec<bool> {
+        let roots = self
             .roots
             .iter()
             .filter(|root| root.file_use != FileUse::Backend);
-        let is_required = self.reach(required.map(|root| root.node).collect(), &|_| true);
+        self.reach(roots.map(|root| root.node).collect(), &|kind| {
+            kind != LinkKind::MayOpen
+        })
+    }
+
+    /// The files that are only opened by some programs, and that would fail to load. A program that
+    /// listed one would not start.
+    pub(super) fn unsound_options(&self) -> Vec<PathBuf> {
+        let (is_required, mut unsound) = (self.required(), Vec::new());
+        for link in self.nodes.iter().flat_map(|node| &node.links) {
+            if link.kind == LinkKind::MayOpen && !is_required[link.to] {
+                let reached = self.reach(vec![link.to], &|kind| kind != LinkKind::MayOpen);
+                if self
+                    .faults
+                    .iter()
+                    .any(|fault| reached[fault.node] && !is_required[fault.node])
+                {
+                    push_new(&mut unsound, self.nodes[link.to].file.path.clone());
+                }
+            }
+        }
+        unsound
+    }
+
+    /// The faults of what the program needs, and apart from them those of what it can do without.
+    pub(super) fn faults_and_warnings(&self) -> (Blamed, Blamed) {
+        let is_required = self.required();
         let (mut faults, mut warnings) = (Blamed::new(), Blamed::new());
-        for fault in &self.faults {
-            let list = if is_required[fault.node] {
+        for (index, fault) in self.faults.iter().chain(&self.doubts).enumerate() {
+            let list = if index < self.faults.len() && is_required[fault.node] {
                 &mut faults
             } else {
                 &mut warnings

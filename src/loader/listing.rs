@@ -22,6 +22,7 @@ struct Planner<'a> {
     machine: &'a Machine,
     graph: &'a Graph,
     at_start: Vec<bool>,
+    is_required: Vec<bool>,
     /// The links that lead to each node, each with the node that it starts from.
     users: Vec<Vec<(usize, &'a Link)>>,
     /// For each private library, the system's copy, if there is one.
@@ -118,6 +119,7 @@ impl<'a> Planner<'a> {
             machine,
             graph,
             at_start: graph.at_start(),
+            is_required: graph.required(),
             users,
             namesakes: graph.nodes.iter().map(namesake).collect(),
         }
@@ -211,6 +213,8 @@ impl<'a> Planner<'a> {
             file_use: self.file_use(index),
             moment: if self.at_start[index] {
                 Moment::Start
+            } else if !self.is_required[index] {
+                Moment::Perhaps
             } else {
                 Moment::Later
             },

@@ -10,6 +10,9 @@ mod graph;
 mod hiding;
 mod listing;
 pub(crate) mod rules;
+mod stacks;
+pub(crate) mod startup;
+mod symbols;
 mod walk;
 
 use std::path::PathBuf;
@@ -21,6 +24,7 @@ use crate::machine::location::Location;
 use crate::reason::Reason;
 use crate::sdk::Sdk;
 use crate::select::{Blame, FileUse, RunPath, Selected};
+use crate::target::Format;
 use graph::Graph;
 
 /// How many files may be passed over, for a later copy, in one set.
@@ -88,6 +92,8 @@ pub(crate) enum Moment {
     Start,
     /// When an SDK opens it, or opens a plugin that needs it.
     Later,
+    /// The same, but only by some programs.
+    Perhaps,
 }
 
 /// When a program must list a library as a dependency of its own. A listed library is loaded at
@@ -176,8 +182,16 @@ pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
             None => break,
         }
     }
-    let mut simulation = listing::plan(program, &graph);
     let (faults, warnings) = graph.faults_and_warnings();
+    let unsound = graph.unsound_options();
+    if !unsound.is_empty() {
+        passed_over.extend(unsound);
+        graph = walk::walk(program, &passed_over)?;
+    }
+    let mut simulation = listing::plan(program, &graph);
+    if program.machine.target.format() == Format::Elf {
+        simulation.faults.extend(symbols::archive_faults(program));
+    }
     simulation.faults.extend(faults);
     simulation.warnings.extend(warnings);
     Ok(simulation)

@@ -57,7 +57,7 @@ pub(crate) fn is_part_of_the_system(machine: &Machine, needed: &str) -> bool {
 }
 
 /// Whether a binary's own run path has the folder that it lies in.
-pub(super) fn looks_beside_itself(binary: &Binary) -> bool {
+pub(crate) fn looks_beside_itself(binary: &Binary) -> bool {
     binary
         .run_path
         .iter()

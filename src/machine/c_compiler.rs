@@ -39,6 +39,22 @@ pub(crate) fn build(env: &Env, target: &Target) -> cc::Build {
 
 /// The compiler with its flags. The error reads after "the compiler".
 pub(crate) fn tool(env: &Env, target: &Target, language: Language) -> Result<cc::Tool, String> {
+    // `cc` runs the compiler to tell its kind, and nothing could stop that if it hung.
+    let (variable, usual) = if language == Language::C {
+        ("CC", "cc")
+    } else {
+        ("CXX", "c++")
+    };
+    let named = env
+        .first_scoped(variable, target)
+        .unwrap_or_else(|| usual.into());
+    if let Some(program) = named.to_str().and_then(|name| env.which(name)) {
+        if process::ask(env.command(program.as_os_str()).arg("--version"), PATIENCE)
+            .is_err_and(|why| why == process::no_answer(PATIENCE))
+        {
+            return Err(process::no_answer(PATIENCE));
+        }
+    }
     let mut build = build(env, target);
     build.cpp(language == Language::Cxx).warnings(false);
     build
@@ -137,7 +153,7 @@ pub(crate) fn run(env: &Env, tool: &cc::Tool, arguments: &[&str]) -> Result<Outp
     let pattern = tool.to_command();
     let mut command = env.command(pattern.get_program());
     command.args(pattern.get_args()).args(arguments);
-    process::run(&mut command, PATIENCE)
+    process::ask(&mut command, PATIENCE)
         .map_err(|why| format!("`{}` {why}", file_name(tool.path())))
 }
 

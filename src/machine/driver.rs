@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use super::Machine;
 use super::disk::{self, File};
-use super::process::{self, PATIENCE};
+use super::process::PATIENCE;
 use crate::inspect::read_text;
 use crate::sdk::{Driver, DriverVersion, holds_stubs};
 use crate::target::Format;
+use crate::version::Version;
 
 impl Machine {
     /// The driver's library that the loader will take, or else one where drivers are installed. Never
@@ -18,12 +19,21 @@ impl Machine {
             return self.library(&self.system32()?, driver.dll);
         }
         let mut dirs: Vec<PathBuf> = self.loader_path();
-        dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
+        dirs.extend_from_slice(self.configured_dirs());
         dirs.extend_from_slice(self.default_dirs());
+        dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
         let mut files = dirs
             .iter()
             .filter_map(|dir| self.library(dir, driver.soname));
         files.find(|file| !holds_stubs(file.dir()))
+    }
+
+    /// The version of the driver's kernel module, if that is loaded on this machine.
+    pub(crate) fn kernel_module(&self, driver: &Driver) -> Option<Version> {
+        if !self.is_native {
+            return None;
+        }
+        (driver.from_text)(&read_text(&self.on_target(driver.report))?)
     }
 
     /// What the files tell of the driver. `None` if they show none.
@@ -35,8 +45,7 @@ impl Machine {
         let from_name = library
             .as_ref()
             .and_then(|file| (driver.from_text)(&file.file_name()));
-        let version =
-            from_name.or_else(|| (driver.from_text)(&read_text(&self.on_target(driver.report))?));
+        let version = from_name.or_else(|| self.kernel_module(driver));
         match version {
             None if library.is_none() => None,
             Some(version) if !self.on_target(driver.other_scale).exists() => Some(DriverVersion {
@@ -77,12 +86,13 @@ impl Machine {
         let Some(tool) = self.env.which(driver.tool) else {
             return DriverVersion::default();
         };
-        match process::run(&mut self.env.command(tool.as_os_str()), PATIENCE) {
-            Ok(output) => (driver.from_tool)(&output.stdout),
-            Err(why) => {
-                self.note(format!("{} {why}", driver.tool));
-                DriverVersion::default()
-            }
-        }
+        let output = self.ask(
+            driver.tool,
+            &mut self.env.command(tool.as_os_str()),
+            PATIENCE,
+        );
+        output
+            .map(|output| (driver.from_tool)(&output.stdout))
+            .unwrap_or_default()
     }
 }

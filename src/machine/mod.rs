@@ -3,6 +3,7 @@
 
 #[cfg(feature = "link")]
 pub(crate) mod c_compiler;
+mod cargo_project;
 pub(crate) mod disk;
 mod driver;
 pub(crate) mod env;
@@ -17,6 +18,8 @@ pub(crate) mod typed;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
 
 use once_cell::unsync::OnceCell;
 
@@ -37,6 +40,8 @@ pub(crate) struct Machine {
     system: system::System,
     compiler: OnceCell<Compiler>,
     python_packages: OnceCell<Vec<PathBuf>>,
+    project_dirs: OnceCell<Vec<PathBuf>>,
+    project_environments: OnceCell<Vec<project::Environment>>,
     /// What went wrong with a tool or a variable, for the message if nothing is found.
     notes: RefCell<Vec<String>>,
 }
@@ -65,6 +70,8 @@ impl Machine {
             system: system::System::default(),
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),
+            project_dirs: OnceCell::new(),
+            project_environments: OnceCell::new(),
             notes: RefCell::default(),
         }
     }
@@ -79,6 +86,18 @@ impl Machine {
             }
             Compiler::default()
         })
+    }
+
+    /// Runs the tool called `name`, and notes why if it gives no answer.
+    pub(crate) fn ask(
+        &self,
+        name: &str,
+        command: &mut Command,
+        limit: Duration,
+    ) -> Option<process::Output> {
+        process::ask(command, limit)
+            .map_err(|why| self.note(format!("{name} {why}")))
+            .ok()
     }
 
     /// Keeps a remark for the message, in case nothing fits.

@@ -1,14 +1,22 @@
 //! Other programs, which may hang or print without end.
 
+use std::ffi::OsString;
 use std::io::Read;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// How long a tool may take to answer a question.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
-const MOST_OUTPUT: u64 = 1 << 20;
+/// How much of each of a program's outputs is read, in bytes.
+pub(crate) const MOST_OUTPUT: u64 = 1 << 20;
+
+/// How long a tool that has hung is not asked again.
+const QUARANTINE: Duration = Duration::from_secs(60);
+
+/// The tools that have hung, and when.
+static HUNG: Mutex<Vec<(OsString, Instant)>> = Mutex::new(Vec::new());
 
 /// What a program that has ended left behind.
 pub(crate) struct Output {
@@ -23,6 +31,24 @@ pub(crate) fn no_answer(limit: Duration) -> String {
     format!("gave no answer within {} s", limit.as_secs())
 }
 
+/// As [`run`], for a question to a tool. One that has hung is not waited for a second time.
+pub(crate) fn ask(command: &mut Command, limit: Duration) -> Result<Output, String> {
+    let hung = || HUNG.lock().unwrap_or_else(PoisonError::into_inner);
+    let tool = command.get_program().to_owned();
+    if hung()
+        .iter()
+        .any(|(known, when)| *known == tool && when.elapsed() < QUARANTINE)
+    {
+        return Err(no_answer(limit));
+    }
+    let start = Instant::now();
+    let result = run(command, limit);
+    if start.elapsed() >= limit {
+        hung().push((tool, Instant::now()));
+    }
+    result
+}
+
 /// Runs a program to its end, or stops it after `limit`. The error reads after the program's name.
 pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, String> {
     let deadline = Instant::now() + limit;
@@ -31,6 +57,8 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command
         .spawn()
         .map_err(|error| format!("can't be run: {error}"))?;
@@ -41,9 +69,16 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
             .recv_timeout(deadline.saturating_duration_since(Instant::now()))
             .ok()
     });
+    // What it has started may hold its output open after it has ended.
+    if stdout.is_none() || stderr.is_none() {
+        stop(&mut child);
+    }
     loop {
         match child.try_wait() {
             Ok(Some(status)) => {
+                if !status.success() && Instant::now() >= deadline {
+                    return Err(no_answer(limit));
+                }
                 let failure = if status.success() {
                     None
                 } else {
@@ -57,12 +92,26 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
             }
             Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
             _ => {
-                // A process stuck in a driver may not die, so it is not waited for.
-                let _ = child.kill();
+                stop(&mut child);
                 return Err(no_answer(limit));
             }
         }
     }
+}
+
+/// Kills a program and all that it has started. One that is stuck in a driver may not die, so it is
+/// not waited for.
+fn stop(child: &mut Child) {
+    #[cfg(unix)]
+    {
+        const SIGKILL: i32 = 9;
+        unsafe extern "C" {
+            safe fn kill(process: i32, signal: i32) -> i32;
+        }
+        // The child leads a group of its own, and keeps its number until it is waited for.
+        kill(-(child.id() as i32), SIGKILL);
+    }
+    let _ = child.kill();
 }
 
 fn drain(pipe: Box<dyn Read + Send>) -> mpsc::Receiver<String> {

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Machine, typed};
+use super::process::PATIENCE;
+use super::{Machine, cargo_project, typed};
 use crate::inspect::read_text;
+use crate::text::push_new;
 
 /// A Python or conda environment.
+#[derive(Clone)]
 pub(crate) struct Environment {
     pub(crate) kind: EnvironmentKind,
     /// How it was found, for people.
@@ -22,12 +25,78 @@ pub(crate) enum EnvironmentKind {
     Conda,
 }
 
+/// A tool that keeps a project's environment in step with a manifest, and removes what that doesn't list.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ProjectTool {
+    Uv,
+    Pixi,
+    Poetry,
+}
+
+/// The label of an environment in a project's `.venv` folder.
+pub(crate) const DOT_VENV: &str = ".venv";
+
+impl ProjectTool {
+    /// The one that manages the project in `dir`.
+    fn of(dir: &Path) -> Option<ProjectTool> {
+        let has = |name: &str| dir.join(name).exists();
+        let manifest = read_text(&dir.join("pyproject.toml")).unwrap_or_default();
+        let is_uvs_venv =
+            || read_text(&dir.join(".venv/pyvenv.cfg")).is_some_and(|text| text.contains("\nuv ="));
+        if has("uv.lock") {
+            Some(ProjectTool::Uv)
+        } else if has("pixi.toml") || manifest.contains("[tool.pixi") {
+            Some(ProjectTool::Pixi)
+        } else if has("poetry.lock")
+            || manifest.contains("[tool.poetry")
+            || manifest.contains("poetry-core")
+        {
+            Some(ProjectTool::Poetry)
+        } else if manifest.contains("[tool.uv") || manifest.contains("[project]") && is_uvs_venv() {
+            Some(ProjectTool::Uv)
+        } else {
+            None
+        }
+    }
+}
+
 impl Machine {
     /// The folder of the package that is being built, or the one that the caller has named.
     pub(crate) fn package_dir(&self) -> Option<PathBuf> {
         self.given_project
             .clone()
             .or_else(|| self.env.peek("CARGO_MANIFEST_DIR").map(PathBuf::from))
+    }
+
+    /// The folders of the user's project, the innermost first. In a dependency's build script, they are
+    /// those of whoever depends on it.
+    pub(crate) fn project_dirs(&self) -> &[PathBuf] {
+        self.project_dirs.get_or_init(|| {
+            let mut starts = Vec::from_iter(self.package_dir());
+            if self.given_project.is_none() && self.env.in_build_script() {
+                starts.retain(|package| !cargo_project::is_downloaded(package));
+                starts.extend(cargo_project::being_built(&self.env));
+            }
+            let mut dirs = Vec::new();
+            for dir in starts.iter().flat_map(|start| dirs_around(start)) {
+                push_new(&mut dirs, dir);
+            }
+            dirs
+        })
+    }
+
+    /// The tool that manages the project, and the folder of its manifest.
+    pub(crate) fn project_tool(&self) -> Option<(ProjectTool, &Path)> {
+        self.project_dirs()
+            .iter()
+            .find_map(|dir| Some((ProjectTool::of(dir)?, dir.as_path())))
+    }
+
+    /// Where a new `.venv` serves the whole project: the root of its workspace.
+    pub(crate) fn project_root(&self) -> Option<&Path> {
+        let dirs = self.project_dirs();
+        let outermost = dirs.iter().rfind(|dir| dir.join("Cargo.toml").is_file());
+        outermost.or(dirs.first()).map(PathBuf::as_path)
     }
 
     /// The active environments, then the `.venv` of the package and that of its workspace.
@@ -52,30 +121,92 @@ impl Machine {
         let Some(package) = self.package_dir() else {
             return environments;
         };
-        let workspace = workspace(&package).filter(|workspace| *workspace != package);
+        let workspace =
+            cargo_project::workspace(&package).filter(|workspace| *workspace != package);
         for folder in [package.as_path()].into_iter().chain(workspace) {
-            let prefix = folder.join(".venv");
+            let prefix = folder.join(DOT_VENV);
             if prefix.is_dir() {
                 environments.push(Environment {
                     kind: EnvironmentKind::Python,
-                    label: ".venv",
+                    label: DOT_VENV,
                     prefix,
                 });
             }
         }
         environments
     }
+
+    /// The project's environments that are not among [`environments`](Machine::environments).
+    pub(crate) fn project_environments(&self) -> &[Environment] {
+        self.project_environments.get_or_init(|| {
+            let (mut found, known) = (
+                self.environments_in(self.project_dirs()),
+                self.environments(),
+            );
+            if let Some((ProjectTool::Poetry, dir)) = self.project_tool() {
+                if !dir.join(DOT_VENV).is_dir() {
+                    found.extend(self.ask_poetry(dir));
+                }
+            }
+            found
+                .retain(|environment| known.iter().all(|known| known.prefix != environment.prefix));
+            found
+        })
+    }
+
+    /// The environments that lie in these folders.
+    pub(crate) fn environments_in(&self, dirs: &[PathBuf]) -> Vec<Environment> {
+        let mut environments = Vec::new();
+        for dir in dirs {
+            for (label, kind, pattern) in [
+                (DOT_VENV, EnvironmentKind::Python, DOT_VENV),
+                ("venv", EnvironmentKind::Python, "venv"),
+                (".pixi", EnvironmentKind::Conda, ".pixi/envs/default"),
+            ] {
+                environments.extend(self.glob(dir, pattern).into_iter().map(|prefix| {
+                    Environment {
+                        kind,
+                        label,
+                        prefix,
+                    }
+                }));
+            }
+        }
+        environments
+    }
+
+    /// Poetry keeps its environments in a cache, under names that only it can work out.
+    fn ask_poetry(&self, dir: &Path) -> Option<Environment> {
+        let mut command = self.env.command(self.env.which("poetry")?.as_os_str());
+        command.args(["env", "info", "--path"]).current_dir(dir);
+        let prefix = PathBuf::from(
+            self.ask("poetry", &mut command, 2 * PATIENCE)?
+                .stdout
+                .trim(),
+        );
+        if !prefix.is_absolute() {
+            return None;
+        }
+        Some(Environment {
+            kind: EnvironmentKind::Python,
+            label: "Poetry's environment",
+            prefix,
+        })
+    }
 }
 
-/// The nearest folder whose manifest has a `[workspace]` table, as Cargo finds it.
-fn workspace(package: &Path) -> Option<&Path> {
-    let opens_table = |line: &str| {
-        let name = line.trim_start().strip_prefix('[').map(str::trim_start);
-        name.and_then(|name| name.strip_prefix("workspace"))
-            .is_some_and(|rest| rest.starts_with([']', '.', ' ']))
-    };
-    let is_root = |folder: &&Path| {
-        read_text(&folder.join("Cargo.toml")).is_some_and(|text| text.lines().any(opens_table))
-    };
-    package.ancestors().find(is_root)
+/// `start`, its package, that package's workspace, and the managed project around them.
+pub(crate) fn dirs_around(start: &Path) -> Vec<PathBuf> {
+    let package = start
+        .ancestors()
+        .find(|dir| dir.join("Cargo.toml").is_file());
+    let managed = start.ancestors().find(|dir| ProjectTool::of(dir).is_some());
+    let mut dirs = vec![start.to_owned()];
+    for dir in [package, cargo_project::workspace(start), managed]
+        .into_iter()
+        .flatten()
+    {
+        push_new(&mut dirs, dir.to_owned());
+    }
+    dirs
 }

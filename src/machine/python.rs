@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::process::{self, PATIENCE};
+use super::process::PATIENCE;
 use super::{Machine, disk};
 
 impl Machine {
@@ -24,17 +24,12 @@ impl Machine {
         command
             .args(["-c", "import sys; print(*sys.path, sep='\\n')"])
             .env("PYTHONIOENCODING", "utf-8");
-        match process::run(&mut command, PATIENCE) {
-            Ok(output) => {
-                let paths = output.stdout.lines().map(PathBuf::from);
-                paths
-                    .filter(|path| path.is_absolute() && disk::strip(path, "*-packages").is_some())
-                    .collect()
-            }
-            Err(why) => {
-                self.note(format!("python3 {why}"));
-                Vec::new()
-            }
-        }
+        let Some(output) = self.ask("python3", &mut command, PATIENCE) else {
+            return Vec::new();
+        };
+        let paths = output.stdout.lines().map(PathBuf::from);
+        paths
+            .filter(|path| path.is_absolute() && disk::strip(path, "*-packages").is_some())
+            .collect()
     }
 }

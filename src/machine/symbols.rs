@@ -2,20 +2,101 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::Machine;
 use super::disk::File;
-use crate::inspect::{Fault, Import, SymbolTable};
+use crate::inspect::{ArchiveSymbols, Fault, Floor, Import, SymbolTable, archive};
+
+/// How many libraries are kept open. A process may have as few as 256 files.
+const MOST_OPEN: usize = 128;
 
 /// The answers so far.
 #[derive(Default)]
 pub(super) struct Symbols {
     /// Those of `lacks_something_of`, by the real paths of its two files.
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
+    /// Those of `unresolved`, by the real paths of the user and its suppliers.
+    unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
+    archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
+    tables: RefCell<HashMap<OsString, SymbolTable>>,
 }
 
 impl Machine {
+    /// The symbols that the ELF library `user` needs and none of `suppliers` has, of those whose version
+    /// passes `wanted`. What can't be read is taken to need nothing, and to have everything.
+    pub(crate) fn unresolved(
+        &self,
+        user: &File,
+        suppliers: &[&File],
+        wanted: &dyn Fn(Option<&Floor>) -> bool,
+    ) -> Vec<Import> {
+        let key: Vec<OsString> = [user]
+            .iter()
+            .chain(suppliers)
+            .map(|file| file.path.clone().into())
+            .collect();
+        if let Some(known) = self.symbols.unresolved.borrow().get(&key) {
+            return known.clone();
+        }
+        let mut imports = Vec::new();
+        self.with_table(user, &mut |table| {
+            imports = table.imports(&user.binary, wanted).unwrap_or_default()
+        });
+        for supplier in suppliers {
+            self.strike_off(&mut imports, &user.binary.floors, supplier);
+        }
+        self.symbols
+            .unresolved
+            .borrow_mut()
+            .insert(key, imports.clone());
+        imports
+    }
+
+    /// Takes from `imports` those that `supplier` has. `floors` are the versions that they refer to.
+    pub(crate) fn strike_off(&self, imports: &mut Vec<Import>, floors: &[Floor], supplier: &File) {
+        if imports.is_empty() {
+            return;
+        }
+        let is_readable = self.with_table(supplier, &mut |table| {
+            imports.retain(|import| {
+                let version = import.floor.map(|floor| floors[floor].version.as_str());
+                table.has(import, version, &supplier.binary.defines) == Ok(false)
+            });
+        });
+        if !is_readable {
+            imports.clear();
+        }
+    }
+
+    /// Whether the library's symbols could be opened for `work`.
+    fn with_table(&self, file: &File, work: &mut dyn FnMut(&mut SymbolTable)) -> bool {
+        let mut tables = self.symbols.tables.borrow_mut();
+        if let Some(table) = tables.get_mut(file.path.as_os_str()) {
+            work(table);
+            return true;
+        }
+        let Ok(mut table) = SymbolTable::open(&file.path) else {
+            return false;
+        };
+        work(&mut table);
+        if tables.len() == MOST_OPEN {
+            tables.clear();
+        }
+        tables.insert(file.path.clone().into(), table);
+        true
+    }
+
+    /// The symbols of a static library, if it is of ELF objects that can all be read.
+    pub(crate) fn archive_symbols(&self, file: &File) -> Option<Rc<ArchiveSymbols>> {
+        let mut archives = self.symbols.archives.borrow_mut();
+        let known = archives.entry(file.path.clone());
+        known
+            .or_insert_with(|| archive::symbols(&file.path).ok().map(Rc::new))
+            .clone()
+    }
     /// Whether a program that was linked against `other` might miss something in `file`, another copy
     /// of the same ELF library. Symbol versions tell where both have them; else the symbols do.
     pub(crate) fn lacks_something_of(&self, file: &File, other: &File) -> bool {

@@ -1,5 +1,6 @@
 //! Conditions on the target: `target_os != "macos" and (platform_machine == "x86_64" or …)`.
 
+use super::spelling;
 use crate::text::one_line;
 
 const KEYS: [&str; 6] = [
@@ -43,6 +44,19 @@ impl Marker {
             }
             Marker::And(left, right) => left.holds(value_of) && right.holds(value_of),
             Marker::Or(left, right) => left.holds(value_of) || right.holds(value_of),
+        }
+    }
+
+    /// What to say of a value that no target has, and that is close to one.
+    pub(super) fn misspelling(&self) -> Option<String> {
+        match self {
+            Marker::Compare { key, value, .. } => Some(format!(
+                "{key} is never \"{value}\"; write \"{}\"",
+                spelling::for_marker(key, value)?
+            )),
+            Marker::And(left, right) | Marker::Or(left, right) => {
+                left.misspelling().or_else(|| right.misspelling())
+            }
         }
     }
 

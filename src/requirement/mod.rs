@@ -1,6 +1,7 @@
 //! What a user asks of an SDK, as text and as a value. No I/O.
 
 mod marker;
+mod spelling;
 
 use std::fmt;
 use std::str::FromStr;
@@ -152,14 +153,25 @@ impl Requirement {
         }
     }
 
+    /// What is likely mistyped in its marker.
+    pub(crate) fn misspelling(&self) -> Option<String> {
+        Some(format!(
+            "in `{self}`, {}",
+            self.marker.as_ref()?.misspelling()?
+        ))
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
+        if text.contains("--hash") || text.ends_with('\\') {
+            return Err("`--hash` and continued lines are pip's; mlfind takes a name, extras, bounds and a marker, on one line".to_owned());
+        }
         let (text, marker) = match text.split_once(';') {
             Some((text, marker)) => (text, Some(Marker::parse(marker)?)),
             None => (text, None),
         };
         let rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '-' || c == '_');
         let name = &text[..text.len() - rest.len()];
-        let sdk = sdk::named(name).ok_or_else(|| why_unknown(name))?;
+        let sdk = sdk::named(name).ok_or_else(|| spelling::why_unknown(name))?;
         let mut requirement = Requirement {
             marker,
             ..Requirement::any(sdk)
@@ -204,15 +216,6 @@ impl Requirement {
         self.add(known, need);
         Ok(())
     }
-}
-
-fn why_unknown(name: &str) -> String {
-    let names: Vec<&str> = sdk::ALL.iter().map(|sdk| sdk.name).collect();
-    let names = names.join(", ");
-    if name.is_empty() {
-        return format!("it does not start with a name; the SDKs are {names}");
-    }
-    format!("`{name}` is unknown; the SDKs are {names}")
 }
 
 fn why_no_release(sdk: &Sdk, bound: &str) -> String {

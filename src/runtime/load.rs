@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::images;
 use crate::error::Error;
-use crate::loader::Provenance;
+use crate::loader::{Listing, Moment, Provenance};
 use crate::machine::disk::{self, parent};
 use crate::problem::{Problem, ProblemKind};
 use crate::sdk::{STATIC, holds_stubs};
@@ -46,6 +46,12 @@ pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
         match (library.file_use, library.provenance) {
             // A plugin is left to its SDK, which must prepare for it.
             (Some(FileUse::Provider | FileUse::Backend), _) => {}
+            // Some of these are huge, so one is opened only if whatever asks for it would not find it.
+            _ if library.moment == Moment::Perhaps => {
+                if library.listing_without_run_path == Listing::Always {
+                    drop(open(&library.location.path()));
+                }
+            }
             (_, Provenance::Sdk | Provenance::SdkInSystem) => open(&library.location.path())?,
             // If it matters, what needs it will fail with the loader's own words.
             (_, Provenance::Private) if !is_held() => drop(open(&library.location.path())),

@@ -4,5 +4,6 @@ pub(crate) mod images;
 #[cfg(feature = "load")]
 pub(crate) mod load;
 pub(crate) mod note;
+pub(crate) mod program;
 pub(crate) mod record;
 pub(crate) mod verify;

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use super::record::Entry;
 use crate::select::RunPath;
 use crate::solve::Selection;
+use crate::text::{file_name, push_new};
 
 /// What one crate was built against.
 #[derive(Default)]
@@ -43,6 +44,27 @@ impl Note {
             );
         }
         note
+    }
+
+    /// What all the notes of one program say together.
+    pub(crate) fn parse(notes: &[Vec<u8>]) -> Note {
+        let mut all = Note::default();
+        for note in notes {
+            let text = String::from_utf8_lossy(note);
+            for group in text.split('\0').collect::<Vec<_>>().chunks(3) {
+                match *group {
+                    ["sdk", entry, path] => all
+                        .sdks
+                        .extend(Entry::parse(entry).map(|entry| (entry, path.into()))),
+                    // A name goes into a folder, and must stay there.
+                    ["file", name, path] if file_name(name.as_ref()) == name => {
+                        push_new(&mut all.files, (name.to_owned(), path.into()))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        all
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {

@@ -109,6 +109,50 @@ pub(crate) fn host_warnings(
     warnings
 }
 
+impl Entry {
+    /// What is wrong with running on version `loaded`, if anything is.
+    pub(super) fn mismatch(
+        &self,
+        loaded: Option<&Version>,
+        minors: Minors,
+    ) -> Option<(Severity, String)> {
+        let requirement = &self.requirement;
+        let Some(loaded) = loaded else {
+            self.version.as_ref()?;
+            return Some((Severity::Warning, "it could not be checked".to_owned()));
+        };
+        if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
+            // A build that skipped the checks may not have met its own bounds.
+            let severity = if requirement.is_met_by(self.version.as_ref()) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            return Some((severity, format!("that does not meet {requirement}")));
+        }
+        let built = self.version.as_ref()?;
+        let (severity, why) = match (built.release().get(1), loaded.release().get(1)) {
+            _ if built.part(0) != loaded.part(0) => {
+                (Severity::Error, "the major version must be the same")
+            }
+            (Some(built), Some(loaded)) if minors == Minors::OnlyTheSame && built != loaded => {
+                (Severity::Error, "the same minor version was demanded")
+            }
+            (Some(built), Some(loaded)) if requirement.sdk.needs_same_minor && built != loaded => (
+                Severity::Error,
+                "its API differs from one minor version to the next",
+            ),
+            (Some(built), Some(loaded)) if loaded < built => (
+                requirement.sdk.older_minor,
+                "an older minor version may lack what the program calls",
+            ),
+            (Some(_), None) => (Severity::Warning, "its minor version can't be told"),
+            _ => return None,
+        };
+        Some((severity, why.to_owned()))
+    }
+}
+
 impl Verifier<'_> {
     fn add(&mut self, severity: Severity, kind: ProblemKind, text: impl std::fmt::Display) {
         match severity {
@@ -125,7 +169,9 @@ impl Verifier<'_> {
             return running;
         }
         let copies = images::copies_of(loaded, sdk, sdk.main.stem);
-        if copies.is_empty() && entry.origin == Origin::User {
+        // A toolkit's import library for MSVC may be a stub that loads the DLL at the first call.
+        let may_load_later = self.machine.target.env == "msvc" && sdk.is_toolkit();
+        if copies.is_empty() && entry.origin == Origin::User && !may_load_later {
             let text = format!(
                 "{} is not loaded, so it was not checked: nothing in this program calls it",
                 sdk.title
@@ -148,7 +194,7 @@ impl Verifier<'_> {
         }
         for path in copies {
             running = self.version_of(sdk, path);
-            if let Some((severity, why)) = self.mismatch(entry, running.as_ref()) {
+            if let Some((severity, why)) = entry.mismatch(running.as_ref(), self.minors) {
                 let spell = |version: &Option<Version>| {
                     version
                         .as_ref()
@@ -175,45 +221,13 @@ impl Verifier<'_> {
         asked.or_else(|| Install::around(self.machine, sdk, self.machine.open(path).ok()?).version)
     }
 
-    /// What is wrong with running on version `loaded`, if anything is.
-    fn mismatch(&self, entry: &Entry, loaded: Option<&Version>) -> Option<(Severity, String)> {
-        let requirement = &entry.requirement;
-        let Some(loaded) = loaded else {
-            entry.version.as_ref()?;
-            return Some((Severity::Warning, "it could not be checked".to_owned()));
-        };
-        if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
-            // A build that skipped the checks may not have met its own bounds.
-            let severity = if requirement.is_met_by(entry.version.as_ref()) {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
-            return Some((severity, format!("that does not meet {requirement}")));
-        }
-        let built = entry.version.as_ref()?;
-        let (severity, why) = match (built.release().get(1), loaded.release().get(1)) {
-            _ if built.part(0) != loaded.part(0) => {
-                (Severity::Error, "the major version must be the same")
-            }
-            (Some(built), Some(loaded))
-                if self.minors == Minors::OnlyTheSame && built != loaded =>
-            {
-                (Severity::Error, "the same minor version was demanded")
-            }
-            (Some(built), Some(loaded)) if loaded < built => (
-                requirement.sdk.older_minor,
-                "an older minor version may lack what the program calls",
-            ),
-            (Some(_), None) => (Severity::Warning, "its minor version can't be told"),
-            _ => return None,
-        };
-        Some((severity, why.to_owned()))
-    }
-
     fn check_driver(&mut self, entry: &Entry, toolkit: Option<&Version>, driver: &Driver) {
         let sdk = entry.requirement.sdk;
-        let Some(part) = sdk.extras.iter().find(|part| part.role == Role::Driver) else {
+        let Some(part) = sdk
+            .extras
+            .iter()
+            .find(|part| matches!(part.role, Role::Driver))
+        else {
             return;
         };
         let without_one = if entry.requirement.requires(part.extra) {

@@ -70,6 +70,9 @@ pub(super) static SDK: Sdk = Sdk {
             header: Some("armnn_delegate.hpp"),
             ..Part::PLAIN
         },
+        backend("cpuref", "CpuRef", "_ZN5armnn10RefBackend11GetIdStaticEv"),
+        backend("cpuacc", "CpuAcc", "_ZN5armnn11NeonBackend11GetIdStaticEv"),
+        backend("gpuacc", "GpuAcc", "_ZN5armnn9ClBackend11GetIdStaticEv"),
     ],
     plugins: &[
         Plugin::Backends("armnn{major}/*_backend.so"),
@@ -127,6 +130,15 @@ pub(super) static SDK: Sdk = Sdk {
     ..Sdk::PLAIN
 };
 
+const fn backend(extra: &'static str, stem: &'static str, built_in: &'static str) -> Part {
+    Part {
+        extra,
+        stem,
+        role: Role::Backend { built_in },
+        ..Part::PLAIN
+    }
+}
+
 const fn release(date: [u64; 2], first: [u64; 2], end: [u64; 2]) -> Release {
     Release { date, first, end }
 }
@@ -169,7 +181,11 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
     };
     let is_shipped = debian == Some(12) && query.bounds.matches(&Version::of(&[22, 0, 0]));
     let version_fits = query.present.is_some() || query.bounds.is_any() || is_shipped;
-    let is_packaged = |extra: &&str| ["tflite-parser", "serializer", HEADERS].contains(extra);
+    let is_arm = matches!(query.platform().1, "aarch64" | "arm");
+    let is_packaged = |extra: &&str| match *extra {
+        "cpuacc" | "gpuacc" => is_arm,
+        _ => ["tflite-parser", "serializer", "cpuref", HEADERS].contains(extra),
+    };
     if !version_fits || !query.extras.iter().all(is_packaged) {
         return Vec::new();
     }
@@ -178,8 +194,13 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
         packages.push(Package::any("libarmnntfliteparser-dev"));
     }
     // No package depends on a backend, and no network runs without one. Its name ends in the ABI number.
-    if query.present.is_none() {
-        packages.push(Package::any("libarmnn-cpuref-backend*"));
+    let abi = query
+        .present
+        .map_or("*".to_owned(), |version| version.part(0).to_string());
+    for backend in ["cpuref", "cpuacc", "gpuacc"] {
+        if query.wants(backend) || backend == "cpuref" && query.present.is_none() {
+            packages.push(Package::any(&format!("libarmnn-{backend}-backend{abi}")));
+        }
     }
     packages
 }

@@ -14,6 +14,17 @@ const CUBLAS_LT: Archive = Archive::since(11, &["cublasLt_static"]);
 const JIT_LINK: Archive = Archive::since(12, &["nvJitLink_static"]);
 const PTX_COMPILER: Archive = Archive::since(12, &["nvptxcompiler_static"]);
 
+/// The header for half floats, which the headers of the linear algebra libraries include, needs CCCL.
+pub(super) const NV_TARGET: (&str, &str) = ("cuda_fp16.h", "nv/target");
+
+/// A component whose header leads to these.
+const fn including(header_needs: &'static [(&'static str, &'static str)], part: Part) -> Part {
+    Part {
+        header_needs,
+        ..part
+    }
+}
+
 /// A library of the toolkit that programs link.
 const fn component(
     extra: &'static str,
@@ -51,19 +62,25 @@ pub(super) static SDK: Sdk = Sdk {
             header: Some("cuda.h"),
             ..Part::PLAIN
         },
-        component(
-            "cublas",
-            "cublas",
-            "cublas_v2.h",
-            FOLLOWS_TOOLKIT,
-            &[Archive::required(&["cublas_static"]), CUBLAS_LT, CULIBOS],
+        including(
+            &[NV_TARGET],
+            component(
+                "cublas",
+                "cublas",
+                "cublas_v2.h",
+                FOLLOWS_TOOLKIT,
+                &[Archive::required(&["cublas_static"]), CUBLAS_LT, CULIBOS],
+            ),
         ),
-        component(
-            "cublaslt",
-            "cublasLt",
-            "cublasLt.h",
-            FOLLOWS_TOOLKIT,
-            &[CUBLAS_LT, CULIBOS],
+        including(
+            &[NV_TARGET],
+            component(
+                "cublaslt",
+                "cublasLt",
+                "cublasLt.h",
+                FOLLOWS_TOOLKIT,
+                &[CUBLAS_LT, CULIBOS],
+            ),
         ),
         component(
             "cufft",
@@ -80,35 +97,41 @@ pub(super) static SDK: Sdk = Sdk {
             &[(10, 10), (11, 10), (12, 10), (13, 10)],
             &[Archive::required(&["curand_static"]), CULIBOS],
         ),
-        component(
-            "cusolver",
-            "cusolver",
-            "cusolverDn.h",
-            // CUDA 11 has had both 10 and 11.
-            &[(10, 10), (12, 11), (13, 12)],
-            &[
-                Archive::required(&["cusolver_static"]),
-                Archive::since(11, &["cusolver_lapack_static", "lapack_static"]),
-                Archive::since(12, &["cusolver_metis_static", "metis_static"]),
-                Archive::required(&["cublas_static"]),
-                CUBLAS_LT,
-                Archive::required(&["cusparse_static"]),
-                JIT_LINK,
-                PTX_COMPILER,
-                CULIBOS,
-            ],
+        including(
+            &[NV_TARGET, ("cusolverDn.h", "cublas_v2.h")],
+            component(
+                "cusolver",
+                "cusolver",
+                "cusolverDn.h",
+                // CUDA 11 has had both 10 and 11.
+                &[(10, 10), (12, 11), (13, 12)],
+                &[
+                    Archive::required(&["cusolver_static"]),
+                    Archive::since(11, &["cusolver_lapack_static", "lapack_static"]),
+                    Archive::since(12, &["cusolver_metis_static", "metis_static"]),
+                    Archive::required(&["cublas_static"]),
+                    CUBLAS_LT,
+                    Archive::required(&["cusparse_static"]),
+                    JIT_LINK,
+                    PTX_COMPILER,
+                    CULIBOS,
+                ],
+            ),
         ),
-        component(
-            "cusparse",
-            "cusparse",
-            "cusparse.h",
-            &[(10, 10), (11, 11), (12, 12), (13, 12)],
-            &[
-                Archive::required(&["cusparse_static"]),
-                JIT_LINK,
-                PTX_COMPILER,
-                CULIBOS,
-            ],
+        including(
+            &[NV_TARGET],
+            component(
+                "cusparse",
+                "cusparse",
+                "cusparse.h",
+                &[(10, 10), (11, 11), (12, 12), (13, 12)],
+                &[
+                    Archive::required(&["cusparse_static"]),
+                    JIT_LINK,
+                    PTX_COMPILER,
+                    CULIBOS,
+                ],
+            ),
         ),
         component(
             "nvrtc",
@@ -135,6 +158,22 @@ pub(super) static SDK: Sdk = Sdk {
             FOLLOWS_TOOLKIT,
             &[Archive::required(&["cupti_static"])],
         ),
+        Part {
+            extra: "nvcc",
+            stem: "nvcc",
+            role: Role::Compiler(&nvcc::COMPILER),
+            implies: &[HEADERS],
+            header_needs: &[NV_TARGET],
+            ..Part::PLAIN
+        },
+    ],
+    opens: &[
+        Opened::always("nvrtc", &SDK, "nvrtc-builtins"),
+        // Only CUPTI's profiling calls need these two.
+        Opened::sometimes("cupti", &SDK, "nvperf_host"),
+        Opened::if_present("cupti", &SDK, "nvperf_target"),
+        // It compiles some kernels as it runs, and has others to fall back on.
+        Opened::if_present("cublasLt", &SDK, "nvrtc"),
     ],
     variables: Variables {
         places: &[
@@ -154,6 +193,8 @@ pub(super) static SDK: Sdk = Sdk {
             "cuda_runtime",
             "cu[0-9]*",
             "cuda/[0-9]*",
+            // PyTorch's wheels for Windows have the toolkit's libraries among their own.
+            "torch",
         ],
         lib_dirs: &["targets/*/lib", "extras/CUPTI/lib64"],
         include_dirs: &["include/cccl", "extras/CUPTI/include"],
@@ -161,6 +202,7 @@ pub(super) static SDK: Sdk = Sdk {
             ("nvidia/cuda_runtime", "../cu[a-z]*"),
             ("nvidia/cuda_runtime", "../nvjitlink"),
             ("cuda/[0-9]*", "../../math_libs/{name}"),
+            ("usr/lib/cuda", "../.."),
         ],
         usual: &[
             "/opt/nvidia/hpc_sdk/*/[0-9]*",

@@ -1,6 +1,6 @@
 //! The packages that the CUDA toolkit comes in.
 
-use super::cuda::SDK;
+use super::cuda::{NV_TARGET, SDK};
 use super::{HEADERS, Manager, Package, PackageQuery, Part, STATIC};
 use crate::version::VersionReq;
 
@@ -10,6 +10,9 @@ const NEWEST_PACKAGED: u64 = 13;
 
 /// The CUDA major that a library built on CUDA should be installed for, if it has packages here.
 pub(super) fn major_for(query: &PackageQuery) -> Option<u64> {
+    if !query.is_gpu_platform() {
+        return None;
+    }
     let by_driver = query
         .ceiling_of(&SDK)
         .map(|ceiling| ceiling.min(NEWEST_PACKAGED));
@@ -21,6 +24,9 @@ pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
     let Some((major, release)) = release_for(query) else {
         return Vec::new();
     };
+    if !query.is_gpu_platform() {
+        return Vec::new();
+    }
     let components: Vec<&Part> = query
         .extras
         .iter()
@@ -31,6 +37,9 @@ pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
         // CUDA 13 has no archive of cuFFT without callbacks.
         Manager::Conda if major >= 13 && query.wants(STATIC) && query.wants("cufft") => Vec::new(),
         Manager::Conda => conda(query, major, release, &components),
+        Manager::Apt { .. } if query.present.is_some() && query.wants("nvcc") => {
+            vec![Package::any("nvidia-cuda-toolkit")]
+        }
         Manager::Apt { .. } if query.present.is_some() => vec![Package::any("nvidia-cuda-dev")],
         Manager::Apt { .. } => Vec::new(),
     }
@@ -38,7 +47,15 @@ pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
 
 /// The major to install, and the bounds on the releases of it whose packages have all that is wanted.
 fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
-    let is_allowed = |major: &u64| query.bounds.overlaps(&VersionReq::series(&[*major]));
+    // Before 13, the compiler's wheel has only the assembler.
+    let first_major = if query.manager == Manager::Pip && query.wants("nvcc") {
+        13
+    } else {
+        0
+    };
+    let is_allowed = |major: &u64| {
+        *major >= first_major && query.bounds.overlaps(&VersionReq::series(&[*major]))
+    };
     let major = match query.present {
         Some(version) => version.part(0),
         None if query.major_of(&SDK).is_some() => major_for(query).filter(is_allowed)?,
@@ -47,7 +64,7 @@ fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
             .chain(PACKAGED)
             .find(is_allowed)?,
     };
-    if !PACKAGED.contains(&major) {
+    if !PACKAGED.contains(&major) || major < first_major {
         return None;
     }
     let release = match query.present {
@@ -96,6 +113,11 @@ fn conda(
     };
     let mut packages = vec![Package::new("cuda-version", release)];
     for part in [&SDK.main].iter().chain(components) {
+        if part.extra == "nvcc" {
+            packages.push(Package::any("cuda-nvcc-impl"));
+            packages.push(package("crt", "dev"));
+            continue;
+        }
         let archives = if query.wants(STATIC) {
             part.archives
         } else {
@@ -112,7 +134,18 @@ fn conda(
     if query.wants(HEADERS) {
         packages.push(package("crt", "dev"));
     }
+    if needs_cccl(query, components) {
+        packages.push(Package::any(&format!("cuda-cccl_{platform}")));
+    }
     packages
+}
+
+fn needs_cccl(query: &PackageQuery, components: &[&Part]) -> bool {
+    let compiles = query.wants(HEADERS) || query.wants("nvcc");
+    let is_included = components
+        .iter()
+        .any(|part| part.header_needs.contains(&NV_TARGET));
+    query.missing_headers.contains(&NV_TARGET.1) || compiles && is_included
 }
 
 fn wheels(
@@ -121,7 +154,12 @@ fn wheels(
     release: &VersionReq,
     components: &[&Part],
 ) -> Vec<Package> {
-    if query.wants("driver") || query.wants(STATIC) && !components.is_empty() {
+    let has_libraries = components.iter().any(|part| !part.archives.is_empty());
+    if query.wants(STATIC) && has_libraries {
+        return Vec::new();
+    }
+    // No wheel has the driver, or a stub of it.
+    if query.wants("driver") && (query.present.is_some() || query.ceiling.is_none()) {
         return Vec::new();
     }
     // From CUDA 13 on, the names no longer carry the major.
@@ -133,17 +171,29 @@ fn wheels(
     if query.present.is_none() {
         packages.push(wheel("cuda-runtime", release.clone()));
     }
-    if query.wants(HEADERS) {
+    if query.wants(HEADERS) || query.wants("nvcc") {
         let with_crt = if major >= 13 { "cuda-crt" } else { "cuda-nvcc" };
         packages.push(wheel(with_crt, release.clone()));
     }
-    for part in components {
+    if needs_cccl(query, components) {
+        // From 13 on, its minor numbers are its own.
+        let bounds = if major >= 13 && !query.wants("nvcc") {
+            VersionReq::major(major)
+        } else {
+            release.clone()
+        };
+        packages.push(wheel("cuda-cccl", bounds));
+    }
+    if query.wants("nvcc") {
+        packages.push(wheel("nvvm", release.clone()));
+    }
+    for part in components.iter().filter(|part| part.extra != "driver") {
         let own_major = part
             .number_in(major)
             .map(VersionReq::major)
             .unwrap_or_default();
         packages.push(match part.extra {
-            "nvrtc" | "cupti" => wheel(&format!("cuda-{}", part.extra), release.clone()),
+            "nvrtc" | "cupti" | "nvcc" => wheel(&format!("cuda-{}", part.extra), release.clone()),
             "cublaslt" => wheel("cublas", own_major),
             extra => wheel(extra, own_major),
         });

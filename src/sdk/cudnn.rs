@@ -14,7 +14,24 @@ pub(super) static SDK: Sdk = Sdk {
         stem: "cudnn",
         entry_point: Some("cudnnGetVersion"),
         header: Some("cudnn.h"),
-        archives: &[Archive::required(&["cudnn_static"])],
+        // From 8.3 on, each sub-library has an archive, and registers its kernels from constructors.
+        archives: &[
+            Archive::required(&[
+                "cudnn_static",
+                "cudnn_graph_static",
+                "cudnn_ops_infer_static",
+            ]),
+            Archive::optional_whole(&["cudnn_graph_static", "cudnn_ops_infer_static"]),
+            Archive::optional_whole(&["cudnn_ops_static", "cudnn_ops_train_static"]),
+            Archive::optional_whole(&["cudnn_cnn_static", "cudnn_cnn_infer_static"]),
+            Archive::optional_whole(&["cudnn_cnn_train_static"]),
+            Archive::optional_whole(&["cudnn_adv_static", "cudnn_adv_infer_static"]),
+            Archive::optional_whole(&["cudnn_adv_train_static"]),
+            Archive::optional_whole(&["cudnn_heuristic_static"]),
+            Archive::optional_whole(&["cudnn_engines_precompiled_static"]),
+            Archive::optional_whole(&["cudnn_engines_runtime_compiled_static"]),
+            Archive::optional_whole(&["cudnn_engines_tensor_ir_static"]),
+        ],
         ..Part::PLAIN
     },
     plugins: &[
@@ -35,13 +52,30 @@ pub(super) static SDK: Sdk = Sdk {
         sub_library("cudnn_engines_tensor_ir", &[]),
         sub_library("cudnn_ext", &[]),
     ],
+    opens: &[
+        Opened::sometimes("cudnn_engines_precompiled", &cuda::SDK, "cublasLt"),
+        Opened::sometimes("cudnn_engines_precompiled", &cuda::SDK, "nvrtc"),
+        Opened::if_present("cudnn_adv", &cuda::SDK, "cublasLt"),
+        Opened::if_present("cudnn_graph", &cuda::SDK, "nvrtc"),
+        Opened::sometimes("cudnn_ops_infer", &cuda::SDK, "cublas"),
+        Opened::sometimes("cudnn_ops_infer", &cuda::SDK, "cublasLt"),
+        Opened::if_present("cudnn_ops_infer", &cuda::SDK, "nvrtc"),
+        Opened {
+            demand: |version, target| {
+                let has_no_zlib = VersionReq::between(&[8, 3], &[8, 9, 4])
+                    .overlaps(&VersionReq::series(version.release()));
+                Demand::sometimes_if(target.os == "windows" && has_no_zlib)
+            },
+            ..Opened::sometimes("cudnn_cnn_infer", &SDK, "zlibwapi")
+        },
+    ],
     variables: Variables {
         places: &["CUDNN_PATH", "CUDNN_HOME", "CUDNN_LIBRARY"],
         includes: &["CUDNN_INCLUDE_DIR"],
         ..Variables::PLAIN
     },
     layout: Layout {
-        homes: &["nvidia/cudnn", "cudnn*", "v[0-9]*"],
+        homes: &["nvidia/cudnn", "cudnn*", "v[0-9]*", "torch"],
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA/CUDNN"],
         pkg_config: &["cudnn"],
@@ -69,6 +103,8 @@ pub(super) static SDK: Sdk = Sdk {
         macros: &[&["CUDNN_MAJOR", "CUDNN_MINOR", "CUDNN_PATCHLEVEL"]],
         wheel: "nvidia_cudnn",
         toolkit_marks: &["_cuda", "_cu"],
+        toolkit_libraries: &["cudnn_adv", "cudnn_ops_infer", "cudnn_engines_precompiled"],
+        toolkit_texts: &["libcublasLt.so.", "cublasLt64_"],
         ..Versions::PLAIN
     },
     built_on: Some(&cuda::SDK),

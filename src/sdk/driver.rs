@@ -15,6 +15,8 @@ pub(crate) struct Driver {
     pub(crate) dll: &'static str,
     /// How the names of its other libraries start.
     pub(crate) family: &'static str,
+    /// Whether a symbol is named like one of its libraries'.
+    pub(crate) has_symbol: fn(&str) -> bool,
     /// Folders beyond the loader's own where it is installed.
     pub(crate) places: &'static [&'static str],
     /// The folder, below the toolkit's libraries, of stubs: they have every symbol and no code.
@@ -61,6 +63,11 @@ pub(crate) fn is_driver_library(name: &str) -> bool {
             || name.eq_ignore_ascii_case(driver.dll)
             || name.starts_with(driver.family)
     })
+}
+
+/// Whether a symbol of this name comes with some driver.
+pub(crate) fn is_driver_symbol(name: &str) -> bool {
+    drivers().any(|driver| (driver.has_symbol)(name))
 }
 
 /// Whether `dir` has stubs for linking. Only the folder's name gives them away.

@@ -5,9 +5,15 @@ mod cuda;
 mod cuda_packages;
 mod cudnn;
 mod driver;
+mod libtorch;
+pub(crate) mod models;
 mod names;
+mod nccl;
+mod nvcc;
 mod nvidia_driver;
 mod onnxruntime;
+mod opened;
+mod openvino;
 mod packages;
 mod parts;
 mod table;
@@ -17,6 +23,7 @@ pub(crate) mod test_toolkit;
 
 pub(crate) use driver::*;
 pub(crate) use names::*;
+pub(crate) use opened::*;
 pub(crate) use packages::*;
 pub(crate) use parts::*;
 pub(crate) use table::*;
@@ -28,6 +35,9 @@ pub(crate) static ALL: &[&Sdk] = &[
     &cuda::SDK,
     &cudnn::SDK,
     &tensorrt::SDK,
+    &libtorch::SDK,
+    &openvino::SDK,
+    &nccl::SDK,
     #[cfg(test)]
     &test_toolkit::TOOLKIT,
     #[cfg(test)]

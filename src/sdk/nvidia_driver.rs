@@ -11,6 +11,10 @@ pub(super) static DRIVER: Driver = Driver {
     soname: "libcuda.so.1",
     dll: "nvcuda.dll",
     family: "libnvidia-",
+    has_symbol: |name| {
+        let after = name.strip_prefix("cu").or(name.strip_prefix("nvml"));
+        after.is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    },
     // A toolkit's `compat` folder is left out: it works only with some GPUs.
     places: &[
         "/usr/lib/wsl/lib",

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use super::*;
+use crate::target::Target;
 use crate::version::{Version, VersionReq};
 
 pub(super) static SDK: Sdk = Sdk {
@@ -20,9 +21,8 @@ pub(super) static SDK: Sdk = Sdk {
             extra: "cuda",
             stem: "onnxruntime_providers_cuda",
             built_on: Some(&cuda::SDK),
-            // Some providers list cuDNN as a dependency; that of 1.32 does not.
             role: Role::Provider {
-                opens: &[&cudnn::SDK],
+                built_with: Some("OrtSessionOptionsAppendExecutionProvider_CUDA"),
             },
             ..Part::PLAIN
         },
@@ -30,7 +30,11 @@ pub(super) static SDK: Sdk = Sdk {
             extra: "tensorrt",
             stem: "onnxruntime_providers_tensorrt",
             built_on: Some(&cuda::SDK),
-            role: Role::Provider { opens: &[] },
+            role: Role::Provider {
+                built_with: Some("OrtSessionOptionsAppendExecutionProvider_Tensorrt"),
+            },
+            // It leaves to that provider whatever TensorRT can't run, and takes its memory from it.
+            implies: &["cuda"],
             ..Part::PLAIN
         },
     ],
@@ -38,6 +42,24 @@ pub(super) static SDK: Sdk = Sdk {
         stem: "onnxruntime_providers_shared",
         symbol: "Provider_GetHost",
     }],
+    // Until 1.28 the provider lists the first two as dependencies.
+    opens: &[
+        Opened {
+            number: Some(9),
+            demand: from_1_28,
+            ..Opened::sometimes("onnxruntime_providers_cuda", &cudnn::SDK, "cudnn")
+        },
+        Opened {
+            demand: from_1_28,
+            ..Opened::sometimes("onnxruntime_providers_cuda", &cuda::SDK, "cufft")
+        },
+        Opened::if_present("onnxruntime_providers_cuda", &cuda::SDK, "nvrtc"),
+        Opened::if_present(
+            "onnxruntime_providers_tensorrt",
+            &tensorrt::SDK,
+            "nvinfer_plugin",
+        ),
+    ],
     variables: Variables {
         places: &[
             "ORT_LIB_PATH",
@@ -75,13 +97,14 @@ pub(super) static SDK: Sdk = Sdk {
             ),
             (
                 "onnxruntime_pybind11_state*",
-                "it is a wheel with only the Python module; wheels have the library from 1.19 on",
+                "it is a wheel with only the Python module; wheels have the library from 1.19 on, and for macOS from 1.20",
             ),
         ],
         ..Layout::PLAIN
     },
     headers: Headers {
         with_version: &["onnxruntime_c_api.h"],
+        come_with: "its release archives on GitHub and conda's onnxruntime-cpp, and no wheel",
         ..Headers::PLAIN
     },
     versions: Versions {
@@ -109,14 +132,19 @@ pub(super) static SDK: Sdk = Sdk {
             oldest: &[13, 4],
         },
         HostFloor {
-            since: [1, 21],
+            since: [1, 20],
             of: Platform::MacOs,
             oldest: &[13, 3],
         },
         HostFloor {
-            since: [1, 16],
+            since: [1, 17],
             of: Platform::Glibc,
             oldest: &[2, 28],
+        },
+        HostFloor {
+            since: [1, 16],
+            of: Platform::Glibc,
+            oldest: &[2, 17],
         },
         HostFloor {
             since: [1, 15],
@@ -128,6 +156,10 @@ pub(super) static SDK: Sdk = Sdk {
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/onnxruntime.c")),
     ..Sdk::PLAIN
 };
+
+fn from_1_28(version: &Version, _: &Target) -> Demand {
+    Demand::sometimes_if(*version >= Version::of(&[1, 28]))
+}
 
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
     #[repr(C)]
@@ -164,7 +196,8 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
 }
 
 fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
-    if query.wants(HEADERS) {
+    // The wheels have no headers, and no import library for MSVC.
+    if query.wants(HEADERS) || query.target.env == "msvc" && query.is_for_linking {
         return None;
     }
     let package = if wants_gpu {
@@ -173,29 +206,45 @@ fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
         Package::new("onnxruntime", query.bounds.clone())
     };
     // Older wheels have only the Python module.
-    package
-        .bounds
-        .intersect(&VersionReq::at_least(&[1, 19]))
-        .ok()?;
+    let with_library = match query.platform() {
+        ("macos", "x86_64") => VersionReq::between(&[1, 20], &[1, 24]),
+        ("macos", _) => VersionReq::at_least(&[1, 20]),
+        (_, "x86_64" | "aarch64") => VersionReq::at_least(&[1, 19]),
+        _ => return None,
+    };
+    package.bounds.intersect(&with_library).ok()?;
     Some(package)
 }
 
 fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
-    let built_for_toolkit = match cuda_packages::major_for(query)? {
-        12 => VersionReq::between(&[1, 19], &[1, 27]),
-        13 => VersionReq::at_least(&[1, 27]),
+    let for_cuda_13 = VersionReq::at_least(&[1, 27]);
+    let is_free = query.toolkit.is_none() && query.ceiling.is_none();
+    let major = cuda_packages::major_for(query)?;
+    let built_for_toolkit = match major {
+        // Wheels for Arm start with those for CUDA 13.
+        12 if query.platform().1 == "aarch64" && is_free => for_cuda_13,
+        12 if query.platform().1 == "x86_64" => VersionReq::between(&[1, 19], &[1, 27]),
+        13 => for_cuda_13,
         _ => return None,
     };
     let bounds = match query.bounds.intersect(&built_for_toolkit) {
         Ok(bounds) => bounds,
         // With no CUDA and no driver to match, whichever build the bounds allow will do.
-        Err(_) if query.toolkit.is_none() && query.ceiling.is_none() => query.bounds.clone(),
+        Err(_) if is_free && query.platform().1 == "x86_64" => query.bounds.clone(),
         Err(_) => return None,
     };
-    let name = if query.toolkit.is_some() {
-        "onnxruntime-gpu"
-    } else {
+    // The wheel's own extras bring CUDA and cuDNN, but 1.21 is the first that has them, and those of
+    // 1.27.0 name packages that don't exist. Without them, the next message names what is missing.
+    let has_extras = [
+        VersionReq::between(&[1, 21], &[1, 27]),
+        VersionReq::at_least(&[1, 27, 1]),
+    ];
+    let name = if query.toolkit.is_none()
+        && has_extras.iter().any(|releases| releases.overlaps(&bounds))
+    {
         "onnxruntime-gpu[cuda,cudnn]"
+    } else {
+        "onnxruntime-gpu"
     };
     Some(Package {
         replaces: Some("onnxruntime"),

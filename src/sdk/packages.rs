@@ -19,9 +19,13 @@ pub(crate) enum Manager {
 pub(crate) struct PackageQuery<'a> {
     pub(crate) manager: Manager,
     pub(crate) target: &'a Target,
+    /// Whether a program is to be linked against the packages, and not only to load them.
+    pub(crate) is_for_linking: bool,
     /// The version of the install that only lacks `extras`; `None` if the SDK itself is wanted too.
     pub(crate) present: Option<&'a Version>,
     pub(crate) extras: &'a [&'static str],
+    /// The headers that an install has been found to lack.
+    pub(crate) missing_headers: &'a [&'static str],
     pub(crate) bounds: &'a VersionReq,
     /// The toolkit that is there, or that another library was built for.
     pub(crate) toolkit: Option<ToolkitMajor>,
@@ -44,6 +48,14 @@ impl PackageQuery<'_> {
         Some(self.ceiling.filter(|known| known.toolkit == toolkit)?.major)
     }
 
+    /// Whether the target is one that GPU packages are built for.
+    pub(super) fn is_gpu_platform(&self) -> bool {
+        matches!(
+            self.platform(),
+            ("linux", "x86_64" | "aarch64") | ("windows", "x86_64")
+        )
+    }
+
     /// Rust's `target_os` and `target_arch`.
     pub(super) fn platform(&self) -> (&'static str, &'static str) {
         (self.target.os, self.target.architecture.cpu)
@@ -57,6 +69,8 @@ pub(crate) struct Package {
     pub(crate) bounds: VersionReq,
     /// A package that owns the same files, and must go first.
     pub(crate) replaces: Option<&'static str>,
+    /// Whether its libraries need those of the packages that it depends on.
+    pub(crate) needs_dependencies: bool,
 }
 
 impl Package {
@@ -65,6 +79,14 @@ impl Package {
             name: name.to_owned(),
             bounds,
             replaces: None,
+            needs_dependencies: name.contains('['),
+        }
+    }
+
+    pub(super) fn with_dependencies(name: &str, bounds: VersionReq) -> Self {
+        Package {
+            needs_dependencies: true,
+            ..Package::new(name, bounds)
         }
     }
 

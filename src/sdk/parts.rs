@@ -16,6 +16,10 @@ pub(crate) struct Part {
     pub(crate) entry_point: Option<&'static str>,
     /// The header that declares it.
     pub(crate) header: Option<&'static str>,
+    /// As `Headers::needs`, for what only this part's header leads to.
+    pub(crate) header_needs: &'static [(&'static str, &'static str)],
+    /// Other extras that it is of no use without.
+    pub(crate) implies: &'static [&'static str],
     /// For a toolkit's library: each major version of the toolkit, with the number in the SONAME.
     pub(crate) numbers: &'static [(u64, u64)],
     /// What static linking takes, in link order. The first is the library itself.
@@ -23,14 +27,37 @@ pub(crate) struct Part {
 }
 
 /// How a program comes to use a part.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Role {
     /// The program links it.
     Linked,
-    /// The main library opens it, from its own folder. It may in turn open these SDKs by name.
-    Provider { opens: &'static [&'static Sdk] },
+    /// The main library opens it, from its own folder. Only a main library that was built for it
+    /// exports `built_with`.
+    Provider { built_with: Option<&'static str> },
+    /// One of the SDK's `Plugin::Backends`, whose file has the stem in its name; or a part of the main
+    /// library, which then exports `built_in`.
+    Backend { built_in: &'static str },
+    /// A program in the install's `bin` folder.
+    Compiler(&'static KernelCompiler),
     /// It belongs to the machine that runs the program; a stub will do for linking.
     Driver,
+}
+
+/// A toolkit's compiler for the code that runs on its device.
+pub(crate) struct KernelCompiler {
+    /// The variable that tells the `cc` crate which one to run.
+    pub(crate) variable: &'static str,
+    /// A file in its prefix that has it look for `helper` in the same prefix.
+    pub(crate) profile: &'static str,
+    /// A program that it runs, and that comes in a package of its own.
+    pub(crate) helper: &'static str,
+    /// The text in the program that its version comes after.
+    pub(crate) version_after: &'static str,
+    /// The arguments with which a host compiler fails to preprocess if this one would reject it.
+    pub(crate) host_check: &'static [&'static str],
+    /// Makes a build use it.
+    #[cfg(feature = "link")]
+    pub(crate) configure: fn(&mut cc::Build),
 }
 
 /// A static library.
@@ -67,6 +94,8 @@ pub(crate) enum Plugin {
     /// Files below a library folder that the program points the SDK at. `{major}` is filled in.
     /// The SDK does without one that can't load.
     Backends(&'static str),
+    /// By its stem, a provider that most programs use. It is shipped if it is there.
+    Usual(&'static str),
 }
 
 impl Part {
@@ -78,6 +107,8 @@ impl Part {
         built_on: None,
         entry_point: None,
         header: None,
+        header_needs: &[],
+        implies: &[],
         numbers: &[],
         archives: &[],
     };
@@ -127,6 +158,14 @@ impl Archive {
         }
     }
 
+    /// Whole, if it is there.
+    pub(super) const fn optional_whole(stems: &'static [&'static str]) -> Self {
+        Archive {
+            objects: Objects::All,
+            ..Archive::optional(stems)
+        }
+    }
+
     pub(super) const fn whole(stems: &'static [&'static str]) -> Self {
         Archive {
             objects: Objects::All,
@@ -140,7 +179,7 @@ impl Plugin {
     pub(crate) fn stem(&self) -> Option<&'static str> {
         match self {
             Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some(stem),
-            Plugin::Backends(_) => None,
+            Plugin::Backends(_) | Plugin::Usual(_) => None,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
-use super::{Driver, Package, PackageQuery, Part, Plugin, names};
+use super::{Driver, Opened, Package, PackageQuery, Part, Plugin, names};
 use crate::version::{Release, Version};
 
 /// All that is known about one SDK.
@@ -21,8 +21,12 @@ pub(crate) struct Sdk {
     pub(crate) also_linked: &'static [Part],
     /// The libraries that a requirement may ask for.
     pub(crate) extras: &'static [Part],
+    /// A provider's stem, and another that it has on some CPUs.
+    pub(crate) other_stems: &'static [(&'static str, &'static str)],
     /// The libraries that the main one opens while it runs.
     pub(crate) plugins: &'static [Plugin],
+    /// What its libraries open by name, beyond `plugins`.
+    pub(crate) opens: &'static [Opened],
     /// The variables that other tools read for it.
     pub(crate) variables: Variables,
     /// Where its files lie.
@@ -41,6 +45,8 @@ pub(crate) struct Sdk {
     pub(crate) archive_is_c: bool,
     /// What `verify` makes of a loaded minor version that is older than the build's.
     pub(crate) older_minor: Severity,
+    /// Whether a program runs only on the very minor version that it was built against.
+    pub(crate) needs_same_minor: bool,
     /// The oldest hosts that its makers support, newest release first.
     pub(crate) host_floors: &'static [HostFloor],
     /// The packages that answer a query; none where they are not known.
@@ -79,6 +85,8 @@ pub(crate) struct Layout {
     pub(crate) lib_dirs: &'static [&'static str],
     /// More library folders, for a Windows target only.
     pub(crate) windows_dirs: &'static [&'static str],
+    /// Below the main library's folder, where else it looks for its providers.
+    pub(crate) provider_dirs: &'static [&'static str],
     /// Below its prefix, the include folders other than `include`.
     pub(crate) include_dirs: &'static [&'static str],
     /// A prefix that ends in the first pattern has more of the same install at the second, where
@@ -110,6 +118,8 @@ pub(crate) struct Headers {
     pub(crate) along: &'static [&'static str],
     /// The C++ standard for a version, if the API is C++.
     pub(crate) cxx: Option<fn(Option<&Version>) -> &'static str>,
+    /// Where to get them, if the usual packages have none.
+    pub(crate) come_with: &'static str,
     /// The macros that code must be compiled with.
     pub(crate) defines: &'static [Define],
 }
@@ -118,8 +128,10 @@ pub(crate) struct Headers {
 pub(crate) struct Define {
     /// The macro's name.
     pub(crate) name: &'static str,
-    /// Its value, given a test of whether one of the SDK's linked libraries exports a symbol.
-    pub(crate) value: fn(exports: &dyn Fn(&str) -> bool) -> &'static str,
+    /// The stem of the linked library that tells its value.
+    pub(crate) library: &'static str,
+    /// Its value, given the names that this library exports.
+    pub(crate) value: fn(exports: &[String]) -> &'static str,
 }
 
 /// How to tell an install's version from its files.
@@ -144,6 +156,11 @@ pub(crate) struct Versions {
     pub(crate) wheel: &'static str,
     /// In a wheel's or an archive's name, what comes before the toolkit's major number.
     pub(crate) toolkit_marks: &'static [&'static str],
+    /// Among the constants of these libraries, the cheapest to read first, the toolkit's major number
+    /// comes after one of `toolkit_texts`.
+    pub(crate) toolkit_libraries: &'static [&'static str],
+    /// See `toolkit_libraries`.
+    pub(crate) toolkit_texts: &'static [&'static str],
     /// Oldest first, if releases are named by date and the files are not.
     pub(crate) releases: &'static [Release],
 }
@@ -168,7 +185,8 @@ pub(crate) enum Platform {
 
 /// A program that calls an SDK and prints its answer.
 pub(crate) struct SmokeTest {
-    /// C, or C++ if the SDK's API is.
+    /// C, or C++ if the SDK's API is. It is compiled with `WITH_<EXTRA>` defined for each extra, and
+    /// its arguments are the SDK's plugin folders.
     pub(crate) source: &'static str,
     /// Whether it includes the SDK's headers. If not, it declares what it calls.
     pub(crate) needs_headers: bool,
@@ -182,6 +200,7 @@ impl Sdk {
         also_linked: &[],
         extras: &[],
         plugins: &[],
+        opens: &[],
         variables: Variables::PLAIN,
         layout: Layout::PLAIN,
         headers: Headers::PLAIN,
@@ -191,10 +210,29 @@ impl Sdk {
         ask: None,
         archive_is_c: false,
         older_minor: Severity::Error,
+        needs_same_minor: false,
+        other_stems: &[],
         host_floors: &[],
         packages: |_| Vec::new(),
         smoke_test: SmokeTest::without_headers(""),
     };
+}
+
+impl Define {
+    /// Which of libstdc++'s two kinds of string the library was built with.
+    pub(super) const fn string_abi(library: &'static str) -> Define {
+        Define {
+            name: "_GLIBCXX_USE_CXX11_ABI",
+            library,
+            value: |exports| {
+                if exports.iter().any(|name| name.contains("__cxx11")) {
+                    "1"
+                } else {
+                    "0"
+                }
+            },
+        }
+    }
 }
 
 impl Variables {
@@ -211,6 +249,7 @@ impl Layout {
         homes: &[],
         lib_dirs: &[],
         windows_dirs: &[],
+        provider_dirs: &[],
         include_dirs: &[],
         siblings: &[],
         usual: &[],
@@ -229,6 +268,7 @@ impl Headers {
         needs: &[],
         along: &[],
         cxx: None,
+        come_with: "",
         defines: &[],
     };
 }
@@ -245,6 +285,8 @@ impl Versions {
         files: &[],
         wheel: "",
         toolkit_marks: &[],
+        toolkit_libraries: &[],
+        toolkit_texts: &[],
         releases: &[],
     };
 }

@@ -27,12 +27,50 @@ pub(super) static SDK: Sdk = Sdk {
             ..Part::PLAIN
         },
     ],
+    opens: &[
+        // Only building an engine takes it; running one doesn't. From 10.14 on, each kind of GPU has its own.
+        Opened {
+            demand: |version, _| Demand::sometimes_if(*version < Version::of(&[10, 14])),
+            ..Opened::sometimes("nvinfer", &SDK, "nvinfer_builder_resource")
+        },
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_ptx"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm75"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm80"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm86"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm89"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm90"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm100"),
+        Opened::if_present("nvinfer", &SDK, "nvinfer_builder_resource_sm120"),
+        // These supply more kernels to choose from, where a program turns them on.
+        Opened::if_present("nvinfer", &cuda::SDK, "cublas"),
+        Opened::if_present("nvinfer", &cuda::SDK, "cublasLt"),
+        Opened {
+            number: Some(8),
+            ..Opened::if_present("nvinfer", &cudnn::SDK, "cudnn")
+        },
+    ],
     variables: Variables {
         places: &["TENSORRT_HOME"],
         ..Variables::PLAIN
     },
     layout: Layout {
-        homes: &["TensorRT-*[!o]", "tensorrt_libs"],
+        homes: &[
+            "TensorRT-*[!o]",
+            "tensorrt_libs",
+            "tensorrt",
+            "tensorrt_lean_libs",
+            "tensorrt_dispatch_libs",
+        ],
+        traces: &[
+            (
+                "*nvinfer_lean[._]*",
+                "it is the lean runtime, which can't build an engine, and runs only those built for it",
+            ),
+            (
+                "*nvinfer_dispatch[._]*",
+                "it is the dispatch runtime, which only loads a lean one",
+            ),
+        ],
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA*/TensorRT*"],
         pkg_config: &["nvinfer", "tensorrt"],
@@ -49,6 +87,7 @@ pub(super) static SDK: Sdk = Sdk {
             ("NvInferRuntimeCommon.h", "cuda_runtime_api.h"),
         ],
         cxx: Some(|_| "c++17"),
+        come_with: "NVIDIA's archives and apt's libnvinfer-dev, and no wheel",
         ..Headers::PLAIN
     },
     versions: Versions {

@@ -32,7 +32,14 @@ pub(crate) static NETWORKS: Sdk = Sdk {
     headers: Headers {
         defines: &[Define {
             name: "ACMENN_WIDE",
-            value: |exports| if exports("wide") { "1" } else { "0" },
+            library: "acmenn",
+            value: |exports| {
+                if exports.iter().any(|name| name == "wide") {
+                    "1"
+                } else {
+                    "0"
+                }
+            },
         }],
         ..Headers::PLAIN
     },
@@ -58,6 +65,7 @@ static DRIVER: Driver = Driver {
     title: "Acme driver",
     soname: "libacmedrv.so.1",
     dll: "acmedrv.dll",
+    has_symbol: |_| false,
     family: "libacmedrv-",
     places: &[],
     stub_dir: "shims",

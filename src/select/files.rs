@@ -1,7 +1,7 @@
 //! The libraries that a request takes from an install.
 
-use super::{FileUse, SdkFile, Selected};
-use crate::inspect::SymbolTable;
+use super::{FileUse, SdkFile, Selected, compiler};
+
 use crate::install::layout::Folders;
 use crate::install::{Install, usable};
 use crate::machine::Machine;
@@ -13,12 +13,12 @@ use crate::target::{Format, Kind};
 use crate::text::{file_name, push_new};
 
 /// Adds to one `Selected` the files of one install.
-struct Picker<'a> {
-    machine: &'a Machine,
-    install: &'a Install,
+pub(super) struct Picker<'a> {
+    pub(super) machine: &'a Machine,
+    pub(super) install: &'a Install,
     /// The path that the main library is loaded by. Providers must lie in that folder.
-    main: Location,
-    selected: &'a mut Selected,
+    pub(super) main: Location,
+    pub(super) selected: &'a mut Selected,
 }
 
 /// Fills in the files for the main library and these extras, and the faults of any that is missing.
@@ -45,7 +45,9 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
             Role::Linked if kind == Kind::Archive => picker.add_archives(part),
             Role::Linked if part.stem == sdk.main.stem => picker.add_main(),
             Role::Linked => picker.add_linked(part),
-            Role::Provider { .. } => picker.add_provider(part),
+            Role::Provider { built_with } => picker.add_provider(part, built_with),
+            Role::Compiler(compiler) => compiler::select(picker.selected, part, compiler),
+            Role::Backend { .. } => {}
         }
     }
     for plugin in sdk.plugins {
@@ -56,6 +58,12 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
             Plugin::SubLibrary { .. } => {}
             Plugin::Bridge { stem, symbol } => picker.add_bridge(stem, symbol),
             Plugin::Backends(pattern) => picker.add_backends(pattern),
+            Plugin::Usual(stem) => picker.add_usual(stem),
+        }
+    }
+    for part in extras {
+        if let Role::Backend { built_in } = part.role {
+            picker.require_backend(part, built_in);
         }
     }
     if machine.target.format() == Format::Pe {
@@ -78,7 +86,13 @@ fn main_location(machine: &Machine, install: &Install, extras: &[&Part]) -> Loca
 }
 
 impl Picker<'_> {
-    fn add_at(&mut self, stem: &'static str, file_use: FileUse, file: File, location: Location) {
+    pub(super) fn add_at(
+        &mut self,
+        stem: &'static str,
+        file_use: FileUse,
+        file: File,
+        location: Location,
+    ) {
         // Of an archive that several parts need, the last mention is the one that counts.
         self.selected
             .files
@@ -92,7 +106,7 @@ impl Picker<'_> {
         });
     }
 
-    fn add(&mut self, stem: &'static str, file_use: FileUse, file: File) {
+    pub(super) fn add(&mut self, stem: &'static str, file_use: FileUse, file: File) {
         let location = match file_use {
             FileUse::Linked | FileUse::SubLibrary => self.machine.location(&file),
             _ => Location {
@@ -104,7 +118,7 @@ impl Picker<'_> {
     }
 
     /// Records that `part` lacks its library `stem`. `unfit` are files that belong to another release.
-    fn missing(&mut self, part: &Part, stem: &str, kind: Kind, unfit: Vec<String>) {
+    pub(super) fn missing(&mut self, part: &Part, stem: &str, kind: Kind, unfit: Vec<String>) {
         let extra = if kind == Kind::Archive && part.extra.is_empty() {
             STATIC
         } else {
@@ -118,6 +132,26 @@ impl Picker<'_> {
     }
 
     fn add_main(&mut self) {
+        let (sdk, main) = (self.install.sdk, &self.install.main);
+        if let Some(function) = sdk
+            .main
+            .entry_point
+            .filter(|function| self.main_exports(function) == Some(false))
+        {
+            // One that calls itself by the SDK's name may be a stand-in that its program knows how to use.
+            let is_named_so = main.binary.name.is_some()
+                && sdk.parse_name(&main.own_name(), sdk.main.stem).is_some();
+            let list = if is_named_so {
+                &mut self.selected.doubts
+            } else {
+                &mut self.selected.faults
+            };
+            list.push(Reason::NoEntryPoint {
+                file: main.path.clone(),
+                sdk,
+                function,
+            });
+        }
         self.add_at(
             self.install.sdk.main.stem,
             FileUse::Linked,
@@ -134,23 +168,13 @@ impl Picker<'_> {
         self.add_best(part, FileUse::Linked, files);
     }
 
-    fn add_provider(&mut self, part: &Part) {
-        self.add_best(part, FileUse::Provider, self.beside_main(part.stem));
-    }
-
-    /// The shared libraries called `stem` in the folder that the main library is loaded from.
-    fn beside_main(&self, stem: &str) -> Vec<Result<File, Reason>> {
-        let named = Folders::of(self.machine, self.install.sdk).named(&self.main.dir, stem);
-        let shared = named
-            .into_iter()
-            .filter(|(_, name)| name.kind == Kind::Shared);
-        shared
-            .map(|(path, _)| usable(self.machine, &path, Kind::Shared))
-            .collect()
-    }
-
     /// Of the files that are named like `part`, adds the first that belongs with the main library.
-    fn add_best(&mut self, part: &Part, file_use: FileUse, found: Vec<Result<File, Reason>>) {
+    pub(super) fn add_best(
+        &mut self,
+        part: &Part,
+        file_use: FileUse,
+        found: Vec<Result<File, Reason>>,
+    ) {
         let install = self.install;
         let (mut files, mut foreign, mut first_fault) = (Vec::new(), Vec::new(), None);
         for file in found {
@@ -261,72 +285,6 @@ impl Picker<'_> {
         match file {
             Some(file) => self.add(part.stem, FileUse::Driver, file),
             None => self.missing(part, part.stem, kind, Vec::new()),
-        }
-    }
-
-    fn add_sub_library(&mut self, stem: &'static str, majors: &[u64]) {
-        let (install, major) = (self.install, self.install.major());
-        let is_of_this_major = |file: &File| {
-            install
-                .number_of(file, stem)
-                .is_none_or(|number| Some(number) == major)
-        };
-        if let Some(file) = install
-            .files(self.machine, stem, Kind::Shared)
-            .flatten()
-            .find(is_of_this_major)
-        {
-            self.add(stem, FileUse::SubLibrary, file);
-        } else if major.is_some_and(|major| majors.contains(&major)) {
-            self.selected.missing_sub_libraries.push(stem);
-        }
-    }
-
-    /// Adds the library through which providers reach the main one, if there are providers.
-    fn add_bridge(&mut self, stem: &'static str, symbol: &str) {
-        let Some(first_provider) = self
-            .selected
-            .files
-            .iter()
-            .position(|file| file.file_use == FileUse::Provider)
-        else {
-            return;
-        };
-        let imports_symbol = |provider: &SdkFile| {
-            let binary = &provider.file.binary;
-            let imports = SymbolTable::open(&provider.file.path)
-                .and_then(|mut table| table.imports(binary, &|floor| floor.is_none()));
-            imports
-                .unwrap_or_default()
-                .iter()
-                .any(|import| import.name == symbol)
-        };
-        if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
-            self.add(stem, FileUse::Provider, file);
-            // It is opened before the providers.
-            self.selected.files[first_provider..].rotate_right(1);
-        } else if self
-            .selected
-            .files_used_as(FileUse::Provider)
-            .any(imports_symbol)
-        {
-            self.missing(&self.install.sdk.main, stem, Kind::Shared, Vec::new());
-        }
-    }
-
-    fn add_backends(&mut self, pattern: &str) {
-        let pattern = pattern.replace(
-            "{major}",
-            &self.install.major().unwrap_or_default().to_string(),
-        );
-        let mut paths = self.machine.glob(&self.main.dir, &pattern);
-        if paths.is_empty() {
-            paths = self.machine.glob(self.install.main.dir(), &pattern);
-        }
-        for path in paths {
-            if let Ok(file) = usable(self.machine, &path, Kind::Shared) {
-                self.add("", FileUse::Backend, file);
-            }
         }
     }
 

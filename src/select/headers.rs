@@ -14,7 +14,7 @@ use crate::text::push_new;
 /// Fills in the include folders and defines for the main library and these extras.
 pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {
     let install = selected.install.clone();
-    let is_required = selected.request.requirement.requires(HEADERS);
+    let is_required = selected.request.needs(HEADERS);
     // Where nothing is compiled against them, wrong headers are simply not reported.
     let must_be_right = is_required || selected.request.purpose != Purpose::Load;
     if let Some(fault) = &install.header_fault {
@@ -96,7 +96,12 @@ fn include_dirs<'a>(
             }),
         }
     }
-    for &(included_by, header) in sdk.headers.needs {
+    for &(included_by, header) in sdk
+        .headers
+        .needs
+        .iter()
+        .chain(extras.iter().flat_map(|part| part.header_needs))
+    {
         let is_included = || {
             holding(install, included_by)
                 .is_some_and(|dir| header::includes(&below(dir, included_by), header))
@@ -110,11 +115,14 @@ fn include_dirs<'a>(
                     included_by,
                 })
             }
-            None => selected.missing_headers.push(Reason::MissingHeader {
-                sdk,
-                header,
-                included_by: Some(included_by),
-            }),
+            None => push_new(
+                &mut selected.missing_headers,
+                Reason::MissingHeader {
+                    sdk,
+                    header,
+                    included_by: Some(included_by),
+                },
+            ),
         }
     }
     for along in sdk.headers.along {
@@ -138,14 +146,17 @@ fn include_dirs<'a>(
 }
 
 fn defines(machine: &Machine, selected: &Selected) -> Vec<(&'static str, &'static str)> {
-    let exports = |symbol: &str| {
-        let mut linked = selected.files_used_as(FileUse::Linked);
-        linked.any(|linked| {
-            inspect::has_export(&linked.file.path, &machine.target, symbol) == Some(true)
-        })
-    };
-    let defines = selected.sdk().headers.defines.iter();
+    let mut defines = Vec::new();
+    for define in selected.sdk().headers.defines {
+        let library = selected
+            .files_used_as(FileUse::Linked)
+            .find(|linked| linked.stem == define.library);
+        if let Some(Ok(exports)) =
+            library.map(|library| inspect::exports(&library.file.path, &machine.target))
+        {
+            let names: Vec<String> = exports.into_iter().map(|export| export.name).collect();
+            defines.push((define.name, (define.value)(&names)));
+        }
+    }
     defines
-        .map(|define| (define.name, (define.value)(&exports)))
-        .collect()
 }

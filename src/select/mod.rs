@@ -1,8 +1,10 @@
 //! From an install and a request to the files that a program will use.
 
 mod blame;
+mod compiler;
 mod files;
 mod headers;
+mod plugins;
 mod request;
 
 use std::path::PathBuf;
@@ -13,7 +15,9 @@ use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::location::Location;
 use crate::reason::Reason;
-use crate::sdk::{HEADERS, Objects, Part, STATIC, Sdk, SdkLibraryName, is_driver_library};
+use crate::sdk::{
+    HEADERS, KernelCompiler, Objects, Part, STATIC, Sdk, SdkLibraryName, is_driver_library,
+};
 use crate::target::Kind;
 pub(crate) use blame::Blame;
 pub(crate) use request::{Checks, Leniency, LinkOptions, Origin, Purpose, Request, RunPath};
@@ -37,7 +41,11 @@ pub(crate) struct Selected {
     pub(crate) needs: Vec<SdkLibraryName>,
     /// The stems of the sub-libraries that it should have and doesn't.
     pub(crate) missing_sub_libraries: Vec<&'static str>,
+    /// The toolkit's compiler, if it was asked for.
+    pub(crate) compiler: Option<(PathBuf, &'static KernelCompiler)>,
     pub(crate) faults: Vec<Reason>,
+    /// What is doubtful about its files, but no reason to refuse them.
+    pub(crate) doubts: Vec<Reason>,
 }
 
 /// A header of an SDK's toolkit, and the SDK's own header that includes it.
@@ -82,7 +90,7 @@ impl Selected {
         let parts: Vec<&Part> = sdk
             .extras
             .iter()
-            .filter(|part| requirement.requires(part.extra))
+            .filter(|part| request.needs(part.extra))
             .collect();
         let mut selected = Selected {
             install: install.clone(),
@@ -96,6 +104,8 @@ impl Selected {
             needs: Vec::new(),
             missing_sub_libraries: Vec::new(),
             faults: Vec::new(),
+            doubts: Vec::new(),
+            compiler: None,
         };
         if request.kind() == Kind::Archive {
             selected.extras.push(STATIC);

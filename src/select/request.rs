@@ -140,6 +140,14 @@ impl Request {
         self.origin == Origin::User
     }
 
+    /// Whether it requires `extra`, or another extra that is of no use without that one.
+    pub(crate) fn needs(&self, extra: &'static str) -> bool {
+        let mut parts = self.sdk().extras.iter();
+        self.requirement.requires(extra)
+            || parts
+                .any(|part| part.implies.contains(&extra) && self.requirement.requires(part.extra))
+    }
+
     /// The form that the main library must have.
     pub(crate) fn kind(&self) -> Kind {
         if self.requirement.requires(STATIC) {

@@ -17,18 +17,16 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::inspect::model::ModelFile;
 use crate::install::catalog::{Catalog, Lookup, Reach};
 use crate::install::{Candidate, Install};
 use crate::loader::LoadPlan;
 use crate::loader::rules::Asker;
 use crate::machine::Machine;
 use crate::machine::disk::site_packages;
-
 use crate::problem::Problem;
-
 use crate::select::{Request, Selected};
 use crate::sources::Sources;
-
 use crate::text::push_new;
 pub(crate) use choose::Unmet;
 pub(crate) use review::{Refusal, Review};
@@ -37,6 +35,18 @@ pub(crate) use selection::{Selection, Warning};
 /// The caller's own checks: what they have against the member at an index of a selection.
 pub(crate) type Check<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;
 
+/// The switch that lets a build go on, as far as the linker, when nothing fits.
+pub(crate) const DEFER: &str = "MLFIND_DEFER";
+
+/// What follows if nothing fits.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OnFailure {
+    /// The build or the program stops, and the next one searches again.
+    Stops,
+    /// The build script succeeds, and Cargo keeps its result.
+    BuildGoesOn,
+}
+
 /// Chooses for one call, on one machine.
 pub(crate) struct Solver<'a> {
     pub(crate) machine: &'a Machine,
@@ -44,6 +54,9 @@ pub(crate) struct Solver<'a> {
     pub(crate) check: Option<Check<'a>>,
     /// The run path that earlier calls have emitted, and that can only be added to.
     pub(crate) earlier_run_path: Vec<PathBuf>,
+    /// The models whose bounds the requests have been given.
+    pub(crate) models: Vec<ModelFile>,
+    pub(crate) on_failure: OnFailure,
     /// For each install, what each request has made of it.
     selected: RefCell<HashMap<*const Install, Vec<Arc<Selected>>>>,
 }
@@ -54,6 +67,8 @@ impl<'a> Solver<'a> {
             machine,
             catalog: Catalog::new(machine, sources),
             check: None,
+            models: Vec::new(),
+            on_failure: OnFailure::Stops,
             earlier_run_path: Vec::new(),
             selected: RefCell::default(),
         }
@@ -102,7 +117,11 @@ impl<'a> Solver<'a> {
         let sdk = request.sdk();
         let mut beside = Vec::new();
         for member in set {
-            if sdk.built_on == Some(member.sdk()) || member.depends_on(sdk) {
+            let opens_it = member.sdk().opens.iter().any(|row| row.sdk == sdk);
+            if sdk.built_on == Some(member.sdk())
+                || member.depends_on(sdk)
+                || opens_it && !request.is_users()
+            {
                 beside.extend(
                     self.places_around(member)
                         .into_iter()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Selection, Solver};
 use crate::install::catalog::Reach;
-use crate::sdk::{HEADERS, Role, STATIC};
+use crate::sdk::{HEADERS, STATIC};
 use crate::select::{Purpose, Request};
 
 /// `selection` with each optional extra and dependency that it can have.
@@ -21,7 +21,12 @@ pub(super) fn add(solver: &Solver, selection: Arc<Selection>) -> Arc<Selection> 
         if member.borrowed_header.is_some() && member.request.purpose != Purpose::Load {
             growing.try_extra(index, HEADERS, Reach::BuildWithoutTools);
         }
+    }
+    // An SDK that is added may open another in turn.
+    let mut index = 0;
+    while index < growing.selection.members.len() {
         growing.try_opened_sdks(index);
+        index += 1;
     }
     growing.selection
 }
@@ -46,24 +51,36 @@ impl Growing<'_> {
         self.try_requests(&requests, reach);
     }
 
-    /// Tries to add the SDKs that a member's providers open by name.
+    /// Tries to add the SDKs whose libraries a member opens by name. One that has none of those is not kept.
     fn try_opened_sdks(&mut self, member: usize) {
-        let member = self.selection.members[member].clone();
-        for part in member
-            .sdk()
-            .extras
-            .iter()
-            .filter(|part| member.has(part.extra))
-        {
-            let Role::Provider { opens } = part.role else {
+        let owner = self.selection.members[member].sdk();
+        let mut tried = Vec::new();
+        for row in owner.opens {
+            let libraries = &self.selection.load_plan.libraries;
+            let has_opener = libraries
+                .iter()
+                .any(|library| owner.parse_name(&library.location.name, row.by).is_some());
+            if !has_opener || self.selection.position(row.sdk).is_some() || tried.contains(&row.sdk)
+            {
                 continue;
+            }
+            tried.push(row.sdk);
+            let (before, mut requests) = (self.selection.clone(), self.selection.settled());
+            requests.push(Request::dependency(row.sdk));
+            self.try_requests(&requests, Reach::BuildWithoutTools);
+            let is_opened = |name: &str| {
+                owner.opens.iter().any(|other| {
+                    other.sdk == row.sdk && row.sdk.parse_name(name, other.stem).is_some()
+                })
             };
-            for sdk in opens {
-                if self.selection.position(sdk).is_none() {
-                    let mut requests = self.selection.settled();
-                    requests.push(Request::dependency(sdk));
-                    self.try_requests(&requests, Reach::BuildWithoutTools);
-                }
+            if !self
+                .selection
+                .load_plan
+                .libraries
+                .iter()
+                .any(|library| is_opened(&library.location.name))
+            {
+                self.selection = before;
             }
         }
     }

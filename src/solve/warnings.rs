@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::{Selection, Solver, Warning};
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
+use crate::machine::project::DOT_VENV;
 use crate::machine::{Machine, disk};
 use crate::problem::{Problem, ProblemKind};
 use crate::reason::Reason;
-use crate::sdk::{DriverVersion, Sdk, Severity};
-use crate::select::{Request, Selected};
+use crate::sdk::{DriverVersion, Sdk, Severity, holds_stubs};
+use crate::select::{FileUse, Request, Selected};
 use crate::sources::{Source, variables};
 use crate::target::Kind;
 use crate::text::show;
@@ -24,6 +25,15 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         let mut reasons = disagreeing_variables(machine, selected);
         reasons.extend(missing_sub_libraries(solver, selected));
         reasons.extend(old_driver(machine, selected));
+        reasons.extend(older_driver_library(machine, selected));
+        reasons.extend(only_a_stub(selected));
+        reasons.extend(hidden_venv(solver, selected));
+        let doubts = solver
+            .models
+            .iter()
+            .filter_map(|model| model.doubt(selected.sdk(), selected.install.version.as_ref()?));
+        reasons.extend(doubts.map(|text| Reason::other(ProblemKind::Version, text)));
+        reasons.extend_from_slice(&selected.doubts);
         warnings.extend(reasons.into_iter().map(|reason| Warning { member, reason }));
     }
     Arc::make_mut(selection).warnings.extend(warnings);
@@ -61,6 +71,65 @@ fn old_driver(machine: &Machine, selected: &Selected) -> Option<Reason> {
         &installed,
     )?;
     Some(Reason::Other(problem))
+}
+
+/// A toolkit's own copy of the driver's library serves only a kernel module that is older than itself.
+fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let driver = selected.sdk().driver?;
+    let module = machine.kernel_module(driver)?;
+    let library = machine.driver_library(driver)?;
+    let own =
+        (driver.from_text)(&library.file_name()).filter(|own| own.part(0) < module.part(0))?;
+    let text = format!(
+        "the loader takes {} ({own}), which can't work with the newer {} {module}; take its folder off the loader's path",
+        show(&library.path),
+        driver.title
+    );
+    Some(Reason::other(ProblemKind::Driver, text))
+}
+
+/// A member's `.venv` comes before its workspace's, so another member may get another release.
+fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
+    let install = &selected.install;
+    if install.label != DOT_VENV {
+        return None;
+    }
+    let environments = solver.machine.environments();
+    environments
+        .iter()
+        .filter(|environment| environment.label == DOT_VENV)
+        .nth(1)?;
+    let mut warning = None;
+    solver.each_candidate(
+        &selected.request,
+        &[],
+        Reach::BuildWithoutTools,
+        &mut |candidate| match &candidate.install {
+            Ok(other) if other.label == DOT_VENV && other.version != install.version => {
+                let text = format!(
+                    "{} is used, but another .venv of this workspace has {}; keep one, at its root",
+                    install.describe(),
+                    other.describe()
+                );
+                warning = Some(Reason::other(ProblemKind::Conflict, text));
+                ControlFlow::Break(())
+            }
+            _ => ControlFlow::Continue(()),
+        },
+    );
+    warning
+}
+
+fn only_a_stub(selected: &Selected) -> Option<Reason> {
+    let stub = selected
+        .files_used_as(FileUse::Driver)
+        .find(|driver| holds_stubs(driver.file.dir()))?;
+    let text = format!(
+        "{} is only a stub: a program that calls it starts only where the {} is installed",
+        show(&stub.file.path),
+        selected.sdk().driver?.title
+    );
+    Some(Reason::other(ProblemKind::Driver, text))
 }
 
 /// A warning for each of the SDK's variables that names another install than the deciding one.

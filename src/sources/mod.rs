@@ -4,6 +4,7 @@ mod beside;
 mod compiler;
 mod environments;
 mod pkg_config;
+mod running;
 mod tools;
 mod usual;
 pub(crate) mod variables;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 
 use crate::machine::{Machine, typed};
 use crate::sdk::Sdk;
+pub(crate) use running::Running;
 
 /// A kind of place to look in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,10 +22,14 @@ pub(crate) enum Source {
     Variable,
     /// The folders given to `Finder::root`, and the installs that dependencies have linked.
     Root,
+    /// What a running program has loaded already.
+    Process,
     /// The active Python and conda environments, and the package's `.venv`.
     Environment,
     /// Beside another SDK, or beside what a variable names.
     Beside,
+    /// Around a running program.
+    Program,
     /// What the tools on `PATH` imply.
     Path,
     PkgConfig,
@@ -31,6 +37,8 @@ pub(crate) enum Source {
     Compiler,
     /// The loader's path, and where installers put things.
     System,
+    /// The project's other environments, which nobody has activated.
+    Project,
 }
 
 /// What a caller adds to the places that are always searched.
@@ -40,6 +48,8 @@ pub(crate) struct Sources {
     pub(crate) roots: Vec<PathBuf>,
     /// The main libraries that other crates of the same program have linked.
     pub(crate) linked_by_dependencies: Vec<(&'static Sdk, PathBuf)>,
+    /// Empty, unless a program is searching for its own use.
+    pub(crate) running: Running,
 }
 
 /// Places among which the newest fitting install wins.
@@ -69,12 +79,15 @@ impl Source {
     pub(crate) const ALL: &[Source] = &[
         Source::Variable,
         Source::Root,
+        Source::Process,
         Source::Environment,
         Source::Beside,
+        Source::Program,
         Source::Path,
         Source::PkgConfig,
         Source::Compiler,
         Source::System,
+        Source::Project,
     ];
 
     /// As `Library::source` and the probe's JSON have it.
@@ -82,7 +95,9 @@ impl Source {
         match self {
             Source::Variable => "variable",
             Source::Root => "root",
-            Source::Environment => "environment",
+            Source::Process => "process",
+            Source::Environment | Source::Project => "environment",
+            Source::Program => "program",
             Source::Beside => "beside",
             Source::Path => "path",
             Source::PkgConfig => "pkg-config",
@@ -97,7 +112,7 @@ impl Source {
 
     /// Whether someone pointed at its places, so that one with no library deserves a word.
     pub(crate) fn is_explicit(self) -> bool {
-        matches!(self, Source::Variable | Source::Root)
+        matches!(self, Source::Variable | Source::Root | Source::Process)
     }
 }
 
@@ -144,6 +159,15 @@ impl Sources {
             Source::PkgConfig => pkg_config::batches(machine, sdk),
             Source::Compiler => compiler::batches(machine),
             Source::System => usual::batches(machine, sdk),
+            Source::Process => self.running.held(sdk),
+            Source::Program => self.running.around_program(machine),
+            Source::Project => {
+                let all = [
+                    machine.project_environments().to_vec(),
+                    self.running.environments(machine),
+                ];
+                environments::batches(source, all.concat())
+            }
         }
     }
 }

@@ -44,7 +44,9 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 
 #[cfg(feature = "link")]
 fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
-    use crate::machine::process::{PATIENCE, in_background};
+    use std::process::Command;
+
+    use crate::machine::process::{self, MOST_OUTPUT, PATIENCE, in_background};
 
     let mut modules: Vec<String> = files
         .iter()
@@ -61,10 +63,27 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
                 .map(|name| name.to_string()),
         );
     }
-    for watched in ["PKG_CONFIG", "PKG_CONFIG_ALLOW_CROSS"] {
-        machine.env.first_scoped(watched, &machine.target);
-    }
+    machine
+        .env
+        .first_scoped("PKG_CONFIG_ALLOW_CROSS", &machine.target);
+    let program = machine
+        .env
+        .first_scoped("PKG_CONFIG", &machine.target)
+        .unwrap_or_else(|| "pkg-config".into());
     for module in modules {
+        // The `pkg-config` crate would wait, and read, without limit. So the tool must first pass here.
+        match process::ask(
+            Command::new(&program).args(["--libs", "--cflags", &module]),
+            PATIENCE,
+        ) {
+            Ok(output)
+                if output.failure.is_none()
+                    && (output.stdout.len() + output.stderr.len()) < MOST_OUTPUT as usize => {}
+            Err(why) if why == process::no_answer(PATIENCE) => {
+                return machine.note(format!("pkg-config {why}"));
+            }
+            _ => continue,
+        }
         let answer = in_background(Box::new(move || {
             let library = pkg_config::Config::new()
                 .cargo_metadata(false)

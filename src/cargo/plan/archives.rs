@@ -1,6 +1,8 @@
 //! Static libraries, and what they leave to the program.
 
-use super::{LibKind, Planner};
+use super::{Content, LibKind, Planner};
+use crate::inspect::archive;
+use crate::machine::disk::File;
 use crate::sdk::Objects;
 use crate::select::{FileUse, SdkFile, Selected};
 use crate::target::Format;
@@ -17,9 +19,11 @@ fn archive_count(member: &Selected) -> usize {
 impl Planner<'_> {
     pub(super) fn add_archive(&mut self, archive: &SdkFile, objects: Objects) {
         let is_msvc = self.target.env == "msvc";
-        let name = self.stage_link(
-            &archive.file.path,
-            if is_msvc { ".lib" } else { ".a" },
+        let (path, ending) = (&archive.file.path, if is_msvc { ".lib" } else { ".a" });
+        let name = self.stage(
+            path,
+            self.archive_content(&archive.file),
+            ending,
             archive.stem,
         );
         // Named again at the end, it serves a shim that the build script compiles later.
@@ -27,6 +31,24 @@ impl Planner<'_> {
             self.push_args(&[&format!("-l{name}")]);
         }
         self.push_lib(LibKind::Archive(objects), &name);
+    }
+
+    /// What stands for an archive in the folder that the linker searches.
+    fn archive_content(&self, archive: &File) -> Content {
+        let path = archive.path.clone();
+        // A linker looks for the objects of a thin archive from where it has found that.
+        if archive.binary.is_thin {
+            return Content::Bytes(format!("INPUT(\"{}\")\n", path.display()).into_bytes());
+        }
+        let edits = match self.target.format() {
+            Format::Elf => archive::constructor_edits(&path).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        if edits.is_empty() {
+            Content::LinkTo(path)
+        } else {
+            Content::Edited(path, edits)
+        }
     }
 
     /// The C++ runtime and the parts of the C library that the archives call.

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use super::package::Audience;
 use crate::error::Error;
+use crate::inspect::Edit;
 use crate::machine::env::Env;
 use crate::sdk::Objects;
 use crate::select::{FileUse, RunPath, SdkFile};
@@ -47,6 +48,8 @@ pub(super) enum Content {
     /// A link to a file, or to another name in the same folder.
     LinkTo(PathBuf),
     Bytes(Vec<u8>),
+    /// A copy of a file, with some bytes changed.
+    Edited(PathBuf, Vec<Edit>),
 }
 
 /// A library for rustc to link.
@@ -196,9 +199,20 @@ impl Planner<'_> {
     /// Stages a link to the library at `path`, for every program, and returns the name to link it by.
     /// It also gets the plain name `stem`, so that another crate's `-l` finds the same file.
     fn stage_link(&mut self, path: &Path, ending: &str, stem: &str) -> String {
+        self.stage(path, Content::LinkTo(path.to_owned()), ending, stem)
+    }
+
+    /// As `stage_link`, with `content` in place of the library at `path`.
+    fn stage(&mut self, path: &Path, content: Content, ending: &str, stem: &str) -> String {
         let name = private_name(path);
-        for name in [&name, stem] {
-            let file = (staged_name(name, ending), Content::LinkTo(path.to_owned()));
+        let alias = match &content {
+            Content::Edited(..) => Content::LinkTo(staged_name(&name, ending).into()),
+            _ => content.clone(),
+        };
+        for file in [
+            (staged_name(&name, ending), content),
+            (staged_name(stem, ending), alias),
+        ] {
             if self.serves_dependents {
                 self.plan.files_for_dependents.push(file.clone());
             }

@@ -1,5 +1,6 @@
 //! ELF, read as the loader reads it: through the program headers.
 
+pub(super) mod objects;
 pub(super) mod symbols;
 mod versions;
 
@@ -10,7 +11,7 @@ use object::elf::{
 use object::{Endianness, U32, U64};
 
 use super::reader::{LIMIT, Reader, name_at, table};
-use super::{Binary, Fault, Floor, Read};
+use super::{Binary, Fault, Floor, NOTE_OWNER, Read, Span};
 use crate::target::{Architecture, Format, Kind, UNKNOWN};
 
 /// The bit of `e_flags` for 32-bit Arm code that passes floats in integer registers.
@@ -33,13 +34,6 @@ use each;
 
 fn wide(word: impl Into<u64>) -> u64 {
     word.into()
-}
-
-/// A part of a file.
-#[derive(Clone, Copy, Default)]
-struct Span {
-    offset: u64,
-    size: u64,
 }
 
 /// What the file's header says.
@@ -72,6 +66,8 @@ struct Section {
     span: Span,
     /// For a table of symbols, the index of the section with their names.
     link: usize,
+    /// For a table of symbols, how many are local. For relocations, the section that they apply to.
+    info: usize,
 }
 
 /// The CPU in an ELF header, whose start is the same for both word sizes.
@@ -156,6 +152,7 @@ impl Header {
                 kind: section.sh_type.get(endian),
                 span: Span { offset: wide(section.sh_offset.get(endian)), size: wide(section.sh_size.get(endian)) },
                 link: section.sh_link.get(endian) as usize,
+                info: section.sh_info.get(endian) as usize,
             });
         });
         Ok(sections)
@@ -240,6 +237,50 @@ pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
         return Err(Fault::NotALibrary);
     }
     binary(reader, outline)
+}
+
+/// Reads a program or a shared library, and the contents of mlfind's notes in it.
+pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
+    let outline = outline(reader)?;
+    let mut notes = Vec::new();
+    for span in &outline.notes {
+        let bytes = reader.bytes(span.offset, span.size)?;
+        let mut rest = bytes.as_slice();
+        while let [name_size, size, _, ..] = table::<U32<Endianness>>(rest) {
+            let [name_size, size] =
+                [name_size, size].map(|size| size.get(outline.header.endian) as usize);
+            let start = name_size.saturating_add(15) & !3;
+            let Some(contents) = rest.get(start..start.saturating_add(size)) else {
+                break;
+            };
+            if rest[12..12 + name_size] == *NOTE_OWNER {
+                notes.push(contents.to_vec());
+            }
+            rest = rest
+                .get((start + size).next_multiple_of(4)..)
+                .unwrap_or_default();
+        }
+    }
+    // A static program has nothing more to tell.
+    if outline.dynamic.is_empty() {
+        return Ok((outline.header.binary, notes));
+    }
+    Ok((binary(reader, outline)?, notes))
+}
+
+/// Where the section of this name is.
+pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
+    let header = header(reader)?;
+    let sections = header.sections(reader)?;
+    let names = sections
+        .get(header.section_names)
+        .ok_or(Fault::Corrupt)?
+        .span;
+    let names = reader.bytes(names.offset, names.size)?;
+    let section = sections
+        .iter()
+        .find(|section| name_at(&names, section.name).is_some_and(|own| own == name));
+    Ok(section.map(|section| section.span))
 }
 
 fn binary(reader: &mut Reader, outline: Outline) -> Read<Binary> {

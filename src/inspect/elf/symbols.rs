@@ -15,6 +15,7 @@ const HIDDEN: u16 = 0x8000;
 const FIRST_VERSION: u16 = 2;
 
 /// A symbol that a library needs from another.
+#[derive(Clone)]
 pub(crate) struct Import {
     pub(crate) name: String,
     /// The version that it asks for, as an index into the library's `floors`.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use mlfind::{Host, Library, Outcome};
 
-use crate::Findings;
+use super::Findings;
 
 const WIDTH: usize = 100;
 const BOLD: u8 = 1;
@@ -21,7 +21,7 @@ struct Table {
     colour: bool,
 }
 
-pub(crate) fn render(findings: &Findings, all: bool) -> String {
+pub(super) fn render(findings: &Findings, all: bool) -> String {
     let colour = std::io::stdout().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut table = Table {

@@ -1,12 +1,14 @@
 //! Chooses a file for every name that the selected libraries ask for, breadth first as glibc does.
 
+mod opened;
+
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::graph::{Fault, Graph, Link, LinkKind, Node, Root};
 use super::rules::{self, Asker};
-use super::{NeededSdk, Program, Provenance, floors};
+use super::{NeededSdk, Program, Provenance, floors, stacks, symbols};
 use crate::install::usable;
 use crate::machine::Machine;
 use crate::machine::disk::{File, below, is_there};
@@ -15,7 +17,7 @@ use crate::reason::Reason;
 use crate::sdk::{SdkLibraryName, is_driver_library};
 use crate::select::{Blame, FileUse, SdkFile};
 use crate::sources::variables;
-use crate::target::Kind;
+use crate::target::{Format, Kind};
 use crate::text::{base_name, push_new};
 
 const MOST_DEPTH: usize = 128;
@@ -64,10 +66,17 @@ pub(super) fn walk(program: Program, passed_over: &[PathBuf]) -> Result<Graph, N
     };
     walk.add_roots()?;
     walk.retry_unfound()?;
+    walk.add_opened()?;
+    walk.retry_unfound()?;
     for (user, needed) in std::mem::take(&mut walk.unfound) {
         walk.report_missing(user, &needed);
     }
-    Ok(walk.graph)
+    let mut graph = walk.graph;
+    if program.machine.target.format() == Format::Elf {
+        graph.faults.extend(symbols::faults(program, &graph));
+        graph.faults.extend(stacks::faults(program, &graph));
+    }
+    Ok(graph)
 }
 
 impl Walk<'_> {
@@ -376,7 +385,11 @@ impl Walk<'_> {
                 }
             }
             Step::Environments => {
-                for environment in machine.environments() {
+                for environment in machine
+                    .environments()
+                    .iter()
+                    .chain(machine.project_environments())
+                {
                     dirs.extend(["lib", "Library/bin"].map(|dir| below(&environment.prefix, dir)));
                 }
                 dirs.extend(machine.loader_path());

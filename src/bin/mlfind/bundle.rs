@@ -5,14 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use mlfind::Library;
-
-pub(crate) fn copy(libraries: &[&Library], dir: &Path, show: &dyn Fn(&str)) -> Result<(), String> {
+/// Copies each file into `dir`, under the name that it comes with. No file there is replaced.
+pub(super) fn copy(
+    wanted: Vec<(&str, &Path)>,
+    dir: &Path,
+    show: &dyn Fn(&str),
+) -> Result<(), String> {
     let failed =
         |path: &Path, error: io::Error| format!("can't bundle {}: {error}", path.display());
     // Nothing is copied until all is known to have a place.
     let mut files = BTreeMap::new();
-    for (name, source) in libraries.iter().flat_map(|library| library.runtime_files()) {
+    for (name, source) in wanted {
         let place = dir.join(name);
         let mut rival = files.insert(name, source);
         if rival.is_none() && place.symlink_metadata().is_ok() {

@@ -5,26 +5,30 @@ use std::path::PathBuf;
 
 use mlfind::Requirement;
 
-use crate::pins;
+use super::pins;
 
-pub(crate) const HELP: &str = "\
+pub(super) const HELP: &str = "\
 Explains what mlfind finds on this machine.
 
-Usage: probe [OPTIONS] [REQUIREMENT]...
+Usage: mlfind [OPTIONS] [REQUIREMENT]...
+       mlfind --program FILE [--bundle DIR] [--json]
+   or, in a checkout: cargo run --example probe -- ...
 
 With no requirement, it surveys the machine and every SDK. A requirement is written as for pip,
-in quotes for the shell: 'onnxruntime[cuda]>=1.20'. The SDKs are armnn, onnxruntime, cuda, cudnn
-and tensorrt.
+in quotes for the shell: 'onnxruntime[cuda]>=1.20'. The SDKs are armnn, onnxruntime, cuda, cudnn,
+tensorrt, libtorch, openvino and nccl.
 
 Options:
   -r FILE           Read requirements from FILE, one a line; # starts a comment
-  --target TRIPLE   Find libraries for another Rust target
+    --model FILE      Require what this model needs; may be repeated
+  --program FILE    Tell whether a built program will start here, without running it
+  --target TRIPLE    Find libraries for another Rust target
   --all             Show every install, not only the one that wins
   --json            Print JSON
   --freeze          Print pins of what was found, for -r on another machine
   --check           Compile, link and run a tiny program for each SDK
   --keep DIR        With --check, leave the sources and commands in DIR
-  --bundle DIR      Copy what a program needs at run time into DIR
+  --bundle DIR      Copy what a program needs at run time into DIR; with --program, that too
   -h, --help        Print this
 
 Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement.
@@ -32,20 +36,22 @@ Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requi
 
 /// What the command line asks for.
 #[derive(Default)]
-pub(crate) struct Options {
+pub(super) struct Options {
     /// `None` asks for a survey.
-    pub(crate) requirements: Option<Vec<String>>,
-    pub(crate) target: Option<String>,
-    pub(crate) all: bool,
-    pub(crate) format: Format,
-    pub(crate) check: bool,
-    pub(crate) keep: Option<PathBuf>,
-    pub(crate) bundle: Option<PathBuf>,
+    pub(super) requirements: Option<Vec<String>>,
+    pub(super) target: Option<String>,
+    pub(super) all: bool,
+    pub(super) format: Format,
+    pub(super) check: bool,
+    pub(super) keep: Option<PathBuf>,
+    pub(super) bundle: Option<PathBuf>,
+    pub(super) models: Vec<PathBuf>,
+    pub(super) program: Option<PathBuf>,
 }
 
 /// What goes to standard output.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Format {
+pub(super) enum Format {
     #[default]
     Table,
     Json,
@@ -61,12 +67,20 @@ impl Options {
         Ok(())
     }
 
+    pub(super) fn is_survey(&self) -> bool {
+        self.requirements.is_none() && self.models.is_empty()
+    }
+
     /// Refuses options that make no sense together.
     fn validate(&self) -> Result<(), &'static str> {
         if self.keep.is_some() && !self.check {
             Err("--keep goes with --check")
-        } else if self.bundle.is_some() && self.requirements.is_none() {
-            Err("--bundle needs the requirements that the program links")
+        } else if self.program.is_some()
+            && (!self.is_survey() || self.check || self.all || self.format == Format::Pins)
+        {
+            Err("--program goes only with --bundle, --json and --target")
+        } else if self.bundle.is_some() && self.is_survey() && self.program.is_none() {
+            Err("--bundle needs the requirements that the program links, or --program")
         } else {
             Ok(())
         }
@@ -74,7 +88,7 @@ impl Options {
 }
 
 /// Reads the command line. `None` asks for help.
-pub(crate) fn parse() -> Result<Option<Options>, String> {
+pub(super) fn parse() -> Result<Option<Options>, String> {
     let mut options = Options::default();
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
@@ -107,6 +121,8 @@ pub(crate) fn parse() -> Result<Option<Options>, String> {
             "--check" => options.check = true,
             "--keep" => options.keep = Some(value()?.into()),
             "--bundle" => options.bundle = Some(value()?.into()),
+            "--model" => options.models.push(value()?.into()),
+            "--program" => options.program = Some(value()?.into()),
             "--target" => options.target = Some(value()?.to_string_lossy().into_owned()),
             "-r" => options
                 .requirements

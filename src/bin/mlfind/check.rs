@@ -6,10 +6,10 @@ use std::{fs, io, thread};
 use mlfind::Library;
 
 /// What a check's program answered, or why the check failed.
-pub(crate) type Check = Result<String, String>;
+pub(super) type Check = Result<String, String>;
 
 /// One result for each library, in their order; each is shown as it arrives.
-pub(crate) fn run(
+pub(super) fn run(
     libraries: &[&Library],
     keep: Option<&Path>,
     show: &(dyn Fn(&str) + Sync),

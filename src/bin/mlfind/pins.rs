@@ -6,19 +6,33 @@ use std::path::Path;
 
 use mlfind::{Library, Requirement};
 
-use crate::Findings;
+use super::Findings;
 
 const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
 
+/// What a `--freeze` that fails prints. The shell has made the file already, and an empty one would pass.
+pub(super) const FAILED: &str = "--freeze failed, so this file has no pins\n";
+
 /// The requirements in a file, each of which parses.
-pub(crate) fn read(path: &Path) -> Result<Vec<String>, String> {
-    let (name, mut text) = (path.display(), String::new());
+pub(super) fn read(path: &Path) -> Result<Vec<String>, String> {
+    let (name, mut bytes) = (path.display(), Vec::new());
     let read =
-        File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text));
+        File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| format!("can't read {name}: {error}"))? as u64 > LARGEST_FILE {
         return Err(format!("{name} is over the limit of 1 MB"));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| {
+        format!(
+            "{name} is not valid UTF-8; save it as that. Windows PowerShell's `>` writes UTF-16: \
+             use `| Out-File -Encoding utf8 FILE` instead"
+        )
+    })?;
+    if text.trim() == FAILED.trim() {
+        return Err(format!(
+            "{name} has no pins: the --freeze that wrote it failed"
+        ));
     }
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let format = text
@@ -42,7 +56,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<String>, String> {
 }
 
 /// A file of requirements that only these versions and extras meet.
-pub(crate) fn freeze(findings: &Findings) -> String {
+pub(super) fn freeze(findings: &Findings) -> String {
     let mut text = format!("{HEADING}{FORMAT}, for {}\n", findings.target);
     for outcome in &findings.outcomes {
         if let Ok(library) = outcome.result() {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use mlfind::{Host, Library, Outcome};
 
-use crate::Findings;
-use crate::check::Check;
+use super::Findings;
+use super::check::Check;
 
 /// A JSON string.
-fn text(value: impl Display) -> String {
+pub(super) fn text(value: impl Display) -> String {
     let escape = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
@@ -21,15 +21,15 @@ fn text(value: impl Display) -> String {
     )
 }
 
-fn optional(value: Option<impl Display>) -> String {
+pub(super) fn optional(value: Option<impl Display>) -> String {
     value.map_or_else(|| "null".to_owned(), text)
 }
 
-fn list(values: impl IntoIterator<Item = String>) -> String {
+pub(super) fn list(values: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", values.into_iter().collect::<Vec<_>>().join(", "))
 }
 
-fn object(fields: &[(&str, String)]) -> String {
+pub(super) fn object(fields: &[(&str, String)]) -> String {
     format!(
         "{{{}}}",
         fields
@@ -40,7 +40,7 @@ fn object(fields: &[(&str, String)]) -> String {
     )
 }
 
-pub(crate) fn render(findings: &Findings, checks: &[Check]) -> String {
+pub(super) fn render(findings: &Findings, checks: &[Check]) -> String {
     let mut checks = checks.iter();
     let results = findings.outcomes.iter().map(|outcome| {
         let check = outcome.result().ok().and_then(|_| checks.next());
@@ -51,7 +51,15 @@ pub(crate) fn render(findings: &Findings, checks: &[Check]) -> String {
         ("target", text(&findings.target)),
     ];
     fields.extend(findings.host.as_ref().map(|found| ("host", host(found))));
+    let models = findings.models.iter().map(|(file, model)| {
+        object(&[
+            ("path", text(file.display())),
+            ("format", text(model.format())),
+            ("requirement", optional(model.requirement())),
+        ])
+    });
     fields.extend([
+        ("models", list(models)),
         ("skipped", list(findings.skipped.iter().map(text))),
         ("results", list(results)),
     ]);

@@ -1,0 +1,81 @@
+//! A model file, and what it asks of an SDK.
+
+use std::fmt;
+use std::path::Path;
+
+use super::Finder;
+use crate::error::Error;
+use crate::inspect::model::ModelFile;
+use crate::requirement::Requirement;
+use crate::solve::Solver;
+
+/// What a model file is, and what it takes to run it. Only its headers are read, whatever its size.
+///
+/// ```no_run
+/// let model = mlfind::Model::open("model.onnx")?;
+/// println!("{} needs {:?}", model.format(), model.requirement());
+/// # Ok::<(), mlfind::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Model(ModelFile);
+
+impl Model {
+    /// Fails, with the cause and the cure, on what is no whole model: a Git LFS pointer, a web page, a
+    /// download that was cut off, or a model whose weights are missing.
+    pub fn open(path: impl AsRef<Path>) -> Result<Model, Error> {
+        ModelFile::open(path.as_ref()).map(Model)
+    }
+
+    /// One of `onnx`, `ort`, `tensorrt`, `torchscript`, `openvino`, `tflite`, `pt2`, `torch-weights`,
+    /// `safetensors` and `gguf`.
+    pub fn format(&self) -> &str {
+        self.0.format
+    }
+
+    /// The SDK that runs it, with the oldest release that can. `None` if the format names no one SDK.
+    pub fn requirement(&self) -> Option<&Requirement> {
+        self.0.requirement.as_ref()
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model")
+            .field("format", &self.format())
+            .field("requirement", &self.requirement())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Finder {
+    /// Opens the models for `solver`, and adds each one's bound to the requirement on its SDK.
+    pub(super) fn bound_by_models(
+        &self,
+        solver: &mut Solver,
+        mut requirements: Vec<Requirement>,
+    ) -> Result<Vec<Requirement>, Error> {
+        for path in &self.models {
+            let model = ModelFile::open(path)?;
+            let own = requirements
+                .iter_mut()
+                .find(|requirement| Some(requirement.sdk) == model.sdk());
+            if let (Some(own), Some(needed)) = (own, &model.requirement) {
+                match own.merge(needed) {
+                    Ok(both) => *own = both,
+                    Err(_) if solver.machine.env.is_on("MLFIND_SKIP_CHECKS") => {}
+                    Err(_) => {
+                        let why = model.why_bound().unwrap_or_default();
+                        let mut fixes = vec![format!("raise the requirement to `{needed}`")];
+                        fixes.extend(model.how_to_lower(None));
+                        return Err(Error::incompatible(format!(
+                            "`{own}` rules out the model: {why}"
+                        ))
+                        .with_fixes(fixes));
+                    }
+                }
+            }
+            solver.models.push(model);
+        }
+        Ok(requirements)
+    }
+}

@@ -1,0 +1,109 @@
+//! `--program`: whether a built program will start, and its bundle.
+
+use std::path::Path;
+
+use mlfind::{Finder, Program};
+
+use super::json::{list, object, optional, text};
+use super::options::{Format, Options};
+use super::{Stop, bundle, say};
+
+/// Whether the program, or with `--bundle` its copy, will start.
+pub(super) fn run(finder: &Finder, file: &Path, options: &Options) -> Result<bool, Stop> {
+    let examined = examine(finder, file, options);
+    match (&examined, options.format) {
+        (Ok(program), Format::Json) => say(&as_json(program)),
+        (Ok(program), _) => say(&as_text(program)),
+        (Err(stop), Format::Json) => {
+            let problems = list([text(&stop.why)]);
+            say(&(object(&[
+                ("format", "1".to_owned()),
+                ("program", text(file.display())),
+                ("starts", "false".to_owned()),
+                ("problems", problems),
+            ]) + "\n"));
+        }
+        (Err(_), _) => {}
+    }
+    Ok(examined?.problems().is_empty())
+}
+
+fn examine(finder: &Finder, file: &Path, options: &Options) -> Result<Program, Stop> {
+    let program = Program::examine(finder, file)?;
+    let Some(dir) = &options.bundle else {
+        return Ok(program);
+    };
+    let libraries = program
+        .files_to_ship()
+        .map_err(|why| format!("can't bundle {}: {why}", file.display()))?;
+    let name = file
+        .file_name()
+        .and_then(|name| name.to_str())
+        .ok_or(format!("{file:?} has no name in UTF-8"))?;
+    let mut files: Vec<(&str, &Path)> = libraries
+        .iter()
+        .map(|(name, file)| (name.as_str(), file.as_path()))
+        .collect();
+    files.push((name, program.path()));
+    let progress = |line: &str| match options.format {
+        Format::Table => say(line),
+        Format::Json | Format::Pins => eprint!("{line}"),
+    };
+    bundle::copy(files, dir, &progress)?;
+    Ok(Program::examine(finder, &dir.join(name))?)
+}
+
+fn as_text(program: &Program) -> String {
+    let verdict = if program.problems().is_empty() {
+        "will start here"
+    } else {
+        "will not start here as it was built to"
+    };
+    let mut lines = vec![format!("{} {verdict}", program.path().display())];
+    for (name, version, path) in program.sdks() {
+        let version = version.map_or("?".to_owned(), ToString::to_string);
+        lines.push(format!("  {name} {version}  {}", path.display()));
+    }
+    lines.extend(
+        program
+            .problems()
+            .iter()
+            .map(|problem| format!("  {problem}")),
+    );
+    lines.extend(
+        program
+            .warnings()
+            .iter()
+            .map(|warning| format!("  warning: {warning}")),
+    );
+    for (index, fix) in program.fixes().iter().enumerate() {
+        lines.push(format!(
+            "  {}: {fix}",
+            if index == 0 { "fix" } else { " or" }
+        ));
+    }
+    lines
+        .iter()
+        .map(|line| line.replace(char::is_control, "?") + "\n")
+        .collect()
+}
+
+fn as_json(program: &Program) -> String {
+    let sdks = program.sdks().into_iter().map(|(name, version, path)| {
+        object(&[
+            ("name", text(name)),
+            ("version", optional(version)),
+            ("path", text(path.display())),
+        ])
+    });
+    let fields = [
+        ("format", "1".to_owned()),
+        ("program", text(program.path().display())),
+        ("starts", program.problems().is_empty().to_string()),
+        ("sdks", list(sdks)),
+        ("problems", list(program.problems().iter().map(text))),
+        ("warnings", list(program.warnings().iter().map(text))),
+        ("fixes", list(program.fixes().iter().map(text))),
+    ];
+    object(&fields) + "\n"
+}

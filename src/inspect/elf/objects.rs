@@ -1,0 +1,127 @@
+//! The objects in a static library, which have sections and no program headers.
+
+use object::elf;
+
+use super::symbols::entries;
+use super::{Fault, Header, Read, Reader, Section, header, name_at};
+use crate::inspect::{ArchiveSymbols, Edit};
+
+/// Adds the symbols that an object defines and those that it needs.
+pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbols) -> Read<()> {
+    let header = header(object)?;
+    let sections = header.sections(object)?;
+    let Some(table) = sections
+        .iter()
+        .find(|section| section.kind == elf::SHT_SYMTAB)
+    else {
+        return Ok(());
+    };
+    let strings = sections.get(table.link).ok_or(Fault::Corrupt)?.span;
+    // The local symbols come first.
+    let local = table.info as u64 * if header.bits() == 64 { 24 } else { 16 };
+    let bytes = object.bytes(
+        table.span.offset.saturating_add(local),
+        table.span.size.saturating_sub(local),
+    )?;
+    for entry in entries(&bytes, header.bits(), header.endian) {
+        let list = if entry.section != elf::SHN_UNDEF {
+            &mut found.defined
+        } else if entry.binding == elf::STB_GLOBAL {
+            &mut found.needed
+        } else {
+            continue;
+        };
+        list.insert(object.name(strings.offset.saturating_add(entry.name.into()))?);
+    }
+    Ok(())
+}
+
+/// The edits that turn an object's `.ctors` sections into `.init_array` ones, as GNU ld does when it
+/// links. LLD doesn't, and the C library then never runs them.
+///
+/// No edit changes the object's size: `.rela.ctors`, the name of the section's relocations, is just
+/// as long as `.init_array`, and no linker reads that name.
+pub(in crate::inspect) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edit>> {
+    let header = header(object)?;
+    let mut edits = Vec::new();
+    if header.bits() != 64 || header.binary.architecture.big_endian {
+        return Ok(edits);
+    }
+    let sections = header.sections(object)?;
+    let Some(names) = sections
+        .get(header.section_names)
+        .map(|section| section.span)
+    else {
+        return Ok(edits);
+    };
+    let strings = object.bytes(names.offset, names.size)?;
+    for relocations in sections
+        .iter()
+        .filter(|section| section.kind == elf::SHT_RELA)
+    {
+        if !strings
+            .get(relocations.name..)
+            .is_some_and(|name| name.starts_with(b".rela.ctors"))
+        {
+            continue;
+        }
+        let name = name_at(&strings, relocations.name).unwrap_or_default();
+        let Some(new_name) = init_array_name(&name) else {
+            continue;
+        };
+        edits.push(Edit {
+            offset: names.offset + relocations.name as u64,
+            bytes: new_name.into_bytes(),
+        });
+        edits.push(retype(&header, relocations));
+        let size = sections
+            .get(relocations.info)
+            .ok_or(Fault::Corrupt)?
+            .span
+            .size;
+        edits.push(reverse(object, relocations, size)?);
+    }
+    Ok(edits)
+}
+
+/// The two kinds of section count priorities from opposite ends.
+fn init_array_name(relocations: &str) -> Option<String> {
+    match relocations.strip_prefix(".rela.ctors")? {
+        "" => Some(".init_array".to_owned()),
+        priority if priority.len() == 6 => {
+            let priority: u16 = priority.strip_prefix('.')?.parse().ok()?;
+            Some(format!(".init_array.{:05}", u16::MAX - priority))
+        }
+        _ => None,
+    }
+}
+
+/// Gives the section that `relocations` apply to their name, and its new type. Those are the first two
+/// fields of its header.
+fn retype(header: &Header, relocations: &Section) -> Edit {
+    let size = size_of::<elf::SectionHeader64<object::Endianness>>();
+    Edit {
+        offset: header.section_headers.offset + (relocations.info * size) as u64,
+        bytes: [
+            (relocations.name as u32).to_le_bytes(),
+            elf::SHT_INIT_ARRAY.0.to_le_bytes(),
+        ]
+        .concat(),
+    }
+}
+
+/// `.ctors` run last to first. Each relocation starts with the offset of the pointer that it fills in.
+fn reverse(object: &mut Reader, relocations: &Section, size: u64) -> Read<Edit> {
+    let mut bytes = object.bytes(relocations.span.offset, relocations.span.size)?;
+    for relocation in bytes.chunks_exact_mut(24) {
+        let Some(offset) = relocation.first_chunk_mut() else {
+            continue;
+        };
+        let mirrored = size.checked_sub(u64::from_le_bytes(*offset).saturating_add(8));
+        *offset = mirrored.ok_or(Fault::Corrupt)?.to_le_bytes();
+    }
+    Ok(Edit {
+        offset: relocations.span.offset,
+        bytes,
+    })
+}

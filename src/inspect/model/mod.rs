@@ -1,0 +1,283 @@
+//! What a model file is, and what it asks of an SDK. Only headers are read, by seeking.
+
+mod flatbuffers;
+mod onnx;
+mod openvino;
+mod plan;
+mod zip;
+
+use std::path::{Path, PathBuf};
+
+use super::Fault;
+use super::reader::Reader;
+use crate::error::{Error, ErrorKind};
+use crate::requirement::Requirement;
+use crate::sdk::Sdk;
+use crate::sdk::models::{self, BEYOND_ONNX_LEVELS, ONNX_LEVELS, OnnxLevel};
+use crate::text::{quote, show};
+use crate::version::{Version, VersionReq};
+
+/// How a file of `torch.save` started before it was a zip.
+const OLD_PICKLE: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+
+/// A whole model.
+#[derive(Clone)]
+pub(crate) struct ModelFile {
+    path: PathBuf,
+    pub(crate) format: &'static str,
+    pub(crate) requirement: Option<Requirement>,
+    needs: Needs,
+}
+
+/// What a model says of the SDK that is to run it.
+#[derive(Clone)]
+enum Needs {
+    Nothing,
+    AnyRelease(&'static Sdk),
+    Onnx(OnnxLevel),
+    /// The version that built a plan.
+    Builder(Version),
+}
+
+/// Why a file is no whole model.
+enum Flaw {
+    Unreadable(Fault),
+    LfsPointer,
+    WebPage,
+    Unknown,
+    /// With the least size that it should have.
+    CutOff(Option<u64>),
+    /// Its weights are in another file, which should have at least `size` bytes.
+    Weights {
+        file: PathBuf,
+        size: u64,
+    },
+}
+
+type Parsed<T> = Result<T, Flaw>;
+
+impl From<Fault> for Flaw {
+    fn from(fault: Fault) -> Flaw {
+        match fault {
+            Fault::Truncated => Flaw::CutOff(None),
+            Fault::Corrupt | Fault::TooLarge => Flaw::Unknown,
+            _ => Flaw::Unreadable(fault),
+        }
+    }
+}
+
+impl ModelFile {
+    pub(crate) fn open(path: &Path) -> Result<ModelFile, Error> {
+        let (format, needs) = identify(path).map_err(|flaw| flaw.explain(path))?;
+        let bounded = |sdk, floor: &[u64]| {
+            let mut requirement = Requirement::any(sdk);
+            requirement.bounds = VersionReq::at_least(floor);
+            requirement
+        };
+        let requirement = match &needs {
+            Needs::Nothing => None,
+            Needs::AnyRelease(sdk) => Some(Requirement::any(sdk)),
+            Needs::Onnx(level) => Some(
+                match ONNX_LEVELS
+                    .iter()
+                    .position(|(_, limit)| limit.covers(*level))
+                {
+                    // Releases before the table may load it too.
+                    Some(0) => Requirement::any(models::RUNS_ONNX),
+                    Some(row) => bounded(models::RUNS_ONNX, &ONNX_LEVELS[row].0),
+                    None => bounded(models::RUNS_ONNX, &BEYOND_ONNX_LEVELS),
+                },
+            ),
+            Needs::Builder(version) => Some(bounded(models::RUNS_PLANS, version.release())),
+        };
+        Ok(ModelFile {
+            path: path.to_owned(),
+            format,
+            requirement,
+            needs,
+        })
+    }
+
+    pub(crate) fn sdk(&self) -> Option<&'static Sdk> {
+        Some(self.requirement.as_ref()?.sdk)
+    }
+
+    /// Whether no release is known that loads it.
+    pub(crate) fn is_beyond_table(&self) -> bool {
+        matches!(self.needs, Needs::Onnx(level) if ONNX_LEVELS.iter().all(|(_, limit)| !limit.covers(level)))
+    }
+
+    /// What in the model bounds the release, if anything does.
+    pub(crate) fn why_bound(&self) -> Option<String> {
+        let requirement = self
+            .requirement
+            .as_ref()
+            .filter(|requirement| !requirement.bounds.is_any())?;
+        let (path, title) = (show(&self.path), requirement.sdk.title);
+        let has = match &self.needs {
+            Needs::Onnx(level) if level.ml_opset > ONNX_LEVELS[0].1.ml_opset => {
+                format!(
+                    "has IR version {}, opset {} and ai.onnx.ml {}",
+                    level.ir, level.opset, level.ml_opset
+                )
+            }
+            Needs::Onnx(level) => format!("has IR version {} and opset {}", level.ir, level.opset),
+            Needs::Builder(version) => format!("was built by {version}"),
+            Needs::Nothing | Needs::AnyRelease(_) => return None,
+        };
+        if self.is_beyond_table() {
+            let [major, minor] = BEYOND_ONNX_LEVELS;
+            return Some(format!(
+                "the model {path} {has}, and needs a later {title} than {major}.{}, the last that mlfind knows",
+                minor - 1
+            ));
+        }
+        Some(format!(
+            "the model {path} {has}, and needs {title} {}",
+            requirement.bounds
+        ))
+    }
+
+    /// How to make the model again so that `installed` loads it, or else the newest release known.
+    pub(crate) fn how_to_lower(&self, installed: Option<&Version>) -> Option<String> {
+        let requirement = self
+            .requirement
+            .as_ref()
+            .filter(|requirement| !requirement.is_met_by(installed))?;
+        let path = show(&self.path);
+        if let Needs::Builder(_) = self.needs {
+            return Some(format!(
+                "build {path} again with the {} that will run it",
+                requirement.sdk.title
+            ));
+        }
+        let mut rows = ONNX_LEVELS.iter();
+        let (_, limit) = match installed {
+            Some(installed) => rows.rfind(|(since, _)| Version::of(since) <= *installed)?,
+            None if self.is_beyond_table() => rows.next_back()?,
+            None => return None,
+        };
+        Some(format!(
+            "export {path} again at a lower opset: at most opset {} and IR version {}",
+            limit.opset, limit.ir
+        ))
+    }
+
+    /// Why a release that meets the bound may still not load it.
+    pub(crate) fn doubt(&self, sdk: &'static Sdk, installed: &Version) -> Option<String> {
+        match &self.needs {
+            Needs::Builder(built)
+                if sdk == models::RUNS_PLANS
+                    && built
+                        .release()
+                        .iter()
+                        .zip(installed.release())
+                        .any(|(a, b)| a != b) =>
+            {
+                Some(format!(
+                    "{} was built by {built}, and loads in {installed} only if it was built as version-compatible",
+                    show(&self.path)
+                ))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The name of a file's format, and what it needs.
+fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
+    let mut reader = Reader::open(path)?;
+    let head = reader.up_to(0, 1024)?;
+    let text = String::from_utf8_lossy(&head)
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .to_lowercase();
+    let starts = |start: &[u8]| head.starts_with(start);
+    if head.is_empty() {
+        Err(Flaw::Unreadable(Fault::Empty))
+    } else if text.starts_with("version https://git-lfs") {
+        Err(Flaw::LfsPointer)
+    } else if text.starts_with('<') && (text.contains("<!doctype html") || text.contains("<html")) {
+        Err(Flaw::WebPage)
+    } else if text.starts_with('<') && text.contains("<net") {
+        openvino::check(path, &mut reader)?;
+        Ok(("openvino", Needs::AnyRelease(models::RUNS_IR)))
+    } else if head.get(4..8) == Some(b"ORTM") {
+        Ok(("ort", Needs::Onnx(flatbuffers::ort_level(&mut reader)?)))
+    } else if head.get(4..8) == Some(b"TFL3") {
+        Ok(("tflite", Needs::Nothing))
+    } else if starts(b"GGUF") {
+        Ok(("gguf", Needs::Nothing))
+    } else if starts(b"PK\x03\x04") {
+        zip::identify(&mut reader)
+    } else if starts(OLD_PICKLE) {
+        Ok(("torch-weights", Needs::Nothing))
+    } else if let Some(needs) = plan::needs(&mut reader, &head)? {
+        Ok(("tensorrt", needs))
+    } else if let [_, _, _, _, 0, 0, 0, 0, b'{', ..] = *head {
+        // The length of a header in JSON comes first.
+        let size = 8 + number(&mut reader, 0, 8)?;
+        if size > reader.len {
+            return Err(Flaw::CutOff(Some(size)));
+        }
+        Ok(("safetensors", Needs::Nothing))
+    } else {
+        // It has no magic number, so it comes last.
+        Ok(("onnx", Needs::Onnx(onnx::level(path, &mut reader)?)))
+    }
+}
+
+/// The little-endian number of `size` bytes at `offset`.
+fn number(reader: &mut Reader, offset: u64, size: u64) -> Parsed<u64> {
+    Ok(reader
+        .view(offset, size)?
+        .iter()
+        .rev()
+        .fold(0, |number, byte| number << 8 | u64::from(*byte)))
+}
+
+/// Fails unless `file` has at least `size` bytes.
+fn check_weights(file: PathBuf, size: u64) -> Parsed<()> {
+    match file.metadata() {
+        Ok(metadata) if metadata.is_file() && metadata.len() >= size => Ok(()),
+        _ => Err(Flaw::Weights { file, size }),
+    }
+}
+
+impl Flaw {
+    fn explain(self, path: &Path) -> Error {
+        let (name, again) = (show(path), "download or copy it again".to_owned());
+        let size_of = |file: &Path| file.metadata().map_or(0, |metadata| metadata.len());
+        let (cause, cure) = match self {
+            Flaw::Unreadable(Fault::Empty) => ("is empty".to_owned(), again),
+            Flaw::Unreadable(fault) => {
+                let kind = if path.exists() { ErrorKind::Io } else { ErrorKind::NotFound };
+                return Error::new(kind, format!("the model {name} {fault}"));
+            }
+            Flaw::LfsPointer => ("is a Git LFS pointer, and not the file that it stands for".to_owned(), lfs_pull(path)),
+            Flaw::WebPage => ("is a web page".to_owned(), "download the file itself, from its raw or `resolve` link, and not the page about it".to_owned()),
+            Flaw::Unknown => ("is in no format that mlfind knows, or is corrupt".to_owned(), "check that it is the model itself, and no archive of it".to_owned()),
+            Flaw::CutOff(Some(size)) => (format!("is cut off: it has {} bytes of at least {size}", size_of(path)), again),
+            Flaw::CutOff(None) => (format!("is cut off after {} bytes", size_of(path)), again),
+            Flaw::Weights { file, size } => {
+                let cause = format!("has its weights as external data in {}", show(&file));
+                if !file.is_file() {
+                    (format!("{cause}, which is missing"), format!("put {} there: it comes with the model", show(&file)))
+                } else if size_of(&file) < 1024 && super::read_text(&file).is_some_and(|text| text.starts_with("version https://git-lfs")) {
+                    (format!("{cause}, which is a Git LFS pointer"), lfs_pull(&file))
+                } else {
+                    (format!("{cause}, which is cut off: it has {} bytes of at least {size}", size_of(&file)), format!("download or copy {} again", show(&file)))
+                }
+            }
+        };
+        Error::incompatible(format!("the model {name} {cause}")).with_fixes(vec![cure])
+    }
+}
+
+fn lfs_pull(file: &Path) -> String {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    format!(
+        "cd {}; git lfs pull",
+        quote(&show(file.parent().unwrap_or(&file)))
+    )
+}

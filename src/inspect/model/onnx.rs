@@ -1,0 +1,215 @@
+//! An ONNX file: one protobuf message, whose graph is stepped through and never held.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::{Flaw, Parsed, Reader, check_weights};
+use crate::sdk::models::OnnxLevel;
+
+/// How deep graphs may lie in the attributes of each other's nodes.
+const MOST_DEPTH: usize = 64;
+/// The longest domain, key or path that is read.
+const LONGEST_TEXT: u64 = 4096;
+/// How many files of weights are checked.
+const MOST_FILES: usize = 20_000;
+
+/// A message, or what is left of it, by its offsets.
+#[derive(Clone, Copy)]
+struct Message {
+    at: u64,
+    end: u64,
+}
+
+/// The value of one field.
+enum Value {
+    Number(u64),
+    Bytes(Message),
+    Other,
+}
+
+/// The kinds of message that may lead to a tensor.
+#[derive(Clone, Copy)]
+enum Holder {
+    Graph,
+    Node,
+    Attribute,
+}
+
+impl Message {
+    fn varint(&mut self, reader: &mut Reader) -> Parsed<u64> {
+        let bytes = reader.view(self.at, (self.end - self.at).min(10))?;
+        let mut number = 0;
+        for (index, byte) in bytes.iter().enumerate() {
+            number |= u64::from(byte & 0x7f) << (7 * index);
+            if byte & 0x80 == 0 {
+                self.at += index as u64 + 1;
+                return Ok(number);
+            }
+        }
+        Err(if bytes.len() < 10 && self.end == reader.len {
+            Flaw::CutOff(None)
+        } else {
+            Flaw::Unknown
+        })
+    }
+
+    /// The number and the value of its next field.
+    fn next(&mut self, reader: &mut Reader) -> Parsed<Option<(u64, Value)>> {
+        if self.at == self.end {
+            return Ok(None);
+        }
+        let tag = self.varint(reader)?;
+        let size = match (tag >> 3, tag & 7) {
+            (field @ 1.., 0) => return Ok(Some((field, Value::Number(self.varint(reader)?)))),
+            (1.., 1) => 8,
+            (1.., 2) => self.varint(reader)?,
+            (1.., 5) => 4,
+            _ => return Err(Flaw::Unknown),
+        };
+        let bytes = Message {
+            at: self.at,
+            end: self.at.saturating_add(size),
+        };
+        if bytes.end > self.end {
+            return Err(if self.end == reader.len {
+                Flaw::CutOff(Some(bytes.end))
+            } else {
+                Flaw::Unknown
+            });
+        }
+        self.at = bytes.end;
+        Ok(Some((
+            tag >> 3,
+            if tag & 7 == 2 {
+                Value::Bytes(bytes)
+            } else {
+                Value::Other
+            },
+        )))
+    }
+
+    fn text(self, reader: &mut Reader) -> Parsed<String> {
+        Ok(
+            String::from_utf8_lossy(reader.view(self.at, (self.end - self.at).min(LONGEST_TEXT))?)
+                .into_owned(),
+        )
+    }
+}
+
+/// The numbers of the model at `path`, if it and its external weights are whole.
+pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
+    let (mut model, mut level) = (
+        Message {
+            at: 0,
+            end: reader.len,
+        },
+        OnnxLevel::default(),
+    );
+    // Every writer starts with the IR version. Without this, most text would pass for a cut-off model.
+    let starts_as_usual = reader.view(0, 1)? == [0x08];
+    let (mut graph, mut has_opsets) = (None, false);
+    loop {
+        match model.next(reader) {
+            Ok(Some((1, Value::Number(ir)))) => level.ir = ir,
+            Ok(Some((7, Value::Bytes(bytes)))) => graph = Some(bytes),
+            Ok(Some((8, Value::Bytes(opset)))) => {
+                add_opset(reader, opset, &mut level)?;
+                has_opsets = true;
+            }
+            Ok(Some(_)) => {}
+            Ok(None) => break,
+            Err(Flaw::CutOff(_)) if !starts_as_usual => return Err(Flaw::Unknown),
+            Err(flaw) => return Err(flaw),
+        }
+    }
+    let (Some(graph), true, 1..) = (graph, has_opsets, level.ir) else {
+        return Err(if starts_as_usual {
+            Flaw::CutOff(None)
+        } else {
+            Flaw::Unknown
+        });
+    };
+    let mut weights = BTreeMap::new();
+    match find_weights(reader, graph, Holder::Graph, 0, &mut weights) {
+        // What is in the graph is the runtime's to judge.
+        Ok(()) | Err(Flaw::Unknown | Flaw::CutOff(_)) => {}
+        Err(flaw) => return Err(flaw),
+    }
+    for (location, size) in weights {
+        check_weights(path.with_file_name("").join(location), size)?;
+    }
+    Ok(level)
+}
+
+fn add_opset(reader: &mut Reader, mut opset: Message, level: &mut OnnxLevel) -> Parsed<()> {
+    let (mut domain, mut version) = (String::new(), 0);
+    while let Some(field) = opset.next(reader)? {
+        match field {
+            (1, Value::Bytes(text)) => domain = text.text(reader)?,
+            (2, Value::Number(number)) => version = number,
+            _ => {}
+        }
+    }
+    match domain.as_str() {
+        "" | "ai.onnx" => level.opset = level.opset.max(version),
+        "ai.onnx.ml" => level.ml_opset = level.ml_opset.max(version),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Adds to `weights` each file that a tensor in `message` lies in, with the size that it must have.
+fn find_weights(
+    reader: &mut Reader,
+    mut message: Message,
+    holder: Holder,
+    depth: usize,
+    weights: &mut BTreeMap<String, u64>,
+) -> Parsed<()> {
+    while let Some((field, value)) = message.next(reader)? {
+        let Value::Bytes(inner) = value else { continue };
+        let inner_holder = match (holder, field) {
+            (Holder::Graph, 1) => Holder::Node,
+            (Holder::Node, 5) => Holder::Attribute,
+            (Holder::Attribute, 6 | 11) if depth < 3 * MOST_DEPTH => Holder::Graph,
+            (Holder::Graph, 5) | (Holder::Attribute, 5 | 10) => {
+                add_tensor(reader, inner, weights)?;
+                continue;
+            }
+            _ => continue,
+        };
+        find_weights(reader, inner, inner_holder, depth + 1, weights)?;
+    }
+    Ok(())
+}
+
+fn add_tensor(
+    reader: &mut Reader,
+    mut tensor: Message,
+    weights: &mut BTreeMap<String, u64>,
+) -> Parsed<()> {
+    let (mut location, mut end) = (None, 0_u64);
+    while let Some(field) = tensor.next(reader)? {
+        let (13, Value::Bytes(mut pair)) = field else {
+            continue;
+        };
+        let (mut key, mut value) = (String::new(), String::new());
+        while let Some(field) = pair.next(reader)? {
+            match field {
+                (1, Value::Bytes(text)) => key = text.text(reader)?,
+                (2, Value::Bytes(text)) => value = text.text(reader)?,
+                _ => {}
+            }
+        }
+        match key.as_str() {
+            "location" => location = Some(value),
+            "offset" | "length" => end = end.saturating_add(value.parse().unwrap_or(0)),
+            _ => {}
+        }
+    }
+    if let (Some(location), true) = (location, weights.len() < MOST_FILES) {
+        let size = weights.entry(location).or_default();
+        *size = end.max(*size);
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! OpenVINO's IR: XML, with the weights in a `.bin` file of the same name.
+
+use std::path::Path;
+
+use super::{Flaw, Parsed, Reader, check_weights};
+
+/// How much is read at once, and how much of that is read again so that no tag is split.
+const PIECE: u64 = 1 << 20;
+const OVERLAP: u64 = 4096;
+
+/// Fails if the XML or its weights are cut off.
+pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<()> {
+    let (mut size, mut is_closed) = (0, false);
+    for start in (0..reader.len).step_by((PIECE - OVERLAP) as usize) {
+        let bytes = reader.up_to(start, PIECE)?;
+        let text = String::from_utf8_lossy(&bytes);
+        is_closed |= text.contains("</net>");
+        for (tag, _) in text
+            .split("<data ")
+            .skip(1)
+            .filter_map(|rest| rest.split_once('>'))
+        {
+            if let (Some(offset), Some(length)) = (attribute(tag, "offset"), attribute(tag, "size"))
+            {
+                size = offset.saturating_add(length).max(size);
+            }
+        }
+    }
+    if !is_closed {
+        return Err(Flaw::CutOff(None));
+    }
+    if size == 0 {
+        Ok(())
+    } else {
+        check_weights(path.with_extension("bin"), size)
+    }
+}
+
+fn attribute(tag: &str, name: &str) -> Option<u64> {
+    let value = tag
+        .split_whitespace()
+        .find_map(|word| word.strip_prefix(name)?.strip_prefix('='))?;
+    value.trim_matches(['"', '\'', '/']).parse().ok()
+}

@@ -1,0 +1,204 @@
+//! What libraries open while they run: those in the SDKs' tables, and delay-loaded DLLs.
+
+use super::{Step, Walk};
+use crate::inspect;
+use crate::install::layout::Folders;
+use crate::install::usable;
+use crate::loader::graph::{Fault, Link, LinkKind};
+use crate::loader::{NeededSdk, rules};
+use crate::machine::disk::File;
+use crate::machine::location::Location;
+use crate::reason::{Chain, Reason};
+use crate::sdk::{Demand, Opened, SdkLibraryName, is_driver_library};
+use crate::select::Selected;
+use crate::target::Kind;
+use crate::text::file_name;
+use crate::version::Version;
+
+impl Walk<'_> {
+    /// Adds what each library opens, what that needs, and what those open in turn.
+    pub(super) fn add_opened(&mut self) -> Result<(), NeededSdk> {
+        let mut user = 0;
+        while let Some(node) = self.graph.nodes.get(user) {
+            let (name, binary) = (node.location.name.clone(), node.file.binary.clone());
+            if node.provenance.is_sdks() {
+                for owner in self.program.set {
+                    for row in owner
+                        .sdk()
+                        .opens
+                        .iter()
+                        .filter(|row| owner.sdk().parse_name(&name, row.by).is_some())
+                    {
+                        self.open(user, owner, row);
+                    }
+                }
+                for dll in &binary.delayed {
+                    self.delay_load(user, dll);
+                }
+            }
+            self.visit_new_nodes()?;
+            user += 1;
+        }
+        Ok(())
+    }
+
+    fn delay_load(&mut self, user: usize, dll: &str) {
+        if rules::is_part_of_the_system(self.machine, dll) || is_driver_library(dll) {
+            return;
+        }
+        let found = match SdkLibraryName::of(dll) {
+            Some(name) => self.find_in_sdk(user, dll, &name).ok().flatten(),
+            None => self.find_anywhere(user, dll),
+        };
+        if let Some(to) = found {
+            self.graph.nodes[user].links.push(Link {
+                name: dll.to_owned(),
+                to,
+                kind: LinkKind::MayOpen,
+            });
+        }
+    }
+
+    /// Links the node `user`, a library of `owner`, to the one that `row` says it opens.
+    fn open(&mut self, user: usize, owner: &Selected, row: &Opened) {
+        let node = &self.graph.nodes[user];
+        if node
+            .file
+            .binary
+            .needed
+            .iter()
+            .any(|name| row.sdk.parse_name(name, row.stem).is_some())
+        {
+            return;
+        }
+        let version = owner
+            .install
+            .version
+            .clone()
+            .unwrap_or_else(|| Version::of(&[0]));
+        let demand = (row.demand)(&version, &self.machine.target);
+        let Some(file) = self.opened_file(user, owner, row) else {
+            return self.report_unopened(user, row, demand);
+        };
+        if self.passed_over.contains(&file.path) {
+            return;
+        }
+        // A library that no program may link has a SONAME that says so, and is opened by its file's name.
+        let location = match row.sdk.parse_name(&file.own_name(), row.stem) {
+            Some(_) => self.machine.location(&file),
+            None => Location {
+                dir: self.machine.found_dir(&file),
+                name: file_name(&file.found),
+            },
+        };
+        let (name, provenance) = (location.name.clone(), self.sdk_provenance(&location));
+        let to = self.add_node(file, location, provenance, Some(user), &name);
+        let kind = if demand == Demand::Always {
+            LinkKind::Opens
+        } else {
+            LinkKind::MayOpen
+        };
+        self.graph.nodes[user].links.push(Link { name, to, kind });
+    }
+
+    /// The file in the install that was selected for its SDK, or else where `user` itself looks.
+    fn opened_file(&self, user: usize, owner: &Selected, row: &Opened) -> Option<File> {
+        let (set, node) = (self.program.set, &self.graph.nodes[user]);
+        let toolkit = set
+            .iter()
+            .filter_map(|member| member.install.toolkit)
+            .find(|known| known.toolkit == row.sdk);
+        let part = row.sdk.parts().find(|part| part.stem == row.stem);
+        // Within one SDK, a helper has the numbers of the library that opens it.
+        let numbers_of =
+            |file: &File, stem| Some(row.sdk.parse_name(&file.file_name(), stem)?.numbers);
+        let own_numbers = if row.sdk == owner.sdk() && part.is_none() {
+            numbers_of(&node.file, row.by)
+        } else {
+            None
+        };
+        let fits = |file: &File| {
+            let numbers = numbers_of(file, row.stem).unwrap_or_default();
+            let Some(&number) = numbers.first() else {
+                return true;
+            };
+            let is_foreign = part
+                .zip(toolkit)
+                .is_some_and(|(part, toolkit)| part.is_foreign(number, toolkit.major));
+            let agrees = own_numbers
+                .iter()
+                .flatten()
+                .zip(&numbers)
+                .take(2)
+                .all(|(own, other)| own == other);
+            !is_foreign && agrees && row.number.is_none_or(|wanted| wanted == number)
+        };
+        let mut dirs = Vec::new();
+        if row.sdk == owner.sdk() {
+            dirs.push(node.location.dir.clone());
+        }
+        match set.iter().find(|member| member.sdk() == row.sdk) {
+            Some(member) => dirs.extend_from_slice(&member.install.lib_dirs),
+            // A wheel may bring one library of a toolkit, without the main one that would make it an install.
+            None if row.stem != row.sdk.main.stem => dirs.extend_from_slice(&node.asker.dirs),
+            None => {}
+        }
+        self.named_like(row, &dirs).into_iter().find(fits)
+    }
+
+    fn named_like(&self, row: &Opened, dirs: &[std::path::PathBuf]) -> Vec<File> {
+        let named = dirs
+            .iter()
+            .flat_map(|dir| Folders::of(self.machine, row.sdk).named(dir, row.stem));
+        named
+            .filter_map(|(path, _)| usable(self.machine, &path, Kind::Shared).ok())
+            .collect()
+    }
+
+    fn report_unopened(&mut self, user: usize, row: &Opened, demand: Demand) {
+        if demand == Demand::IfPresent {
+            return;
+        }
+        let node = &self.graph.nodes[user];
+        let mut name = self.machine.target.library_name(row.stem, Kind::Shared);
+        if demand == Demand::Always {
+            // A refusal rests on the file, and not on the table alone.
+            let Some(rest) = inspect::text_after(&node.file.path, row.stem, &|_| true) else {
+                return;
+            };
+            if row
+                .sdk
+                .parse_name(&format!("{}{rest}", row.stem), row.stem)
+                .is_some()
+            {
+                name = format!(
+                    "{}{}{rest}",
+                    name.split(row.stem).next().unwrap_or_default(),
+                    row.stem
+                );
+            }
+        }
+        let searched = [Step::RunPaths, Step::System]
+            .map(|step| self.dirs(step, user, &name))
+            .concat();
+        let reason = Reason::MissingOpened {
+            chain: Chain(vec![node.location.name.clone(), name]),
+            sdk: row.sdk,
+            stem: row.stem,
+            elsewhere: self
+                .named_like(row, &searched)
+                .into_iter()
+                .next()
+                .map(|file| file.found),
+        };
+        let fault = Fault {
+            node: user,
+            blame: node.blame,
+            reason,
+        };
+        match demand {
+            Demand::Always => self.graph.faults.push(fault),
+            _ => self.graph.doubts.push(fault),
+        }
+    }
+}

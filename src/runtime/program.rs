@@ -1,0 +1,357 @@
+//! Whether a built program will start on this machine, and what to do if not. It is never run.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::note::Note;
+use super::record::Entry;
+use super::verify::Minors;
+use crate::diagnose::{self, shell};
+use crate::error::Error;
+use crate::inspect::{self, Fault};
+use crate::install::Install;
+use crate::install::catalog::Reach;
+use crate::install::layout::Folders;
+use crate::loader::rules;
+use crate::loader::startup::Startup;
+use crate::machine::Machine;
+use crate::machine::disk::{self, File, parent};
+use crate::reason::Reason;
+use crate::requirement::{Need, Requirement};
+use crate::sdk::{self, SdkLibraryName, Severity, is_driver_library};
+use crate::select::{Purpose, Request};
+use crate::solve::Solver;
+use crate::target::Format;
+use crate::text::{base_name, push_new, quote, show};
+use crate::version::VersionReq;
+
+/// A program, as this machine's loader sees it.
+pub(crate) struct Verdict {
+    /// Its path, with links resolved.
+    pub(crate) path: PathBuf,
+    /// The SDKs whose main libraries it will load.
+    pub(crate) installs: Vec<Install>,
+    /// Why it won't start, or won't work as it was built to.
+    pub(crate) problems: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) fixes: Vec<String>,
+    /// What to ship beside it: each name and file. Or why no folder would do.
+    pub(crate) bundle: Result<Vec<(String, PathBuf)>, String>,
+}
+
+/// One program under examination.
+struct Examiner<'a> {
+    solver: &'a Solver<'a>,
+    machine: &'a Machine,
+    note: Note,
+    startup: Startup,
+    verdict: Verdict,
+}
+
+const REBUILD: &str = "rebuild the program";
+
+pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<Verdict, Error> {
+    let machine = solver.machine;
+    let unreadable = |fault: Fault| match fault {
+        Fault::NotALibrary | Fault::Empty => {
+            Error::incompatible(format!("{} is not a compiled program", show(path)))
+        }
+        _ => Error::incompatible(format!("{} {fault}", show(path))),
+    };
+    let real = disk::real(path).map_err(|error| unreadable(error.into()))?;
+    let (binary, notes) = inspect::program(&real, &machine.target).map_err(unreadable)?;
+    if binary.architecture != machine.target.architecture {
+        let (built, here) = (binary.architecture, machine.target.architecture);
+        return Err(Error::incompatible(format!(
+            "{} is built for {built}, and not for {here}; name its target with --target",
+            show(path)
+        )));
+    }
+    let program = File {
+        path: real.clone(),
+        found: real.clone(),
+        binary: Arc::new(binary),
+    };
+    let mut examiner = Examiner {
+        solver,
+        machine,
+        note: Note::parse(&notes),
+        startup: Startup::of(machine, program, &machine.loader_path()),
+        verdict: Verdict {
+            path: real,
+            installs: Vec::new(),
+            problems: Vec::new(),
+            warnings: Vec::new(),
+            fixes: Vec::new(),
+            bundle: Ok(Vec::new()),
+        },
+    };
+    examiner.verdict.bundle = examiner.files_to_ship();
+    examiner.add_installs();
+    for fault in examiner.startup.faults.clone() {
+        examiner.add_fault(&fault);
+    }
+    examiner.add_lost_files();
+    Ok(examiner.verdict)
+}
+
+impl Examiner<'_> {
+    fn fix(&mut self, fix: String) {
+        push_new(&mut self.verdict.fixes, fix);
+    }
+
+    /// Lists the SDKs that it will load, and holds each against what it was built with.
+    fn add_installs(&mut self) {
+        for image in &self.startup.images[1..] {
+            let Some(name) = SdkLibraryName::of(&image.name).filter(SdkLibraryName::is_main) else {
+                continue;
+            };
+            let install = Install::around(self.machine, name.sdk, image.file.clone());
+            for (entry, _) in self
+                .note
+                .sdks
+                .iter()
+                .filter(|(entry, _)| entry.requirement.sdk == name.sdk)
+            {
+                // A library that was copied away from its package may tell only its major version.
+                let is_vague = install
+                    .version
+                    .as_ref()
+                    .is_none_or(|version| version.release().len() < 2);
+                match entry.mismatch(install.version.as_ref(), Minors::AsTheSdkAllows) {
+                    Some((Severity::Error, why)) => {
+                        push_new(
+                            &mut self.verdict.problems,
+                            format!(
+                                "{}, but it will load {}: {why}",
+                                built_against(entry),
+                                install.describe()
+                            ),
+                        );
+                        push_new(&mut self.verdict.fixes, REBUILD.to_owned());
+                    }
+                    _ if is_vague || entry.version == install.version => {}
+                    _ => push_new(
+                        &mut self.verdict.warnings,
+                        format!(
+                            "{}, and it will load {}",
+                            built_against(entry),
+                            install.describe()
+                        ),
+                    ),
+                }
+            }
+            self.verdict.installs.push(install);
+        }
+    }
+
+    fn add_fault(&mut self, fault: &Reason) {
+        self.verdict.problems.push(fault.to_string());
+        let Reason::MissingLibrary { chain, .. } = fault else {
+            return self.fix(format!(
+                "{REBUILD} on this machine, or upgrade the library that is too old"
+            ));
+        };
+        let name = base_name(chain.last());
+        let sdk_name = SdkLibraryName::of(name);
+        let noted = self.note.sdks.iter().find(|(entry, _)| {
+            sdk_name
+                .as_ref()
+                .is_some_and(|name| name.sdk == entry.requirement.sdk)
+        });
+        if is_driver_library(name) {
+            let driver = sdk::HOST_DRIVER.title;
+            self.fix(format!(
+                "install the {driver}; in a container, pass the GPU through"
+            ));
+        } else if let Some(change) = noted.and_then(|(entry, path)| self.change(entry, path)) {
+            push_new(&mut self.verdict.problems, change);
+            self.fix(REBUILD.to_owned());
+        } else if self
+            .verdict
+            .bundle
+            .as_ref()
+            .is_ok_and(|files| files.iter().any(|(own, _)| own == name))
+        {
+            self.fix(format!(
+                "mlfind --program {} --bundle DIR, and run it from there",
+                quote(&show(&self.verdict.path))
+            ));
+        } else if let Some(name) = sdk_name {
+            let built = noted.map(|(entry, _)| entry.clone());
+            self.add_supplier(&name, built);
+        } else {
+            self.fix(format!("install the package that has {name}"));
+        }
+    }
+
+    /// What has become of the install that the program was built against, if it has changed.
+    fn change(&self, entry: &Entry, path: &Path) -> Option<String> {
+        let (machine, sdk) = (self.machine, entry.requirement.sdk);
+        let others = Folders::of(machine, sdk)
+            .named(parent(path), sdk.main.stem)
+            .into_iter()
+            .map(|(path, _)| path);
+        let now = [path.to_owned()]
+            .into_iter()
+            .chain(others)
+            .find_map(|path| machine.open(&path).ok());
+        match now.map(|file| Install::around(machine, sdk, file).version) {
+            _ if !path.is_absolute() => None,
+            None => Some(format!(
+                "{} in {}, which is gone",
+                built_against(entry),
+                show(parent(path))
+            )),
+            Some(Some(now)) if entry.version.as_ref() != Some(&now) => Some(format!(
+                "{}; that environment now has {now}",
+                built_against(entry)
+            )),
+            Some(_) => None,
+        }
+    }
+
+    /// Points at an install here that has the library `name`, or says how to get one.
+    fn add_supplier(&mut self, name: &SdkLibraryName, built: Option<Entry>) {
+        let mut supplied = None;
+        self.solver.each_candidate(
+            &Request::dependency(name.sdk),
+            &[],
+            Reach::Everywhere,
+            &mut |candidate| {
+                supplied = candidate
+                    .install
+                    .as_ref()
+                    .ok()
+                    .and_then(|install| install.provide(self.machine, name));
+                if supplied.is_some() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        );
+        if let Some(file) = supplied {
+            if self
+                .machine
+                .library(parent(&file.found), &name.name)
+                .is_some()
+            {
+                self.fix(shell::set(
+                    self.machine.loader_variable(),
+                    parent(&file.found),
+                ));
+            }
+            return self.fix(format!(
+                "{REBUILD} with mlfind::link(\"{}\") in its build script; that finds {}",
+                name.sdk.name,
+                show(&file.found)
+            ));
+        }
+        let mut requirement =
+            built.map_or_else(|| Requirement::any(name.sdk), |entry| entry.requirement);
+        let major = if name.sdk.is_toolkit() {
+            name.toolkit_major()
+        } else {
+            name.number
+        };
+        let release =
+            major.map(|major| VersionReq::series(&(name.sdk.versions.from_name)(&[major])));
+        requirement.bounds = requirement.bounds.and(&release.unwrap_or_default());
+        if let Some(part) = name.part.filter(|part| !part.extra.is_empty()) {
+            requirement.add(part.extra, Need::Required);
+        }
+        let resolution =
+            diagnose::resolve(self.solver, vec![Request::user(requirement, Purpose::Load)]);
+        let fixes = resolution
+            .failures
+            .iter()
+            .filter_map(|failure| failure.error.fixes().first());
+        let fix = fixes
+            .cloned()
+            .next()
+            .unwrap_or_else(|| format!("install {}", name.name));
+        self.fix(fix);
+    }
+
+    /// Warns of what it opens later, where that is gone.
+    fn add_lost_files(&mut self) {
+        for (name, file) in &self.note.files {
+            let is_there = |dir: &Path| dir.join(name).exists();
+            let is_lost = !file.exists()
+                && !self
+                    .startup
+                    .images
+                    .iter()
+                    .any(|image| is_there(parent(&image.file.found)));
+            if is_lost && self.verdict.problems.is_empty() {
+                self.verdict.warnings.push(format!(
+                    "it was built with {}, which it may open later, and that is gone",
+                    show(file)
+                ));
+            }
+        }
+    }
+
+    fn files_to_ship(&self) -> Result<Vec<(String, PathBuf)>, String> {
+        let binary = &self.startup.images[0].file.binary;
+        let mut files = self.note.files.clone();
+        if self.note.sdks.is_empty() {
+            let private = self.startup.images[1..].iter().filter(|image| {
+                !rules::system_dirs(self.machine).any(|dir| dir == image.file.dir())
+            });
+            files.extend(
+                private.map(|image| (base_name(&image.name).to_owned(), image.file.path.clone())),
+            );
+        }
+        let by_origin = |name: &String| name.starts_with("$ORIGIN/");
+        let looks_beside = binary.architecture.format == Format::Pe
+            || rules::looks_beside_itself(binary)
+            || binary.needed.iter().any(by_origin);
+        let is_pathless = self.note.sdks.iter().any(|(_, path)| !path.is_absolute());
+        if is_pathless
+            || !files.is_empty()
+                && (!looks_beside
+                    || binary.needed.iter().any(|name| {
+                        name.starts_with('/') && !rules::is_part_of_the_system(self.machine, name)
+                    }))
+        {
+            return Err(if self.note.sdks.is_empty() {
+                "it doesn't look for libraries in its own folder; link it with -Wl,-rpath,'$ORIGIN'"
+                    .to_owned()
+            } else {
+                "it doesn't look for libraries in its own folder; build it with MLFIND_RPATH=origin"
+                    .to_owned()
+            });
+        }
+        let change = self
+            .note
+            .sdks
+            .iter()
+            .filter(|(_, path)| files.iter().any(|(_, file)| file == path))
+            .find_map(|(entry, path)| self.change(entry, path));
+        if let Some(change) = change {
+            return Err(format!("{change}; {REBUILD}"));
+        }
+        if let Some((_, lost)) = files.iter().find(|(_, file)| !file.is_file()) {
+            return Err(format!(
+                "it was built with {}, which is gone; {REBUILD}",
+                show(lost)
+            ));
+        }
+        match self.startup.faults.first() {
+            Some(fault) if self.note.sdks.is_empty() => Err(fault.to_string()),
+            _ => Ok(files),
+        }
+    }
+}
+
+fn built_against(entry: &Entry) -> String {
+    let version = entry.version.as_ref().map(|version| format!(" {version}"));
+    format!(
+        "it was built against {}{}",
+        entry.requirement.sdk.title,
+        version.unwrap_or_default()
+    )
+}

@@ -1,0 +1,48 @@
+//! Which SDK runs which kind of model, and from which release on.
+
+use super::{Sdk, libtorch, onnxruntime, openvino, tensorrt};
+
+pub(crate) static RUNS_ONNX: &Sdk = &onnxruntime::SDK;
+pub(crate) static RUNS_PLANS: &Sdk = &tensorrt::SDK;
+pub(crate) static RUNS_TORCHSCRIPT: &Sdk = &libtorch::SDK;
+pub(crate) static RUNS_IR: &Sdk = &openvino::SDK;
+
+/// The three numbers of an ONNX model that a runtime must know, or the highest that one does.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct OnnxLevel {
+    pub(crate) ir: u64,
+    /// The opset of the default domain.
+    pub(crate) opset: u64,
+    /// The opset of the domain `ai.onnx.ml`.
+    pub(crate) ml_opset: u64,
+}
+
+const fn level(ir: u64, opset: u64, ml_opset: u64) -> OnnxLevel {
+    OnnxLevel {
+        ir,
+        opset,
+        ml_opset,
+    }
+}
+
+/// Each release of ONNX Runtime that loads more than the one before. The limits are compiled into its
+/// code, so no file tells them; they were found by loading models in each release's wheel.
+pub(crate) const ONNX_LEVELS: &[([u64; 2], OnnxLevel)] = &[
+    ([1, 15], level(9, 19, 3)),
+    ([1, 17], level(9, 20, 4)),
+    ([1, 18], level(10, 21, 5)),
+    ([1, 21], level(10, 22, 5)),
+    ([1, 23], level(11, 23, 5)),
+    ([1, 24], level(13, 25, 5)),
+    ([1, 25], level(13, 26, 5)),
+    ([1, 32], level(14, 28, 5)),
+];
+
+/// The first release that the table says nothing of.
+pub(crate) const BEYOND_ONNX_LEVELS: [u64; 2] = [1, 33];
+
+impl OnnxLevel {
+    pub(crate) fn covers(self, model: OnnxLevel) -> bool {
+        self.ir >= model.ir && self.opset >= model.opset && self.ml_opset >= model.ml_opset
+    }
+}
