@@ -209,7 +209,7 @@ fn a_sub_library_that_only_another_cudnn_has_is_a_warning() {
     }
     let cudnn = tree.find("cudnn", &["VIRTUAL_ENV=@/venv"]).unwrap();
     says(
-        &cudnn.warnings()[0],
+        cudnn.warnings().last().unwrap(),
         &[
             "cuDNN 9.1.0",
             "lacks libcudnn_heuristic.so;",

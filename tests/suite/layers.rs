@@ -72,6 +72,10 @@ fn no_code_outside_the_tables_names_a_vendor() {
     ];
     for layer in layers().iter().filter(|layer| *layer != "sdk") {
         for (file, line) in code(layer) {
+            // File formats and one public method go by their makers' names.
+            if file.to_str().unwrap().contains("inspect/model") || line.contains("pub fn nvcc") {
+                continue;
+            }
             let names_one = vendors
                 .iter()
                 .any(|vendor| line.to_lowercase().contains(vendor));

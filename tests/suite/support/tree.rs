@@ -19,6 +19,8 @@ pub(crate) struct Lib<'a> {
     tree: &'a Tree,
     path: String,
     soname: Option<String>,
+    /// A function that it gets unless its code has one of that name.
+    entry_point: Option<&'static str>,
     code: String,
     arguments: Vec<String>,
 }
@@ -86,7 +88,16 @@ impl Tree {
     pub(crate) fn lib(&self, path: &str) -> Lib<'_> {
         let name = path.rsplit('/').next().unwrap();
         let soname = name.split('.').take(3).collect::<Vec<_>>().join(".");
+        let entry_points = [
+            ("libonnxruntime.", "OrtGetApiBase"),
+            ("libcudnn.", "cudnnGetVersion"),
+            ("libnvinfer.", "getInferLibVersion"),
+        ];
+        let entry_point = entry_points
+            .iter()
+            .find(|(start, _)| name.starts_with(start));
         Lib {
+            entry_point: entry_point.map(|(_, function)| *function),
             tree: self,
             path: path.into(),
             soname: Some(soname),
@@ -138,6 +149,8 @@ impl Tree {
         let code = format!("const char *answer(void) {{ return \"{version}\"; }}");
         self.lib(&format!("{dir}/libonnxruntime.so.{version}"))
             .code(&code)
+            .code("void OrtSessionOptionsAppendExecutionProvider_CUDA(void) {}")
+            .code("void OrtSessionOptionsAppendExecutionProvider_Tensorrt(void) {}")
             .build()
     }
 
@@ -260,7 +273,11 @@ impl<'a> Lib<'a> {
         let mut cc = command("cc");
         cc.args(["-shared", "-fPIC", "-nostdlib", "-Wl,--no-as-needed", "-o"])
             .arg(self.tree.room(&self.path));
-        cc.arg(self.tree.file("source.c", &self.code).at("source.c"))
+        let mut code = self.code.clone();
+        if let Some(function) = self.entry_point.filter(|function| !code.contains(function)) {
+            code += &format!("\nint {function}(void) {{ return 0; }}");
+        }
+        cc.arg(self.tree.file("source.c", code).at("source.c"))
             .args(&self.arguments);
         run(cc.args(
             self.soname

@@ -1,0 +1,134 @@
+//! What libraries open by name while they run.
+
+use mlfind::Library;
+
+use crate::support::{Consumer, SITE, Tree, refused, says};
+
+const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
+
+fn shipped(library: &Library) -> Vec<&str> {
+    let mut names: Vec<&str> = library
+        .runtime_files()
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect();
+    names.sort_unstable();
+    names
+}
+
+/// An NVRTC that has no run path, and whose `compile` tells whether it could open its builtins.
+fn nvrtc(tree: &Tree) {
+    let code = r#"void *dlopen(const char *, int); int compile(void) { return dlopen("libnvrtc-builtins.so.12.6", 2) != 0; }"#;
+    tree.cuda(&format!("{SITE}/nvidia/cuda_runtime"), 12, 6);
+    tree.lib(&format!("{SITE}/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"))
+        .code(code)
+        .flag("-lc")
+        .build();
+}
+
+#[test]
+fn nvrtc_without_its_builtins_is_refused_and_with_them_a_dependent_reaches_them() {
+    let tree = Tree::new();
+    nvrtc(&tree);
+    refused(
+        tree.find("cuda[nvrtc]", VENV),
+        &[
+            "libnvrtc.so.12 opens libnvrtc-builtins.so.12.6",
+            "nvidia-cuda-nvrtc-cu12",
+        ],
+    );
+
+    let builtins = format!("{SITE}/nvidia/cuda_nvrtc/lib/libnvrtc-builtins.so.12.6");
+    tree.lib(&builtins)
+        .soname(Some("libnvrtc-builtins.so.12.6"))
+        .build();
+    assert_eq!(
+        shipped(&tree.find("cuda[nvrtc]", VENV).unwrap()),
+        [
+            "libcudart.so.12",
+            "libnvrtc-builtins.so.12.6",
+            "libnvrtc.so.12"
+        ]
+    );
+    Consumer::new(&tree, "opens_lib", r#"mlfind::link("cuda[nvrtc]");"#, "")
+        .into_lib(r#"extern "C" { pub fn compile() -> i32; }"#);
+    Consumer::dependent(
+        &tree,
+        "opens_app",
+        r#"println!("{}", unsafe { opens_lib::compile() });"#,
+        &["opens_lib"],
+    )
+    .with(VENV)
+    .prints("1");
+}
+
+#[test]
+fn what_only_some_programs_need_is_a_warning_with_its_fix() {
+    let tree = Tree::new();
+    let capi = format!("{SITE}/onnxruntime/capi");
+    tree.cuda(&format!("{SITE}/nvidia/cu13"), 13, 0)
+        .onnxruntime(&capi, "1.32.0");
+    tree.lib(&format!("{capi}/libonnxruntime_providers_cuda.so"))
+        .needs(&["libcudart.so.13"])
+        .build();
+    tree.lib("root/usr/lib/libcufft.so.11").build();
+    let library = tree.find("onnxruntime[cuda]", VENV).unwrap();
+    says(
+        &library.warnings()[0],
+        &["opens libcudnn.so", "fix: ", "nvidia-cudnn-cu13>=9,<10"],
+    );
+    says(
+        &library.warnings()[1],
+        &[
+            "opens libcufft.so",
+            "usr/lib/libcufft.so.11, of another release",
+            "nvidia-cufft>=12,<13",
+        ],
+    );
+
+    tree.lib(&format!("{SITE}/nvidia/cu13/lib/libcufft.so.12"))
+        .build();
+    tree.lib(&format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9"))
+        .build();
+    let library = tree.find("onnxruntime[cuda]", VENV).unwrap();
+    assert!(
+        library
+            .warnings()
+            .iter()
+            .all(|warning| !warning.to_string().contains("opens")),
+        "{library:?}"
+    );
+    assert_eq!(
+        shipped(&library)[..3],
+        ["libcudart.so.13", "libcudnn.so.9", "libcufft.so.12"]
+    );
+}
+
+#[test]
+fn one_that_could_not_load_is_left_out_so_that_the_program_starts() {
+    let tree = Tree::new();
+    tree.cuda("cuda", 12, 6)
+        .lib("cuda/lib/libcupti.so.12")
+        .build();
+    tree.lib("cuda/lib/libnvperf_host.so")
+        .needs(&["libgone.so.1"])
+        .build();
+    let library = tree.find("cuda[cupti]", &["CUDA_ROOT=@/cuda"]).unwrap();
+    says(
+        &library.warnings()[0],
+        &["libnvperf_host.so", "libgone.so.1"],
+    );
+    assert_eq!(shipped(&library), ["libcudart.so.12", "libcupti.so.12"]);
+}
+
+#[test]
+fn the_tensorrt_provider_needs_the_cuda_one() {
+    let tree = Tree::new();
+    tree.lib("ort/lib/libonnxruntime_providers_tensorrt.so")
+        .build()
+        .onnxruntime("ort/lib", "1.23.2");
+    refused(
+        tree.find("onnxruntime[tensorrt]", &["ONNXRUNTIME_ROOT=@/ort"]),
+        &["no libonnxruntime_providers_cuda.so"],
+    );
+}
