@@ -9,14 +9,14 @@ export MLFIND_SDKS=$sdks
 available() {
   local tools tool
   case $1 in
-  wheels | gpu | tensorrt | torch) tools=(pip) ;;
+    wheels | gpu | tensorrt | torch | recipes) tools=(pip) ;;
   tools) tools=(pip micromamba) ;;
   debian) tools=(apt-get dpkg c++) ;;
   conda | msrv | archives) tools=(micromamba) ;;
   bindgen) tools=(libclang) ;;
   cross) tools=(apt-get micromamba aarch64-linux-gnu-g++ qemu-aarch64 x86_64-w64-mingw32-g++ wine) ;;
   *)
-    echo "unknown group '$1'; the groups are wheels, debian, conda, cross, msrv, gpu and archives" >&2
+    echo "unknown group '$1'; the head of build-support/fetch lists them" >&2
     exit 2
     ;;
   esac

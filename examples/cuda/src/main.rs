@@ -1,4 +1,5 @@
-//! Prints the CUDA runtime's version, and the devices or why there are none.
+//! Prints the CUDA runtime's version, and the devices or why there are none. Where the toolkit has its
+//! compiler, it also runs a kernel.
 
 use std::ffi::{CStr, c_char, c_int};
 
@@ -10,6 +11,11 @@ unsafe extern "system" {
     safe fn cudaGetDeviceCount(count: &mut c_int) -> c_int;
     safe fn cudaDeviceGetAttribute(value: &mut c_int, attribute: c_int, device: c_int) -> c_int;
     safe fn cudaGetErrorString(status: c_int) -> *const c_char;
+}
+
+#[cfg(mlfind_cuda_nvcc)]
+unsafe extern "C" {
+    safe fn double_on_gpu(value: &mut c_int) -> c_int;
 }
 
 /// The number that a call writes, or its error.
@@ -46,6 +52,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             }
         }
         Err(why) => println!("no devices: {why}"),
+    }
+    #[cfg(mlfind_cuda_nvcc)]
+    match ask(|value| {
+        *value = 21;
+        double_on_gpu(value)
+    }) {
+        Ok(doubled) => println!("the kernel doubles 21 to {doubled}"),
+        Err(why) => println!("the kernel is linked, and can't run: {why}"),
     }
     Ok(())
 }

@@ -59,10 +59,16 @@ int main(void) {
     if (nvJitLinkVersion && nvJitLinkVersion(&major, &minor) == 0) printf("nvJitLinkVersion gave %u.%u\n", major, minor);
 #endif
 #ifdef WITH_CUPTI
-    int cuptiGetVersion(unsigned *);
-    unsigned interface = 0;
-    failed |= cuptiGetVersion(&interface);
-    printf("cuptiGetVersion gave %u\n", interface);
+        int cuptiGetVersion(unsigned *), cudaDriverGetVersion(int *), driver = 0;
+    unsigned level = 0;
+    cudaDriverGetVersion(&driver);
+    /* With no driver, the CUPTI of CUDA 13 crashes in any call. */
+    if (driver == 0 && version >= 13000) {
+        printf("CUPTI needs a driver to answer\n");
+    } else {
+        failed |= cuptiGetVersion(&level);
+        printf("cuptiGetVersion gave %u\n", level);
+    }
 #endif
     return failed != 0;
 }

@@ -1,3 +1,4 @@
+use super::kernels::{COMPILE_A_KERNEL, LINKED};
 use super::set;
 use crate::support::{Consumer, LINKERS, Tree, command, run};
 
@@ -97,4 +98,19 @@ fn each_cuda_component_links_with_its_companions_alone() {
         // Each is hundreds of megabytes.
         run(&mut consumer.cargo(&["clean", "--package", "component"])).ok();
     }
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn static_nvrtc_compiles_a_kernel_under_both_linkers() {
+    let (tree, main) = (Tree::new(), format!("{LINKED} {COMPILE_A_KERNEL}"));
+    let consumer = Consumer::new(
+        &tree,
+        "static_nvrtc",
+        r#"mlfind::link("cuda[static,nvrtc]");"#,
+        &main,
+    );
+    consumer
+        .with(&[&set("CONDA_PREFIX", "conda-archives")])
+        .prints("status 0");
 }

@@ -162,6 +162,32 @@ fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
 
 #[test]
 #[ignore = "needs real SDKs"]
+fn cpuacc_runs_a_network_under_qemu() {
+    let tree = Tree::new();
+    let arguments = [
+        "--check",
+        "--keep",
+        &tree.expand("@/kept"),
+        "--target",
+        ARM,
+        "armnn[cpuacc]",
+    ];
+    probe(
+        &arguments,
+        &tree.variables(&[&set("ARMNN_ROOT", "armnn-arm64")]),
+    )
+    .ok();
+    let mut qemu = command("qemu-aarch64");
+    qemu.args(["-L", "/usr/aarch64-linux-gnu"])
+        .arg(tree.at("kept/armnn/trial"));
+    says(
+        run(qemu.arg(sdk("armnn-arm64/usr/lib/aarch64-linux-gnu/armnn22"))).ok(),
+        &["on CpuAcc, ReLU of [-1, 0, 2] is [0, 0, 2]"],
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
 fn the_arm_wheel_starts_under_qemu() {
     let tree = Tree::new();
     let consumer = Consumer::new(&tree, "arm_wheel", LINK_ONNXRUNTIME, PRINT_ORT_VERSION)
@@ -198,6 +224,8 @@ fn programs_and_the_probe_run_under_wine() {
     let apart = tree.at("target");
     run(cargo(&consumer, &["build"], WINDOWS)
         .env("CARGO_TARGET_DIR", &apart)
+        // The build script has to run again, to learn of the new folder.
+        .env("MLFIND_RPATH", "absolute")
         .env("CARGO_BUILD_BUILD_DIR", target_dir().join("cross")))
     .ok();
     says(

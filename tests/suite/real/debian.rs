@@ -84,3 +84,17 @@ fn check_proves_it_and_a_bundle_has_the_backend() {
         &[RELU],
     );
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn check_runs_a_network_on_the_backend_that_is_asked_for() {
+    let machine = Tree::new().variables(&[&set("ARMNN_ROOT", "armnn")]);
+    let printed = crate::support::probe(&["--check", "armnn[cpuref,tflite-parser]"], &machine).ok();
+    says(
+        printed,
+        &[
+            "ITfLiteParser",
+            "on CpuRef, ReLU of [-1, 0, 2] is [0, 0, 2]",
+        ],
+    );
+}

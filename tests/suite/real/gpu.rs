@@ -125,3 +125,75 @@ fn the_provider_loads_in_a_dependent_with_no_build_script() {
     let app = Consumer::dependent(&tree, "gpu_app", "gpu_lib::append();", &["gpu_lib"]);
     app.with(&[&set("VIRTUAL_ENV", "gpu")]).prints("loaded");
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn the_cpu_wheel_over_the_gpu_one_is_refused() {
+    let tree = Tree::new();
+    let capi = format!("{SITE}/onnxruntime/capi");
+    tree.link(
+        &format!("venv/{capi}/libonnxruntime_providers_cuda.so"),
+        &sdk(&format!("gpu/{capi}/libonnxruntime_providers_cuda.so")),
+    );
+    tree.link(
+        &format!("venv/{capi}/libonnxruntime.so.1.23.2"),
+        &sdk(&format!("onnxruntime/{capi}/libonnxruntime.so.1.23.2")),
+    );
+    says(
+        probe(
+            &["onnxruntime[cuda]"],
+            &tree.variables(&["VIRTUAL_ENV=@/venv"]),
+        )
+        .stdout,
+        &["built without [cuda]"],
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn check_loads_the_provider_and_the_headers_of_cublas_lack_cccl() {
+    let machine = Tree::new().variables(&[&set("VIRTUAL_ENV", "gpu")]);
+    says(
+        probe(&["--check", "onnxruntime[cuda]"], &machine).ok(),
+        &["the CUDA provider loaded"],
+    );
+    says(
+        probe(&["cuda[cublas,headers]"], &machine).stdout,
+        &["includes nv/target", "nvidia-cuda-cccl-cu12"],
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_cudnn_that_was_copied_out_of_its_wheel_still_tells_its_cuda() {
+    let tree = Tree::new();
+    for name in ["libcudnn.so.9", "libcudnn_adv.so.9"] {
+        tree.file(
+            &format!("plain/lib/{name}"),
+            fs::read(sdk(&format!("gpu/{SITE}/nvidia/cudnn/lib/{name}"))).unwrap(),
+        );
+    }
+    says(
+        probe(
+            &["cuda", "cudnn"],
+            &tree.variables(&["CUDNN_ROOT=@/plain", &set("CUDA_ROOT", "cuda13")]),
+        )
+        .stdout,
+        &["is for CUDA 12"],
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_delay_loaded_dll_is_shipped() {
+    let finder = Tree::new()
+        .finder(&[&set("VIRTUAL_ENV", "directml"), "PKG_CONFIG_SYSROOT_DIR="])
+        .target("x86_64-pc-windows-gnu");
+    let library = finder.find("onnxruntime").unwrap();
+    assert!(
+        library
+            .runtime_files()
+            .iter()
+            .any(|(name, _)| *name == "DirectML.dll")
+    );
+}

@@ -1,19 +1,25 @@
-//! Real SDKs, a module for each group of `build-support/fetch`. `build-support/test` runs them.
+//! Real SDKs. `build-support/test` knows which group of `build-support/fetch` each module needs.
 
 mod archives;
 mod conda;
 mod cross;
 mod debian;
 mod gpu;
+mod kernels;
+mod models;
+mod more_sdks;
 mod msrv;
 mod package;
+mod recipes;
 mod released;
+mod tensorrt;
 mod tools;
+mod torch;
 mod wheels;
 
 use std::path::Path;
 
-use crate::support::{Consumer, LINKERS, REPO, Tree, run, says};
+use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, probe, run, says};
 
 const SITE: &str = "lib/python3.11/site-packages";
 const RELU: &str = "ReLU of [-1.0, 0.0, 2.0] is [0.0, 0.0, 2.0]";
@@ -65,6 +71,29 @@ fn ort_example_runs(name: &str, setting: &str, release: &str) {
         );
     }
     assert!(!consumer.reruns());
+}
+
+/// Builds `consumer` for a bundle, bundles it, moves the folder, and returns what it prints from there.
+fn from_moved_bundle(tree: &Tree, mut consumer: Consumer) -> String {
+    consumer
+        .variables
+        .push(("MLFIND_RPATH".into(), "origin".into()));
+    consumer.built(Linker::Default);
+    probe(
+        &[
+            "--program",
+            consumer.program().to_str().unwrap(),
+            "--bundle",
+            &tree.expand("@/bundle"),
+        ],
+        &[],
+    )
+    .ok();
+    std::fs::rename(tree.at("bundle"), tree.at("moved")).unwrap();
+    run(std::process::Command::new(tree.at("moved").join(&consumer.name)).env_clear())
+        .ok()
+        .trim()
+        .to_owned()
 }
 
 /// The command that a failed build suggests first.

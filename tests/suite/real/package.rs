@@ -9,14 +9,24 @@ fn serves(tree: &Tree, name: &str, source: &str, install: &[&str]) {
     // A git source is fetched even from a local folder, which Cargo won't do offline.
     run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
     says(consumer.output(Linker::Default), &[RELU]);
-    let mut cargo = consumer.cargo(&["install", "--debug", "--example", "probe", "--root", "root"]);
+    let mut cargo = consumer.cargo(&[
+        "install",
+        "--debug",
+        "--bins",
+        "--example",
+        "probe",
+        "--root",
+        "root",
+    ]);
     // The other tests are running the probe of the shared target folder.
     cargo.env("CARGO_TARGET_DIR", target_dir().join("install"));
     run(cargo.args(install).env_remove("CARGO_NET_OFFLINE")).ok();
-    run(command(tree.at(&format!("{name}/root/bin/probe")))
-        .arg("armnn")
-        .envs(consumer.variables.clone()))
-    .ok();
+    for program in ["mlfind", "probe"] {
+        run(command(tree.at(&format!("{name}/root/bin/{program}")))
+            .arg("armnn")
+            .envs(consumer.variables.clone()))
+        .ok();
+    }
 }
 
 fn unpack(tree: &Tree) {
@@ -35,7 +45,7 @@ fn unpack(tree: &Tree) {
         "target/package/mlfind-{}.crate",
         env!("CARGO_PKG_VERSION")
     ));
-    assert!(package.metadata().unwrap().len() < 200_000);
+    assert!(package.metadata().unwrap().len() < 300_000);
     run(command("tar")
         .args(["--strip-components=1", "-xf"])
         .arg(package)

@@ -1,8 +1,8 @@
 //! Other people's build tools and package managers.
 
-use super::{PRINT_ORT_VERSION, sdk, set};
+use super::{PRINT_ORT_VERSION, SITE, example, first_fix, model, sdk, set};
 use crate::builds::LINK_ONNXRUNTIME;
-use crate::support::{Consumer, Tree, command, run, target_dir};
+use crate::support::{Consumer, Linker, Tree, command, run, target_dir};
 
 /// `PATH`, with the fetched tools first.
 fn path_with_tools() -> String {
@@ -37,6 +37,123 @@ fn zigbuild_links_a_program_and_a_dependent_that_start() {
         assert_eq!(
             run(command(dir.join(host).join("debug").join(&consumer.name)).env_clear()).ok(),
             "1.23.2\n"
+        );
+    }
+}
+
+/// Fails to build in a new project of a tool, runs the fix and then `sync`, and returns what the program
+/// prints.
+fn after_fix_and_sync(
+    name: &str,
+    manifest: (&str, &str),
+    requirement: &str,
+    tool: &str,
+    sync: &str,
+) -> String {
+    let tree = Tree::new();
+    let settings = [
+        &path_with_tools(),
+        "POETRY_VIRTUALENVS_PATH=@/virtualenvs",
+        "UV_PYTHON_DOWNLOADS=never",
+    ];
+    let consumer = Consumer::new(
+        &tree,
+        name,
+        &format!(r#"mlfind::link("{requirement}");"#),
+        PRINT_ORT_VERSION,
+    )
+    .with(&settings);
+    tree.file(&format!("{name}/{}", manifest.0), manifest.1);
+    let message = consumer.build().failed();
+    assert!(first_fix(&message).starts_with(tool), "{message}");
+    let shell = |line: &str, dir| {
+        run(command("sh")
+            .args(["-c", line])
+            .envs(consumer.variables.clone())
+            .current_dir(dir))
+        .ok()
+    };
+    shell(first_fix(&message), tree.0.clone());
+    let mut program = consumer.built(Linker::Default);
+    shell(sync, tree.at(name));
+    run(&mut program).ok()
+}
+
+const PROJECT: &str = "[project]\nname = 'app'\nversion = '0.1.0'\nrequires-python = '>=3.11,<3.14'\ndependencies = []\n";
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn uvs_fix_outlasts_a_sync() {
+    let manifest = format!("{PROJECT}[tool.uv]\n");
+    assert_eq!(
+        after_fix_and_sync(
+            "in_uv",
+            ("pyproject.toml", &manifest),
+            "onnxruntime==1.23.2",
+            "uv add",
+            "uv sync"
+        ),
+        "1.23.2\n"
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn poetrys_fix_outlasts_a_sync() {
+    let manifest = format!("{PROJECT}[tool.poetry]\npackage-mode = false\n");
+    assert_eq!(
+        after_fix_and_sync(
+            "in_poetry",
+            ("pyproject.toml", &manifest),
+            "onnxruntime==1.23.2",
+            "poetry add",
+            "poetry sync"
+        ),
+        "1.23.2\n"
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn pixis_fix_outlasts_an_install() {
+    let manifest = "[workspace]\nchannels = ['conda-forge']\nplatforms = ['linux-64']\n";
+    assert_eq!(
+        after_fix_and_sync(
+            "in_pixi",
+            ("pixi.toml", manifest),
+            "onnxruntime==1.24.2",
+            "pixi add",
+            "pixi install"
+        ),
+        "1.24.2\n"
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_python_extension_uses_the_wheel_beside_it() {
+    let tree = Tree::new();
+    let consumer = example(&tree, "python", "extension").with(&[&path_with_tools()]);
+    let maturin = ["build", "--skip-auditwheel", "--out", "dist"];
+    run(&mut consumer.cargo_of(sdk("tools/bin/maturin").as_ref(), &maturin)).ok();
+    for (wheel, version) in [("onnxruntime", "1.23.2"), ("onnxruntime-1.20.1", "1.20.1")] {
+        let install = r#"python3 -m venv --without-pip "$0" && site=$(echo "$0"/lib/*/site-packages) &&
+            python3 -m zipfile -e extension/dist/*.whl "$site" && cp -rs "$1"/* "$site""#;
+        run(command("sh")
+            .args(["-c", install, version, &sdk(&format!("{wheel}/{SITE}"))])
+            .current_dir(&tree.0))
+        .ok();
+        let code = format!(
+            "import embedder; print(*embedder.run('{}', [1, 2, 3, 4, 5, 6]))",
+            model()
+        );
+        let printed = run(command(tree.at(&format!("{version}/bin/python")))
+            .env_clear()
+            .args(["-c", &code]))
+        .ok();
+        assert_eq!(
+            printed,
+            format!("{version} [1.0, 4.0, 9.0, 16.0, 25.0, 36.0]\n")
         );
     }
 }

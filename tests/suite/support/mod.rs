@@ -89,6 +89,11 @@ pub(crate) fn command(program: impl AsRef<Path>) -> Command {
             "CARGO_REGISTR",
             "CARGO_NET",
             "PIP_",
+            "UV_",
+            "PIXI_",
+            "POETRY_",
+            "CONDA_SSL",
+            "REQUESTS_CA",
             "SSL_",
             "LIBCLANG",
         ];
