@@ -1,8 +1,8 @@
-//! Finds, checks and links Arm NN, ONNX Runtime, CUDA, cuDNN and TensorRT.
+//! Finds, checks and links ONNX Runtime, CUDA, cuDNN, TensorRT, NCCL, libtorch, OpenVINO and Arm NN.
 //!
-//! If [`link`] returns, the program links, starts without `LD_LIBRARY_PATH`, and loads the library
-//! that was chosen. If not, the build stops with one message: what was found, why each find was
-//! refused, and what to run.
+//! If [`link`] returns, every program that is built on the crate links, starts without
+//! `LD_LIBRARY_PATH`, and loads the library that was chosen. If not, the build stops with one message:
+//! what was found, why each find was refused, and what to run.
 //!
 //! ```no_run
 //! // In build.rs:
@@ -11,12 +11,12 @@
 //! ```
 //!
 //! A [`Requirement`] is written as for pip. [`Finder`] has the same calls with options, and the
-//! report that the example `probe` prints. The manual is in the package's `docs` folder.
+//! report that the command `mlfind` prints. The manual is in the package's `docs` folder.
 //!
 //! | Feature | Gives |
 //! |---|---|
-//! | none | [`Version`], [`VersionReq`], [`Requirement`] |
-//! | `find` | [`find`], [`Finder`], [`built!`]: for the program itself, and needs no compiler |
+//! | none | [`Version`], [`VersionReq`], [`Requirement`], [`assert_api_level!`] |
+//! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]: for the program itself, and needs no compiler |
 //! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`inherit`], [`Library::cc`] |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `load` | `load`: opens a library at run time |
@@ -107,7 +107,8 @@ pub use {
 ///
 /// The choice agrees with those of earlier calls, and sets the cfg `mlfind_<name>` and one for each
 /// extra. If nothing fits, it fails the build and does not return. With `DOCS_RS` set it searches
-/// nothing and returns a library with no files.
+/// nothing and returns a library with no files. With `MLFIND_DEFER=1` it does the same if nothing
+/// fits, and leaves the failure to the linker.
 ///
 /// It prints `rerun-if` lines, and any such line stops Cargo from watching the whole package: name
 /// the files that the script itself reads.
@@ -153,6 +154,10 @@ pub fn try_link_all(requirements: &[&str]) -> Result<Vec<Library>, Error> {
 
 /// In the build script of a crate that depends on a `-sys` crate: gives this crate's programs the
 /// run path and the [`built!`] record of what that crate linked.
+///
+/// They start without this too, naming each library by its full path. With a run path they can fall
+/// back on the system's copy. After [`link`] in a package that has a library and a program, it does
+/// the same for that program.
 ///
 /// If this crate has a `links` key, its own dependents can inherit the same in turn.
 #[cfg(feature = "link")]

@@ -226,7 +226,9 @@ fn mutated_binaries_never_panic() {
         &host,
         300,
     );
-    let dll = foreign::dll(foreign::X64, [1, 2, 3, 4], &["a.dll"]);
+    let mut dll = foreign::dll(foreign::X64, [1, 2, 3, 4], &["a.dll"]);
+    // The table of delay imports is made to be that of the imports.
+    dll[0x58 + 112 + 13 * 8 + 1] = 2;
     mutate(
         &dll,
         "onnxruntime.dll",

@@ -14,6 +14,7 @@ mod layers;
 mod layouts;
 mod limits;
 mod models;
+mod mutants;
 mod one_copy;
 mod opened;
 mod own_needs;

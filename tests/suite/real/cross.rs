@@ -288,3 +288,29 @@ fn a_dependent_with_no_build_script_starts_under_qemu() {
     run(&mut cargo(&app, &["build"], ARM)).ok();
     says(qemu(&built(ARM, "arm_app")), &["1.23.2"]);
 }
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_sysroot_that_only_the_compiler_is_given_may_have_a_newer_glibc() {
+    let tree = Tree::new();
+    tree.file("libc.c", "int newer(void) { return 0; }")
+        .file("libc.map", "GLIBC_2.38 { newer; };");
+    tree.file(
+        "sdk.c",
+        "int newer(void); int OrtGetApiBase(void) { return newer(); }",
+    )
+    .dir("device/usr/lib")
+    .dir("ort/lib");
+    let make = "aarch64-linux-gnu-gcc -shared -nostdlib -o device/usr/lib/libc.so.6 -Wl,-soname,libc.so.6,--version-script=libc.map libc.c &&
+        aarch64-linux-gnu-gcc -shared -nostdlib -o ort/lib/libonnxruntime.so.1 -Wl,-soname,libonnxruntime.so.1 sdk.c device/usr/lib/libc.so.6";
+    run(command("sh").args(["-c", make]).current_dir(&tree.0)).ok();
+    let main = r#"extern "C" { fn OrtGetApiBase() -> i32; } unsafe { OrtGetApiBase() };"#;
+    let consumer = Consumer::new(&tree, "newer_glibc", LINK_ONNXRUNTIME, main)
+        .with(&["ONNXRUNTIME_ROOT=@/ort"]);
+    says(
+        run(&mut cargo(&consumer, &["build"], ARM)).failed(),
+        &["GLIBC_2.38", "no sysroot was given"],
+    );
+    let consumer = consumer.with(&["ONNXRUNTIME_ROOT=@/ort", "TARGET_CFLAGS=--sysroot=@/device"]);
+    run(&mut cargo(&consumer, &["build"], ARM)).ok();
+}

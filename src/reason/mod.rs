@@ -1,0 +1,245 @@
+//! Why an install is refused, or warned about. A reason stays data until it is printed.
+
+mod wording;
+
+use std::path::PathBuf;
+
+use crate::inspect::Fault;
+use crate::problem::{Problem, ProblemKind};
+use crate::sdk::{Sdk, ToolkitMajor};
+use crate::version::{Version, VersionReq};
+
+/// The names of the libraries that lead from an install to one that it needs.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Chain(pub(crate) Vec<String>);
+
+/// An install, and the toolkit that it is or was built for.
+#[derive(Clone, PartialEq)]
+pub(crate) struct BuiltFor {
+    pub(crate) sdk: &'static Sdk,
+    /// The install, for people.
+    pub(crate) description: String,
+    pub(crate) toolkit: ToolkitMajor,
+}
+
+/// One thing that is wrong with an install.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Reason {
+    Unreadable(PathBuf, Fault),
+    WrongTarget {
+        file: PathBuf,
+        found: String,
+        wanted: String,
+    },
+    /// A file has a library's name, and is another kind of library.
+    WrongKind {
+        file: PathBuf,
+        wanted: &'static str,
+    },
+    /// A place that someone named does not exist.
+    NoSuchPlace,
+    /// A place has no file like `wanted`.
+    NoLibrary {
+        wanted: String,
+        instead: Instead,
+    },
+    /// Its version is out of bounds, or not known well enough.
+    Version {
+        sdk: &'static Sdk,
+        found: Option<Box<Version>>,
+        bounds: VersionReq,
+    },
+    /// Its headers are of another release than its library.
+    HeaderVersion {
+        header: PathBuf,
+        headers: Box<Version>,
+        library: Box<Version>,
+    },
+    /// It lacks one of its own libraries. `unfit` are files of that name from another release.
+    MissingPart {
+        extra: &'static str,
+        file: String,
+        unfit: Vec<String>,
+    },
+    /// `sdk` lacks a header, which `included_by` may include.
+    MissingHeader {
+        sdk: &'static Sdk,
+        header: &'static str,
+        included_by: Option<&'static str>,
+    },
+    /// The variable for the headers names no folder that has them.
+    NoHeaderAt {
+        variable: String,
+        header: &'static str,
+    },
+    /// It needs a library of an SDK that no suitable install has. `found` is what there is instead.
+    MissingSdkLibrary {
+        chain: Chain,
+        sdk: &'static Sdk,
+        found: Vec<String>,
+    },
+    /// It needs any other library. `unfit` says why a file of that name won't do.
+    MissingLibrary {
+        chain: Chain,
+        unfit: Option<Box<Reason>>,
+    },
+    /// It needs a symbol version that `file` lacks. `newest` is the highest of that family in `file`.
+    Floor {
+        chain: Chain,
+        wanted: String,
+        file: PathBuf,
+        newest: Option<String>,
+    },
+    /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects` may be
+    /// the library that is too old.
+    MissingSymbols {
+        chain: Chain,
+        symbols: Vec<String>,
+        suspects: Vec<PathBuf>,
+    },
+    /// The last of `chain` is a library of `sdk`, which the one before it opens while it runs.
+    /// `elsewhere` is a file of another release that it may get instead.
+    MissingOpened {
+        chain: Chain,
+        sdk: &'static Sdk,
+        stem: &'static str,
+        elsewhere: Option<PathBuf>,
+    },
+    /// A file with the main library's name lacks a function that every release has.
+    NoEntryPoint {
+        file: PathBuf,
+        sdk: &'static Sdk,
+        function: &'static str,
+    },
+    /// The provider for `extra` is there, but the main library is of a build that can't use it.
+    NotBuiltWith {
+        extra: &'static str,
+        file: PathBuf,
+    },
+    /// A library asks for a stack that can hold code, and would have to be loaded after the start.
+    ExecutableStack(PathBuf),
+    /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries lack.
+    NewerThanToolchain {
+        chain: Chain,
+        wanted: String,
+    },
+    /// A folder that must be on the run path has older copies of these libraries of the system.
+    HidesSystemLibraries {
+        dir: PathBuf,
+        hidden: Vec<String>,
+    },
+    TooDeep(Chain),
+    /// Two installs are for different major versions of one toolkit.
+    Toolkit {
+        own: BuiltFor,
+        other: BuiltFor,
+    },
+    /// An earlier call has linked another install.
+    Taken(PathBuf),
+    /// MSVC can't link a DLL by itself.
+    NoImportLibrary {
+        dll: String,
+        import: String,
+    },
+    /// A program with a static C library has no loader.
+    StaticProgram(&'static Sdk),
+    /// The loader would misread this folder's name.
+    BadRunDir(PathBuf),
+    /// The search for a set that agrees reached its limit.
+    TooManySets,
+    /// What a caller's check returned, or a warning that nothing acts on.
+    Other(Problem),
+}
+
+/// What a place has in place of the library that was wanted.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Instead {
+    Nothing,
+    Headers,
+    /// The SDK's static library, by its file name.
+    Archive(&'static Sdk, String),
+    /// The SDK's library in some other form, by its file name.
+    OtherForm(String),
+    /// An install that can't be linked, in the words of the SDK's table.
+    Trace(&'static str),
+}
+
+impl Reason {
+    pub(crate) fn other(kind: ProblemKind, text: String) -> Reason {
+        Reason::Other(Problem::new(kind, text))
+    }
+
+    pub(crate) fn problem(&self) -> Problem {
+        Problem::new(self.kind(), self)
+    }
+
+    pub(crate) fn kind(&self) -> ProblemKind {
+        use Reason::*;
+        match self {
+            Unreadable(..) => ProblemKind::Unreadable,
+            WrongTarget { .. } | StaticProgram(_) => ProblemKind::WrongTarget,
+            Version { .. } => ProblemKind::Version,
+            WrongKind { .. }
+            | NoSuchPlace
+            | NoLibrary { .. }
+            | MissingPart { .. }
+            | MissingHeader { .. }
+            | NoHeaderAt { .. }
+            | MissingOpened { .. }
+            | NoEntryPoint { .. }
+            | NotBuiltWith { .. }
+            | NoImportLibrary { .. } => ProblemKind::Incomplete,
+            MissingSdkLibrary { .. }
+            | MissingLibrary { .. }
+            | Floor { .. }
+            | NewerThanToolchain { .. }
+            | MissingSymbols { .. }
+            | ExecutableStack(_)
+            | TooDeep(_) => ProblemKind::Dependency,
+            HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
+                ProblemKind::Conflict
+            }
+            BadRunDir(_) | TooManySets => ProblemKind::Other,
+            Other(problem) => problem.kind(),
+        }
+    }
+
+    /// Whether there is still something to link, for those who skip the checks.
+    pub(crate) fn can_be_waived(&self) -> bool {
+        let is_unusable = matches!(
+            self.kind(),
+            ProblemKind::Unreadable | ProblemKind::WrongTarget | ProblemKind::Incomplete
+        );
+        match self {
+            Reason::MissingOpened { .. }
+            | Reason::NoEntryPoint { .. }
+            | Reason::NotBuiltWith { .. } => true,
+            Reason::BadRunDir(_) => false,
+            _ => !is_unusable,
+        }
+    }
+
+    /// Whether `other` has said this already. One word on a missing library is enough, however many
+    /// need it.
+    pub(crate) fn repeats(&self, other: &Reason) -> bool {
+        use Reason::*;
+        match (self, other) {
+            (MissingSdkLibrary { chain: a, .. }, MissingSdkLibrary { chain: b, .. })
+            | (MissingOpened { chain: a, .. }, MissingOpened { chain: b, .. })
+            | (MissingLibrary { chain: a, .. }, MissingLibrary { chain: b, .. }) => {
+                a.last() == b.last()
+            }
+            (TooDeep(_), TooDeep(_)) | (NewerThanToolchain { .. }, NewerThanToolchain { .. }) => {
+                true
+            }
+            _ => self == other,
+        }
+    }
+}
+
+impl Chain {
+    /// The library that is needed in the end.
+    pub(crate) fn last(&self) -> &str {
+        self.0.last().map_or("", String::as_str)
+    }
+}
