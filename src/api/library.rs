@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::loader::LoadedLibrary;
 use crate::problem::Problem;
 use crate::requirement::Requirement;
 use crate::sdk::{self, Sdk};
@@ -166,14 +167,14 @@ impl Library {
 
     /// What to ship with a program that links the libraries of the same call: each file with the
     /// name that the loader will ask for. Never the system's libraries, the driver or a stub.
+    ///
+    /// A file may come with several names. Make the later ones links, or it will be loaded twice.
     pub fn runtime_files(&self) -> Vec<(&str, &Path)> {
         let libraries = self
             .selection()
             .into_iter()
             .flat_map(|selection| selection.load_plan.shipped());
-        libraries
-            .map(|library| (library.location.name.as_str(), library.file.path.as_path()))
-            .collect()
+        libraries.flat_map(LoadedLibrary::named_files).collect()
     }
 }
 

@@ -202,8 +202,18 @@ impl<'a> Planner<'a> {
     fn library(&self, index: usize, run_path: &[PathBuf]) -> LoadedLibrary {
         let node = &self.graph.nodes[index];
         let hit = rules::look(self.machine, run_path, &node.location.name);
+        let mut aliases = Vec::new();
+        for name in self.users[index]
+            .iter()
+            .map(|(_, link)| base_name(&link.name))
+        {
+            if !name.eq_ignore_ascii_case(&node.location.name) && name != node.file.own_name() {
+                push_new(&mut aliases, name.to_owned());
+            }
+        }
         LoadedLibrary {
             file: node.file.clone(),
+            aliases,
             location: node.location.clone(),
             provenance: if self.yields_to_system(index) {
                 Provenance::System

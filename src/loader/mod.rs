@@ -15,7 +15,7 @@ pub(crate) mod startup;
 mod symbols;
 mod walk;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::machine::Machine;
@@ -50,6 +50,8 @@ pub(crate) struct LoadPlan {
 pub(crate) struct LoadedLibrary {
     pub(crate) file: File,
     pub(crate) location: Location,
+    /// The other names that it is asked for by, and found under through links.
+    pub(crate) aliases: Vec<String>,
     pub(crate) provenance: Provenance,
     /// What an SDK needs it for, if it is more than a dependency.
     pub(crate) file_use: Option<FileUse>,
@@ -148,6 +150,14 @@ impl LoadPlan {
         self.libraries
             .iter()
             .filter(|library| library.provenance != Provenance::System)
+    }
+}
+
+impl LoadedLibrary {
+    /// Each name that a folder must have it under, with its file.
+    pub(crate) fn named_files(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let names = [&self.location.name].into_iter().chain(&self.aliases);
+        names.map(|name| (name.as_str(), self.file.path.as_path()))
     }
 }
 

@@ -12,6 +12,7 @@
 use std::path::PathBuf;
 
 use super::record::Entry;
+use crate::loader::LoadedLibrary;
 use crate::select::RunPath;
 use crate::solve::Selection;
 use crate::text::{file_name, push_new};
@@ -38,10 +39,12 @@ impl Note {
             note.sdks.push((Entry::of(member), path));
         }
         if run_path != RunPath::None {
-            let shipped = selection.load_plan.shipped();
-            note.files.extend(
-                shipped.map(|library| (library.location.name.clone(), library.file.path.clone())),
-            );
+            let shipped = selection
+                .load_plan
+                .shipped()
+                .flat_map(LoadedLibrary::named_files);
+            note.files
+                .extend(shipped.map(|(name, file)| (name.to_owned(), file.to_owned())));
         }
         note
     }

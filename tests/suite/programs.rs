@@ -139,3 +139,25 @@ fn a_program_that_was_built_without_mlfind_is_pointed_at_an_install() {
         &["not a compiled program"],
     );
 }
+
+#[test]
+fn a_library_with_two_names_is_bundled_once_under_both() {
+    let tree = Tree::new();
+    tree.lib("ort/lib/libopenblas.so.0")
+        .build()
+        .link("ort/lib/libblas.so.3", "libopenblas.so.0")
+        .link("ort/lib/liblapack.so.3", "libopenblas.so.0");
+    tree.lib("ort/lib/libonnxruntime.so.1")
+        .needs(&["libblas.so.3", "liblapack.so.3"])
+        .runpath("$ORIGIN")
+        .build();
+    probe(
+        &["onnxruntime", "--bundle", &tree.expand("@/out")],
+        &tree.machine(&["ONNXRUNTIME_ROOT=@/ort"]),
+    )
+    .ok();
+    assert_eq!(
+        tree.at("out/liblapack.so.3").canonicalize().unwrap(),
+        tree.at("out/libblas.so.3")
+    );
+}

@@ -32,14 +32,21 @@ pub(super) fn copy(
         }
     }
     fs::create_dir_all(dir).map_err(|error| failed(dir, error))?;
+    let mut first_names = BTreeMap::new();
     for (name, source) in files {
+        let first_name = *first_names.entry(source).or_insert(name);
         let (place, partial) = (
             dir.join(name),
             dir.join(format!(".{name}.{}", std::process::id())),
         );
         if !place.exists() {
-            fs::copy(source, &partial)
-                .and_then(|_| fs::rename(&partial, &place))
+            // The loader would take two copies for two libraries.
+            let made = if first_name == name {
+                fs::copy(source, &partial).map(drop)
+            } else {
+                link(first_name, &partial)
+            };
+            made.and_then(|()| fs::rename(&partial, &place))
                 .map_err(|error| {
                     let _ = fs::remove_file(&partial);
                     failed(source, error)
@@ -48,6 +55,14 @@ pub(super) fn copy(
         show(&format!("bundled {}\n", place.display()));
     }
     Ok(())
+}
+
+/// Gives the file called `name` in the same folder a second name.
+fn link(name: &str, second: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(name, second);
+    #[cfg(not(unix))]
+    fs::hard_link(second.with_file_name(name), second)
 }
 
 fn same_contents(a: &Path, b: &Path) -> io::Result<bool> {

@@ -259,9 +259,10 @@ impl Planner<'_> {
                 .shipped()
                 .filter(|library| !library.provenance.is_in_system())
             {
-                self.plan
-                    .beside_programs
-                    .push((library.location.name.clone(), library.file.path.clone()));
+                let files = library
+                    .named_files()
+                    .map(|(name, file)| (name.to_owned(), file.to_owned()));
+                self.plan.beside_programs.extend(files);
             }
         }
     }
