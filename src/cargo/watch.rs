@@ -72,10 +72,21 @@ fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
             (folder, "json")
         }
     };
-    let starts = install.sdk.layout.package_names.iter();
-    starts
-        .flat_map(|start| machine.glob(&dir, &format!("{start}*.{ending}")))
-        .collect()
+    let mut records = Vec::new();
+    for Entry { name, lower } in &machine.list(&dir).entries {
+        if lower.ends_with(ending)
+            && install
+                .sdk
+                .layout
+                .package_names
+                .iter()
+                .any(|start| lower.starts_with(start))
+        {
+            records.push(dir.join(name));
+        }
+    }
+    records.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    records
 }
 
 /// Whether `dir` has few files below it, and none that is dated in the future.
@@ -141,24 +152,20 @@ fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<Path
             .any(|name| *dir == machine.on_target(name));
         out_dir.starts_with(dir) || is_system || machine.default_dirs().contains(dir)
     };
-    let is_in_future = |path: &&PathBuf| {
-        path.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time > now)
-    };
-    let in_future: Vec<PathBuf> = paths
-        .iter()
-        .filter(is_in_future)
-        .flat_map(|path| disk::real(path))
-        .collect();
-    let mut watched = Vec::new();
+    let mut present = Vec::new();
     for path in paths.into_iter().filter(|path| path.is_absolute()) {
-        let Ok(real) = disk::real(&path) else {
-            continue;
-        };
-        let holds_future = in_future.iter().any(|late| late.starts_with(&real));
-        if !(holds_future || real.is_dir() && is_shared(&real)) {
-            push_new(&mut watched, path);
+        present.extend(path.metadata().map(|file| (path, file)));
+    }
+    let in_future = present
+        .iter()
+        .filter(|(_, file)| file.modified().is_ok_and(|time| time > now));
+    let in_future: Vec<PathBuf> = in_future.flat_map(|(path, _)| disk::real(path)).collect();
+    let mut watched = Vec::new();
+    for (path, file) in present {
+        let real = || machine.real_dir(&path).unwrap_or_else(|| path.clone());
+        let holds_future = in_future.iter().any(|late| late.starts_with(real()));
+        if !(holds_future || file.is_dir() && is_shared(&real())) {
+            watched.push(path);
         }
     }
     watched

@@ -17,6 +17,9 @@ use crate::text::{base_name, file_name};
 /// How many symbolic links may lead to a file, as in Linux.
 const MOST_LINKS: usize = 40;
 
+/// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
+const LONGEST_SHORTCUT: usize = 512;
+
 /// What has been read so far, by path. The keys are not `Path`s, which are slow to hash.
 #[derive(Default)]
 pub(super) struct Disk {
@@ -93,7 +96,7 @@ pub(crate) fn parent(path: &Path) -> &Path {
 pub(crate) fn site_packages(path: &Path) -> Option<&Path> {
     path.ancestors()
         .take(6)
-        .find(|above| strip(above, "*-packages").is_some())
+        .find(|above| above.as_os_str().as_encoded_bytes().ends_with(b"-packages"))
 }
 
 /// Whether anything has this name, even a link that leads nowhere.
@@ -284,10 +287,30 @@ impl Machine {
 
     /// As [`real`], but remembered: resolving a folder takes a system call for each name in it.
     pub(crate) fn real_dir(&self, dir: &Path) -> Option<PathBuf> {
-        let mut dirs = self.disk.real_dirs.borrow_mut();
-        dirs.entry(dir.into())
-            .or_insert_with(|| real(dir).ok())
-            .clone()
+        if let Some(known) = self.disk.real_dirs.borrow().get(dir.as_os_str()) {
+            return known.clone();
+        }
+        // What is no link lies where its parent does, and most folders share their parents.
+        let found = match (dir.parent(), dir.file_name()) {
+            (Some(parent), Some(name))
+                if cfg!(unix) && dir.is_absolute() && dir.as_os_str().len() < LONGEST_SHORTCUT =>
+            {
+                self.real_dir(parent).and_then(|parent| {
+                    let path = parent.join(name);
+                    match fs::read_link(&path) {
+                        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Some(path),
+                        Err(_) => None,
+                        Ok(_) => real(&path).ok(),
+                    }
+                })
+            }
+            _ => real(dir).ok(),
+        };
+        self.disk
+            .real_dirs
+            .borrow_mut()
+            .insert(dir.into(), found.clone());
+        found
     }
 }
 

@@ -266,8 +266,17 @@ impl SymbolTable {
     pub(crate) fn exports(&mut self) -> Read<Vec<Export>> {
         let size = self.outline.value(elf::DT_STRSZ).ok_or(Fault::Corrupt)?;
         let strings = self.reader.bytes(self.strings_at, size)?;
+        let entries = self.entries(0, self.count)?;
+        let versions = match self.versions_at {
+            Some(offset) => self.reader.bytes(offset, 2 * self.count)?,
+            None => vec![0; 2 * self.count as usize],
+        };
+        let (versions, endian) = (
+            table::<object::U16<Endianness>>(&versions),
+            self.outline.header.endian,
+        );
         let (mut exports, mut budget) = (Vec::new(), 2 * LIMIT as usize);
-        for (index, entry) in self.entries(0, self.count)?.iter().enumerate() {
+        for (index, entry) in entries.iter().enumerate() {
             // Absolute symbols only name versions.
             if entry.binding == elf::STB_LOCAL
                 || entry.section == elf::SHN_UNDEF
@@ -277,7 +286,7 @@ impl SymbolTable {
             }
             let name = name_at(&strings, entry.name as usize).ok_or(Fault::Corrupt)?;
             budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
-            let version = self.version(index as u64)?;
+            let version = versions[index].get(endian);
             exports.push(Export {
                 name,
                 info: entry.info,
