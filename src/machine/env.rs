@@ -109,21 +109,6 @@ impl Env {
         }
         command
     }
-
-    /// Each program of this name on `PATH`.
-    pub(crate) fn which_all(&self, name: &str) -> Vec<PathBuf> {
-        let Ok(path) = std::env::join_paths(folders(self.peek("PATH"))) else {
-            return Vec::new();
-        };
-        let found = which::which_in_global(name, Some(path))
-            .into_iter()
-            .flatten();
-        found.filter(|program| program.is_absolute()).collect()
-    }
-
-    pub(crate) fn which(&self, name: &str) -> Option<PathBuf> {
-        self.which_all(name).into_iter().next()
-    }
 }
 
 pub(crate) fn is_yes(value: &OsStr) -> bool {

@@ -8,6 +8,7 @@ pub(crate) mod disk;
 mod driver;
 pub(crate) mod env;
 pub(crate) mod location;
+mod path_search;
 pub(crate) mod platform;
 pub(crate) mod process;
 pub(crate) mod project;

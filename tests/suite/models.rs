@@ -34,6 +34,7 @@ fn every_format() -> Vec<(Vec<u8>, &'static str, &'static str)> {
             "onnxruntime>=1.21",
         ),
         (ort(22), "ort", "onnxruntime>=1.21"),
+        (ort(13), "ort", "onnxruntime"),
         (plan([8, 6, 1, 6], 32), "tensorrt", "tensorrt>=8.6.1"),
         (
             [&b"\x02\0\0\0{}"[..], &plan([10, 3, 0, 1], 32)].concat(),

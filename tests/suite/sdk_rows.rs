@@ -287,3 +287,27 @@ fn libtorch_gets_the_standard_and_the_string_abi_that_its_files_show() {
         says(format!("{:?}", library.cc().get_compiler().args()), &flags);
     }
 }
+
+#[test]
+fn no_fix_offers_a_wheel_that_could_not_serve() {
+    let tree = Tree::new();
+    tree.dir(SITE);
+    let fix = |requirement| tree.find(requirement, VENV).unwrap_err().fixes()[0].clone();
+    says(
+        fix("onnxruntime[cuda]==1.23.2"),
+        &["onnxruntime-gpu[cuda,cudnn]==1.23.2"],
+    );
+    says(
+        fix("onnxruntime[cuda]==1.20.1"),
+        &["\"onnxruntime-gpu==1.20.1"],
+    );
+    says(
+        fix("onnxruntime[cuda]==1.27.0"),
+        &["\"onnxruntime-gpu==1.27.0"],
+    );
+    says(
+        fix("onnxruntime[headers]"),
+        &["release archives", "onnxruntime-cpp"],
+    );
+    assert!(!fix("cuda[nvcc]<13").contains("pip"));
+}

@@ -39,15 +39,13 @@ fn integer(reader: &mut Reader, table: u64, index: u64) -> Parsed<u64> {
     field(reader, table, index)?.map_or(Ok(0), |at| number(reader, at, 8))
 }
 
-/// Of the opsets, only the default domain's counts: the writer lists every other at its own highest.
+/// Only the default domain's opset counts. The writer lists every other domain at its own highest, and
+/// the runtime doesn't look at the IR version of such a file.
 pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
     let root = follow(reader, 0)?;
     let model = child(reader, root, 1)?.ok_or(Flaw::Unknown)?;
     let opsets = child(reader, model, 1)?.ok_or(Flaw::Unknown)?;
-    let mut level = OnnxLevel {
-        ir: integer(reader, model, 0)?,
-        ..OnnxLevel::default()
-    };
+    let mut level = OnnxLevel::default();
     for index in 0..number(reader, opsets, 4)?.min(MOST_OPSETS) {
         let opset = follow(reader, opsets + 4 + 4 * index)?;
         let domain = match child(reader, opset, 0)? {

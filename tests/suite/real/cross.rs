@@ -275,6 +275,14 @@ fn programs_and_the_probe_run_under_wine() {
             "cuda         12.9 (VIRTUAL_ENV)",
         ],
     );
+
+    // Windows PowerShell 5.1 has no `&&`, and runs a quoted program only after `&`.
+    let failed = run(wine("examples/probe.exe")
+        .arg("onnxruntime>=1.30")
+        .current_dir(tree.dir("my app").at("my app")))
+    .stdout;
+    says(&failed, &["-m venv", "; if ($?) { & \""]);
+    assert!(!failed.contains("&&"), "{failed}");
 }
 
 #[test]
