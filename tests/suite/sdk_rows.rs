@@ -299,11 +299,11 @@ fn no_fix_offers_a_wheel_that_could_not_serve() {
     );
     says(
         fix("onnxruntime[cuda]==1.20.1"),
-        &["\"onnxruntime-gpu==1.20.1"],
+        &["install onnxruntime-gpu==1.20.1"],
     );
     says(
         fix("onnxruntime[cuda]==1.27.0"),
-        &["\"onnxruntime-gpu==1.27.0"],
+        &["install onnxruntime-gpu==1.27.0"],
     );
     says(
         fix("onnxruntime[headers]"),

@@ -139,7 +139,14 @@ fn the_ctors_of_an_archive_run_in_their_order_under_both_linkers() {
         static void three(void) { trace = trace * 10 + 3; }
         __attribute__((section(".ctors"), used, aligned(8))) static void (*plain[])(void) = { three, two };
         __attribute__((section(".ctors.65434"), used)) static void (*early)(void) = one;"#;
-    tree.archive("ort/lib/libonnxruntime.a", &[code]);
+    // With this many sections, as NVRTC's object has, their count is not in the header.
+    let many: String = (0..66_000)
+        .map(|number| format!(".section .text.s{number}\\n"))
+        .collect();
+    tree.archive(
+        "ort/lib/libonnxruntime.a",
+        &[&format!("__asm__(\"{many}.text\");\n{code}")],
+    );
     Consumer::new(
         &tree,
         "ctors",

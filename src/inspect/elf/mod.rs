@@ -128,19 +128,39 @@ pub(super) fn header(reader: &mut Reader) -> Read<Header> {
     });
     let (file_type, program_headers, section_headers, section_names) =
         read.ok_or(Fault::Truncated)?;
-    Ok(Header {
+    let mut header = Header {
         binary,
         endian,
         file_type,
         program_headers,
         section_headers,
         section_names,
-    })
+    };
+    if file_type == elf::ET_REL && section_headers.offset != 0 && section_headers.size == 0 {
+        header.read_large_counts(reader)?;
+    }
+    Ok(header)
 }
 
 impl Header {
     fn bits(&self) -> u8 {
         self.binary.architecture.bits
+    }
+
+    /// An object with too many sections for the header's fields has those numbers in its first section.
+    fn read_large_counts(&mut self, reader: &mut Reader) -> Read<()> {
+        let entry_size = if self.bits() == 64 {
+            size_of::<SectionHeader64<Endianness>>()
+        } else {
+            size_of::<SectionHeader32<Endianness>>()
+        };
+        self.section_headers.size = entry_size as u64;
+        let first = self.sections(reader)?.pop().ok_or(Fault::Corrupt)?;
+        self.section_headers.size = first.span.size.saturating_mul(entry_size as u64);
+        if self.section_names == usize::from(elf::SHN_XINDEX.0) {
+            self.section_names = first.link;
+        }
+        Ok(())
     }
 
     fn sections(&self, reader: &mut Reader) -> Read<Vec<Section>> {

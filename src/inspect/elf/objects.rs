@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::symbols::entries;
-use super::{Fault, Header, Read, Reader, Section, header, name_at};
+use super::{Fault, Header, Read, Reader, Section, header};
 use crate::inspect::{ArchiveSymbols, Edit};
 
 /// Adds the symbols that an object defines and those that it needs.
@@ -54,23 +54,24 @@ pub(in crate::inspect) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edi
     else {
         return Ok(edits);
     };
-    let strings = object.bytes(names.offset, names.size)?;
+
     for relocations in sections
         .iter()
         .filter(|section| section.kind == elf::SHT_RELA)
     {
-        if !strings
-            .get(relocations.name..)
-            .is_some_and(|name| name.starts_with(b".rela.ctors"))
+        let offset = names.offset.saturating_add(relocations.name as u64);
+        if !object
+            .view(offset, 11)
+            .is_ok_and(|name| name == b".rela.ctors")
         {
             continue;
         }
-        let name = name_at(&strings, relocations.name).unwrap_or_default();
+        let name = object.name(offset)?;
         let Some(new_name) = init_array_name(&name) else {
             continue;
         };
         edits.push(Edit {
-            offset: names.offset + relocations.name as u64,
+            offset,
             bytes: new_name.into_bytes(),
         });
         edits.push(retype(&header, relocations));

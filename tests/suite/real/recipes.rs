@@ -81,7 +81,16 @@ fn cudarc_calls_nccl() {
         set("CUDA_ROOT", "conda-cuda"),
         super::sdk(&format!("nvrtc/{}/nvidia/cuda_nvrtc", super::SITE))
     );
-    consumer
+    // cudarc links the driver. The toolkit's stub stands in for one.
+    tree.link(
+        "driver/libcuda.so.1",
+        &super::sdk("conda-cuda/targets/x86_64-linux/lib/stubs/libcuda.so"),
+    );
+    let mut program = consumer
         .with(&[&set("VIRTUAL_ENV", "nccl"), &cuda])
-        .prints("23207");
+        .built(Linker::Default);
+    assert_eq!(
+        run(program.env("LD_LIBRARY_PATH", tree.at("driver"))).ok(),
+        "23207\n"
+    );
 }

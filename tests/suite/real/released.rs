@@ -5,13 +5,15 @@ use crate::support::{Consumer, Linker, REPO, Tree, command, run, says, target_di
 
 fn released<'a>(tree: &'a Tree, example: &str) -> Consumer<'a> {
     let name = format!("released-{example}");
-    Consumer::copy(
+    let consumer = Consumer::copy(
         tree,
         "tests/released",
         example,
         &name,
         &format!("path = '{REPO}'"),
-    )
+    );
+    run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
+    consumer
 }
 
 #[test]
