@@ -136,7 +136,7 @@ impl Shopping<'_> {
         let pythons =
             ["bin/python", "Scripts/python.exe", "python.exe"].map(|python| below(prefix, python));
         let Some(python) = pythons.iter().find(|python| python.is_file()) else {
-            return self.into_folder(prefix);
+            return self.without_python(prefix);
         };
         let is_uvs = read_text(&prefix.join("pyvenv.cfg"))
             .is_some_and(|text| text.lines().any(|line| line.starts_with("uv ")));
@@ -179,7 +179,7 @@ impl Shopping<'_> {
     }
 
     /// For a folder that is shaped like an environment, and has no Python.
-    fn into_folder(&self, prefix: &Path) -> Option<String> {
+    fn without_python(&self, prefix: &Path) -> Option<String> {
         let usual = if cfg!(windows) {
             "Lib/site-packages"
         } else {

@@ -264,13 +264,13 @@ impl Examiner<'_> {
         }
         let resolution =
             diagnose::resolve(self.solver, vec![Request::user(requirement, Purpose::Load)]);
-        let fixes = resolution
+        let mut fixes = resolution
             .failures
             .iter()
             .filter_map(|failure| failure.error.fixes().first());
         let fix = fixes
-            .cloned()
             .next()
+            .cloned()
             .unwrap_or_else(|| format!("install {}", name.name));
         self.fix(fix);
     }
