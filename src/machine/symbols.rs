@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::disk::File;
-use crate::inspect::{ArchiveSymbols, Fault, Floor, Import, SymbolTable, archive};
+use crate::inspect::{ArchiveSymbols, Fault, Floor, Import, SymbolTable, archive, text_after};
+use crate::sdk::Sdk;
 
 /// How many libraries are kept open. A process may have as few as 256 files.
 const MOST_OPEN: usize = 128;
@@ -22,6 +23,8 @@ pub(super) struct Symbols {
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
     archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
     tables: RefCell<HashMap<OsString, SymbolTable>>,
+    /// Those of `name_among_strings`, by the real path and the stem.
+    names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
 }
 
 impl Machine {
@@ -87,6 +90,27 @@ impl Machine {
         }
         tables.insert(file.path.clone().into(), table);
         true
+    }
+
+    /// The whole name of the library `stem` of `sdk`, as the strings of `file` have it.
+    pub(crate) fn name_among_strings(
+        &self,
+        file: &File,
+        sdk: &Sdk,
+        stem: &'static str,
+    ) -> Option<String> {
+        let search = || {
+            let rest = text_after(&file.path, stem, &|rest| {
+                sdk.parse_name(&format!("{stem}{rest}"), stem).is_some()
+            })?;
+            let prefix = if rest.ends_with(".dll") { "" } else { "lib" };
+            Some(format!("{prefix}{stem}{rest}"))
+        };
+        let mut names = self.symbols.names.borrow_mut();
+        names
+            .entry((file.path.clone(), stem))
+            .or_insert_with(search)
+            .clone()
     }
 
     /// The symbols of a static library, if it is of ELF objects that can all be read.

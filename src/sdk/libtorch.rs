@@ -26,7 +26,10 @@ pub(super) static SDK: Sdk = Sdk {
     }],
     opens: &[Opened::sometimes("torch_cuda", &SDK, "torch_cuda_linalg")],
     // It needs the driver, so it may only be loaded when libtorch asks for it.
-    plugins: &[Plugin::Usual("caffe2_nvrtc")],
+    plugins: &[Plugin::UsualWith {
+        stem: "caffe2_nvrtc",
+        extra: "cuda",
+    }],
     variables: Variables {
         places: &["LIBTORCH"],
         ..Variables::PLAIN

@@ -108,7 +108,8 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
         None => query.bounds.clone(),
     };
     match query.manager {
-        Manager::Pip if bounds.overlaps(&VersionReq::at_least(&[2023])) => {
+        // The wheel of 2024.0 has no C library, and that of 2024.6 has.
+        Manager::Pip if bounds.overlaps(&VersionReq::at_least(&[2024, 6])) => {
             vec![Package::new("openvino", bounds)]
         }
         Manager::Conda => {

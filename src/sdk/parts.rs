@@ -96,6 +96,11 @@ pub(crate) enum Plugin {
     Backends(&'static str),
     /// By its stem, a provider that most programs use. It is shipped if it is there.
     Usual(&'static str),
+    /// The same, for the programs that ask for `extra`.
+    UsualWith {
+        stem: &'static str,
+        extra: &'static str,
+    },
 }
 
 impl Part {
@@ -179,7 +184,7 @@ impl Plugin {
     pub(crate) fn stem(&self) -> Option<&'static str> {
         match self {
             Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some(stem),
-            Plugin::Backends(_) | Plugin::Usual(_) => None,
+            Plugin::Backends(_) | Plugin::Usual(_) | Plugin::UsualWith { .. } => None,
         }
     }
 }

@@ -59,6 +59,10 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
             Plugin::Bridge { stem, symbol } => picker.add_bridge(stem, symbol),
             Plugin::Backends(pattern) => picker.add_backends(pattern),
             Plugin::Usual(stem) => picker.add_usual(stem),
+            Plugin::UsualWith { stem, extra } if picker.selected.has(extra) => {
+                picker.add_usual(stem)
+            }
+            Plugin::UsualWith { .. } => {}
         }
     }
     for part in extras {

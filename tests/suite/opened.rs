@@ -2,7 +2,7 @@
 
 use mlfind::Library;
 
-use crate::support::{Consumer, SITE, Tree, refused, says};
+use crate::support::{Consumer, SITE, Tree, foreign, refused, says};
 
 const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
 
@@ -131,4 +131,60 @@ fn the_tensorrt_provider_needs_the_cuda_one() {
         tree.find("onnxruntime[tensorrt]", &["ONNXRUNTIME_ROOT=@/ort"]),
         &["no libonnxruntime_providers_cuda.so"],
     );
+}
+
+#[test]
+fn the_builtins_are_those_that_nvrtc_names_whatever_its_own_numbers() {
+    let tree = Tree::new();
+    let code = r#"const char *name = "libnvrtc-builtins.so.11.8";"#;
+    tree.cuda("cuda", 11, 8)
+        .lib("cuda/lib/libnvrtc.so.11.2")
+        .soname(Some("libnvrtc.so.11.2"))
+        .code(code)
+        .build();
+    tree.lib("cuda/lib/libnvrtc-builtins.so.11.2")
+        .soname(None)
+        .build();
+    refused(
+        tree.find("cuda[nvrtc]", &["CUDA_ROOT=@/cuda"]),
+        &["opens libnvrtc-builtins.so.11.8"],
+    );
+    tree.lib("cuda/lib/libnvrtc-builtins.so.11.8")
+        .soname(Some("libnvrtc-builtins.so.11.8"))
+        .build();
+    assert_eq!(
+        shipped(&tree.find("cuda[nvrtc]", &["CUDA_ROOT=@/cuda"]).unwrap())[1],
+        "libnvrtc-builtins.so.11.8"
+    );
+}
+
+#[test]
+fn on_windows_they_are_found_too_even_among_torchs_libraries() {
+    let tree = Tree::new();
+    for name in [
+        "cudart64_12",
+        "nvrtc64_120_0",
+        "nvrtc-builtins64_129",
+        "cudnn64_9",
+    ] {
+        tree.file(
+            &format!("venv/Lib/site-packages/torch/lib/{name}.dll"),
+            foreign::dll(foreign::X64, [0; 4], &[]),
+        );
+    }
+    let find = |requirement| {
+        tree.finder(VENV)
+            .target("x86_64-pc-windows-gnu")
+            .find(requirement)
+            .unwrap()
+    };
+    assert_eq!(
+        shipped(&find("cuda[nvrtc]")),
+        [
+            "cudart64_12.dll",
+            "nvrtc-builtins64_129.dll",
+            "nvrtc64_120_0.dll"
+        ]
+    );
+    assert_eq!(find("cudnn").version().unwrap().to_string(), "9");
 }

@@ -1,7 +1,9 @@
 //! What libraries open while they run: those in the SDKs' tables, and delay-loaded DLLs.
 
+use std::path::PathBuf;
+
 use super::{Step, Walk};
-use crate::inspect;
+
 use crate::install::layout::Folders;
 use crate::install::usable;
 use crate::loader::graph::{Fault, Link, LinkKind};
@@ -77,8 +79,18 @@ impl Walk<'_> {
             .clone()
             .unwrap_or_else(|| Version::of(&[0]));
         let demand = (row.demand)(&version, &self.machine.target);
-        let Some(file) = self.opened_file(user, owner, row) else {
-            return self.report_unopened(user, row, demand);
+        // A refusal rests on the opener's own strings, and not on the table alone.
+        let mut stated = None;
+        if demand == Demand::Always {
+            stated = self
+                .machine
+                .name_among_strings(&node.file, row.sdk, row.stem);
+        }
+        let Some(file) = self.opened_file(user, owner, row, stated.as_deref()) else {
+            if demand == Demand::Sometimes || stated.is_some() {
+                self.report_unopened(user, row, stated);
+            }
+            return;
         };
         if self.passed_over.contains(&file.path) {
             return;
@@ -102,14 +114,21 @@ impl Walk<'_> {
     }
 
     /// The file in the install that was selected for its SDK, or else where `user` itself looks.
-    fn opened_file(&self, user: usize, owner: &Selected, row: &Opened) -> Option<File> {
+    /// `stated` is the very name that is opened, if that is known.
+    fn opened_file(
+        &self,
+        user: usize,
+        owner: &Selected,
+        row: &Opened,
+        stated: Option<&str>,
+    ) -> Option<File> {
         let (set, node) = (self.program.set, &self.graph.nodes[user]);
         let toolkit = set
             .iter()
             .filter_map(|member| member.install.toolkit)
             .find(|known| known.toolkit == row.sdk);
         let part = row.sdk.parts().find(|part| part.stem == row.stem);
-        // Within one SDK, a helper has the numbers of the library that opens it.
+        // Within one SDK, a helper has the major number of the library that opens it.
         let numbers_of =
             |file: &File, stem| Some(row.sdk.parse_name(&file.file_name(), stem)?.numbers);
         let own_numbers = if row.sdk == owner.sdk() && part.is_none() {
@@ -129,7 +148,7 @@ impl Walk<'_> {
                 .iter()
                 .flatten()
                 .zip(&numbers)
-                .take(2)
+                .take(1)
                 .all(|(own, other)| own == other);
             !is_foreign && agrees && row.number.is_none_or(|wanted| wanted == number)
         };
@@ -143,10 +162,13 @@ impl Walk<'_> {
             None if row.stem != row.sdk.main.stem => dirs.extend_from_slice(&node.asker.dirs),
             None => {}
         }
-        self.named_like(row, &dirs).into_iter().find(fits)
+        match stated {
+            Some(name) => dirs.iter().find_map(|dir| self.machine.library(dir, name)),
+            None => self.named_like(row, &dirs).into_iter().find(fits),
+        }
     }
 
-    fn named_like(&self, row: &Opened, dirs: &[std::path::PathBuf]) -> Vec<File> {
+    fn named_like(&self, row: &Opened, dirs: &[PathBuf]) -> Vec<File> {
         let named = dirs
             .iter()
             .flat_map(|dir| Folders::of(self.machine, row.sdk).named(dir, row.stem));
@@ -155,29 +177,11 @@ impl Walk<'_> {
             .collect()
     }
 
-    fn report_unopened(&mut self, user: usize, row: &Opened, demand: Demand) {
-        if demand == Demand::IfPresent {
-            return;
-        }
-        let node = &self.graph.nodes[user];
-        let mut name = self.machine.target.library_name(row.stem, Kind::Shared);
-        if demand == Demand::Always {
-            // A refusal rests on the file, and not on the table alone.
-            let Some(rest) = inspect::text_after(&node.file.path, row.stem, &|_| true) else {
-                return;
-            };
-            if row
-                .sdk
-                .parse_name(&format!("{}{rest}", row.stem), row.stem)
-                .is_some()
-            {
-                name = format!(
-                    "{}{}{rest}",
-                    name.split(row.stem).next().unwrap_or_default(),
-                    row.stem
-                );
-            }
-        }
+    /// A fault if the opener has `stated` the name, and else a doubt.
+    fn report_unopened(&mut self, user: usize, row: &Opened, stated: Option<String>) {
+        let (node, is_certain) = (&self.graph.nodes[user], stated.is_some());
+        let name =
+            stated.unwrap_or_else(|| self.machine.target.library_name(row.stem, Kind::Shared));
         let searched = [Step::RunPaths, Step::System]
             .map(|step| self.dirs(step, user, &name))
             .concat();
@@ -185,20 +189,25 @@ impl Walk<'_> {
             chain: Chain(vec![node.location.name.clone(), name]),
             sdk: row.sdk,
             stem: row.stem,
-            elsewhere: self
-                .named_like(row, &searched)
-                .into_iter()
-                .next()
-                .map(|file| file.found),
+            // A name with all its numbers would lead to no other release.
+            elsewhere: if is_certain {
+                None
+            } else {
+                self.named_like(row, &searched)
+                    .into_iter()
+                    .next()
+                    .map(|file| file.found)
+            },
         };
         let fault = Fault {
             node: user,
             blame: node.blame,
             reason,
         };
-        match demand {
-            Demand::Always => self.graph.faults.push(fault),
-            _ => self.graph.doubts.push(fault),
+        if is_certain {
+            self.graph.faults.push(fault);
+        } else {
+            self.graph.doubts.push(fault);
         }
     }
 }
