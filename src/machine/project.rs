@@ -87,9 +87,24 @@ impl Machine {
 
     /// The tool that manages the project, and the folder of its manifest.
     pub(crate) fn project_tool(&self) -> Option<(ProjectTool, &Path)> {
-        self.project_dirs()
+        let dirs = self.project_dirs();
+        if let Some(managed) = dirs
             .iter()
             .find_map(|dir| Some((ProjectTool::of(dir)?, dir.as_path())))
+        {
+            return Some(managed);
+        }
+        // Until its first sync, a project of uv's has only a manifest that any tool could have written.
+        let is_python = |dir: &&PathBuf| {
+            read_text(&dir.join("pyproject.toml")).is_some_and(|text| text.contains("[project]"))
+        };
+        let dir = dirs.iter().find(is_python)?;
+        let has_environment =
+            !self.environments().is_empty() || !self.environments_in(dirs).is_empty();
+        if has_environment || self.env.which("uv").is_none() {
+            return None;
+        }
+        Some((ProjectTool::Uv, dir))
     }
 
     /// Where a new `.venv` serves the whole project: the root of its workspace.

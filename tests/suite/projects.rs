@@ -278,3 +278,18 @@ fn a_failed_freeze_and_utf_16_leave_nothing_that_passes() {
         &["UTF-16", "Out-File -Encoding utf8"],
     );
 }
+
+#[test]
+fn a_python_project_with_no_environment_yet_is_uvs_if_uv_is_there() {
+    let tree = Tree::new();
+    tree.file("app/pyproject.toml", "[project]\nname = 'app'\n");
+    refused(
+        find_in(&tree, "app", "onnxruntime", &[]),
+        &["fix: python3 -m venv"],
+    );
+    tree.script("bin/uv", "exit 1");
+    refused(
+        find_in(&tree, "app", "onnxruntime", &[]),
+        &["fix: uv add onnxruntime"],
+    );
+}
