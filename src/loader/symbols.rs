@@ -13,11 +13,14 @@ use crate::sdk::{Plugin, is_driver_library, is_driver_symbol};
 use crate::select::{Blame, FileUse};
 use crate::text::push_new;
 
-/// What every Rust program has loaded, where the C library is glibc.
-const ALWAYS_LOADED: [&str; 3] = ["libc.so.6", "libm.so.6", "libgcc_s.so.1"];
-/// What else a program that links archives is given.
-const WITH_ARCHIVES: [&str; 4] = [
-    "libstdc++.so.6",
+const LIBC: &str = "libc.so.6";
+const LIBSTDCXX: &str = "libstdc++.so.6";
+/// What a Rust program has loaded, where the C library is glibc. One that has C++ in it also has the first.
+const RUNTIMES: [&str; 7] = [
+    LIBSTDCXX,
+    LIBC,
+    "libm.so.6",
+    "libgcc_s.so.1",
     "libpthread.so.0",
     "libdl.so.2",
     "librt.so.1",
@@ -54,6 +57,15 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
     let (machine, at_start) = (program.machine, graph.at_start());
     let wanted =
         |floor: Option<&Floor>| floor.is_none_or(|floor| !is_runtime(machine, &floor.library));
+    let has_cxx = program
+        .set
+        .iter()
+        .any(|member| member.cxx_standard().is_some());
+    let runtimes = if has_cxx {
+        &RUNTIMES[..]
+    } else {
+        &RUNTIMES[1..]
+    };
     let mut faults = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
         if node.provenance == Provenance::System
@@ -81,7 +93,7 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
         let Some(scope) = with_system_libraries(
             machine,
             others.map(|(node, _)| node.file.clone()).collect(),
-            &ALWAYS_LOADED,
+            runtimes,
         ) else {
             continue;
         };
@@ -206,11 +218,7 @@ pub(super) fn archive_faults(program: Program) -> Vec<(Blame, Reason)> {
         if imports.is_empty() {
             continue;
         }
-        let runtimes = with_system_libraries(
-            machine,
-            Vec::new(),
-            &[&ALWAYS_LOADED[..], &WITH_ARCHIVES].concat(),
-        );
+        let runtimes = with_system_libraries(machine, Vec::new(), &RUNTIMES);
         for runtime in runtimes.iter().flatten() {
             machine.strike_off(&mut imports, &[], runtime);
         }
@@ -218,14 +226,7 @@ pub(super) fn archive_faults(program: Program) -> Vec<(Blame, Reason)> {
         let mut suspects: Vec<PathBuf> = Vec::new();
         imports.retain(|import| {
             let is_cxx = import.name.starts_with("_Z") || import.name.starts_with("__cxa_");
-            let runtime = rules::in_system(
-                machine,
-                if is_cxx {
-                    WITH_ARCHIVES[0]
-                } else {
-                    ALWAYS_LOADED[0]
-                },
-            );
+            let runtime = rules::in_system(machine, if is_cxx { LIBSTDCXX } else { LIBC });
             runtime
                 .map(|runtime| push_new(&mut suspects, runtime.found))
                 .is_some()
