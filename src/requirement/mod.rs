@@ -163,7 +163,7 @@ impl Requirement {
 
     fn parse(text: &str) -> Result<Self, String> {
         if text.contains("--hash") || text.ends_with('\\') {
-            return Err("`--hash` and continued lines are pip's; mlfind takes a name, extras, bounds and a marker, on one line".to_owned());
+            return Err("`--hash` and continued lines are pip's; leave them out".to_owned());
         }
         let (text, marker) = match text.split_once(';') {
             Some((text, marker)) => (text, Some(Marker::parse(marker)?)),

@@ -193,7 +193,10 @@ impl Solver<'_> {
 
     /// The folders that a linked program would have to name, and can't.
     fn bad_run_dirs(&self, set: &[Arc<Selected>], simulation: &Simulation) -> Vec<(Blame, Reason)> {
-        let names_folders = |member: &Arc<Selected>| matches!(member.request.purpose, Purpose::Link(options) if options.run_path == RunPath::Absolute);
+        let names_folders = |member: &Arc<Selected>| match member.request.purpose {
+            Purpose::Link(options) => options.run_path == RunPath::Absolute,
+            Purpose::Load | Purpose::Compile => false,
+        };
         let format = self.machine.target.format();
         if !set.iter().any(names_folders) {
             return Vec::new();

@@ -1,6 +1,7 @@
 //! What a model file is, and what it asks of an SDK. Only headers are read, by seeking.
 
 mod flatbuffers;
+mod flaw;
 mod onnx;
 mod openvino;
 mod plan;
@@ -10,12 +11,13 @@ use std::path::{Path, PathBuf};
 
 use super::Fault;
 use super::reader::Reader;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 use crate::requirement::Requirement;
 use crate::sdk::Sdk;
 use crate::sdk::models::{self, BEYOND_ONNX_LEVELS, ONNX_LEVELS, OnnxLevel};
-use crate::text::{quote, show};
+use crate::text::show;
 use crate::version::{Version, VersionReq};
+use flaw::{Flaw, LFS_POINTER};
 
 /// How a file of `torch.save` started before it was a zip.
 const OLD_PICKLE: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
@@ -39,32 +41,7 @@ enum Needs {
     Builder(Version),
 }
 
-/// Why a file is no whole model.
-enum Flaw {
-    Unreadable(Fault),
-    LfsPointer,
-    WebPage,
-    Unknown,
-    /// With the least size that it should have.
-    CutOff(Option<u64>),
-    /// Its weights are in another file, which should have at least `size` bytes.
-    Weights {
-        file: PathBuf,
-        size: u64,
-    },
-}
-
 type Parsed<T> = Result<T, Flaw>;
-
-impl From<Fault> for Flaw {
-    fn from(fault: Fault) -> Flaw {
-        match fault {
-            Fault::Truncated => Flaw::CutOff(None),
-            Fault::Corrupt | Fault::TooLarge => Flaw::Unknown,
-            _ => Flaw::Unreadable(fault),
-        }
-    }
-}
 
 impl ModelFile {
     pub(crate) fn open(path: &Path) -> Result<ModelFile, Error> {
@@ -196,7 +173,7 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
     let starts = |start: &[u8]| head.starts_with(start);
     if head.is_empty() {
         Err(Flaw::Unreadable(Fault::Empty))
-    } else if text.starts_with("version https://git-lfs") {
+    } else if text.starts_with(LFS_POINTER) {
         Err(Flaw::LfsPointer)
     } else if text.starts_with('<') && (text.contains("<!doctype html") || text.contains("<html")) {
         Err(Flaw::WebPage)
@@ -243,42 +220,4 @@ fn check_weights(file: PathBuf, size: u64) -> Parsed<()> {
         Ok(metadata) if metadata.is_file() && metadata.len() >= size => Ok(()),
         _ => Err(Flaw::Weights { file, size }),
     }
-}
-
-impl Flaw {
-    fn explain(self, path: &Path) -> Error {
-        let (name, again) = (show(path), "download or copy it again".to_owned());
-        let size_of = |file: &Path| file.metadata().map_or(0, |metadata| metadata.len());
-        let (cause, cure) = match self {
-            Flaw::Unreadable(Fault::Empty) => ("is empty".to_owned(), again),
-            Flaw::Unreadable(fault) => {
-                let kind = if path.exists() { ErrorKind::Io } else { ErrorKind::NotFound };
-                return Error::new(kind, format!("the model {name} {fault}"));
-            }
-            Flaw::LfsPointer => ("is a Git LFS pointer, and not the file that it stands for".to_owned(), lfs_pull(path)),
-            Flaw::WebPage => ("is a web page".to_owned(), "download the file itself, from its raw or `resolve` link, and not the page about it".to_owned()),
-            Flaw::Unknown => ("is in no format that mlfind knows, or is corrupt".to_owned(), "check that it is the model itself, and no archive of it".to_owned()),
-            Flaw::CutOff(Some(size)) => (format!("is cut off: it has {} bytes of at least {size}", size_of(path)), again),
-            Flaw::CutOff(None) => (format!("is cut off after {} bytes", size_of(path)), again),
-            Flaw::Weights { file, size } => {
-                let cause = format!("has its weights as external data in {}", show(&file));
-                if !file.is_file() {
-                    (format!("{cause}, which is missing"), format!("put {} there: it comes with the model", show(&file)))
-                } else if size_of(&file) < 1024 && super::read_text(&file).is_some_and(|text| text.starts_with("version https://git-lfs")) {
-                    (format!("{cause}, which is a Git LFS pointer"), lfs_pull(&file))
-                } else {
-                    (format!("{cause}, which is cut off: it has {} bytes of at least {size}", size_of(&file)), format!("download or copy {} again", show(&file)))
-                }
-            }
-        };
-        Error::incompatible(format!("the model {name} {cause}")).with_fixes(vec![cure])
-    }
-}
-
-fn lfs_pull(file: &Path) -> String {
-    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-    format!(
-        "cd {}; git lfs pull",
-        quote(&show(file.parent().unwrap_or(&file)))
-    )
 }

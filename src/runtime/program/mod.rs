@@ -1,5 +1,7 @@
 //! Whether a built program will start on this machine, and what to do if not. It is never run.
 
+mod shipping;
+
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +15,7 @@ use crate::inspect::{self, Fault};
 use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
-use crate::loader::rules;
+
 use crate::loader::startup::Startup;
 use crate::machine::Machine;
 use crate::machine::disk::{self, File, parent};
@@ -22,7 +24,7 @@ use crate::requirement::{Need, Requirement};
 use crate::sdk::{self, SdkLibraryName, Severity, is_driver_library};
 use crate::select::{Purpose, Request};
 use crate::solve::Solver;
-use crate::target::Format;
+
 use crate::text::{base_name, push_new, quote, show};
 use crate::version::VersionReq;
 
@@ -37,7 +39,7 @@ pub(crate) struct Verdict {
     pub(crate) warnings: Vec<String>,
     pub(crate) fixes: Vec<String>,
     /// What to ship beside it: each name and file. Or why no folder would do.
-    pub(crate) bundle: Result<Vec<(String, PathBuf)>, String>,
+    pub(crate) bundle: Result<shipping::Files, String>,
 }
 
 /// One program under examination.
@@ -291,58 +293,6 @@ impl Examiner<'_> {
                     show(file)
                 ));
             }
-        }
-    }
-
-    fn files_to_ship(&self) -> Result<Vec<(String, PathBuf)>, String> {
-        let binary = &self.startup.images[0].file.binary;
-        let mut files = self.note.files.clone();
-        if self.note.sdks.is_empty() {
-            let private = self.startup.images[1..].iter().filter(|image| {
-                !rules::system_dirs(self.machine).any(|dir| dir == image.file.dir())
-            });
-            files.extend(
-                private.map(|image| (base_name(&image.name).to_owned(), image.file.path.clone())),
-            );
-        }
-        let by_origin = |name: &String| name.starts_with("$ORIGIN/");
-        let looks_beside = binary.architecture.format == Format::Pe
-            || rules::looks_beside_itself(binary)
-            || binary.needed.iter().any(by_origin);
-        let is_pathless = self.note.sdks.iter().any(|(_, path)| !path.is_absolute());
-        if is_pathless
-            || !files.is_empty()
-                && (!looks_beside
-                    || binary.needed.iter().any(|name| {
-                        name.starts_with('/') && !rules::is_part_of_the_system(self.machine, name)
-                    }))
-        {
-            return Err(if self.note.sdks.is_empty() {
-                "it doesn't look for libraries in its own folder; link it with -Wl,-rpath,'$ORIGIN'"
-                    .to_owned()
-            } else {
-                "it doesn't look for libraries in its own folder; build it with MLFIND_RPATH=origin"
-                    .to_owned()
-            });
-        }
-        let change = self
-            .note
-            .sdks
-            .iter()
-            .filter(|(_, path)| files.iter().any(|(_, file)| file == path))
-            .find_map(|(entry, path)| self.change(entry, path));
-        if let Some(change) = change {
-            return Err(format!("{change}; {REBUILD}"));
-        }
-        if let Some((_, lost)) = files.iter().find(|(_, file)| !file.is_file()) {
-            return Err(format!(
-                "it was built with {}, which is gone; {REBUILD}",
-                show(lost)
-            ));
-        }
-        match self.startup.faults.first() {
-            Some(fault) if self.note.sdks.is_empty() => Err(fault.to_string()),
-            _ => Ok(files),
         }
     }
 }
