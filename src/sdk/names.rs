@@ -62,6 +62,12 @@ impl SdkLibraryName {
     pub(crate) fn of(needed: &str) -> Option<SdkLibraryName> {
         let name = base_name(needed);
         let lower = name.to_ascii_lowercase();
+        // Most names are no SDK's, and their first letter tells that soonest.
+        let &first = lower
+            .strip_prefix("lib")
+            .unwrap_or(&lower)
+            .as_bytes()
+            .first()?;
         for sdk in ALL {
             let parts = sdk.parts().map(|part| (part.stem, Some(part)));
             let plugins = sdk
@@ -69,6 +75,9 @@ impl SdkLibraryName {
                 .iter()
                 .filter_map(|plugin| Some((plugin.stem()?, None)));
             for (stem, part) in parts.chain(plugins) {
+                if stem.as_bytes()[0].to_ascii_lowercase() != first {
+                    continue;
+                }
                 if let Some(parsed) = sdk.parse_name(&lower, stem) {
                     let number = parsed.numbers.first().copied();
                     return Some(SdkLibraryName {

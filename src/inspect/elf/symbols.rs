@@ -222,8 +222,13 @@ impl SymbolTable {
         let Some(versions_at) = self.versions_at else {
             return Ok(0);
         };
-        let version: object::U16<Endianness> = self.reader.one(versions_at + 2 * index)?;
-        Ok(version.get(self.outline.header.endian))
+        let &[a, b] = self.reader.view(versions_at + 2 * index, 2)? else {
+            return Err(Fault::Truncated);
+        };
+        Ok(match self.outline.header.endian {
+            Endianness::Little => u16::from_le_bytes([a, b]),
+            Endianness::Big => u16::from_be_bytes([a, b]),
+        })
     }
 
     /// The symbols that the library can't load without, of those whose version passes `wanted`.
@@ -240,17 +245,24 @@ impl SymbolTable {
             } => self.count.min(first.into()),
             _ => self.count,
         };
+        // For each number of a version: its place among the floors, and whether it is wanted.
+        let (unversioned, mut verdicts) = ((None, wanted(None)), Vec::new());
+        for (place, floor) in binary.floors.iter().enumerate() {
+            let number = usize::from(floor.index);
+            verdicts.resize(verdicts.len().max(number + 1), unversioned);
+            verdicts[number] = (Some(place), wanted(Some(floor)));
+        }
         let (mut imports, mut budget) = (Vec::new(), LIMIT as usize);
         for (index, entry) in self.entries(0, count)?.iter().enumerate() {
             if entry.section != elf::SHN_UNDEF || entry.binding != elf::STB_GLOBAL {
                 continue;
             }
             let version = self.version(index as u64)? & !HIDDEN;
-            let floor = binary
-                .floors
-                .iter()
-                .position(|floor| floor.index == version);
-            if wanted(floor.map(|floor| &binary.floors[floor])) {
+            let (floor, is_wanted) = verdicts
+                .get(usize::from(version))
+                .copied()
+                .unwrap_or(unversioned);
+            if is_wanted {
                 let name = self.reader.name(self.strings_at + u64::from(entry.name))?;
                 budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
                 imports.push(Import {
