@@ -7,6 +7,21 @@ use crate::cargo::{directives, kernels};
 use crate::error::Error;
 use crate::machine::c_compiler;
 use crate::machine::env::Env;
+use crate::solve::DEFER;
+
+/// The builder of a library that has no files. Under `MLFIND_DEFER` there are no headers to compile
+/// against, so its tools are the program that does nothing.
+fn idle_build() -> cc::Build {
+    let mut build = cc::Build::new();
+    if cfg!(unix) && Env::new(None).is_on(DEFER) {
+        build
+            .compiler("true")
+            .archiver("true")
+            .ranlib("true")
+            .cargo_warnings(false);
+    }
+    build
+}
 
 impl Library {
     /// The C++ standard, if its API is C++.
@@ -34,7 +49,7 @@ impl Library {
             Some(selection) => {
                 c_compiler::build(&Env::new(selection.env.clone()), &selection.target)
             }
-            None => cc::Build::new(),
+            None => idle_build(),
         };
         build.includes(self.include_dirs());
         for (name, value) in self.defines() {

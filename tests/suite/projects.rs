@@ -293,3 +293,18 @@ fn a_python_project_with_no_environment_yet_is_uvs_if_uv_is_there() {
         &["fix: uv add onnxruntime"],
     );
 }
+
+#[test]
+fn with_defer_a_shim_that_needs_the_headers_does_not_stop_check() {
+    let tree = Tree::new();
+    tree.file("shim.cpp", "#include <armnn/ArmNN.hpp>\n");
+    let consumer = Consumer::new(
+        &tree,
+        "deferred_shim",
+        r#"mlfind::link("armnn").cc().file("@/shim.cpp").compile("shim");"#,
+        "",
+    );
+    let consumer = consumer.with(&["ARMNN_ROOT=/nope", "MLFIND_DEFER=1"]);
+    run(&mut consumer.cargo(&["check"])).ok();
+    says(consumer.build().failed(), &["no armnn fits"]);
+}
