@@ -19,7 +19,7 @@ use crate::sdk::{HEADERS, Objects};
 use crate::select::RunPath;
 use crate::solve::Selection;
 use crate::target::Format;
-use crate::text::{one_line, quote, show};
+use crate::text::{file_name, one_line, quote, show};
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(60);
 const RUN_LIMIT: Duration = Duration::from_secs(15);
@@ -89,6 +89,7 @@ pub(crate) fn run(
     if !target.is_native() {
         return Ok(None);
     }
+    let kernel = test.compile_a_kernel(&env)?;
     let mut run = env.command(test.program.as_os_str());
     run.args(selection.plugin_dirs(index));
     for name in [
@@ -98,7 +99,7 @@ pub(crate) fn run(
     ] {
         run.env_remove(name);
     }
-    step("the program", &mut run, RUN_LIMIT).map(Some)
+    Ok(Some(step("the program", &mut run, RUN_LIMIT)? + &kernel))
 }
 
 impl<'a> SmokeTest<'a> {
@@ -183,6 +184,25 @@ impl<'a> SmokeTest<'a> {
             arguments.extend(["-static-libstdc++".to_owned(), "-static-libgcc".to_owned()]);
         }
         arguments
+    }
+
+    /// Tries the toolkit's own compiler, if that was asked for. Returns what to add to the answer.
+    fn compile_a_kernel(&self, env: &Env) -> Result<String, Error> {
+        let Some((path, compiler)) = &self.selection.members[self.index].compiler else {
+            return Ok(String::new());
+        };
+        let (source, kernel) = compiler.smoke_test;
+        write_new(&self.work.join(source), kernel)?;
+        let mut command = env.command(path.as_os_str());
+        for dir in self.selection.include_dirs(self.index) {
+            command.arg("-I").arg(dir);
+        }
+        step(
+            &file_name(path),
+            command.args(["-c", source]).current_dir(&self.work),
+            COMPILE_LIMIT,
+        )?;
+        Ok(format!("; {} compiled a kernel", file_name(path)))
     }
 
     /// A shell script that does it all again.

@@ -20,6 +20,8 @@ mod table;
 mod tensorrt;
 #[cfg(test)]
 pub(crate) mod test_toolkit;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use driver::*;
 pub(crate) use names::*;

@@ -9,6 +9,10 @@ pub(super) static COMPILER: KernelCompiler = KernelCompiler {
     helper: "nvvm/bin/cicc",
     version_after: "Cuda compilation tools, release ",
     host_check: &["-D__CUDACC__", "-include", "crt/host_config.h"],
+    smoke_test: (
+        "kernel.cu",
+        "__global__ void twice(float *x) { *x *= 2; }\n",
+    ),
     #[cfg(feature = "link")]
     configure: |build| {
         // The runtime is the one that mlfind has linked, and no archive from beside the compiler.

@@ -55,6 +55,8 @@ pub(crate) struct KernelCompiler {
     pub(crate) version_after: &'static str,
     /// The arguments with which a host compiler fails to preprocess if this one would reject it.
     pub(crate) host_check: &'static [&'static str],
+    /// For `--check`: the name of a source file, and a kernel to put in it.
+    pub(crate) smoke_test: (&'static str, &'static str),
     /// Makes a build use it.
     #[cfg(feature = "link")]
     pub(crate) configure: fn(&mut cc::Build),

@@ -1,6 +1,6 @@
 //! Facts about single SDKs: what counts as a provider, a backend, a compiler or complete headers.
 
-use crate::support::{SITE, Tree, refused, says, version};
+use crate::support::{SITE, Tree, foreign, probe, refused, says, version};
 
 const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
 
@@ -310,4 +310,32 @@ fn no_fix_offers_a_wheel_that_could_not_serve() {
         &["release archives", "onnxruntime-cpp"],
     );
     assert!(!fix("cuda[nvcc]<13").contains("pip"));
+}
+
+#[test]
+fn arm64ec_takes_the_dlls_of_x86_64() {
+    let tree = Tree::new();
+    tree.file(
+        "ort/lib/onnxruntime.dll",
+        foreign::dll(foreign::X64, [1, 23, 0, 0], &[]),
+    );
+    let find = |target| {
+        tree.finder(&["ONNXRUNTIME_ROOT=@/ort"])
+            .target(target)
+            .find("onnxruntime")
+    };
+    assert_eq!(version(find("arm64ec-pc-windows-msvc")), "1.23");
+    refused(find("aarch64-pc-windows-msvc"), &["built for x86_64"]);
+}
+
+#[test]
+fn check_passes_where_the_runtime_has_a_driver_and_no_device() {
+    let tree = Tree::new();
+    tree.lib("cuda/lib/libcudart.so.11.8.89")
+        .code("int cudaRuntimeGetVersion(int *version) { return 100; }")
+        .build();
+    says(
+        probe(&["--check", "cuda"], &tree.variables(&["CUDA_ROOT=@/cuda"])).ok(),
+        &["no device to use"],
+    );
 }

@@ -61,6 +61,10 @@ fn the_example_compiles_its_kernel_with_the_toolkits_own_nvcc() {
             &["CUDA runtime 13.2", "the kernel "],
         );
     }
+    says(
+        probe(&["--check", "cuda[nvcc]"], &consumer.variables).ok(),
+        &["nvcc compiled a kernel"],
+    );
     let message = consumer.with(&[&wheels, "CXX=@/new-g++"]).build().failed();
     says(
         message,
