@@ -16,6 +16,7 @@ pub(crate) fn wheel(tree: &Tree, dir: &str) {
     let code = r#"const char *answer(void) { return "the wheel"; }"#;
     tree.lib(&format!("{dir}/libonnxruntime.so.1.23.2"))
         .code(code)
+        .code("void OrtSessionOptionsAppendExecutionProvider_CUDA(void) {}")
         .build_alone();
 }
 

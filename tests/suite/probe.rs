@@ -198,7 +198,9 @@ fn pins_hold_on_the_same_machine_and_fail_on_another() {
 fn check_runs_a_program_and_keep_overwrites_nothing() {
     let tree = Tree::new();
     tree.cuda("my env", 12, 4)
-        .onnxruntime("my env/lib", "1.22.0")
+        .lib("my env/lib/libonnxruntime.so.1.22.0")
+        .code("/* no OrtGetApiBase */")
+        .build()
         .file("kept/cuda.c", "mine");
     let (machine, kept) = (
         tree.variables(&["CONDA_PREFIX=@/my env"]),
