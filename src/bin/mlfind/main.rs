@@ -82,6 +82,14 @@ fn say(text: &str) {
     let _ = std::io::stdout().write_all(text.as_bytes());
 }
 
+/// Where the output is data, progress goes apart from it.
+fn say_progress(format: Format, line: &str) {
+    match format {
+        Format::Table => say(line),
+        Format::Json | Format::Pins => eprint!("{line}"),
+    }
+}
+
 pub(crate) fn main() -> ExitCode {
     let result = match options::parse() {
         Ok(Some(options)) => run(&options),
@@ -163,11 +171,7 @@ fn run(options: &Options) -> Result<bool, Stop> {
         }
         Format::Json => {}
     }
-    // Where the output is data, progress goes apart from it.
-    let progress = |line: &str| match options.format {
-        Format::Table => say(line),
-        Format::Json | Format::Pins => eprint!("{line}"),
-    };
+    let progress = |line: &str| say_progress(options.format, line);
     let mut checks = Vec::new();
     if options.check {
         checks = check::run(&findings.libraries(), options.keep.as_deref(), &progress)?;

@@ -6,7 +6,7 @@ use mlfind::{Finder, Program};
 
 use super::json::{list, object, optional, text};
 use super::options::{Format, Options};
-use super::{Stop, bundle, say};
+use super::{Stop, bundle, say, say_progress};
 
 /// Whether the program, or with `--bundle` its copy, will start.
 pub(super) fn run(finder: &Finder, file: &Path, options: &Options) -> Result<bool, Stop> {
@@ -45,11 +45,7 @@ fn examine(finder: &Finder, file: &Path, options: &Options) -> Result<Program, S
         .map(|(name, file)| (name.as_str(), file.as_path()))
         .collect();
     files.push((name, program.path()));
-    let progress = |line: &str| match options.format {
-        Format::Table => say(line),
-        Format::Json | Format::Pins => eprint!("{line}"),
-    };
-    bundle::copy(files, dir, &progress)?;
+    bundle::copy(files, dir, &|line| say_progress(options.format, line))?;
     Ok(Program::examine(finder, &dir.join(name))?)
 }
 

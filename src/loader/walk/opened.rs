@@ -129,27 +129,26 @@ impl Walk<'_> {
             .find(|known| known.toolkit == row.sdk);
         let part = row.sdk.parts().find(|part| part.stem == row.stem);
         // Within one SDK, a helper has the major number of the library that opens it.
-        let numbers_of =
-            |file: &File, stem| Some(row.sdk.parse_name(&file.file_name(), stem)?.numbers);
-        let own_numbers = if row.sdk == owner.sdk() && part.is_none() {
-            numbers_of(&node.file, row.by)
+        let number_of = |file: &File, stem| {
+            row.sdk
+                .parse_name(&file.file_name(), stem)?
+                .numbers
+                .first()
+                .copied()
+        };
+        let own_major = if row.sdk == owner.sdk() && part.is_none() {
+            number_of(&node.file, row.by)
         } else {
             None
         };
         let fits = |file: &File| {
-            let numbers = numbers_of(file, row.stem).unwrap_or_default();
-            let Some(&number) = numbers.first() else {
+            let Some(number) = number_of(file, row.stem) else {
                 return true;
             };
             let is_foreign = part
                 .zip(toolkit)
                 .is_some_and(|(part, toolkit)| part.is_foreign(number, toolkit.major));
-            let agrees = own_numbers
-                .iter()
-                .flatten()
-                .zip(&numbers)
-                .take(1)
-                .all(|(own, other)| own == other);
+            let agrees = own_major.is_none_or(|own| own == number);
             !is_foreign && agrees && row.number.is_none_or(|wanted| wanted == number)
         };
         let mut dirs = Vec::new();
