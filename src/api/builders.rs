@@ -26,10 +26,7 @@ fn idle_build() -> cc::Build {
 impl Library {
     /// The C++ standard, if its API is C++.
     fn cxx_standard(&self) -> Option<&'static str> {
-        self.sdk
-            .headers
-            .cxx
-            .map(|standard| standard(self.version()))
+        self.sdk.cxx_standard(self.version())
     }
 
     /// The macros that its headers must be compiled with, and their values.

@@ -62,7 +62,7 @@ impl Finder {
             if let (Some(own), Some(needed)) = (own, &model.requirement) {
                 match own.merge(needed) {
                     Ok(both) => *own = both,
-                    Err(_) if solver.machine.env.is_on("MLFIND_SKIP_CHECKS") => {}
+                    Err(_) if solver.machine.env.skips_checks() => {}
                     Err(_) => {
                         let why = model.why_bound().unwrap_or_default();
                         let mut fixes = vec![format!("raise the requirement to `{needed}`")];

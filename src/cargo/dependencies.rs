@@ -134,7 +134,7 @@ pub(super) fn check_agreement(choices: &[Choice], env: &Env) -> Result<(), Error
         let Some(earlier) = choices[..index].iter().find(differs) else {
             continue;
         };
-        if env.is_on("MLFIND_SKIP_CHECKS") {
+        if env.skips_checks() {
             break;
         }
         let (sdk, requirements) = (

@@ -124,18 +124,9 @@ fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
             .into_iter()
             .flat_map(|setting| setting.paths),
     );
-    for environment in machine
-        .environments()
-        .iter()
-        .chain(machine.project_environments())
-    {
-        for pattern in [
-            "lib/python*/site-packages",
-            "Lib/site-packages",
-            "conda-meta",
-        ] {
-            paths.extend(machine.glob(&environment.prefix, pattern));
-        }
+    for environment in machine.all_environments() {
+        paths.extend(machine.site_packages_in(&environment.prefix));
+        paths.push(environment.prefix.join("conda-meta"));
     }
     paths
 }

@@ -1,13 +1,13 @@
 //! The command that has an installer install some packages.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::installer::Installer;
 use super::shell::{self, word};
 use crate::inspect::read_text;
 use crate::machine::Machine;
 use crate::machine::disk::{self, below};
-use crate::machine::project::{DOT_VENV, ProjectTool};
+use crate::machine::project::{DOT_VENV, ProjectTool, is_made_by_uv};
 use crate::sdk::{Manager, Package, Sdk};
 use crate::text::{push_new, quote};
 
@@ -78,17 +78,11 @@ fn bare(name: &str) -> &str {
 }
 
 impl Shopping<'_> {
-    fn sites(&self, prefix: &Path) -> Vec<PathBuf> {
-        ["lib/python*/site-packages", "Lib/site-packages"]
-            .iter()
-            .flat_map(|site| self.machine.glob(prefix, site))
-            .collect()
-    }
-
     /// Whether the environment at `prefix` has a record of the wheel `name`.
     fn is_installed(&self, prefix: &Path, name: &str) -> bool {
         let pattern = format!("{}-*.dist-info", bare(name).replace('-', "_"));
-        self.sites(prefix)
+        self.machine
+            .site_packages_in(prefix)
             .iter()
             .any(|site| !self.machine.glob(site, &pattern).is_empty())
     }
@@ -138,15 +132,14 @@ impl Shopping<'_> {
         let Some(python) = pythons.iter().find(|python| python.is_file()) else {
             return self.without_python(prefix);
         };
-        let is_uvs = read_text(&prefix.join("pyvenv.cfg"))
-            .is_some_and(|text| text.lines().any(|line| line.starts_with("uv ")));
+
         let (pip, uninstall, place) = if self.is_installed(prefix, "pip") {
             (
                 format!("{} -m pip", shell::program(python)?),
                 "uninstall -y",
                 String::new(),
             )
-        } else if is_uvs {
+        } else if is_made_by_uv(prefix) {
             (
                 "uv pip".to_owned(),
                 "uninstall",
@@ -186,7 +179,8 @@ impl Shopping<'_> {
             "lib/python3/site-packages"
         };
         let site = self
-            .sites(prefix)
+            .machine
+            .site_packages_in(prefix)
             .into_iter()
             .next()
             .unwrap_or_else(|| below(prefix, usual));

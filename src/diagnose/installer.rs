@@ -8,7 +8,7 @@ use crate::install::Install;
 use crate::machine::Machine;
 use crate::machine::disk::{self, site_packages};
 use crate::machine::platform::release_value;
-use crate::machine::project::{DOT_VENV, EnvironmentKind, ProjectTool};
+use crate::machine::project::{DOT_VENV, ProjectTool};
 use crate::sdk::Manager;
 
 /// A package manager, with the place that it would install into.
@@ -105,13 +105,9 @@ impl Installer {
                 .collect();
         }
         let mut installers = Vec::new();
-        for environment in machine
-            .environments()
-            .iter()
-            .chain(machine.project_environments())
-        {
+        for environment in machine.all_environments() {
             if environment.prefix.is_absolute() && environment.prefix.is_dir() {
-                if environment.kind == EnvironmentKind::Conda {
+                if environment.kind.takes_conda_packages() {
                     installers.push(Installer::Conda(environment.prefix.clone()));
                 }
                 installers.push(Installer::Pip(environment.prefix.clone()));

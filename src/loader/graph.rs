@@ -129,7 +129,7 @@ impl Graph {
         let roots = self
             .roots
             .iter()
-            .filter(|root| root.file_use != FileUse::Backend);
+            .filter(|root| root.file_use != FileUse::OptionalPlugin);
         self.reach(roots.map(|root| root.node).collect(), &|kind| {
             kind != LinkKind::MayOpen
         })

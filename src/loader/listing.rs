@@ -156,7 +156,7 @@ impl<'a> Planner<'a> {
                     continue;
                 }
                 let is_needed = match self.file_use(index) {
-                    Some(FileUse::Provider | FileUse::Backend) => false,
+                    Some(FileUse::RequiredPlugin | FileUse::OptionalPlugin) => false,
                     _ => {
                         provenance == Provenance::Sdk
                             || self.listing(index, Help::RunPath(&run_path)) == Listing::Always

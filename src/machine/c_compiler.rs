@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::env::{Env, folders};
-use super::process::{self, Output, PATIENCE, in_background};
+use super::process::{self, NoOutput, Output, PATIENCE, in_background};
 use super::{Compiler, Machine, disk};
 use crate::target::Target;
 use crate::text::{file_name, one_line, push_new};
@@ -49,10 +49,9 @@ pub(crate) fn tool(env: &Env, target: &Target, language: Language) -> Result<cc:
         .first_scoped(variable, target)
         .unwrap_or_else(|| usual.into());
     if let Some(program) = named.to_str().and_then(|name| env.which(name)) {
-        if process::ask(env.command(program.as_os_str()).arg("--version"), PATIENCE)
-            .is_err_and(|why| why == process::no_answer(PATIENCE))
-        {
-            return Err(process::no_answer(PATIENCE));
+        let answer = process::ask(env.command(program.as_os_str()).arg("--version"), PATIENCE);
+        if let Err(hung @ NoOutput::Hung(_)) = answer {
+            return Err(hung.to_string());
         }
     }
     let mut build = build(env, target);
@@ -66,7 +65,7 @@ pub(crate) fn tool(env: &Env, target: &Target, language: Language) -> Result<cc:
     }));
     let answer = answer
         .recv_timeout(PATIENCE)
-        .map_err(|_| process::no_answer(PATIENCE))?;
+        .map_err(|_| NoOutput::Hung(PATIENCE).to_string())?;
     answer.map_err(|error| format!("was not found: {}", one_line(&error)))
 }
 

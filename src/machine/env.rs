@@ -57,6 +57,11 @@ impl Env {
         self.get(name).is_some_and(|value| is_yes(&value))
     }
 
+    /// Whether the user has asked for faults to be only warnings.
+    pub(crate) fn skips_checks(&self) -> bool {
+        self.is_on("MLFIND_SKIP_CHECKS")
+    }
+
     pub(crate) fn all(&self) -> Vec<(OsString, OsString)> {
         self.supplied.as_ref().map_or_else(
             || std::env::vars_os().collect(),

@@ -1,7 +1,8 @@
 //! Other programs, which may hang or print without end.
 
 use std::ffi::OsString;
-use std::io::Read;
+use std::fmt;
+use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
@@ -26,31 +27,44 @@ pub(crate) struct Output {
     pub(crate) stderr: String,
 }
 
-/// What to say of a program, after its name, when `limit` has run out.
-pub(crate) fn no_answer(limit: Duration) -> String {
-    format!("gave no answer within {} s", limit.as_secs())
+/// Why a program has left nothing behind.
+pub(crate) enum NoOutput {
+    /// It was still running after this long.
+    Hung(Duration),
+    NotStarted(io::Error),
+}
+
+/// Reads after the program's name.
+impl fmt::Display for NoOutput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            NoOutput::Hung(limit) => write!(f, "gave no answer within {} s", limit.as_secs()),
+            NoOutput::NotStarted(error) => write!(f, "can't be run: {error}"),
+        }
+    }
 }
 
 /// As [`run`], for a question to a tool. One that has hung is not waited for a second time.
-pub(crate) fn ask(command: &mut Command, limit: Duration) -> Result<Output, String> {
+pub(crate) fn ask(command: &mut Command, limit: Duration) -> Result<Output, NoOutput> {
     let hung = || HUNG.lock().unwrap_or_else(PoisonError::into_inner);
     let tool = command.get_program().to_owned();
     if hung()
         .iter()
         .any(|(known, when)| *known == tool && when.elapsed() < QUARANTINE)
     {
-        return Err(no_answer(limit));
+        return Err(NoOutput::Hung(limit));
     }
     let start = Instant::now();
     let result = run(command, limit);
+    // One that answered, but left a child holding its output, has cost the same wait.
     if start.elapsed() >= limit {
         hung().push((tool, Instant::now()));
     }
     result
 }
 
-/// Runs a program to its end, or stops it after `limit`. The error reads after the program's name.
-pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, String> {
+/// Runs a program to its end, or stops it after `limit`.
+pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, NoOutput> {
     let deadline = Instant::now() + limit;
     command
         .env("LC_ALL", "C")
@@ -59,9 +73,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
         .stderr(Stdio::piped());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    let mut child = command
-        .spawn()
-        .map_err(|error| format!("can't be run: {error}"))?;
+    let mut child = command.spawn().map_err(NoOutput::NotStarted)?;
     let stdout = child.stdout.take().map(|pipe| drain(Box::new(pipe)));
     let stderr = child.stderr.take().map(|pipe| drain(Box::new(pipe)));
     let [stdout, stderr] = [stdout, stderr].map(|text| {
@@ -77,7 +89,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
         match child.try_wait() {
             Ok(Some(status)) => {
                 if !status.success() && Instant::now() >= deadline {
-                    return Err(no_answer(limit));
+                    return Err(NoOutput::Hung(limit));
                 }
                 let failure = if status.success() {
                     None
@@ -93,7 +105,7 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, Stri
             Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
             _ => {
                 stop(&mut child);
-                return Err(no_answer(limit));
+                return Err(NoOutput::Hung(limit));
             }
         }
     }

@@ -11,18 +11,24 @@ use crate::text::push_new;
 #[derive(Clone)]
 pub(crate) struct Environment {
     pub(crate) kind: EnvironmentKind,
-    /// How it was found, for people.
-    pub(crate) label: &'static str,
     pub(crate) prefix: PathBuf,
 }
 
-/// Which packages an environment takes.
+/// What makes an environment count.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum EnvironmentKind {
-    /// Wheels.
-    Python,
-    /// conda's packages, and wheels too.
-    Conda,
+    /// `VIRTUAL_ENV` names it.
+    ActiveVenv,
+    /// `CONDA_PREFIX` names it.
+    ActiveConda,
+    /// It is a project's `.venv` folder.
+    DotVenv,
+    /// It is a project's `venv` folder.
+    Venv,
+    /// It is in a project's `.pixi` folder.
+    Pixi,
+    /// Poetry keeps it for the project, elsewhere.
+    Poetry,
 }
 
 /// A tool that keeps a project's environment in step with a manifest, and removes what that doesn't list.
@@ -33,16 +39,40 @@ pub(crate) enum ProjectTool {
     Poetry,
 }
 
-/// The label of an environment in a project's `.venv` folder.
+/// The folder in which uv, and most people, keep a project's environment.
 pub(crate) const DOT_VENV: &str = ".venv";
+
+impl EnvironmentKind {
+    /// How the environment was found, for people.
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            EnvironmentKind::ActiveVenv => "VIRTUAL_ENV",
+            EnvironmentKind::ActiveConda => "CONDA_PREFIX",
+            EnvironmentKind::DotVenv => DOT_VENV,
+            EnvironmentKind::Venv => "venv",
+            EnvironmentKind::Pixi => ".pixi",
+            EnvironmentKind::Poetry => "Poetry's environment",
+        }
+    }
+
+    /// Every environment takes wheels; some take conda's packages too.
+    pub(crate) fn takes_conda_packages(self) -> bool {
+        matches!(self, EnvironmentKind::ActiveConda | EnvironmentKind::Pixi)
+    }
+}
+
+/// Whether uv has made the virtual environment at `prefix`.
+pub(crate) fn is_made_by_uv(prefix: &Path) -> bool {
+    let settings = read_text(&prefix.join("pyvenv.cfg")).unwrap_or_default();
+    settings.lines().any(|line| line.starts_with("uv "))
+}
 
 impl ProjectTool {
     /// The one that manages the project in `dir`.
     fn of(dir: &Path) -> Option<ProjectTool> {
         let has = |name: &str| dir.join(name).exists();
         let manifest = read_text(&dir.join("pyproject.toml")).unwrap_or_default();
-        let is_uvs_venv =
-            || read_text(&dir.join(".venv/pyvenv.cfg")).is_some_and(|text| text.contains("\nuv ="));
+
         if has("uv.lock") {
             Some(ProjectTool::Uv)
         } else if has("pixi.toml") || manifest.contains("[tool.pixi") {
@@ -52,7 +82,9 @@ impl ProjectTool {
             || manifest.contains("poetry-core")
         {
             Some(ProjectTool::Poetry)
-        } else if manifest.contains("[tool.uv") || manifest.contains("[project]") && is_uvs_venv() {
+        } else if manifest.contains("[tool.uv")
+            || manifest.contains("[project]") && is_made_by_uv(&dir.join(DOT_VENV))
+        {
             Some(ProjectTool::Uv)
         } else {
             None
@@ -117,18 +149,16 @@ impl Machine {
     /// The active environments, then the `.venv` of the package and that of its workspace.
     pub(crate) fn environments(&self) -> Vec<Environment> {
         let mut environments = Vec::new();
-        for (label, kind) in [
-            ("VIRTUAL_ENV", EnvironmentKind::Python),
-            ("CONDA_PREFIX", EnvironmentKind::Conda),
+        for (variable, kind) in [
+            ("VIRTUAL_ENV", EnvironmentKind::ActiveVenv),
+            ("CONDA_PREFIX", EnvironmentKind::ActiveConda),
         ] {
-            if let Some(prefix) = self
-                .env
-                .get(label)
-                .and_then(|value| typed::one(&value, &self.env))
-            {
+            let Some(value) = self.env.get(variable) else {
+                continue;
+            };
+            if let Some(prefix) = typed::one(&value, &self.env) {
                 environments.push(Environment {
                     kind,
-                    label,
                     prefix: prefix.path,
                 });
             }
@@ -142,13 +172,24 @@ impl Machine {
             let prefix = folder.join(DOT_VENV);
             if prefix.is_dir() {
                 environments.push(Environment {
-                    kind: EnvironmentKind::Python,
-                    label: DOT_VENV,
+                    kind: EnvironmentKind::DotVenv,
                     prefix,
                 });
             }
         }
         environments
+    }
+
+    /// The folders that hold the wheels of the environment at `prefix`.
+    pub(crate) fn site_packages_in(&self, prefix: &Path) -> Vec<PathBuf> {
+        let mut dirs = self.glob(prefix, "lib/python*/site-packages");
+        dirs.extend(self.glob(prefix, "Lib/site-packages"));
+        dirs
+    }
+
+    /// Every environment that is searched, in that order.
+    pub(crate) fn all_environments(&self) -> Vec<Environment> {
+        [&self.environments(), self.project_environments()].concat()
     }
 
     /// The project's environments that are not among [`environments`](Machine::environments).
@@ -173,18 +214,14 @@ impl Machine {
     pub(crate) fn environments_in(&self, dirs: &[PathBuf]) -> Vec<Environment> {
         let mut environments = Vec::new();
         for dir in dirs {
-            for (label, kind, pattern) in [
-                (DOT_VENV, EnvironmentKind::Python, DOT_VENV),
-                ("venv", EnvironmentKind::Python, "venv"),
-                (".pixi", EnvironmentKind::Conda, ".pixi/envs/default"),
+            for (kind, pattern) in [
+                (EnvironmentKind::DotVenv, DOT_VENV),
+                (EnvironmentKind::Venv, "venv"),
+                (EnvironmentKind::Pixi, ".pixi/envs/default"),
             ] {
-                environments.extend(self.glob(dir, pattern).into_iter().map(|prefix| {
-                    Environment {
-                        kind,
-                        label,
-                        prefix,
-                    }
-                }));
+                for prefix in self.glob(dir, pattern) {
+                    environments.push(Environment { kind, prefix });
+                }
             }
         }
         environments
@@ -203,8 +240,7 @@ impl Machine {
             return None;
         }
         Some(Environment {
-            kind: EnvironmentKind::Python,
-            label: "Poetry's environment",
+            kind: EnvironmentKind::Poetry,
             prefix,
         })
     }

@@ -202,14 +202,16 @@ impl fmt::Display for Reason {
 }
 
 fn why_unresolved(chain: &Chain, symbols: &[String], suspects: &[PathBuf]) -> String {
+    let library = chain.last();
+    let used = if library.ends_with(".a") {
+        "linked"
+    } else {
+        "loaded"
+    };
     let mut text = format!(
-        "{} could not be loaded: it needs the symbol {}",
-        chain.last(),
+        "{library} could not be {used}: it needs the symbol {}",
         symbols[0]
     );
-    if chain.last().ends_with(".a") {
-        text = text.replacen("loaded", "linked", 1);
-    }
     if symbols.len() > 1 {
         text += &format!(" and {} more", symbols.len() - 1);
     }

@@ -45,7 +45,7 @@ pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
         };
         match (library.file_use, library.provenance) {
             // A plugin is left to its SDK, which must prepare for it.
-            (Some(FileUse::Provider | FileUse::Backend), _) => {}
+            (Some(FileUse::RequiredPlugin | FileUse::OptionalPlugin), _) => {}
             // Some of these are huge, so one is opened only if whatever asks for it would not find it.
             _ if library.moment == Moment::Perhaps => {
                 if library.listing_without_run_path == Listing::Always {

@@ -23,6 +23,7 @@ pub(crate) mod test_toolkit;
 #[cfg(test)]
 mod tests;
 
+use crate::version::Version;
 pub(crate) use driver::*;
 pub(crate) use names::*;
 pub(crate) use opened::*;
@@ -111,6 +112,11 @@ impl Sdk {
     /// Whether the main library looks for plugins in its own folder.
     pub(crate) fn has_providers(&self) -> bool {
         self.extras.iter().any(Part::is_provider)
+    }
+
+    /// The C++ standard that the headers of this version need, if the API is C++.
+    pub(crate) fn cxx_standard(&self, version: Option<&Version>) -> Option<&'static str> {
+        self.headers.cxx.map(|standard| standard(version))
     }
 
     /// The name of one of its own variables: `ARMNN_ROOT` for `ROOT`.

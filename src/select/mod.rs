@@ -76,12 +76,12 @@ pub(crate) enum FileUse {
     Driver,
     /// A static library that the program links.
     Archive(Objects),
-    /// Opened by path, from the main library's folder.
-    Provider,
+    /// Opened by path, and the program can't do without it: a provider or backend that was asked for.
+    RequiredPlugin,
     /// Opened by name.
     SubLibrary,
     /// Opened by path if the program asks for it, and done without if it can't load.
-    Backend,
+    OptionalPlugin,
 }
 
 impl Selected {
@@ -128,7 +128,7 @@ impl Selected {
         let required = self
             .files
             .iter()
-            .filter(|file| !matches!(file.file_use, FileUse::Backend | FileUse::Driver));
+            .filter(|file| !matches!(file.file_use, FileUse::OptionalPlugin | FileUse::Driver));
         let needed = required
             .flat_map(|file| &file.file.binary.needed)
             .filter(|name| !is_driver_library(name));
@@ -148,10 +148,7 @@ impl Selected {
 
     /// The C++ standard that its headers need, if its API is C++.
     pub(crate) fn cxx_standard(&self) -> Option<&'static str> {
-        self.sdk()
-            .headers
-            .cxx
-            .map(|standard| standard(self.install.version.as_ref()))
+        self.sdk().cxx_standard(self.install.version.as_ref())
     }
 
     /// Its files that are used in this way.

@@ -36,7 +36,7 @@ impl Picker<'_> {
                 file: self.install.main.path.clone(),
             });
         }
-        self.add_best(part, FileUse::Provider, files);
+        self.add_best(part, FileUse::RequiredPlugin, files);
     }
 
     /// Adds a provider that nobody has asked for, if it is there.
@@ -49,7 +49,7 @@ impl Picker<'_> {
                 .all(|known| known.file.path != file.path)
             {
                 let location = self.machine.location(&file);
-                self.add_at(stem, FileUse::Backend, file, location);
+                self.add_at(stem, FileUse::OptionalPlugin, file, location);
             }
         }
     }
@@ -61,9 +61,9 @@ impl Picker<'_> {
         }
         let mut files = self.selected.files.iter_mut();
         match files.find(|file| {
-            file.file_use == FileUse::Backend && file.location.name.contains(part.stem)
+            file.file_use == FileUse::OptionalPlugin && file.location.name.contains(part.stem)
         }) {
-            Some(backend) => backend.file_use = FileUse::Provider,
+            Some(backend) => backend.file_use = FileUse::RequiredPlugin,
             None => {
                 let file = format!("{} backend, built in or as a file", part.stem);
                 self.selected.faults.push(Reason::MissingPart {
@@ -128,7 +128,7 @@ impl Picker<'_> {
             .selected
             .files
             .iter()
-            .position(|file| file.file_use == FileUse::Provider)
+            .position(|file| file.file_use == FileUse::RequiredPlugin)
         else {
             return;
         };
@@ -142,12 +142,12 @@ impl Picker<'_> {
                 .any(|import| import.name == symbol)
         };
         if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
-            self.add(stem, FileUse::Provider, file);
+            self.add(stem, FileUse::RequiredPlugin, file);
             // It is opened before the providers.
             self.selected.files[first_provider..].rotate_right(1);
         } else if self
             .selected
-            .files_used_as(FileUse::Provider)
+            .files_used_as(FileUse::RequiredPlugin)
             .any(imports_symbol)
         {
             self.missing(&self.install.sdk.main, stem, Kind::Shared, Vec::new());
@@ -165,7 +165,7 @@ impl Picker<'_> {
         }
         for path in paths {
             if let Ok(file) = usable(self.machine, &path, Kind::Shared) {
-                self.add("", FileUse::Backend, file);
+                self.add("", FileUse::OptionalPlugin, file);
             }
         }
     }

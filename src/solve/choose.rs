@@ -27,7 +27,7 @@ impl Solver<'_> {
                 *request = request.with(STATIC);
             }
         }
-        let skips_checks = self.machine.env.is_on("MLFIND_SKIP_CHECKS");
+        let skips_checks = self.machine.env.skips_checks();
         let leniencies: &[Leniency] = if skips_checks {
             &[Leniency::OwnFaults, Leniency::AllFaults]
         } else {

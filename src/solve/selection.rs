@@ -96,8 +96,8 @@ impl Selection {
             dirs.push(member.files[0].location.dir.clone());
         }
         for plugin in member
-            .files_used_as(FileUse::Provider)
-            .chain(member.files_used_as(FileUse::Backend))
+            .files_used_as(FileUse::RequiredPlugin)
+            .chain(member.files_used_as(FileUse::OptionalPlugin))
         {
             push_new(&mut dirs, plugin.location.dir.clone());
         }

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
+use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
-use crate::machine::project::DOT_VENV;
+use crate::machine::project::EnvironmentKind;
 use crate::machine::{Machine, disk};
 use crate::problem::{Problem, ProblemKind};
 use crate::reason::Reason;
@@ -91,21 +92,22 @@ fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason
 /// A member's `.venv` comes before its workspace's, so another member may get another release.
 fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
     let install = &selected.install;
-    if install.label != DOT_VENV {
+    if install.source != Source::Environment {
         return None;
     }
-    let environments = solver.machine.environments();
-    environments
-        .iter()
-        .filter(|environment| environment.label == DOT_VENV)
-        .nth(1)?;
+    let mut venvs = solver.machine.environments();
+    venvs.retain(|environment| environment.kind == EnvironmentKind::DotVenv);
+    let is_in_a_venv = |install: &Install| venvs.iter().any(|venv| venv.prefix == install.place);
+    if venvs.len() < 2 || !is_in_a_venv(install) {
+        return None;
+    }
     let mut warning = None;
     solver.each_candidate(
         &selected.request,
         &[],
         Reach::BuildWithoutTools,
         &mut |candidate| match &candidate.install {
-            Ok(other) if other.label == DOT_VENV && other.version != install.version => {
+            Ok(other) if is_in_a_venv(other) && other.version != install.version => {
                 let text = format!(
                     "{} is used, but another .venv of this workspace has {}; keep one, at its root",
                     install.describe(),

@@ -46,7 +46,7 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
     use std::process::Command;
 
-    use crate::machine::process::{self, MOST_OUTPUT, PATIENCE, in_background};
+    use crate::machine::process::{self, MOST_OUTPUT, NoOutput, PATIENCE, in_background};
 
     let mut modules: Vec<String> = files
         .iter()
@@ -79,7 +79,7 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
             Ok(output)
                 if output.failure.is_none()
                     && (output.stdout.len() + output.stderr.len()) < MOST_OUTPUT as usize => {}
-            Err(why) if why == process::no_answer(PATIENCE) => {
+            Err(why @ NoOutput::Hung(_)) => {
                 return machine.note(format!("pkg-config {why}"));
             }
             _ => continue,
@@ -95,10 +95,7 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
             )
         }));
         let Ok([mut libraries, mut includes]) = answer.recv_timeout(PATIENCE) else {
-            return machine.note(format!(
-                "pkg-config gave no answer within {} s",
-                PATIENCE.as_secs()
-            ));
+            return machine.note(format!("pkg-config {}", NoOutput::Hung(PATIENCE)));
         };
         libraries.retain(|path| path.is_absolute());
         includes.retain(|path| path.is_absolute());

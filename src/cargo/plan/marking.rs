@@ -44,7 +44,7 @@ impl Planner<'_> {
     }
 
     fn claims(&self) -> Vec<Claim> {
-        if self.env.is_on("MLFIND_SKIP_CHECKS") {
+        if self.env.skips_checks() {
             return Vec::new();
         }
         let claim = |choice: Choice| Claim {

@@ -385,11 +385,7 @@ impl Walk<'_> {
                 }
             }
             Step::Environments => {
-                for environment in machine
-                    .environments()
-                    .iter()
-                    .chain(machine.project_environments())
-                {
+                for environment in machine.all_environments() {
                     dirs.extend(["lib", "Library/bin"].map(|dir| below(&environment.prefix, dir)));
                 }
                 dirs.extend(machine.loader_path());
