@@ -1,9 +1,8 @@
 //! Writes small ELF files for the linker to read. Linkers go by the sections, so these have no
 //! program headers.
 
-use object::elf;
-
 use crate::inspect::Binary;
+use crate::inspect::elf_abi::{self as abi, Sizes};
 
 /// Numbers in a target's byte order and word size.
 pub(super) struct Encoder {
@@ -19,7 +18,7 @@ pub(super) struct Strings(pub(super) Vec<u8>);
 /// One section. They are numbered from 1, in the order that they are given.
 pub(super) struct Section {
     pub(super) name: &'static str,
-    pub(super) kind: elf::SectionType,
+    pub(super) kind: u32,
     pub(super) flags: u64,
     /// The section that it refers to, such as the strings of a table of symbols.
     pub(super) link: usize,
@@ -77,8 +76,8 @@ impl Encoder {
             .resize(self.bytes.len().next_multiple_of(alignment), 0);
     }
 
-    pub(super) fn symbol_size(&self) -> usize {
-        if self.word_size == 8 { 24 } else { 16 }
+    pub(super) fn sizes(&self) -> &'static Sizes {
+        Sizes::of(self.word_size == 8)
     }
 
     pub(super) fn symbol(&mut self, symbol: Symbol) {
@@ -123,7 +122,7 @@ impl Strings {
 }
 
 impl Section {
-    pub(super) fn new(name: &'static str, kind: elf::SectionType, bytes: Vec<u8>) -> Section {
+    pub(super) fn new(name: &'static str, kind: u32, bytes: Vec<u8>) -> Section {
         Section {
             name,
             kind,
@@ -137,26 +136,23 @@ impl Section {
 }
 
 /// A file of these sections, for the target that `like` was built for.
-pub(super) fn file(like: &Binary, file_type: elf::FileType, mut sections: Vec<Section>) -> Vec<u8> {
+pub(super) fn file(like: &Binary, file_type: u16, mut sections: Vec<Section>) -> Vec<u8> {
     let mut body = Encoder::like(like);
-    let (header_size, section_header_size) = if body.word_size == 8 {
-        (64, 64)
-    } else {
-        (52, 40)
-    };
+    let header_size = body.sizes().file_header;
+    let section_header_size = body.sizes().section_header;
     let mut names = Strings::new();
     let mut name_places: Vec<usize> = sections
         .iter()
         .map(|section| names.add(section.name))
         .collect();
     name_places.push(names.add(".shstrtab"));
-    sections.push(Section::new(".shstrtab", elf::SHT_STRTAB, names.0));
+    sections.push(Section::new(".shstrtab", abi::SHT_STRTAB, names.0));
 
     body.bytes.resize(header_size, 0);
     let mut headers = Encoder::like(like);
     headers.bytes.resize(section_header_size, 0);
     for (section, name) in sections.iter().zip(name_places) {
-        let alignment = if section.kind == elf::SHT_NOTE {
+        let alignment = if section.kind == abi::SHT_NOTE {
             4
         } else {
             body.word_size
@@ -164,7 +160,7 @@ pub(super) fn file(like: &Binary, file_type: elf::FileType, mut sections: Vec<Se
         body.align(alignment);
         headers
             .put(4, name)
-            .put(4, section.kind.0 as usize)
+            .put(4, section.kind as usize)
             .word(section.flags as usize);
         headers
             .word(0)
@@ -184,7 +180,7 @@ pub(super) fn file(like: &Binary, file_type: elf::FileType, mut sections: Vec<Se
     header.bytes.extend_from_slice(b"\x7fELF");
     header.put(1, class).put(1, byte_order).put(1, 1).align(16);
     header
-        .put(2, file_type.0.into())
+        .put(2, file_type.into())
         .put(2, like.cpu_number.into())
         .put(4, 1);
     // No entry point and no program headers.

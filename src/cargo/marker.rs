@@ -6,9 +6,8 @@
 //! - It leaves a note in the program of what the program was built against.
 //! - It makes the link fail if another crate has chosen another install of the same SDK.
 
-use object::elf;
-
 use super::elf_writer::{self, Encoder, Section, Strings, Symbol};
+use crate::inspect::elf_abi as abi;
 use crate::inspect::{Binary, NOTE_OWNER};
 
 /// The `st_info` of a global symbol with no type.
@@ -81,21 +80,21 @@ fn object(
     more: Vec<Section>,
 ) -> Vec<u8> {
     let mut sections = vec![
-        Section::new(".strtab", elf::SHT_STRTAB, strings.0),
+        Section::new(".strtab", abi::SHT_STRTAB, strings.0),
         Section {
             link: STRINGS,
             info: 1 + locals,
-            entry_size: symbols.symbol_size(),
-            ..Section::new(".symtab", elf::SHT_SYMTAB, symbols.bytes)
+            entry_size: symbols.sizes().symbol,
+            ..Section::new(".symtab", abi::SHT_SYMTAB, symbols.bytes)
         },
     ];
     sections.extend(more);
     sections.push(Section::new(
         ".note.GNU-stack",
-        elf::SHT_PROGBITS,
+        abi::SHT_PROGBITS,
         Vec::new(),
     ));
-    elf_writer::file(like, elf::ET_REL, sections)
+    elf_writer::file(like, abi::ET_REL, sections)
 }
 
 /// Linkers keep a note even under `--gc-sections`, and `strip` leaves it.
@@ -110,8 +109,8 @@ fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
     }
     symbols.symbol(Symbol::default());
     let section = Section {
-        flags: elf::SHF_ALLOC.0,
-        ..Section::new(".note.mlfind", elf::SHT_NOTE, note.bytes)
+        flags: abi::SHF_ALLOC,
+        ..Section::new(".note.mlfind", abi::SHT_NOTE, note.bytes)
     };
     object(like, Strings::new(), symbols, 0, vec![section])
 }
@@ -142,17 +141,17 @@ fn keep_object(like: &Binary, keep: &[String]) -> Vec<u8> {
         }
     }
     let (name, kind, words) = if has_addends {
-        (".rela.data.mlfind", elf::SHT_RELA, 3)
+        (".rela.data.mlfind", abi::SHT_RELA, 3)
     } else {
-        (".rel.data.mlfind", elf::SHT_REL, 2)
+        (".rel.data.mlfind", abi::SHT_REL, 2)
     };
-    let flags = elf::SHF_ALLOC.0 | elf::SHF_WRITE.0 | elf::SHF_GNU_RETAIN.0;
+    let flags = abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_GNU_RETAIN;
     let sections = vec![
         Section {
             flags,
             ..Section::new(
                 ".data.mlfind",
-                elf::SHT_PROGBITS,
+                abi::SHT_PROGBITS,
                 vec![0; keep.len() * word_size],
             )
         },
@@ -199,17 +198,17 @@ fn claim_object(like: &Binary, claim: &Claim) -> Vec<u8> {
         section: CONTENTS,
         ..Symbol::default()
     });
-    group.put(4, elf::GRP_COMDAT.0 as usize).put(4, CONTENTS);
+    group.put(4, abi::GRP_COMDAT as usize).put(4, CONTENTS);
     let sections = vec![
         Section {
             link: SYMBOLS,
             info: GROUP_NAME,
             entry_size: 4,
-            ..Section::new(".group", elf::SHT_GROUP, group.bytes)
+            ..Section::new(".group", abi::SHT_GROUP, group.bytes)
         },
         Section {
-            flags: elf::SHF_ALLOC.0 | elf::SHF_GROUP.0,
-            ..Section::new(".rodata.mlfind", elf::SHT_PROGBITS, vec![0])
+            flags: abi::SHF_ALLOC | abi::SHF_GROUP,
+            ..Section::new(".rodata.mlfind", abi::SHT_PROGBITS, vec![0])
         },
     ];
     object(like, strings, symbols, 1, sections)

@@ -1,8 +1,7 @@
 //! A library with the symbols of a real one, no code, and another name. Only the linker sees it.
 
-use object::elf;
-
 use super::elf_writer::{self, Encoder, Section, Strings, Symbol};
+use crate::inspect::elf_abi as abi;
 use crate::inspect::{Binary, Export};
 use crate::target::Target;
 
@@ -10,10 +9,6 @@ use crate::target::Target;
 const STRINGS: usize = 1;
 const SYMBOLS: usize = 2;
 const CONTENTS: usize = 3;
-/// In the table of versions: the symbol has none.
-const NO_VERSION: usize = 1;
-/// In the table of versions: only those who ask for the symbol's version get it.
-const HIDDEN: usize = 0x8000;
 
 /// A shared library that calls itself `soname`.
 ///
@@ -27,7 +22,7 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
     versions.put(2, 0);
     for (index, export) in exports.iter().enumerate() {
         let name = strings.add(&export.name);
-        let mut add = |version: usize| {
+        let mut add = |version: u16| {
             // Symbols at one address would be taken for aliases.
             let (address, size) = (16 * (index + 1), export.size as usize);
             symbols.symbol(Symbol {
@@ -38,44 +33,43 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
                 address,
                 size,
             });
-            versions.put(2, version);
+            versions.put(2, version.into());
         };
         if export.is_default {
-            add(NO_VERSION);
+            add(abi::VER_NDX_GLOBAL);
         }
         if let Some(version) = export
             .version
-            .map(usize::from)
-            .filter(|version| *version <= real.defines.len())
+            .filter(|version| usize::from(*version) <= real.defines.len())
         {
-            add(version | HIDDEN);
+            add(version | abi::VERSYM_HIDDEN);
         }
     }
     let mut dynamic = Encoder::like(real);
     dynamic
-        .word(elf::DT_SONAME.0 as usize)
+        .word(abi::DT_SONAME as usize)
         .word(strings.add(soname))
         .word(0)
         .word(0);
     let definitions = version_definitions(real, &mut strings);
 
-    let writable_code = elf::SHF_ALLOC.0 | elf::SHF_WRITE.0 | elf::SHF_EXECINSTR.0;
+    let writable_code = abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_EXECINSTR;
     let mut sections = vec![
-        Section::new(".dynstr", elf::SHT_STRTAB, strings.0),
+        Section::new(".dynstr", abi::SHT_STRTAB, strings.0),
         Section {
             link: STRINGS,
             info: 1,
-            entry_size: symbols.symbol_size(),
-            ..Section::new(".dynsym", elf::SHT_DYNSYM, symbols.bytes)
+            entry_size: symbols.sizes().symbol,
+            ..Section::new(".dynsym", abi::SHT_DYNSYM, symbols.bytes)
         },
         Section {
             flags: writable_code,
-            ..Section::new(".text", elf::SHT_PROGBITS, vec![0; 16])
+            ..Section::new(".text", abi::SHT_PROGBITS, vec![0; 16])
         },
         Section {
             link: STRINGS,
             entry_size: 2 * dynamic.word_size,
-            ..Section::new(".dynamic", elf::SHT_DYNAMIC, dynamic.bytes)
+            ..Section::new(".dynamic", abi::SHT_DYNAMIC, dynamic.bytes)
         },
     ];
     if !real.defines.is_empty() {
@@ -83,16 +77,16 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
             Section {
                 link: SYMBOLS,
                 entry_size: 2,
-                ..Section::new(".gnu.version", elf::SHT_GNU_VERSYM, versions.bytes)
+                ..Section::new(".gnu.version", abi::SHT_GNU_VERSYM, versions.bytes)
             },
             Section {
                 link: STRINGS,
                 info: real.defines.len(),
-                ..Section::new(".gnu.version_d", elf::SHT_GNU_VERDEF, definitions)
+                ..Section::new(".gnu.version_d", abi::SHT_GNU_VERDEF, definitions)
             },
         ]);
     }
-    elf_writer::file(real, elf::ET_DYN, sections)
+    elf_writer::file(real, abi::ET_DYN, sections)
 }
 
 /// The table of the versions that `real` defines. The first of them only names the library.
@@ -101,19 +95,19 @@ fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
     const NAME_SIZE: usize = 8;
     let mut table = Encoder::like(real);
     for (index, name) in real.defines.iter().enumerate() {
-        let flags = if index == 0 { elf::VER_FLG_BASE.0 } else { 0 };
+        let flags = if index == 0 { abi::VER_FLG_BASE } else { 0 };
         let to_next = if index + 1 < real.defines.len() {
             DEFINITION_SIZE + NAME_SIZE
         } else {
             0
         };
         table
-            .put(2, elf::VER_DEF_CURRENT.into())
+            .put(2, abi::VER_DEF_CURRENT.into())
             .put(2, flags.into())
             .put(2, index + 1)
             .put(2, 1);
         table
-            .put(4, elf::hash(name.as_bytes()) as usize)
+            .put(4, abi::system_v_hash(name) as usize)
             .put(4, DEFINITION_SIZE)
             .put(4, to_next);
         table.put(4, strings.add(name)).put(4, 0);

@@ -1,10 +1,8 @@
 //! Static libraries and Windows import libraries.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-
-use object::archive::Header;
-use object::pe;
 
 use super::reader::{Reader, name_at};
 use super::{Binary, Fault, Read, elf, macho};
@@ -16,6 +14,12 @@ pub(super) const MAGIC: &[u8] = b"!<arch>\n";
 pub(super) const THIN_MAGIC: &[u8] = b"!<thin>\n";
 /// Enough objects to get past the three that start an import library.
 const FIRST_OBJECTS: usize = 9;
+/// The size of the header of each member. It is text: a name, then numbers, the last of them a size.
+const MEMBER_HEADER: u64 = 60;
+const MEMBER_NAME: Range<usize> = 0..16;
+const MEMBER_SIZE: Range<usize> = 48..58;
+/// The size of the header that starts an object of a Windows import library.
+const IMPORT_HEADER: usize = 20;
 
 /// The global symbols of all the objects in an archive.
 #[derive(Default)]
@@ -40,30 +44,25 @@ fn each_object(
     let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
     let (mut offset, mut long_names) = (MAGIC.len() as u64, Vec::new());
     while offset < reader.len {
-        let header: Header = reader.one(offset)?;
-        let size = number(&header.size)?;
-        offset += size_of::<Header>() as u64;
+        let header = reader.bytes(offset, MEMBER_HEADER)?;
+        let name = &header[MEMBER_NAME];
+        let size = number(&header[MEMBER_SIZE])?;
+        offset += MEMBER_HEADER;
         // The names of indexes start with a slash. A slash and a number refer to a long name.
-        let is_index = header.name[0] == b'/' && !header.name[1].is_ascii_digit();
+        let is_index = name[0] == b'/' && !name[1].is_ascii_digit();
         if is_thin && !is_index {
-            let object = path
-                .with_file_name("")
-                .join(long_name(&long_names, &header)?);
+            let object = path.with_file_name("").join(long_name(&long_names, name)?);
             if !visit(&mut Reader::open(&object)?)? {
                 break;
             }
             continue;
         }
         reader.holds(offset, size)?;
-        if is_thin && header.name.starts_with(b"//") {
+        if is_thin && name.starts_with(b"//") {
             long_names = reader.bytes(offset, size)?;
         }
         // BSD puts a long name before the contents.
-        let name_size = header
-            .name
-            .strip_prefix(b"#1/")
-            .map_or(Ok(0), number)?
-            .min(size);
+        let name_size = name.strip_prefix(b"#1/").map_or(Ok(0), number)?.min(size);
         if !is_index && !reader.within(offset + name_size, size - name_size, visit)? {
             break;
         }
@@ -72,8 +71,9 @@ fn each_object(
     Ok(())
 }
 
-fn long_name(long_names: &[u8], header: &Header) -> Read<PathBuf> {
-    let digits = header.name[1..]
+/// The entry of `long_names` that `reference`, a slash and a number, stands for.
+fn long_name(long_names: &[u8], reference: &[u8]) -> Read<PathBuf> {
+    let digits = reference[1..]
         .split(|byte| !byte.is_ascii_digit())
         .next()
         .unwrap_or_default();
@@ -130,12 +130,8 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
             });
             if let [0, 0, 0xff, 0xff, 0, 0, ..] = *head {
                 // An import object holds the name of a symbol, and then that of its DLL.
-                let symbol =
-                    name_at(&head, size_of::<pe::ImportObjectHeader>()).unwrap_or_default();
-                binary.name = name_at(
-                    &head,
-                    size_of::<pe::ImportObjectHeader>() + symbol.len() + 1,
-                );
+                let symbol = name_at(&head, IMPORT_HEADER).unwrap_or_default();
+                binary.name = name_at(&head, IMPORT_HEADER + symbol.len() + 1);
                 binary.kind = Kind::Import;
             }
         }
@@ -148,11 +144,10 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
 /// What the start of an object says, if it is in a format that is known.
 fn object_header(object: &mut Reader, head: &[u8]) -> Option<Binary> {
     let architecture = match *head {
-        [0x7f, b'E', b'L', b'F', ..] => return Some(elf::header(object).ok()?.binary),
+        [0x7f, b'E', b'L', b'F', ..] => return Some(elf::Header::read(object).ok()?.binary),
         [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => macho::architecture(head)?,
         [0, 0, 0xff, 0xff, _, _, low, high, ..] | [low, high, ..] => {
-            let architecture =
-                super::pe::architecture(pe::Machine(u16::from_le_bytes([low, high])));
+            let architecture = super::pe::architecture(u16::from_le_bytes([low, high]));
             Some(architecture).filter(|architecture| architecture.cpu != UNKNOWN)?
         }
         _ => return None,

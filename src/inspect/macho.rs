@@ -1,23 +1,47 @@
 //! Apple's dylibs. Every Apple target that Rust has is little-endian, and all but one are 64-bit.
+//! Constants have their names from `mach-o/loader.h` and `mach-o/fat.h`.
 
-use object::macho::{
-    self, DylibCommand, FatArch32, FatArch64, FatHeader, LoadCommandType, MachHeader64, Nlist64,
-};
-use object::{BigEndian as BE, LittleEndian as LE};
-
-use super::reader::{Reader, name_at, table};
+use super::fields::{Encoding, Fields};
+use super::reader::{Reader, name_at};
 use super::{Binary, Fault, Kind, Read};
 use crate::target::{Architecture, Format, Target, UNKNOWN};
 
+const ENCODING: Encoding = Encoding {
+    is_64_bit: true,
+    big_endian: false,
+};
 /// Java's class files start like fat files, and have their version where the count would be.
 const MOST_SLICES: u64 = 32;
+const FAT_MAGIC: u32 = 0xcafe_babe;
+const FAT_MAGIC_64: u32 = 0xcafe_babf;
 
-fn cpu(number: macho::CpuType) -> Architecture {
+// Types of file.
+const MH_DYLIB: u32 = 6;
+const MH_BUNDLE: u32 = 8;
+
+// Kinds of load command.
+const LC_SYMTAB: u32 = 0x02;
+const LC_DYSYMTAB: u32 = 0x0b;
+const LC_LOAD_DYLIB: u32 = 0x0c;
+const LC_ID_DYLIB: u32 = 0x0d;
+const LC_SEGMENT_64: u32 = 0x19;
+const LC_LAZY_LOAD_DYLIB: u32 = 0x20;
+const LC_BUILD_VERSION: u32 = 0x32;
+const LC_RPATH: u32 = 0x8000_001c;
+const LC_REEXPORT_DYLIB: u32 = 0x8000_001f;
+const LC_LOAD_UPWARD_DYLIB: u32 = 0x8000_0023;
+
+const PLATFORM_MACOS: u32 = 1;
+const PLATFORM_IOS: u32 = 2;
+const PLATFORM_IOSSIMULATOR: u32 = 7;
+
+/// The CPU that one of the numbers `CPU_TYPE_*` stands for.
+fn cpu(number: u32) -> Architecture {
     let (cpu, bits) = match number {
-        macho::CPU_TYPE_X86_64 => ("x86_64", 64),
-        macho::CPU_TYPE_X86 => ("x86", 32),
-        macho::CPU_TYPE_ARM64 => ("aarch64", 64),
-        macho::CPU_TYPE_ARM => ("arm", 32),
+        0x0100_0007 => ("x86_64", 64),
+        0x0000_0007 => ("x86", 32),
+        0x0100_000c => ("aarch64", 64),
+        0x0000_000c => ("arm", 32),
         _ => (UNKNOWN, 64),
     };
     Architecture {
@@ -28,70 +52,99 @@ fn cpu(number: macho::CpuType) -> Architecture {
     }
 }
 
+/// The CPU of the Mach-O file that starts with `head`, if it is one.
 pub(super) fn architecture(head: &[u8]) -> Option<Architecture> {
     let [0xce | 0xcf, 0xfa, 0xed, 0xfe, a, b, c, d, ..] = *head else {
         return None;
     };
-    Some(cpu(macho::CpuType(u32::from_le_bytes([a, b, c, d]))))
+    Some(cpu(u32::from_le_bytes([a, b, c, d])))
 }
 
 /// Narrows a fat file to the target's slice, or else its first.
 pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
-    let header: FatHeader = reader.one(0).map_err(|_| Fault::NotALibrary)?;
-    let (start, mut slices) = (size_of::<FatHeader>() as u64, Vec::new());
-    if ![macho::FAT_MAGIC, macho::FAT_MAGIC_64].contains(&header.magic.get(BE)) {
+    const HEADER_SIZE: usize = 8;
+    let mut encoding = Encoding {
+        is_64_bit: false,
+        big_endian: true,
+    };
+    let Ok(mut header) = reader.fields(0, HEADER_SIZE, encoding) else {
+        return Err(Fault::NotALibrary);
+    };
+    let magic = header.u32();
+    let count = u64::from(header.u32());
+    if magic != FAT_MAGIC && magic != FAT_MAGIC_64 {
         return Ok(());
     }
-    for index in 0..u64::from(header.nfat_arch.get(BE)).min(MOST_SLICES) {
-        slices.push(if header.magic.get(BE) == macho::FAT_MAGIC {
-            let arch: FatArch32 = reader.one(start + index * size_of::<FatArch32>() as u64)?;
-            (
-                cpu(arch.cputype.get(BE)),
-                arch.offset.get(BE).into(),
-                arch.size.get(BE).into(),
-            )
-        } else {
-            let arch: FatArch64 = reader.one(start + index * size_of::<FatArch64>() as u64)?;
-            (
-                cpu(arch.cputype.get(BE)),
-                arch.offset.get(BE),
-                arch.size.get(BE),
-            )
-        });
+    encoding.is_64_bit = magic == FAT_MAGIC_64;
+    let entry_size = if encoding.is_64_bit { 32 } else { 20 };
+
+    let mut chosen = None;
+    for index in 0..count.min(MOST_SLICES) {
+        let entry_at = HEADER_SIZE as u64 + index * entry_size as u64;
+        let mut fields = reader.fields(entry_at, entry_size, encoding)?;
+        let is_targets = cpu(fields.u32()) == target.architecture;
+        let _cpu_subtype = fields.u32();
+        let offset = fields.word();
+        let size = fields.word();
+        if is_targets {
+            return reader.narrow(offset, size);
+        }
+        chosen.get_or_insert((offset, size));
     }
-    let slice = slices
-        .iter()
-        .find(|slice| slice.0 == target.architecture)
-        .or(slices.first());
-    let &(_, offset, size) = slice.ok_or(Fault::NotALibrary)?;
+    let (offset, size) = chosen.ok_or(Fault::NotALibrary)?;
     reader.narrow(offset, size)
 }
 
-/// The kind and the bytes of each load command of a library.
-fn commands(reader: &mut Reader) -> Read<Vec<(LoadCommandType, Vec<u8>)>> {
-    let header: MachHeader64<LE> = reader.one(0)?;
-    if ![macho::MH_DYLIB, macho::MH_BUNDLE].contains(&header.filetype.get(LE)) {
-        return Err(Fault::NotALibrary);
-    }
-    let bytes = reader.bytes(
-        size_of_val(&header) as u64,
-        header.sizeofcmds.get(LE).into(),
-    )?;
-    let (mut rest, mut commands) = (bytes.as_slice(), Vec::new());
-    for _ in 0..header.ncmds.get(LE) {
-        let command: macho::LoadCommand<LE> = first(rest)?;
-        let parts = rest.split_at_checked(command.cmdsize.get(LE) as usize);
-        let (own, after) = parts
-            .filter(|(own, _)| own.len() >= size_of_val(&command))
-            .ok_or(Fault::Corrupt)?;
-        commands.push((command.cmd.get(LE), own.to_vec()));
-        rest = after;
-    }
-    Ok(commands)
+/// One load command.
+struct Command {
+    kind: u32,
+    /// All of it, from its kind and its size on.
+    bytes: Vec<u8>,
 }
 
-fn first<T: object::Pod>(bytes: &[u8]) -> Read<T> {
-    table(bytes).first().copied().ok_or(Fault::Corrupt)
+impl Command {
+    const HEADER_SIZE: usize = 8;
+
+    /// The fields after its kind and its size, of which `size` bytes must be there.
+    fn fields(&self, size: usize) -> Read<Fields<'_>> {
+        let bytes = self.bytes.get(Self::HEADER_SIZE..Self::HEADER_SIZE + size);
+        Ok(ENCODING.fields(bytes.ok_or(Fault::Corrupt)?))
+    }
+
+    /// The path of a dylib or of a run path, whose place is the first field.
+    fn path(&self) -> Read<String> {
+        let offset = self.fields(4)?.u32();
+        name_at(&self.bytes, offset as usize).ok_or(Fault::Corrupt)
+    }
+}
+
+/// The load commands of a library.
+fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
+    const HEADER_SIZE: usize = 32;
+    let mut header = reader.fields(0, HEADER_SIZE, ENCODING)?;
+    // The magic number and the CPU.
+    header.skip(12);
+    let file_type = header.u32();
+    let count = header.u32();
+    let size = header.u32();
+    if file_type != MH_DYLIB && file_type != MH_BUNDLE {
+        return Err(Fault::NotALibrary);
+    }
+    let bytes = reader.bytes(HEADER_SIZE as u64, size.into())?;
+    let mut rest = bytes.as_slice();
+    let mut commands = Vec::new();
+    for _ in 0..count {
+        let mut fields = ENCODING.fields(rest);
+        let kind = fields.u32();
+        let size = fields.u32() as usize;
+        if size < Command::HEADER_SIZE || size > rest.len() {
+            return Err(Fault::Corrupt);
+        }
+        let bytes = rest[..size].to_vec();
+        commands.push(Command { kind, bytes });
+        rest = &rest[size..];
+    }
+    Ok(commands)
 }
 
 pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
@@ -100,40 +153,30 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
     if architecture.bits != 64 {
         return Ok(binary);
     }
-    for (kind, bytes) in commands(reader)? {
-        let text = |text: macho::LcStr<LE>| {
-            name_at(&bytes, text.offset.get(LE) as usize).ok_or(Fault::Corrupt)
-        };
-        match kind {
-            macho::LC_SEGMENT_64 => {
-                let segment: macho::SegmentCommand64<LE> = first(&bytes)?;
-                reader.holds(segment.fileoff.get(LE), segment.filesize.get(LE))?;
+    for command in commands(reader)? {
+        match command.kind {
+            LC_SEGMENT_64 => {
+                let mut fields = command.fields(48)?;
+                // Its name, and its place in memory.
+                fields.skip(32);
+                let offset = fields.u64();
+                reader.holds(offset, fields.u64())?;
             }
-            macho::LC_ID_DYLIB => {
-                let id = first::<DylibCommand<LE>>(&bytes)?.dylib;
-                let version = u64::from(id.current_version.get(LE).0);
-                binary.name = Some(text(id.name)?);
+            LC_ID_DYLIB => {
+                // The current version comes after the place of the path and a time.
+                let version = u64::from(command.fields(12)?.skip(8).u32());
+                binary.name = Some(command.path()?);
                 binary.stamp = vec![version >> 16, version >> 8 & 0xff, version & 0xff];
             }
             // All kinds but the weak one, which may be missing.
-            macho::LC_LOAD_DYLIB
-            | macho::LC_REEXPORT_DYLIB
-            | macho::LC_LAZY_LOAD_DYLIB
-            | macho::LC_LOAD_UPWARD_DYLIB => {
-                binary
-                    .needed
-                    .push(text(first::<DylibCommand<LE>>(&bytes)?.dylib.name)?);
+            LC_LOAD_DYLIB | LC_REEXPORT_DYLIB | LC_LAZY_LOAD_DYLIB | LC_LOAD_UPWARD_DYLIB => {
+                binary.needed.push(command.path()?);
             }
-            macho::LC_RPATH => binary
-                .run_path
-                .push(text(first::<macho::RpathCommand<LE>>(&bytes)?.path)?),
-            macho::LC_BUILD_VERSION => {
-                binary.os = match first::<macho::BuildVersionCommand<LE>>(&bytes)?
-                    .platform
-                    .get(LE)
-                {
-                    macho::PLATFORM_MACOS => Some("macos"),
-                    macho::PLATFORM_IOS | macho::PLATFORM_IOSSIMULATOR => Some("ios"),
+            LC_RPATH => binary.run_path.push(command.path()?),
+            LC_BUILD_VERSION => {
+                binary.os = match command.fields(4)?.u32() {
+                    PLATFORM_MACOS => Some("macos"),
+                    PLATFORM_IOS | PLATFORM_IOSSIMULATOR => Some("ios"),
                     _ => None,
                 };
             }
@@ -145,20 +188,25 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
 
 /// The names of the symbols that a library defines for others.
 pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
+    const SYMBOL_SIZE: u64 = 16;
     let commands = commands(reader)?;
-    let command = |wanted| {
-        commands
-            .iter()
-            .find(|(kind, _)| *kind == wanted)
-            .map_or(&[][..], |(_, bytes)| bytes)
+    let fields_of = |kind| {
+        let command = commands.iter().find(|command| command.kind == kind);
+        command.ok_or(Fault::Corrupt)?.fields(16)
     };
-    let all: macho::SymtabCommand<LE> = first(command(macho::LC_SYMTAB))?;
-    let external: macho::DysymtabCommand<LE> = first(command(macho::LC_DYSYMTAB))?;
-    let width = size_of::<Nlist64<LE>>() as u64;
-    let offset = u64::from(all.symoff.get(LE)) + u64::from(external.iextdefsym.get(LE)) * width;
-    let entries = reader.bytes(offset, u64::from(external.nextdefsym.get(LE)) * width)?;
-    let places = table::<Nlist64<LE>>(&entries)
-        .iter()
-        .map(|entry| u64::from(all.stroff.get(LE)) + u64::from(entry.n_strx.get(LE)));
-    reader.names(&places.collect::<Vec<_>>())
+    let mut all = fields_of(LC_SYMTAB)?;
+    let symbols_at = u64::from(all.u32());
+    let _symbol_count = all.u32();
+    let strings_at = u64::from(all.u32());
+    // This command divides the symbols into groups. The local ones come first.
+    let mut groups = fields_of(LC_DYSYMTAB)?;
+    let first = u64::from(groups.skip(8).u32());
+    let count = u64::from(groups.u32());
+
+    let symbols = reader.bytes(symbols_at + first * SYMBOL_SIZE, count * SYMBOL_SIZE)?;
+    let mut offsets = Vec::new();
+    for symbol in symbols.chunks_exact(SYMBOL_SIZE as usize) {
+        offsets.push(strings_at + u64::from(ENCODING.fields(symbol).u32()));
+    }
+    reader.names(&offsets)
 }

@@ -4,6 +4,7 @@
 pub(crate) mod archive;
 mod constants;
 mod elf;
+mod fields;
 pub(crate) mod header;
 mod macho;
 pub(crate) mod model;
@@ -17,6 +18,7 @@ use std::path::Path;
 use crate::target::{Architecture, Format, Kind, Target};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
+pub(crate) use elf::abi as elf_abi;
 pub(crate) use elf::symbols::{Import, SymbolTable};
 use reader::Reader;
 pub(crate) use reader::read_text;
@@ -232,9 +234,9 @@ impl Binary {
             ("soft", "hard")
         };
         let other_flag = if target.has_hard_float() {
-            elf::ARM_SOFT_FLOAT
+            elf_abi::EF_ARM_ABI_FLOAT_SOFT
         } else {
-            elf::ARM_HARD_FLOAT
+            elf_abi::EF_ARM_ABI_FLOAT_HARD
         };
         if self.architecture.cpu == "arm" && self.flags & other_flag != 0 {
             return Some((format!("{other}-float Arm"), format!("{own}-float Arm")));

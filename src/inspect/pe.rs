@@ -1,26 +1,60 @@
-//! Windows DLLs.
+//! Windows DLLs. Capitals in the comments are the names that `winnt.h` gives the structures.
 
-use object::pe::{
-    self, ImageDataDirectory, ImageDosHeader, ImageFileHeader, ImageImportDescriptor,
-};
-use object::pe::{ImageOptionalHeader32, ImageOptionalHeader64, ImageSectionHeader};
-use object::{LittleEndian as LE, Pod};
-
-use super::reader::{Reader, table};
+use super::fields::Encoding;
+use super::reader::Reader;
 use super::{Binary, Fault, Kind, Read, Span};
 use crate::target::{Architecture, Format, UNKNOWN};
 
-const MOST_IMPORTS: u64 = 1024;
+/// Every field that is read here is little-endian and has at most 32 bits.
+const ENCODING: Encoding = Encoding {
+    is_64_bit: false,
+    big_endian: false,
+};
+const MOST_IMPORTS: usize = 1024;
+/// The flag of an image that is a DLL.
+const IMAGE_FILE_DLL: u16 = 0x2000;
+/// The type of the resource that has the version.
 const VERSION_RESOURCE: u32 = 16;
 /// Starts a `VS_FIXEDFILEINFO`.
 const VERSION_SIGNATURE: u32 = 0xfeef_04bd;
 
-pub(super) fn architecture(number: pe::Machine) -> Architecture {
-    let (cpu, bits) = match number {
-        pe::IMAGE_FILE_MACHINE_AMD64 => ("x86_64", 64),
-        pe::IMAGE_FILE_MACHINE_I386 => ("x86", 32),
-        pe::IMAGE_FILE_MACHINE_ARM64 => ("aarch64", 64),
-        pe::IMAGE_FILE_MACHINE_ARMNT => ("arm", 32),
+/// The tables of an image, by their places in its list of them.
+#[derive(Clone, Copy)]
+enum Directory {
+    Exports = 0,
+    Imports = 1,
+    Resources = 2,
+    DelayedImports = 13,
+}
+
+/// How one kind of table names the DLLs that are imported.
+struct ImportTable {
+    directory: Directory,
+    entry_size: usize,
+    /// Where in an entry the address of the DLL's name is.
+    name_at: usize,
+}
+
+/// Its entries are `IMAGE_IMPORT_DESCRIPTOR`s.
+const IMPORTS: ImportTable = ImportTable {
+    directory: Directory::Imports,
+    entry_size: 20,
+    name_at: 12,
+};
+/// Its entries are `IMAGE_DELAYLOAD_DESCRIPTOR`s.
+const DELAYED_IMPORTS: ImportTable = ImportTable {
+    directory: Directory::DelayedImports,
+    entry_size: 32,
+    name_at: 4,
+};
+
+/// The CPU that one of the numbers `IMAGE_FILE_MACHINE_*` stands for.
+pub(super) fn architecture(machine: u16) -> Architecture {
+    let (cpu, bits) = match machine {
+        0x8664 => ("x86_64", 64),
+        0x014c => ("x86", 32),
+        0xaa64 => ("aarch64", 64),
+        0x01c4 => ("arm", 32),
         _ => (UNKNOWN, 64),
     };
     Architecture {
@@ -33,39 +67,82 @@ pub(super) fn architecture(number: pe::Machine) -> Architecture {
 
 /// What the headers of a DLL or a program say.
 struct Image {
-    header: ImageFileHeader,
-    /// Where its tables are, by the numbers `IMAGE_DIRECTORY_ENTRY_*`.
-    directories: Vec<ImageDataDirectory>,
-    sections: Vec<ImageSectionHeader>,
+    architecture: Architecture,
+    is_dll: bool,
+    /// The address of each [`Directory`], or zero.
+    directories: Vec<u32>,
+    sections: Vec<Section>,
+}
+
+/// An `IMAGE_SECTION_HEADER`.
+struct Section {
+    name: [u8; 8],
+    size_in_memory: u32,
+    address: u32,
+    span: Span,
+}
+
+impl Section {
+    const SIZE: usize = 40;
+
+    fn read(bytes: &[u8]) -> Section {
+        let mut fields = ENCODING.fields(bytes);
+        let name = fields.u64().to_le_bytes();
+        let size_in_memory = fields.u32();
+        let address = fields.u32();
+        let size = fields.u32().into();
+        let offset = fields.u32().into();
+        Section {
+            name,
+            size_in_memory,
+            address,
+            span: Span { offset, size },
+        }
+    }
+
+    /// Where in the file an address is, if this section has it.
+    fn offset(&self, address: u32) -> Option<u64> {
+        let inside = u64::from(address.checked_sub(self.address)?);
+        if inside < self.span.size.min(self.size_in_memory.into()) {
+            Some(self.span.offset + inside)
+        } else {
+            None
+        }
+    }
 }
 
 impl Image {
     fn read(reader: &mut Reader) -> Read<Image> {
-        let start = u64::from(reader.one::<ImageDosHeader>(0)?.e_lfanew.get(LE));
-        if reader.bytes(start, 4)? != b"PE\0\0" {
+        // The last field of the IMAGE_DOS_HEADER.
+        let signature_at = u64::from(reader.fields(60, 4, ENCODING)?.u32());
+        if reader.bytes(signature_at, 4)? != b"PE\0\0" {
             return Err(Fault::NotALibrary);
         }
-        let header: ImageFileHeader = reader.one(start + 4)?;
-        let optional_at = start + 4 + size_of::<ImageFileHeader>() as u64;
-        let optional = reader.bytes(optional_at, header.size_of_optional_header.get(LE).into())?;
-        let fixed = match architecture(header.machine.get(LE)).bits {
-            64 => size_of::<ImageOptionalHeader64>(),
-            _ => size_of::<ImageOptionalHeader32>(),
-        };
-        let directories = table(optional.get(fixed..).ok_or(Fault::Corrupt)?).to_vec();
-        let size =
-            u64::from(header.number_of_sections.get(LE)) * size_of::<ImageSectionHeader>() as u64;
-        let sections: Vec<ImageSectionHeader> =
-            table(&reader.bytes(optional_at + optional.len() as u64, size)?).to_vec();
+        // The IMAGE_FILE_HEADER.
+        let mut fields = reader.fields(signature_at + 4, 20, ENCODING)?;
+        let architecture = architecture(fields.u16());
+        let section_count = u64::from(fields.u16());
+        // The time, and where the COFF symbols are.
+        fields.skip(12);
+        let optional_size = u64::from(fields.u16());
+        let flags = fields.u16();
+
+        // The IMAGE_OPTIONAL_HEADER ends in an address and a size for each directory.
+        let optional_at = signature_at + 24;
+        let optional = reader.bytes(optional_at, optional_size)?;
+        let directories_at = if architecture.bits == 64 { 112 } else { 96 };
+        let pairs = ENCODING.numbers(optional.get(directories_at..).ok_or(Fault::Corrupt)?);
+
+        let sections_size = section_count * Section::SIZE as u64;
+        let sections = reader.bytes(optional_at + optional_size, sections_size)?;
+        let sections: Vec<Section> = sections.chunks(Section::SIZE).map(Section::read).collect();
         for section in &sections {
-            reader.holds(
-                section.pointer_to_raw_data.get(LE).into(),
-                section.size_of_raw_data.get(LE).into(),
-            )?;
+            reader.holds(section.span.offset, section.span.size)?;
         }
         Ok(Image {
-            header,
-            directories,
+            architecture,
+            is_dll: flags & IMAGE_FILE_DLL != 0,
+            directories: pairs.into_iter().step_by(2).collect(),
             sections,
         })
     }
@@ -74,50 +151,40 @@ impl Image {
     fn offset(&self, address: u32) -> Read<u64> {
         self.sections
             .iter()
-            .find_map(|section| offset_in(section, address))
+            .find_map(|section| section.offset(address))
             .ok_or(Fault::Corrupt)
     }
 
     /// Where in the file one of its tables is, if it has that table.
-    fn directory(&self, index: usize) -> Read<Option<u64>> {
-        match self
-            .directories
-            .get(index)
-            .map(|directory| directory.virtual_address.get(LE))
-        {
+    fn directory(&self, directory: Directory) -> Read<Option<u64>> {
+        match self.directories.get(directory as usize) {
             None | Some(0) => Ok(None),
-            Some(address) => self.offset(address).map(Some),
+            Some(address) => self.offset(*address).map(Some),
         }
     }
 
-    /// The names of the DLLs in a table of imports, whose entries have the address of the name where
-    /// `name` says. An entry with none ends the table.
-    fn imports<T: Pod>(
-        &self,
-        reader: &mut Reader,
-        index: usize,
-        name: fn(&T) -> u32,
-    ) -> Read<Vec<String>> {
-        let Some(offset) = self.directory(index)? else {
+    /// The names of the DLLs in a table of imports. An entry with no name ends the table.
+    fn imports(&self, reader: &mut Reader, table: &ImportTable) -> Read<Vec<String>> {
+        let Some(offset) = self.directory(table.directory)? else {
             return Ok(Vec::new());
         };
-        let entries = reader.up_to(offset, MOST_IMPORTS * size_of::<T>() as u64)?;
-        let addresses = table::<T>(&entries)
-            .iter()
-            .map(name)
-            .take_while(|address| *address != 0);
-        reader.names(
-            &addresses
-                .map(|address| self.offset(address))
-                .collect::<Read<Vec<u64>>>()?,
-        )
+        let entries = reader.up_to(offset, (MOST_IMPORTS * table.entry_size) as u64)?;
+        let mut offsets = Vec::new();
+        for entry in entries.chunks_exact(table.entry_size) {
+            let address = ENCODING.fields(entry).skip(table.name_at).u32();
+            if address == 0 {
+                break;
+            }
+            offsets.push(self.offset(address)?);
+        }
+        reader.names(&offsets)
     }
 }
 
 /// Reads a DLL.
 pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
     let image = Image::read(reader)?;
-    if image.header.characteristics.get(LE).0 & pe::IMAGE_FILE_DLL.0 == 0 {
+    if !image.is_dll {
         return Err(Fault::NotALibrary);
     }
     binary(reader, &image)
@@ -132,31 +199,15 @@ pub(super) fn program(reader: &mut Reader) -> Read<Binary> {
 /// Where the section of this name is.
 pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
     let sections = Image::read(reader)?.sections;
-    Ok(sections
-        .iter()
-        .find(|section| section.name.starts_with(name))
-        .map(|section| Span {
-            offset: section.pointer_to_raw_data.get(LE).into(),
-            size: section.size_of_raw_data.get(LE).into(),
-        }))
+    let section = sections.iter().find(|own| own.name.starts_with(name));
+    Ok(section.map(|section| section.span))
 }
 
 fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
-    let mut binary = Binary::new(
-        Kind::Shared,
-        architecture(image.header.machine.get(LE)),
-        reader.len,
-    );
-    binary.needed = image.imports(
-        reader,
-        pe::IMAGE_DIRECTORY_ENTRY_IMPORT,
-        |entry: &ImageImportDescriptor| entry.name.get(LE),
-    )?;
-    let dll_name = |entry: &pe::ImageDelayloadDescriptor| entry.dll_name_rva.get(LE);
-    binary.delayed = image
-        .imports(reader, pe::IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT, dll_name)
-        .unwrap_or_default();
-    if let Ok(Some(resources)) = image.directory(pe::IMAGE_DIRECTORY_ENTRY_RESOURCE) {
+    let mut binary = Binary::new(Kind::Shared, image.architecture, reader.len);
+    binary.needed = image.imports(reader, &IMPORTS)?;
+    binary.delayed = image.imports(reader, &DELAYED_IMPORTS).unwrap_or_default();
+    if let Ok(Some(resources)) = image.directory(Directory::Resources) {
         binary.stamp = file_version(reader, image, resources).unwrap_or_default();
     }
     Ok(binary)
@@ -165,66 +216,42 @@ fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
 /// The names that a DLL exports.
 pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
     let image = Image::read(reader)?;
-    let Some(offset) = image.directory(pe::IMAGE_DIRECTORY_ENTRY_EXPORT)? else {
+    let Some(offset) = image.directory(Directory::Exports)? else {
         return Ok(Vec::new());
     };
-    let directory: pe::ImageExportDirectory = reader.one(offset)?;
-    let size = 4 * u64::from(directory.number_of_names.get(LE));
-    let addresses = reader.bytes(image.offset(directory.address_of_names.get(LE))?, size)?;
-    let offsets = table::<object::U32<LE>>(&addresses)
-        .iter()
-        .map(|address| image.offset(address.get(LE)));
-    reader.names(&offsets.collect::<Read<Vec<u64>>>()?)
-}
+    // The IMAGE_EXPORT_DIRECTORY, from its count of names on.
+    let mut fields = reader.fields(offset + 24, 12, ENCODING)?;
+    let name_count = u64::from(fields.u32());
+    let _functions_at = fields.u32();
+    let names_at = image.offset(fields.u32())?;
 
-/// Where in the file an address is, if `section` has it.
-fn offset_in(section: &ImageSectionHeader, address: u32) -> Option<u64> {
-    let inside = address.checked_sub(section.virtual_address.get(LE))?;
-    let size = section
-        .virtual_size
-        .get(LE)
-        .min(section.size_of_raw_data.get(LE));
-    if inside >= size {
-        return None;
+    let mut offsets = Vec::new();
+    for address in ENCODING.numbers(&reader.bytes(names_at, 4 * name_count)?) {
+        offsets.push(image.offset(address)?);
     }
-    Some(u64::from(section.pointer_to_raw_data.get(LE)) + u64::from(inside))
+    reader.names(&offsets)
 }
 
 /// The four numbers of the version resource. Resources are a tree of three levels, which starts at
 /// `root`: type, name and language.
 fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64>> {
+    const LEADS_TO_FOLDER: u32 = 1 << 31;
     let mut at = root;
     for wanted in [Some(VERSION_RESOURCE), None, None] {
-        let folder: pe::ImageResourceDirectory = reader.one(at).ok()?;
-        let count = u64::from(folder.number_of_named_entries.get(LE))
-            + u64::from(folder.number_of_id_entries.get(LE));
-        let entries = reader
-            .bytes(at + size_of_val(&folder) as u64, count * 8)
-            .ok()?;
-        let mut entries = table::<pe::ImageResourceDirectoryEntry>(&entries).iter();
-        let entry = entries.find(|entry| wanted.is_none_or(|id| entry.name_or_id.get(LE) == id))?;
-        at = root
-            + u64::from(
-                entry.offset_to_data_or_directory.get(LE) & !pe::IMAGE_RESOURCE_DATA_IS_DIRECTORY,
-            );
+        // An IMAGE_RESOURCE_DIRECTORY ends in two counts. Each entry then has an id and a place.
+        let mut counts = reader.fields(at + 12, 4, ENCODING).ok()?;
+        let count = u64::from(counts.u16()) + u64::from(counts.u16());
+        let entries = ENCODING.numbers(&reader.bytes(at + 16, 8 * count).ok()?);
+        let entry = entries
+            .chunks_exact(2)
+            .find(|entry| wanted.is_none_or(|id| entry[0] == id))?;
+        at = root + u64::from(entry[1] & !LEADS_TO_FOLDER);
     }
-    let data: pe::ImageResourceDataEntry = reader.one(at).ok()?;
-    let info = reader
-        .up_to(image.offset(data.offset_to_data.get(LE)).ok()?, 128)
-        .ok()?;
-    let words: Vec<u32> = table::<object::U32<LE>>(&info)
-        .iter()
-        .map(|word| word.get(LE))
-        .collect();
-    let &[_, _, high, low] = words
-        .windows(4)
-        .find(|words| words[0] == VERSION_SIGNATURE)?
-    else {
+    let address = reader.fields(at, 4, ENCODING).ok()?.u32();
+    let info = ENCODING.numbers(&reader.up_to(image.offset(address).ok()?, 128).ok()?);
+    let &[_, _, high, low] = info.windows(4).find(|own| own[0] == VERSION_SIGNATURE)? else {
         return None;
     };
-    Some(
-        [high >> 16, high & 0xffff, low >> 16, low & 0xffff]
-            .map(u64::from)
-            .to_vec(),
-    )
+    let version = [high >> 16, high & 0xffff, low >> 16, low & 0xffff];
+    Some(version.map(u64::from).to_vec())
 }

@@ -4,8 +4,7 @@ use std::fs::{self, File};
 use std::io::{Read as _, Seek, SeekFrom};
 use std::path::Path;
 
-use object::pod::{self, Pod};
-
+use super::fields::{Encoding, Fields};
 use super::{Fault, Read};
 
 /// The most that one table or one text file may take.
@@ -167,9 +166,14 @@ impl Reader {
         Ok(bytes)
     }
 
-    /// The structure that lies at `offset`.
-    pub(super) fn one<T: Pod>(&mut self, offset: u64) -> Read<T> {
-        Ok(table::<T>(self.view(offset, size_of::<T>() as u64)?)[0])
+    /// The fields of the structure of `size` bytes that lies at `offset`.
+    pub(super) fn fields(
+        &mut self,
+        offset: u64,
+        size: usize,
+        encoding: Encoding,
+    ) -> Read<Fields<'_>> {
+        Ok(encoding.fields(self.view(offset, size as u64)?))
     }
 
     /// The name at each of these offsets, if together they are within the limit.
@@ -192,11 +196,6 @@ impl Reader {
         }
         Err(Fault::Corrupt)
     }
-}
-
-/// As many whole entries as `bytes` holds.
-pub(super) fn table<T: Pod>(bytes: &[u8]) -> &[T] {
-    pod::slice_from_bytes(bytes, bytes.len() / size_of::<T>()).map_or(&[], |(entries, _)| entries)
 }
 
 /// The text in `bytes` that starts at `offset` and ends at the next zero byte.

@@ -1,32 +1,34 @@
 //! The objects in a static library, which have sections and no program headers.
 
-use object::elf;
-
-use super::symbols::entries;
-use super::{Fault, Header, Read, Reader, Section, header};
-use crate::inspect::{ArchiveSymbols, Edit};
+use super::abi;
+use super::header::{Header, Section};
+use super::symbols::Entry;
+use crate::inspect::reader::Reader;
+use crate::inspect::{ArchiveSymbols, Edit, Fault, Read};
 
 /// Adds the symbols that an object defines and those that it needs.
 pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbols) -> Read<()> {
-    let header = header(object)?;
+    let header = Header::read(object)?;
     let sections = header.sections(object)?;
     let Some(table) = sections
         .iter()
-        .find(|section| section.kind == elf::SHT_SYMTAB)
+        .find(|section| section.kind == abi::SHT_SYMTAB)
     else {
         return Ok(());
     };
     let strings = sections.get(table.link).ok_or(Fault::Corrupt)?.span;
     // The local symbols come first.
-    let local = table.info as u64 * if header.bits() == 64 { 24 } else { 16 };
+    let local = table.info as u64 * header.sizes.symbol as u64;
     let bytes = object.bytes(
         table.span.offset.saturating_add(local),
         table.span.size.saturating_sub(local),
     )?;
-    for entry in entries(&bytes, header.bits(), header.endian) {
-        let list = if entry.section != elf::SHN_UNDEF {
+    let mut fields = header.encoding.fields(&bytes);
+    while fields.has(header.sizes.symbol) {
+        let entry = Entry::read(&mut fields, &header);
+        let list = if entry.section != abi::SHN_UNDEF {
             &mut found.defined
-        } else if entry.binding == elf::STB_GLOBAL {
+        } else if entry.is_needed() {
             &mut found.needed
         } else {
             continue;
@@ -42,9 +44,9 @@ pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
 /// No edit changes the object's size: `.rela.ctors`, the name of the section's relocations, is just
 /// as long as `.init_array`, and no linker reads that name.
 pub(in crate::inspect) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edit>> {
-    let header = header(object)?;
+    let header = Header::read(object)?;
     let mut edits = Vec::new();
-    if header.bits() != 64 || header.binary.architecture.big_endian {
+    if !header.encoding.is_64_bit || header.encoding.big_endian {
         return Ok(edits);
     }
     let sections = header.sections(object)?;
@@ -57,7 +59,7 @@ pub(in crate::inspect) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edi
 
     for relocations in sections
         .iter()
-        .filter(|section| section.kind == elf::SHT_RELA)
+        .filter(|section| section.kind == abi::SHT_RELA)
     {
         let offset = names.offset.saturating_add(relocations.name as u64);
         if !object
@@ -100,12 +102,12 @@ fn init_array_name(relocations: &str) -> Option<String> {
 /// Gives the section that `relocations` apply to their name, and its new type. Those are the first two
 /// fields of its header.
 fn retype(header: &Header, relocations: &Section) -> Edit {
-    let size = size_of::<elf::SectionHeader64<object::Endianness>>();
+    let size = header.sizes.section_header;
     Edit {
         offset: header.section_headers.offset + (relocations.info * size) as u64,
         bytes: [
             (relocations.name as u32).to_le_bytes(),
-            elf::SHT_INIT_ARRAY.0.to_le_bytes(),
+            abi::SHT_INIT_ARRAY.to_le_bytes(),
         ]
         .concat(),
     }

@@ -1,10 +1,15 @@
 //! The two tables of symbol versions: those that a binary needs, and those that it defines. Names
 //! are given as places in its string table.
 
-use object::Endianness;
-use object::elf::{self, Verdaux, Verdef, Vernaux, Verneed};
+use super::{MOST_NAMES, Outline, abi};
+use crate::inspect::reader::Reader;
+use crate::inspect::{Fault, Read};
 
-use super::{Fault, MOST_NAMES, Outline, Read, Reader};
+// The sizes of the entries, by their names in `elf.h`.
+const VERNEED: usize = 16;
+const VERNAUX: usize = 16;
+const VERDEF: usize = 20;
+const VERDAUX: usize = 8;
 
 /// One version that is needed of one library.
 pub(super) struct Need {
@@ -25,42 +30,56 @@ fn after(offset: u64, distance: u32) -> Option<u64> {
 
 /// The versions that must be there. Weak ones need not be, and are left out.
 pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
-    let (endian, mut needs, mut steps) = (outline.header.endian, Vec::new(), 0..MOST_NAMES);
-    let mut next = outline.offset(elf::DT_VERNEED)?;
+    let encoding = outline.header.encoding;
+    let mut needs = Vec::new();
+    let mut entries_seen = 0;
+    let mut next = outline.offset(abi::DT_VERNEED)?;
     while let Some(offset) = next {
-        steps.next().ok_or(Fault::Corrupt)?;
-        let library: Verneed<Endianness> = reader.one(offset)?;
-        let mut at = offset + u64::from(library.vn_aux.get(endian));
-        for _ in 0..library.vn_cnt.get(endian) {
-            steps.next().ok_or(Fault::Corrupt)?;
-            let version: Vernaux<Endianness> = reader.one(at)?;
-            if version.vna_flags.get(endian).0 & elf::VER_FLG_WEAK.0 == 0 {
+        let mut fields = reader.fields(offset, VERNEED, encoding)?;
+        let _revision = fields.u16();
+        let count = fields.u16();
+        let library = fields.u32();
+        let mut version_at = offset + u64::from(fields.u32());
+        next = after(offset, fields.u32());
+
+        entries_seen += 1 + usize::from(count);
+        if entries_seen > MOST_NAMES {
+            return Err(Fault::Corrupt);
+        }
+        for _ in 0..count {
+            let mut fields = reader.fields(version_at, VERNAUX, encoding)?;
+            let _hash = fields.u32();
+            let flags = fields.u16();
+            let index = fields.u16();
+            let version = fields.u32();
+            version_at += u64::from(fields.u32());
+            if flags & abi::VER_FLG_WEAK == 0 {
                 needs.push(Need {
-                    library: library.vn_file.get(endian),
-                    version: version.vna_name.get(endian),
-                    index: version.vna_other.get(endian).0,
+                    library,
+                    version,
+                    index,
                 });
             }
-            at += u64::from(version.vna_next.get(endian));
         }
-        next = after(offset, library.vn_next.get(endian));
     }
     Ok(needs)
 }
 
 /// The names of the versions that are defined. Symbols refer to the first by the number 1, and so on.
 pub(super) fn definitions(reader: &mut Reader, outline: &Outline) -> Read<Vec<u32>> {
-    let (endian, mut names) = (outline.header.endian, Vec::new());
-    let mut next = outline.offset(elf::DT_VERDEF)?;
+    let encoding = outline.header.encoding;
+    let mut names = Vec::new();
+    let mut next = outline.offset(abi::DT_VERDEF)?;
     while let Some(offset) = next {
         if names.len() == MOST_NAMES {
             return Err(Fault::Corrupt);
         }
-        let definition: Verdef<Endianness> = reader.one(offset)?;
-        let name: Verdaux<Endianness> =
-            reader.one(offset + u64::from(definition.vd_aux.get(endian)))?;
-        names.push(name.vda_name.get(endian));
-        next = after(offset, definition.vd_next.get(endian));
+        let mut fields = reader.fields(offset, VERDEF, encoding)?;
+        // Its revision, flags, index, count of names and hash.
+        fields.skip(12);
+        let name_at = offset + u64::from(fields.u32());
+        next = after(offset, fields.u32());
+        names.push(reader.fields(name_at, VERDAUX, encoding)?.u32());
     }
     Ok(names)
 }
