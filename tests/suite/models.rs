@@ -5,7 +5,9 @@ use std::io::{Seek, SeekFrom, Write};
 
 use mlfind::{Error, Model};
 
-use crate::support::models::{IR, external_tensor, onnx, onnx_with, opset, ort, plan, varint, zip};
+use crate::support::models::{
+    IR, external_tensor, onnx, onnx_with, opset, ort, plan, safetensors, tflite, varint, zip,
+};
 use crate::support::{Consumer, Random, Tree, probe, refused, says};
 
 fn open(tree: &Tree, bytes: impl AsRef<[u8]>) -> Result<Model, Error> {
@@ -55,8 +57,10 @@ fn every_format() -> Vec<(Vec<u8>, &'static str, &'static str)> {
         ),
         (IR.into(), "openvino", "openvino"),
         (b"\x1c\0\0\0TFL3".to_vec(), "tflite", ""),
+        (tflite(), "tflite", ""),
         (b"GGUF\x03\0\0\0".to_vec(), "gguf", ""),
         (b"\x08\0\0\0\0\0\0\0{\"a\":{}}".to_vec(), "safetensors", ""),
+        (safetensors(), "safetensors", ""),
     ]
 }
 
@@ -123,6 +127,21 @@ fn what_is_no_whole_model_gets_its_own_cause_and_cure() {
         &["weights.data, which is a Git LFS pointer"],
     );
     open(tree.file("weights.data", [0; 120]), &external).unwrap();
+}
+
+#[test]
+fn a_file_that_lacks_only_its_last_byte_is_cut_off() {
+    let tree = Tree::new();
+    for mut bytes in [onnx(9, 13), ort(21), tflite(), safetensors()] {
+        open(&tree, &bytes).unwrap();
+        bytes.pop();
+        says(open(&tree, &bytes).unwrap_err(), &["cut off"]);
+    }
+    let vtable_is_past_the_end = b"\x08\0\0\0TFL3\xa2\x31\xd8\xff\x14\0\0\0";
+    says(
+        open(&tree, vtable_is_past_the_end).unwrap_err(),
+        &["cut off"],
+    );
 }
 
 #[test]

@@ -1,10 +1,15 @@
-//! An `.ort` file, which is a FlatBuffer.
+//! `.ort` and `.tflite` files, which are FlatBuffers.
+//!
+//! A FlatBuffer doesn't state its size. It is written from its end, so one that is cut off lacks what
+//! its writer put in first.
 
 use super::{Flaw, Parsed, Reader, number};
 use crate::sdk::models::OnnxLevel;
 
 /// Far more domains than any model imports.
 const MOST_OPSETS: u64 = 1024;
+/// How many entries of a list are looked at.
+const MOST_TABLES: u64 = 1 << 16;
 
 /// Where the offset at `at` leads.
 fn follow(reader: &mut Reader, at: u64) -> Parsed<u64> {
@@ -43,6 +48,11 @@ fn integer(reader: &mut Reader, table: u64, index: u64) -> Parsed<u64> {
 /// the runtime doesn't look at the IR version of such a file.
 pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
     let root = follow(reader, 0)?;
+    // The format's version, as text, is the last thing in the file.
+    if let Some(text) = child(reader, root, 0)? {
+        let size = number(reader, text, 4)?;
+        reader.holds(text + 4, size)?;
+    }
     let model = child(reader, root, 1)?.ok_or(Flaw::Unknown)?;
     let opsets = child(reader, model, 1)?.ok_or(Flaw::Unknown)?;
     let mut level = OnnxLevel::default();
@@ -60,4 +70,36 @@ pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
         }
     }
     Ok(level)
+}
+
+/// Fails if a `.tflite` file ends before the last of its operator codes, graphs or buffers starts.
+pub(super) fn check_tflite(reader: &mut Reader) -> Parsed<()> {
+    const OPERATOR_CODES: u64 = 1;
+    const GRAPHS: u64 = 2;
+    const BUFFERS: u64 = 4;
+    let root = follow(reader, 0)?;
+    match has_schema_3(reader, root) {
+        Ok(true) => {}
+        // The root's vtable may be one that it shares with a table at the far end.
+        Err(flaw @ Flaw::CutOff(_)) if root + 4 <= reader.len => return Err(flaw),
+        _ => return Ok(()),
+    }
+    for list in [OPERATOR_CODES, GRAPHS, BUFFERS] {
+        let Some(tables) = child(reader, root, list)? else {
+            continue;
+        };
+        for index in 0..number(reader, tables, 4)?.min(MOST_TABLES) {
+            let table = follow(reader, tables + 4 + 4 * index)?;
+            reader.holds(table, 4)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether a `.tflite` file has the one schema whose fields are known here.
+fn has_schema_3(reader: &mut Reader, root: u64) -> Parsed<bool> {
+    match field(reader, root, 0)? {
+        Some(at) => Ok(number(reader, at, 4)? == 3),
+        None => Ok(false),
+    }
 }

@@ -5,6 +5,7 @@ mod flaw;
 mod onnx;
 mod openvino;
 mod plan;
+mod safetensors;
 mod zip;
 
 use std::path::{Path, PathBuf};
@@ -183,6 +184,7 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
     } else if head.get(4..8) == Some(b"ORTM") {
         Ok(("ort", Needs::Onnx(flatbuffers::ort_level(&mut reader)?)))
     } else if head.get(4..8) == Some(b"TFL3") {
+        flatbuffers::check_tflite(&mut reader)?;
         Ok(("tflite", Needs::Nothing))
     } else if starts(b"GGUF") {
         Ok(("gguf", Needs::Nothing))
@@ -193,11 +195,7 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
     } else if let Some(needs) = plan::needs(&mut reader, &head)? {
         Ok(("tensorrt", needs))
     } else if let [_, _, _, _, 0, 0, 0, 0, b'{', ..] = *head {
-        // The length of a header in JSON comes first.
-        let size = 8 + number(&mut reader, 0, 8)?;
-        if size > reader.len {
-            return Err(Flaw::CutOff(Some(size)));
-        }
+        safetensors::check(&mut reader)?;
         Ok(("safetensors", Needs::Nothing))
     } else {
         // It has no magic number, so it comes last.

@@ -61,20 +61,35 @@ pub(crate) fn external_tensor() -> Vec<u8> {
     )
 }
 
+fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// The vtable of a FlatBuffer's table: its own size, the table's, and the offsets of two fields.
+fn vtable(first: u32, second: u32) -> Vec<u8> {
+    words(&[8 | 16 << 16, first | second << 16])
+}
+
+/// A `.tflite` file that ends with its one operator code.
+pub(crate) fn tflite() -> Vec<u8> {
+    let root = [vtable(4, 8), words(&[8, 3, 4])].concat();
+    let operator_codes = [words(&[1, 12]), vtable(0, 0), words(&[8])].concat();
+    [words(&[16]), b"TFL3".to_vec(), root, operator_codes].concat()
+}
+
+/// A safetensors file that ends with the 8 bytes of its one tensor.
+pub(crate) fn safetensors() -> Vec<u8> {
+    let header = br#"{"a":{"dtype":"F32","shape":[2],"data_offsets":[0, 8]}}"#;
+    [&(header.len() as u64).to_le_bytes()[..], header, &[0; 8]].concat()
+}
+
 /// An `.ort` file with IR version 10 and one opset, of the default domain.
 pub(crate) fn ort(version: u8) -> Vec<u8> {
-    let words = |words: &[u32]| {
-        words
-            .iter()
-            .flat_map(|word| word.to_le_bytes())
-            .collect::<Vec<u8>>()
-    };
-    // Each vtable has its size, the table's, and the offsets of two fields.
-    let vtable = |first: u32, second: u32| words(&[8 | 16 << 16, first | second << 16]);
-    let root = [vtable(0, 4), words(&[8, 12])].concat();
+    let root = [vtable(4, 8), words(&[8, 60, 12])].concat();
     let model = [vtable(4, 12), words(&[8, 10, 0, 4, 1, 12])].concat();
     let opset = [vtable(0, 4), words(&[8, version.into(), 0])].concat();
-    [words(&[16]), b"ORTM".to_vec(), root, model, opset].concat()
+    let format = [words(&[1]), b"6".to_vec()].concat();
+    [words(&[16]), b"ORTM".to_vec(), root, model, opset, format].concat()
 }
 
 pub(crate) fn plan(version: [u8; 4], size: u64) -> Vec<u8> {
