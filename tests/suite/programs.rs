@@ -57,6 +57,14 @@ fn it_tells_what_a_program_will_load_and_what_has_changed_since() {
         .parse()
         .unwrap();
     assert_eq!(json["starts"], JsonValue::Boolean(false));
+
+    let of_no_file: JsonValue = probe(&["--program", "/nope", "--json"], &[])
+        .stdout
+        .parse()
+        .unwrap();
+    for key in ["sdks", "warnings", "fixes"] {
+        assert_eq!(of_no_file[key], JsonValue::Array(Vec::new()));
+    }
 }
 
 #[test]

@@ -15,12 +15,14 @@ pub(super) fn run(finder: &Finder, file: &Path, options: &Options) -> Result<boo
         (Ok(program), Format::Json) => say(&as_json(program)),
         (Ok(program), _) => say(&as_text(program)),
         (Err(stop), Format::Json) => {
-            let problems = list([text(&stop.why)]);
             say(&(object(&[
                 ("format", "1".to_owned()),
                 ("program", text(file.display())),
                 ("starts", "false".to_owned()),
-                ("problems", problems),
+                ("sdks", list([])),
+                ("problems", list([text(&stop.why)])),
+                ("warnings", list([])),
+                ("fixes", list([])),
             ]) + "\n"));
         }
         (Err(_), _) => {}
