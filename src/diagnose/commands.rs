@@ -7,7 +7,7 @@ use super::shell::{self, word};
 use crate::inspect::read_text;
 use crate::machine::Machine;
 use crate::machine::disk::{self, below};
-use crate::machine::project::{DOT_VENV, ProjectTool, is_made_by_uv};
+use crate::machine::project::{ProjectTool, is_made_by_uv};
 use crate::sdk::{Manager, Package, Sdk};
 use crate::text::{push_new, quote};
 
@@ -206,10 +206,11 @@ impl Shopping<'_> {
         let place = format!("{option} {}", word(dir)?);
         let mut command = format!("{program} add{kind} {} {place}", self.words);
         if tool == ProjectTool::Uv {
+            let prefix = self.machine.uv_environment(dir);
             for package in self
                 .packages
                 .iter()
-                .filter(|package| self.is_installed(&dir.join(DOT_VENV), &package.name))
+                .filter(|package| self.is_installed(&prefix, &package.name))
             {
                 command += &format!(
                     " --upgrade-package {0} --reinstall-package {0}",

@@ -62,15 +62,15 @@ impl Installer {
     /// The project's tool, if the environment at `prefix` is the one that it manages.
     fn managing(machine: &Machine, prefix: &Path, manager: Manager) -> Option<Installer> {
         let (tool, dir) = machine.project_tool()?;
-        let is_at = |name: &str| {
-            disk::real(&dir.join(name))
+        let is_at = |place: PathBuf| {
+            disk::real(&place)
                 .is_ok_and(|own| disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(own)))
         };
         let is_managed = match tool {
-            ProjectTool::Uv => is_at(DOT_VENV),
-            ProjectTool::Pixi => is_at(".pixi"),
+            ProjectTool::Uv => is_at(machine.uv_environment(dir)),
+            ProjectTool::Pixi => is_at(dir.join(".pixi")),
             ProjectTool::Poetry => {
-                is_at(DOT_VENV) || disk::strip(prefix, "virtualenvs/*").is_some()
+                is_at(dir.join(DOT_VENV)) || disk::strip(prefix, "virtualenvs/*").is_some()
             }
         };
         if is_managed {
@@ -148,6 +148,11 @@ impl Installer {
     pub(super) fn makes_environment(&self, machine: &Machine) -> bool {
         match self {
             Installer::NewVenv(_) => true,
+            Installer::Project {
+                tool: ProjectTool::Uv,
+                dir,
+                ..
+            } => !machine.uv_environment(dir).is_dir(),
             Installer::Project { dir, .. } => machine
                 .environments_in(std::slice::from_ref(dir))
                 .is_empty(),

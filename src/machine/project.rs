@@ -8,7 +8,7 @@ use crate::inspect::read_text;
 use crate::text::push_new;
 
 /// A Python or conda environment.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Environment {
     pub(crate) kind: EnvironmentKind,
     pub(crate) prefix: PathBuf,
@@ -25,6 +25,8 @@ pub(crate) enum EnvironmentKind {
     DotVenv,
     /// It is a project's `venv` folder.
     Venv,
+    /// `UV_PROJECT_ENVIRONMENT` has uv keep it in place of the project's `.venv`.
+    MovedByUv,
     /// It is in a project's `.pixi` folder.
     Pixi,
     /// Poetry keeps it for the project, elsewhere.
@@ -42,6 +44,9 @@ pub(crate) enum ProjectTool {
 /// The folder in which uv, and most people, keep a project's environment.
 pub(crate) const DOT_VENV: &str = ".venv";
 
+/// The variable that tells uv to use another folder, as container builds often do.
+const UV_ENVIRONMENT: &str = "UV_PROJECT_ENVIRONMENT";
+
 impl EnvironmentKind {
     /// How the environment was found, for people.
     pub(crate) fn label(self) -> &'static str {
@@ -50,6 +55,7 @@ impl EnvironmentKind {
             EnvironmentKind::ActiveConda => "CONDA_PREFIX",
             EnvironmentKind::DotVenv => DOT_VENV,
             EnvironmentKind::Venv => "venv",
+            EnvironmentKind::MovedByUv => UV_ENVIRONMENT,
             EnvironmentKind::Pixi => ".pixi",
             EnvironmentKind::Poetry => "Poetry's environment",
         }
@@ -195,22 +201,36 @@ impl Machine {
     /// The project's environments that are not among [`environments`](Machine::environments).
     pub(crate) fn project_environments(&self) -> &[Environment] {
         self.project_environments.get_or_init(|| {
-            let (mut found, known) = (
-                self.environments_in(self.project_dirs()),
-                self.environments(),
-            );
-            if let Some((ProjectTool::Poetry, dir)) = self.project_tool() {
-                if !dir.join(DOT_VENV).is_dir() {
+            let mut found = self.environments_in(self.project_dirs());
+            match self.project_tool() {
+                Some((ProjectTool::Poetry, dir)) if !dir.join(DOT_VENV).is_dir() => {
                     found.extend(self.ask_poetry(dir));
                 }
+                Some((ProjectTool::Uv, dir)) => {
+                    let prefix = self.uv_environment(dir);
+                    if prefix.is_dir() && found.iter().all(|other| other.prefix != prefix) {
+                        let kind = EnvironmentKind::MovedByUv;
+                        found.insert(0, Environment { kind, prefix });
+                    }
+                }
+                _ => {}
             }
+            let known = self.environments();
             found
                 .retain(|environment| known.iter().all(|known| known.prefix != environment.prefix));
             found
         })
     }
 
-    /// The environments that lie in these folders.
+    /// Where uv installs for the project in `dir`.
+    pub(crate) fn uv_environment(&self, dir: &Path) -> PathBuf {
+        match self.env.get(UV_ENVIRONMENT) {
+            Some(folder) => dir.join(folder),
+            None => dir.join(DOT_VENV),
+        }
+    }
+
+    /// The environments that lie in these folders. Of pixi's, the default one comes first.
     pub(crate) fn environments_in(&self, dirs: &[PathBuf]) -> Vec<Environment> {
         let mut environments = Vec::new();
         for dir in dirs {
@@ -218,9 +238,10 @@ impl Machine {
                 (EnvironmentKind::DotVenv, DOT_VENV),
                 (EnvironmentKind::Venv, "venv"),
                 (EnvironmentKind::Pixi, ".pixi/envs/default"),
+                (EnvironmentKind::Pixi, ".pixi/envs/*"),
             ] {
                 for prefix in self.glob(dir, pattern) {
-                    environments.push(Environment { kind, prefix });
+                    push_new(&mut environments, Environment { kind, prefix });
                 }
             }
         }

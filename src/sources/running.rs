@@ -33,7 +33,7 @@ impl Running {
             .collect()
     }
 
-    /// The program's own folder, and the packages of the Python that it is.
+    /// The program's own folder, and the packages of the Python that runs in it.
     pub(super) fn around_program(&self, machine: &Machine) -> Vec<Batch> {
         let Some(program) = &self.program else {
             return Vec::new();
@@ -43,7 +43,7 @@ impl Running {
             "the program's folder",
             vec![parent(program).to_owned()],
         )];
-        if file_name(program).starts_with("python") {
+        if self.has_python() {
             let mut places = Vec::new();
             for site in self
                 .loaded
@@ -57,6 +57,15 @@ impl Running {
             batches.extend(places.into_iter().map(batch));
         }
         batches
+    }
+
+    /// Whether the process is a Python, or embeds one, as uWSGI and some editors do.
+    fn has_python(&self) -> bool {
+        let mut files = self.program.iter().chain(&self.loaded);
+        files.any(|file| {
+            let name = file_name(file);
+            name.starts_with("python") || name.starts_with("libpython")
+        })
     }
 
     /// The environment of a Python, for a module that is not among its packages.

@@ -24,6 +24,7 @@ fn environments_that_are_not_active_count_after_every_other_place() {
     for home in [
         "app/venv",
         "app/.pixi/envs/default",
+        "app/.pixi/envs/gpu",
         "cache/virtualenvs/app-py3.12",
     ] {
         let tree = Tree::new();
@@ -38,6 +39,35 @@ fn environments_that_are_not_active_count_after_every_other_place() {
         );
         tree.onnxruntime("root/usr/lib", "1.20.1");
         assert_eq!(version(find_in(&tree, "app", "onnxruntime", &[])), "1.20.1");
+    }
+}
+
+#[test]
+fn of_pixis_environments_the_default_wins_if_it_fits() {
+    let tree = Tree::new();
+    tree.onnxruntime("app/.pixi/envs/cpu/lib", "1.23.2")
+        .onnxruntime("app/.pixi/envs/default/lib", "1.20.1")
+        .onnxruntime("app/.pixi/envs/gpu/lib", "1.22.1");
+    assert_eq!(version(find_in(&tree, "app", "onnxruntime", &[])), "1.20.1");
+    assert_eq!(
+        version(find_in(&tree, "app", "onnxruntime>=1.23", &[])),
+        "1.23.2"
+    );
+}
+
+#[test]
+fn the_environment_that_uv_is_told_to_use_is_the_projects() {
+    for (value, home) in [("@/opt/venv", "opt/venv"), ("env", "app/env")] {
+        let tree = Tree::new();
+        tree.file("app/uv.lock", "")
+            .onnxruntime(&format!("{home}/{CAPI}"), "1.20.1");
+        let moved = format!("UV_PROJECT_ENVIRONMENT={value}");
+        assert_eq!(
+            version(find_in(&tree, "app", "onnxruntime", &[&moved])),
+            "1.20.1"
+        );
+        let error = find_in(&tree, "app", "onnxruntime>=1.23", &[&moved]).unwrap_err();
+        assert!(error.fixes()[0].starts_with("uv add "), "{error}");
     }
 }
 
@@ -230,6 +260,36 @@ fn a_running_program_finds_what_it_holds_what_lies_beside_it_and_its_projects_ve
     assert_eq!(finds(&[], &[]), "1.22.1 program\n");
     assert_eq!(finds(&["@/current/lib"], &[]), "1.19.0 process\n");
     assert_eq!(finds(&[], &["ONNXRUNTIME_ROOT=/nope"]), "none\n");
+}
+
+#[test]
+fn a_program_that_embeds_python_finds_that_pythons_wheels() {
+    let tree = Tree::new();
+    let main = r#"
+        match mlfind::find("onnxruntime") {
+            Ok(found) => println!("{}", found.version().unwrap()),
+            Err(_) => println!("none"),
+        }"#;
+    let consumer = Consumer::new(&tree, "embeds_python", "", main).at_run_time("load");
+    consumer.built(Linker::Default);
+    let module = "venv/lib/python3.12/site-packages/module.so";
+    let python = "python/libpython3.12.so.1.0";
+    tree.onnxruntime(&format!("venv/{CAPI}"), "1.22.1")
+        .dir("python")
+        .file("empty.c", "");
+    for library in [module, python] {
+        run(command("cc")
+            .args(["-shared", "-o"])
+            .arg(tree.at(library))
+            .arg(tree.at("empty.c")))
+        .ok();
+    }
+    let finds_with = |loaded: &str| {
+        let mut program = std::process::Command::new(consumer.program());
+        run(program.env_clear().env("LD_PRELOAD", tree.expand(loaded))).ok()
+    };
+    assert_eq!(finds_with(&format!("@/{module}")), "none\n");
+    assert_eq!(finds_with(&format!("@/{module} @/{python}")), "1.22.1\n");
 }
 
 #[test]
