@@ -27,10 +27,8 @@ impl Tree {
 
     /// A library in the environment, whose SONAME is its file's name.
     fn library(&self, name: &str, code: &str, needs: &[&PathBuf]) -> PathBuf {
-        let (source, path) = (
-            self.file("source.c", code),
-            self.file(&format!("venv/lib/{name}"), ""),
-        );
+        let source = self.file("source.c", code);
+        let path = self.file(&format!("venv/lib/{name}"), "");
         let mut cc = Command::new("cc");
         cc.args([
             "-shared",
@@ -106,10 +104,8 @@ fn each_toolkit_has_its_own_driver() {
 
     tree.library("libacmert.so.6", "", &[]);
     tree.library("libcudart.so.12", "", &[]);
-    let (finder, expected) = (
-        tree.finder(),
-        "the Acme driver 5.2 supports Acme up to 5.0; Acme 6 will not run on it",
-    );
+    let finder = tree.finder();
+    let expected = "the Acme driver 5.2 supports Acme up to 5.0; Acme 6 will not run on it";
     let host = finder.host().unwrap();
     assert!(!host.has_driver());
     assert_eq!(

@@ -303,7 +303,8 @@ pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
         if let Some(misspelling) = misspellings(&[requirement], target).pop() {
             return Error::invalid(misspelling);
         }
-        let (requirement, triple) = (one_line(requirement.trim()), &target.triple);
+        let requirement = one_line(requirement.trim());
+        let triple = &target.triple;
         Error::invalid(format!(
             "the marker of `{requirement}` is false for {triple}; `link_all` would skip it"
         ))
@@ -312,7 +313,8 @@ pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
 
 /// One requirement for each SDK, in the order of their first mention.
 pub(super) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
-    let (mut merged, mut seen) = (Vec::<Requirement>::new(), HashSet::new());
+    let mut merged = Vec::<Requirement>::new();
+    let mut seen = HashSet::new();
     let distinct: Vec<&Requirement> = requirements
         .iter()
         .filter(|requirement| seen.insert(requirement.to_string()))

@@ -102,7 +102,10 @@ impl Host {
         let is_for_here = library
             .selection()
             .is_some_and(|selection| selection.target.is_native());
-        let (Some(version), true) = (library.version(), is_for_here) else {
+        if !is_for_here {
+            return Vec::new();
+        }
+        let Some(version) = library.version() else {
             return Vec::new();
         };
         let mut warnings = host_warnings(&self.system, library.sdk, version);

@@ -48,7 +48,8 @@ pub(super) fn outcome(
             .selected()
             .map(|selected| selected.request.as_asked(&requirement)),
     };
-    let (mut rejected, mut alternatives) = (Vec::new(), Vec::new());
+    let mut rejected = Vec::new();
+    let mut alternatives = Vec::new();
     match (failure, request) {
         (_, Some(request)) if exhaustive => {
             let review = solver.review(&request, selection, Reach::Everywhere);

@@ -137,10 +137,8 @@ pub(super) fn check_agreement(choices: &[Choice], env: &Env) -> Result<(), Error
         if env.skips_checks() {
             break;
         }
-        let (sdk, requirements) = (
-            later.sdk(),
-            [earlier, later].map(|choice| &choice.entry.requirement),
-        );
+        let sdk = later.sdk();
+        let requirements = [earlier, later].map(|choice| &choice.entry.requirement);
         let mut text = format!(
             "two crates chose different installs of {}, and a program can hold only one",
             sdk.title
@@ -197,7 +195,8 @@ impl Choice {
 
     /// What the linker is to say if another crate has chosen differently.
     pub(super) fn complaint(&self) -> String {
-        let (title, variable) = (self.sdk().title, self.sdk().variable("ROOT"));
+        let title = self.sdk().title;
+        let variable = self.sdk().variable("ROOT");
         format!(
             "mlfind: two crates chose different installs of {title}. Make their requirements agree, or set {variable}"
         )

@@ -91,7 +91,8 @@ impl bindgen::callbacks::ParseCallbacks for BindgenWatcher {
     }
 
     fn include_file(&self, path: &str) {
-        let (mut directives, path) = (Directives::new(), Path::new(path));
+        let mut directives = Directives::new();
+        let path = Path::new(path);
         // A header that is given as text has no file, and to watch one would rerun every build.
         if path.exists() {
             directives.path("rerun-if-changed", path);

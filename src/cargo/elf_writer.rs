@@ -176,7 +176,8 @@ pub(super) fn file(like: &Binary, file_type: u16, mut sections: Vec<Section>) ->
     body.align(8);
 
     let mut header = Encoder::like(like);
-    let (class, byte_order) = (header.word_size / 4, 1 + usize::from(header.big_endian));
+    let class = header.word_size / 4;
+    let byte_order = 1 + usize::from(header.big_endian);
     header.bytes.extend_from_slice(b"\x7fELF");
     header.put(1, class).put(1, byte_order).put(1, 1).align(16);
     header

@@ -34,10 +34,10 @@ pub(crate) fn configure(build: &mut cc::Build, selection: &Selection, index: usi
     build.set_envs_snapshot(variables);
     (compiler.configure)(build);
 
-    if let (true, Some(why)) = (
-        env.in_build_script(),
-        rejection(&env, selection, index, compiler),
-    ) {
+    if !env.in_build_script() {
+        return true;
+    }
+    if let Some(why) = rejection(&env, selection, index, compiler) {
         directives::warn(&format!(
             "{} rejects {why}; fix: set CXX to a compiler that it supports",
             file_name(path)

@@ -99,7 +99,8 @@ fn object(
 
 /// Linkers keep a note even under `--gc-sections`, and `strip` leaves it.
 fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
-    let (mut note, mut symbols) = (Encoder::like(like), Encoder::like(like));
+    let mut note = Encoder::like(like);
+    let mut symbols = Encoder::like(like);
     note.put(4, NOTE_OWNER.len())
         .put(4, description.len())
         .put(4, 1);
@@ -118,12 +119,11 @@ fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
 /// A table with the address of each symbol, in a section that `--gc-sections` must leave.
 fn keep_object(like: &Binary, keep: &[String]) -> Vec<u8> {
     const ADDRESSES: usize = 3;
-    let (mut strings, mut symbols, mut relocations) =
-        (Strings::new(), Encoder::like(like), Encoder::like(like));
-    let (word_size, has_addends) = (
-        symbols.word_size,
-        !matches!(like.architecture.cpu, "x86" | "arm"),
-    );
+    let mut strings = Strings::new();
+    let mut symbols = Encoder::like(like);
+    let mut relocations = Encoder::like(like);
+    let word_size = symbols.word_size;
+    let has_addends = !matches!(like.architecture.cpu, "x86" | "arm");
     let symbol_shift = if word_size == 8 { 32 } else { 8 };
     symbols.symbol(Symbol::default());
     for (index, name) in keep.iter().enumerate() {
@@ -183,8 +183,9 @@ fn claim_object(like: &Binary, claim: &Claim) -> Vec<u8> {
     const GROUP: usize = 3;
     const CONTENTS: usize = 4;
     const GROUP_NAME: usize = 1;
-    let (mut strings, mut symbols, mut group) =
-        (Strings::new(), Encoder::like(like), Encoder::like(like));
+    let mut strings = Strings::new();
+    let mut symbols = Encoder::like(like);
+    let mut group = Encoder::like(like);
     symbols.symbol(Symbol::default());
     symbols.symbol(Symbol {
         name: strings.add(&format!("mlfind.{:016x}", claim.install)),

@@ -99,7 +99,6 @@ impl Script {
         requirements: &[Requirement],
     ) -> Result<Linked, Error> {
         let machine = solver.machine;
-
         let options = LinkOptions::of(&machine.env)?;
         if let Some(earlier) = &self.selection {
             solver
@@ -221,7 +220,8 @@ impl Script {
         run_path: RunPath,
     ) -> Result<(), Error> {
         let plan = Plan::of(selection, run_path, self.audience, &machine.env)?;
-        let (link_dir, mut legacy) = (self.link_dir(), Legacy::default());
+        let link_dir = self.link_dir();
+        let mut legacy = Legacy::default();
         if !plan.beside_programs.is_empty() {
             let dirs = stage::program_dirs(&self.out_dir, &machine.env);
             stage::beside_programs(&plan, selection.target.format(), &dirs)?;

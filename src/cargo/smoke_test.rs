@@ -45,11 +45,9 @@ pub(crate) fn run(
     index: usize,
     dir: &Path,
 ) -> Result<Option<String>, Error> {
-    let (env, target, member) = (
-        Env::new(selection.env.clone()),
-        &selection.target,
-        &selection.members[index],
-    );
+    let env = Env::new(selection.env.clone());
+    let target = &selection.target;
+    let member = &selection.members[index];
     let sdk = member.sdk();
     if let Some(obstacle) = selection.link_obstacle() {
         return Err(Error::incompatible(obstacle.to_string()));

@@ -127,7 +127,8 @@ pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Vec<PathBuf> {
         return Vec::new();
     };
     let profile = parent(build);
-    let (profile_name, above) = (file_name(profile), file_name(parent(profile)));
+    let profile_name = file_name(profile);
+    let above = file_name(parent(profile));
     let is_for_target = env.peek("TARGET").is_some_and(|triple| *triple == *above);
     let variable = if cfg!(windows) {
         "PATH"

@@ -17,14 +17,16 @@ const CONTENTS: usize = 3;
 /// linker's line that were built against the real one.
 pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
     let mut strings = Strings::new();
-    let (mut symbols, mut versions) = (Encoder::like(real), Encoder::like(real));
+    let mut symbols = Encoder::like(real);
+    let mut versions = Encoder::like(real);
     symbols.symbol(Symbol::default());
     versions.put(2, 0);
     for (index, export) in exports.iter().enumerate() {
         let name = strings.add(&export.name);
         let mut add = |version: u16| {
             // Symbols at one address would be taken for aliases.
-            let (address, size) = (16 * (index + 1), export.size as usize);
+            let address = 16 * (index + 1);
+            let size = export.size as usize;
             symbols.symbol(Symbol {
                 name,
                 info: export.info,

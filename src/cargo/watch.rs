@@ -45,7 +45,8 @@ fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     let mut paths = vec![install.main.path.clone()];
     paths.extend(install.version_header.clone());
     paths.extend(folder_links(install));
-    let (records, dir) = (package_records(machine, install), install.main.dir());
+    let records = package_records(machine, install);
+    let dir = install.main.dir();
     // With no record, only the folder's own date tells of a release that was copied in beside the old one.
     if has_folder_to_itself(machine, install)
         || records.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
@@ -91,7 +92,9 @@ fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
 
 /// Whether `dir` has few files below it, and none that is dated in the future.
 fn is_small(dir: &Path) -> bool {
-    let (now, mut pending, mut count) = (SystemTime::now(), vec![dir.to_owned()], 0);
+    let now = SystemTime::now();
+    let mut pending = vec![dir.to_owned()];
+    let mut count = 0;
     while let Some(dir) = pending.pop() {
         for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
             count += 1;
@@ -133,10 +136,8 @@ fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
 
 /// Those of `paths` that won't rerun the script when nothing has changed.
 fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<PathBuf> {
-    let (now, out_dir) = (
-        SystemTime::now(),
-        disk::real(out_dir).unwrap_or_else(|_| out_dir.to_owned()),
-    );
+    let now = SystemTime::now();
+    let out_dir = disk::real(out_dir).unwrap_or_else(|_| out_dir.to_owned());
     let is_shared = |dir: &PathBuf| {
         let is_system = ["usr", "usr/local", "usr/lib", "usr/lib64", "opt"]
             .iter()

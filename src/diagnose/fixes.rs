@@ -21,7 +21,8 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
             "ask for these SDKs in one call of `link_all`, which chooses them together".to_owned(),
         );
     }
-    let (machine, sdk) = (diagnosis.solver.machine, diagnosis.request.sdk());
+    let machine = diagnosis.solver.machine;
+    let sdk = diagnosis.request.sdk();
     if let (Some(variable), Some((selection, index))) =
         (&diagnosis.variable, diagnosis.review.fitting.first())
     {
@@ -93,7 +94,8 @@ pub(super) fn for_warning(
 
 /// Whether all would fit if the earlier calls had not settled on their installs.
 fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
-    let (request, refusals) = (diagnosis.request, &diagnosis.review.refusals);
+    let request = diagnosis.request;
+    let refusals = &diagnosis.review.refusals;
     let is_only_taken = |refusal: &Refusal| {
         refusal
             .reasons
@@ -125,7 +127,8 @@ fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
 
 /// The fixes that complete the install which came nearest.
 fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
-    let (solver, sdk) = (diagnosis.solver, diagnosis.request.sdk());
+    let solver = diagnosis.solver;
+    let sdk = diagnosis.request.sdk();
     let toolkit = repair.toolkit.or_else(|| toolkit_here(diagnosis));
     let own_lack = repair.lacks.iter_mut().find(|lack| lack.sdk == sdk);
     let is_incomplete = own_lack.is_some();
@@ -198,7 +201,8 @@ fn whole_install(request: &Request) -> Lack {
 }
 
 fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>) -> Option<String> {
-    let (machine, request) = (diagnosis.solver.machine, diagnosis.request);
+    let machine = diagnosis.solver.machine;
+    let request = diagnosis.request;
     let mut lacks = vec![whole_install(request)];
     if let (Some(built_on), None) = (request.sdk().built_on, toolkit) {
         // Its headers include the toolkit's, which its packages don't bring.

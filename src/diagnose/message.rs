@@ -12,7 +12,8 @@ const MOST_REFUSALS: usize = 12;
 
 /// The message, up to its fixes.
 pub(super) fn error(diagnosis: &Diagnosis) -> Error {
-    let (machine, review) = (diagnosis.solver.machine, &diagnosis.review);
+    let machine = diagnosis.solver.machine;
+    let review = &diagnosis.review;
     let mut lines = vec![format!(
         "no {} fits {}",
         diagnosis.request.requirement, machine.target.triple

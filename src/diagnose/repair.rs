@@ -172,10 +172,11 @@ impl<'a> Repair<'a> {
                 continue;
             };
             self.add_library(&file)?;
-            let version = self
-                .install_of(name.sdk)
-                .and_then(|install| install.version.as_ref());
-            if let (true, Some(version)) = (name.is_main(), version) {
+            if !name.is_main() {
+                continue;
+            }
+            let install = self.install_of(name.sdk);
+            if let Some(version) = install.and_then(|install| install.version.as_ref()) {
                 let mut next = version.release().to_vec();
                 *next.last_mut()? += 1;
                 let lack = self.lack(name.sdk);

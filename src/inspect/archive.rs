@@ -42,7 +42,8 @@ fn each_object(
     visit: &mut dyn FnMut(&mut Reader) -> Read<bool>,
 ) -> Read<()> {
     let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
-    let (mut offset, mut long_names) = (MAGIC.len() as u64, Vec::new());
+    let mut offset = MAGIC.len() as u64;
+    let mut long_names = Vec::new();
     while offset < reader.len {
         let header = reader.bytes(offset, MEMBER_HEADER)?;
         let name = &header[MEMBER_NAME];
@@ -117,7 +118,9 @@ fn number(digits: &[u8]) -> Read<u64> {
 
 /// Reads an archive. Its first objects speak for the rest.
 pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
-    let (size, mut found, mut seen) = (reader.len, None::<Binary>, 0);
+    let size = reader.len;
+    let mut found = None::<Binary>;
+    let mut seen = 0;
     let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
     each_object(path, &mut reader, &mut |object| {
         let head = object.up_to(0, 512)?;

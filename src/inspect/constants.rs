@@ -29,7 +29,8 @@ fn search(path: &Path, text: &[u8], wanted: &dyn Fn(&str) -> bool) -> Read<Optio
         .unwrap_or(0);
     let (mut file, _) = reader::open(path)?;
     file.seek(SeekFrom::Start(offset))?;
-    let (mut section, mut passed) = (BufReader::with_capacity(1 << 16, file.take(size)), 0);
+    let mut section = BufReader::with_capacity(1 << 16, file.take(size));
+    let mut passed = 0;
     loop {
         match section.skip_until(text[anchor])? {
             0 => return Ok(None),

@@ -55,7 +55,9 @@ fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) ->
         return Err(Fault::TooLarge);
     }
     let mut file = BufReader::new(file);
-    let (mut bytes, mut code, mut in_comment) = (Vec::new(), String::new(), false);
+    let mut bytes = Vec::new();
+    let mut code = String::new();
+    let mut in_comment = false;
     while file.read_until(b'\n', &mut bytes)? > 0 {
         // Most lines before a version are a licence's.
         if in_comment && code.is_empty() && !bytes.contains(&b'/') {
@@ -93,7 +95,8 @@ fn strip_comments(mut line: &str, in_comment: &mut bool, code: &mut String) {
         match after.as_bytes() {
             [b'/', ..] => return,
             [b'*', ..] => {
-                (line, *in_comment) = (&after[1..], true);
+                line = &after[1..];
+                *in_comment = true;
                 code.push(' ');
             }
             _ => code.push('/'),

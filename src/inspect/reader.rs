@@ -73,17 +73,20 @@ impl Reader {
         size: u64,
         read: &mut dyn FnMut(&mut Reader) -> Read<T>,
     ) -> Read<T> {
-        let (start, len) = (self.start, self.len);
+        let start = self.start;
+        let len = self.len;
         self.narrow(offset, size)?;
         let result = read(self);
-        (self.start, self.len) = (start, len);
+        self.start = start;
+        self.len = len;
         result
     }
 
     /// From now on the file is only its `size` bytes from `offset` on.
     pub(super) fn narrow(&mut self, offset: u64, size: u64) -> Read<()> {
         self.holds(offset, size)?;
-        (self.start, self.len) = (self.start + offset, size);
+        self.start += offset;
+        self.len = size;
         Ok(())
     }
 
@@ -178,7 +181,8 @@ impl Reader {
 
     /// The name at each of these offsets, if together they are within the limit.
     pub(super) fn names(&mut self, offsets: &[u64]) -> Read<Vec<String>> {
-        let (mut names, mut budget) = (Vec::new(), 2 * LIMIT as usize);
+        let mut names = Vec::new();
+        let mut budget = 2 * LIMIT as usize;
         for offset in offsets {
             let name = self.name(*offset)?;
             budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;

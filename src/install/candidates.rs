@@ -61,8 +61,11 @@ pub(super) fn in_batch(
         kind,
         batch,
     };
-    let (mut candidates, mut empty_places, mut pool) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut mains, mut seen) = (Vec::new(), HashSet::new());
+    let mut candidates = Vec::new();
+    let mut empty_places = Vec::new();
+    let mut pool = Vec::new();
+    let mut mains = Vec::new();
+    let mut seen = HashSet::new();
     for place in &batch.places {
         let paths = scan.main_libraries(place);
         if paths.is_empty() {
@@ -143,7 +146,8 @@ impl Scan<'_> {
 
     /// A file that a variable names is the library itself, or its import library, or another part.
     fn meant_by_file(&self, file: &Path) -> Vec<PathBuf> {
-        let (sdk, name) = (self.sdk, file_name(file));
+        let sdk = self.sdk;
+        let name = file_name(file);
         if let Some(parsed) = sdk.parse_name(&name, sdk.main.stem) {
             if parsed.kind == Kind::Import && self.kind == Kind::Shared {
                 return self.named_like_main(&self.folders.prefixes(parent(file)), Kind::Shared);
@@ -168,7 +172,8 @@ impl Scan<'_> {
 
     /// The libraries among `paths`, each once, and a refusal for each other file.
     fn open(&self, paths: Vec<PathBuf>) -> (Vec<File>, Vec<Candidate>) {
-        let (mut files, mut refused) = (Vec::<File>::new(), Vec::new());
+        let mut files = Vec::<File>::new();
+        let mut refused = Vec::new();
         for path in paths {
             match usable(self.machine, &path, self.kind) {
                 Ok(file) if file.binary.kind == Kind::Import => {

@@ -99,7 +99,8 @@ impl<'a> Catalog<'a> {
             Reach::BuildWithoutTools | Reach::EverywhereWithoutTools
         );
         let variable_is_final = matches!(lookup.reach, Reach::Build | Reach::BuildWithoutTools);
-        let (mut seen, mut labels) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut labels = Vec::new();
         for &source in Source::ALL {
             if skips_tools && source.starts_processes() {
                 continue;

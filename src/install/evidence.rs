@@ -33,7 +33,8 @@ fn refine(known: &mut Vec<u64>, more: Vec<u64>) {
 
 /// Fills in the version, the header that has it, and the toolkit.
 pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBuf]) {
-    let (sdk, versions) = (install.sdk, &install.sdk.versions);
+    let sdk = install.sdk;
+    let versions = &install.sdk.versions;
     let mut known = of_library(sdk, &install.main);
     let mut package_names = vec![file_name(&install.root)];
     // Packaging comes before headers, which a variable may take from another install.
@@ -93,7 +94,8 @@ fn toolkit_in_libraries(machine: &Machine, install: &Install) -> Option<u64> {
 
 /// What a main library says of its own version.
 fn of_library(sdk: &Sdk, file: &File) -> Vec<u64> {
-    let (versions, binary) = (&sdk.versions, &file.binary);
+    let versions = &sdk.versions;
+    let binary = &file.binary;
     let tagged = |prefix| {
         binary
             .defines
@@ -173,7 +175,8 @@ fn version_header_in(
         if agree(known, &numbers) {
             return Some((path, Ok(numbers)));
         }
-        let (headers, library) = (Version::of(&numbers).into(), Version::of(known).into());
+        let headers = Version::of(&numbers).into();
+        let library = Version::of(known).into();
         return Some((
             path.clone(),
             Err(Reason::HeaderVersion {

@@ -138,7 +138,8 @@ impl Graph {
     /// The files that are only opened by some programs, and that would fail to load. A program that
     /// listed one would not start.
     pub(super) fn unsound_options(&self) -> Vec<PathBuf> {
-        let (is_required, mut unsound) = (self.required(), Vec::new());
+        let is_required = self.required();
+        let mut unsound = Vec::new();
         for link in self.nodes.iter().flat_map(|node| &node.links) {
             if link.kind == LinkKind::MayOpen && !is_required[link.to] {
                 let reached = self.reach(vec![link.to], &|kind| kind != LinkKind::MayOpen);
@@ -157,7 +158,8 @@ impl Graph {
     /// The faults of what the program needs, and apart from them those of what it can do without.
     pub(super) fn faults_and_warnings(&self) -> (Blamed, Blamed) {
         let is_required = self.required();
-        let (mut faults, mut warnings) = (Blamed::new(), Blamed::new());
+        let mut faults = Blamed::new();
+        let mut warnings = Blamed::new();
         for (index, fault) in self.faults.iter().chain(&self.doubts).enumerate() {
             let list = if index < self.faults.len() && is_required[fault.node] {
                 &mut faults
@@ -202,7 +204,8 @@ impl Graph {
 
     /// The indexes of all nodes, each after those that it needs. Libraries may need each other.
     pub(super) fn in_dependency_order(&self) -> Vec<usize> {
-        let (mut order, mut seen) = (Vec::new(), vec![false; self.nodes.len()]);
+        let mut order = Vec::new();
+        let mut seen = vec![false; self.nodes.len()];
         for start in 0..self.nodes.len() {
             // Each entry is a node, and how many of its links have been followed.
             let mut stack = vec![(start, 0)];

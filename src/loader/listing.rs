@@ -38,7 +38,8 @@ enum Help<'a> {
 
 /// The plan for a graph. The faults of the graph itself are left out.
 pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
-    let (machine, planner) = (program.machine, Planner::new(program.machine, graph));
+    let machine = program.machine;
+    let planner = Planner::new(program.machine, graph);
     let mut named_dirs = planner.named_dirs(program.earlier_run_path);
     named_dirs.extend(driver_dirs(program));
 
@@ -243,7 +244,8 @@ impl<'a> Planner<'a> {
         if self.yields_to_system(index) {
             return Listing::Never;
         }
-        let (node, users) = (&self.graph.nodes[index], &self.users[index]);
+        let node = &self.graph.nodes[index];
+        let users = &self.users[index];
         let run_path = if let Help::RunPath(run_path) = help {
             run_path
         } else {
@@ -282,7 +284,8 @@ impl<'a> Planner<'a> {
     /// A library inherits the RPATH of whichever loaded it, and that turns on what the program lists
     /// and on the order in which plugins are opened. So the answer must hold with and without it.
     fn finds(&self, user: usize, link: &Link, run_path: &[PathBuf]) -> bool {
-        let (asker, wanted) = (&self.graph.nodes[user].asker, &self.graph.nodes[link.to]);
+        let asker = &self.graph.nodes[user].asker;
+        let wanted = &self.graph.nodes[link.to];
         let is_in_first_dir = || {
             asker
                 .dirs

@@ -18,7 +18,8 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
     if asking.is_empty() {
         return Vec::new();
     }
-    let (machine, at_start) = (program.machine, graph.at_start());
+    let machine = program.machine;
+    let at_start = graph.at_start();
     let is_loaded = program
         .set
         .iter()

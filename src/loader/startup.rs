@@ -42,13 +42,11 @@ impl Startup {
             parent: None,
             asker,
         };
-        let (mut startup, mut user) = (
-            Startup {
-                images: vec![first],
-                faults: Vec::new(),
-            },
-            0,
-        );
+        let mut startup = Startup {
+            images: vec![first],
+            faults: Vec::new(),
+        };
+        let mut user = 0;
         while user < startup.images.len().min(MOST_LIBRARIES) {
             for needed in &startup.images[user].file.binary.clone().needed {
                 startup.load(machine, user, needed, loader_path);

@@ -54,7 +54,8 @@ fn is_runtime(machine: &Machine, name: &str) -> bool {
 
 /// A fault for each library of `graph` that needs a symbol which it won't get.
 pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
-    let (machine, at_start) = (program.machine, graph.at_start());
+    let machine = program.machine;
+    let at_start = graph.at_start();
     let wanted =
         |floor: Option<&Floor>| floor.is_none_or(|floor| !is_runtime(machine, &floor.library));
     let has_cxx = program
@@ -79,7 +80,7 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
             .filter(|link| link.kind == LinkKind::Needs);
         let needed: Vec<&Node> = needed.map(|link| &graph.nodes[link.to]).collect();
         let files: Vec<&File> = needed.iter().map(|node| &node.file).collect();
-        let mut imports = machine.unresolved(&node.file, &files, &wanted);
+        let mut imports = machine.unresolved_cached(&node.file, &files, &wanted);
         imports.retain(|import| !is_supplied_later(program, &import.name));
         if imports.is_empty() {
             continue;
@@ -184,7 +185,8 @@ fn suspects<'a>(
 /// A fault for each archive that was built for a newer C or C++ runtime than the target has. Any other
 /// symbol may come from the rest of the program, or belong to an object that no program takes.
 pub(super) fn archive_faults(program: Program) -> Vec<(Blame, Reason)> {
-    let (machine, mut archives) = (program.machine, Vec::new());
+    let machine = program.machine;
+    let mut archives = Vec::new();
     for (member, selected) in program.set.iter().enumerate() {
         for file in selected
             .files

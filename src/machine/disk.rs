@@ -75,7 +75,8 @@ impl File {
         if self.path.as_os_str() == other.path.as_os_str() {
             return true;
         }
-        let (a, b) = (&self.binary, &other.binary);
+        let a = &self.binary;
+        let b = &other.binary;
         let looks_alike =
             a.size == b.size && a.name.is_some() && a.name == b.name && a.defines == b.defines;
         looks_alike && self.dir() == other.dir() && extends(&self.file_name(), &other.file_name())
@@ -181,7 +182,9 @@ impl Machine {
             .unwrap_or((&pattern[start..], ""));
         let dir = below(base, &pattern[..start]);
         let literal = pattern[start..wild].to_lowercase();
-        let (listing, mut compiled, mut names) = (self.list(&dir), None, Vec::new());
+        let listing = self.list(&dir);
+        let mut compiled = None;
+        let mut names = Vec::new();
         for Entry { lower, name } in &listing.entries {
             if lower.starts_with(&literal) {
                 let compiled = compiled

@@ -19,7 +19,7 @@ const MOST_OPEN: usize = 128;
 pub(super) struct Symbols {
     /// Those of `lacks_something_of`, by the real paths of its two files.
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
-    /// Those of `unresolved`, by the real paths of the user and its suppliers.
+    /// Those of `unresolved_cached`, by the real paths of the user and its suppliers.
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
     archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
     tables: RefCell<HashMap<OsString, SymbolTable>>,
@@ -28,6 +28,23 @@ pub(super) struct Symbols {
 }
 
 impl Machine {
+    /// As [`unresolved`](Machine::unresolved), but the answer is kept: a search asks about the same
+    /// files for each install that it tries. Every call must pass the same `wanted`.
+    pub(crate) fn unresolved_cached(
+        &self,
+        user: &File,
+        suppliers: &[&File],
+        wanted: &dyn Fn(Option<&Floor>) -> bool,
+    ) -> Vec<Import> {
+        let files = [&user].into_iter().chain(suppliers);
+        let key: Vec<OsString> = files.map(|file| file.path.clone().into()).collect();
+        let mut known = self.symbols.unresolved.borrow_mut();
+        known
+            .entry(key)
+            .or_insert_with(|| self.unresolved(user, suppliers, wanted))
+            .clone()
+    }
+
     /// The symbols that the ELF library `user` needs and none of `suppliers` has, of those whose version
     /// passes `wanted`. What can't be read is taken to need nothing, and to have everything.
     pub(crate) fn unresolved(
@@ -36,14 +53,6 @@ impl Machine {
         suppliers: &[&File],
         wanted: &dyn Fn(Option<&Floor>) -> bool,
     ) -> Vec<Import> {
-        let key: Vec<OsString> = [user]
-            .iter()
-            .chain(suppliers)
-            .map(|file| file.path.clone().into())
-            .collect();
-        if let Some(known) = self.symbols.unresolved.borrow().get(&key) {
-            return known.clone();
-        }
         let mut imports = Vec::new();
         self.with_table(user, &mut |table| {
             imports = table.imports(&user.binary, wanted).unwrap_or_default()
@@ -51,10 +60,7 @@ impl Machine {
         for supplier in suppliers {
             self.strike_off(&mut imports, &user.binary.floors, supplier);
         }
-        self.symbols
-            .unresolved
-            .borrow_mut()
-            .insert(key, imports.clone());
+
         imports
     }
 
@@ -124,7 +130,8 @@ impl Machine {
     /// Whether a program that was linked against `other` might miss something in `file`, another copy
     /// of the same ELF library. Symbol versions tell where both have them; else the symbols do.
     pub(crate) fn lacks_something_of(&self, file: &File, other: &File) -> bool {
-        let (own, others) = (&file.binary.defines, &other.binary.defines);
+        let own = &file.binary.defines;
+        let others = &other.binary.defines;
         if file.is(other) {
             return false;
         }

@@ -66,7 +66,8 @@ fn unquoted(bytes: &[u8]) -> &[u8] {
 fn entry(bytes: &[u8], env: &Env) -> Option<Typed> {
     // SAFETY: these are the bytes of an `OsStr`, cut only next to ASCII characters.
     let as_path = |bytes| Path::new(unsafe { OsStr::from_encoded_bytes_unchecked(bytes) });
-    let (exact, mut path) = (as_path(bytes), as_path(unquoted(bytes).trim_ascii()));
+    let exact = as_path(bytes);
+    let mut path = as_path(unquoted(bytes).trim_ascii());
     if exact != path && exact.is_absolute() && is_there(exact) {
         path = exact;
     }

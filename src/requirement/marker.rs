@@ -109,9 +109,13 @@ impl Parser<'_> {
         }
         let (key, equal, value);
         if self.0.trim_start().starts_with(['"', '\'']) {
-            (value, equal, key) = (self.value()?, self.operator()?, self.key()?);
+            value = self.value()?;
+            equal = self.operator()?;
+            key = self.key()?;
         } else {
-            (key, equal, value) = (self.key()?, self.operator()?, self.value()?);
+            key = self.key()?;
+            equal = self.operator()?;
+            value = self.value()?;
         }
         Ok(Marker::Compare { key, equal, value })
     }

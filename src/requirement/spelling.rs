@@ -109,7 +109,8 @@ fn is_one_slip_from(right: &str, typed: &str) -> bool {
         .zip(typed.bytes())
         .take_while(|(a, b)| a == b)
         .count();
-    let (right, typed) = (&right.as_bytes()[start..], &typed.as_bytes()[start..]);
+    let right = &right.as_bytes()[start..];
+    let typed = &typed.as_bytes()[start..];
     match (right, typed) {
         ([a, b, rest @ ..], [c, d, other @ ..]) if (a, b, rest) == (d, c, other) => true,
         _ => {

@@ -131,7 +131,8 @@ mod system {
     }
 
     pub(super) fn loaded() -> Vec<PathBuf> {
-        let (mut modules, mut needed) = (vec![std::ptr::null_mut(); MOST_MODULES], 0);
+        let mut modules = vec![std::ptr::null_mut(); MOST_MODULES];
+        let mut needed = 0;
         // SAFETY: the size is that of the buffer.
         unsafe {
             K32EnumProcessModules(

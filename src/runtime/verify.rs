@@ -46,7 +46,8 @@ pub(crate) fn verify(
         errors: Vec::new(),
         warnings: Vec::new(),
     };
-    let (loaded, system) = (images::loaded(), machine.operating_system());
+    let loaded = images::loaded();
+    let system = machine.operating_system();
     for entry in &record.entries {
         let sdk = entry.requirement.sdk;
         let running = verifier.check_library(entry, &loaded);
@@ -179,7 +180,8 @@ impl Verifier<'_> {
             self.add(Severity::Warning, ProblemKind::Other, text);
         }
         if let [first, second, ..] = copies[..] {
-            let (first, second) = (show(&real(first)), show(&real(second)));
+            let first = show(&real(first));
+            let second = show(&real(second));
             let text = format!(
                 "two copies of {} are loaded, and a call may reach either: {first} and {second}",
                 sdk.title
@@ -200,7 +202,8 @@ impl Verifier<'_> {
                         .as_ref()
                         .map_or("an unknown version".into(), Version::to_string)
                 };
-                let (built, loaded) = (spell(&entry.version), spell(&running));
+                let built = spell(&entry.version);
+                let loaded = spell(&running);
                 let text = format!(
                     "built against {} {built}, but {loaded} is loaded from {}: {why}",
                     sdk.title,

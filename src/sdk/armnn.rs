@@ -78,7 +78,6 @@ pub(super) static SDK: Sdk = Sdk {
         Plugin::Backends("armnn{major}/*_backend.so"),
         Plugin::Backends("*_backend.so"),
     ],
-
     layout: Layout {
         homes: &["armnn*", "*_build"],
         lib_dirs: &[

@@ -24,6 +24,7 @@ pub(crate) mod test_toolkit;
 mod tests;
 
 use crate::version::Version;
+
 pub(crate) use driver::*;
 pub(crate) use names::*;
 pub(crate) use opened::*;

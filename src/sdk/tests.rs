@@ -25,11 +25,9 @@ fn wheels(triple: &str, name: &str, extras: &[&'static str], bounds: &str) -> Ve
 
 #[test]
 fn no_wheel_is_offered_where_none_could_serve() {
-    let (mac, arm, msvc) = (
-        "aarch64-apple-darwin",
-        "aarch64-unknown-linux-gnu",
-        "x86_64-pc-windows-msvc",
-    );
+    let mac = "aarch64-apple-darwin";
+    let arm = "aarch64-unknown-linux-gnu";
+    let msvc = "x86_64-pc-windows-msvc";
     let none: [(&str, &str, &[&str], &str); 8] = [
         (mac, "cuda", &[], ""),
         (mac, "cudnn", &[], ""),

@@ -24,7 +24,8 @@ pub(super) struct Picker<'a> {
 /// Fills in the files for the main library and these extras, and the faults of any that is missing.
 pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {
     let install = selected.install.clone();
-    let (sdk, kind) = (install.sdk, selected.request.kind());
+    let sdk = install.sdk;
+    let kind = selected.request.kind();
     let main = main_location(machine, &install, extras);
     let mut picker = Picker {
         machine,
@@ -136,7 +137,8 @@ impl Picker<'_> {
     }
 
     fn add_main(&mut self) {
-        let (sdk, main) = (self.install.sdk, &self.install.main);
+        let sdk = self.install.sdk;
+        let main = &self.install.main;
         if let Some(function) = sdk
             .main
             .entry_point
@@ -180,7 +182,9 @@ impl Picker<'_> {
         found: Vec<Result<File, Reason>>,
     ) {
         let install = self.install;
-        let (mut files, mut foreign, mut first_fault) = (Vec::new(), Vec::new(), None);
+        let mut files = Vec::new();
+        let mut foreign = Vec::new();
+        let mut first_fault = None;
         for file in found {
             match file {
                 Ok(file) if install.is_foreign(Some(part), install.number_of(&file, part.stem)) => {
@@ -259,7 +263,8 @@ impl Picker<'_> {
 
     /// The driver's real library where there is one, or else a stub or an import library.
     fn add_driver(&mut self, part: &Part) {
-        let (machine, install) = (self.machine, self.install);
+        let machine = self.machine;
+        let install = self.install;
         let Some(driver) = install.sdk.driver else {
             return;
         };

@@ -86,7 +86,8 @@ pub(crate) enum FileUse {
 
 impl Selected {
     pub(crate) fn new(machine: &Machine, install: &Arc<Install>, request: &Request) -> Selected {
-        let (sdk, requirement) = (install.sdk, &request.requirement);
+        let sdk = install.sdk;
+        let requirement = &request.requirement;
         let parts: Vec<&Part> = sdk
             .extras
             .iter()

@@ -13,7 +13,8 @@ use crate::target::{Format, Kind};
 impl Picker<'_> {
     /// Whether the main library exports `name`. `None` if that can't be told.
     pub(super) fn main_exports(&self, name: &str) -> Option<bool> {
-        let (main, target) = (&self.install.main, &self.machine.target);
+        let main = &self.install.main;
+        let target = &self.machine.target;
         match main.binary.kind {
             Kind::Shared => inspect::has_export(&main.path, target, name),
             _ if target.format() == Format::Elf => {
@@ -77,7 +78,8 @@ impl Picker<'_> {
 
     /// The shared libraries called `stem` where the main library looks for its providers.
     fn beside_main(&self, stem: &str) -> Vec<Result<File, Reason>> {
-        let (machine, sdk) = (self.machine, self.install.sdk);
+        let machine = self.machine;
+        let sdk = self.install.sdk;
         let mut dirs = vec![self.main.dir.clone()];
         dirs.extend(
             sdk.layout
@@ -105,7 +107,8 @@ impl Picker<'_> {
     }
 
     pub(super) fn add_sub_library(&mut self, stem: &'static str, majors: &[u64]) {
-        let (install, major) = (self.install, self.install.major());
+        let install = self.install;
+        let major = self.install.major();
         let is_of_this_major = |file: &File| {
             install
                 .number_of(file, stem)

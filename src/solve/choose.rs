@@ -49,7 +49,8 @@ impl Solver<'_> {
         leniencies: &[Leniency],
     ) -> (Arc<Selection>, Vec<Unmet>) {
         let mut selection = Arc::new(self.selection(Vec::new(), LoadPlan::default()));
-        let (mut met, mut unmet) = (Vec::new(), Vec::new());
+        let mut met = Vec::new();
+        let mut unmet = Vec::new();
         for request in requests {
             let found = [request.leniency]
                 .iter()

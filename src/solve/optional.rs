@@ -65,7 +65,8 @@ impl Growing<'_> {
                 continue;
             }
             tried.push(row.sdk);
-            let (before, mut requests) = (self.selection.clone(), self.selection.settled());
+            let before = self.selection.clone();
+            let mut requests = self.selection.settled();
             requests.push(Request::dependency(row.sdk));
             self.try_requests(&requests, Reach::BuildWithoutTools);
             let is_opened = |name: &str| {

@@ -194,7 +194,8 @@ impl Solver<'_> {
         if let Some(member) = set.iter().find(|member| member.sdk() == wanted.sdk) {
             return vec![self.what_it_has(&member.install, wanted)];
         }
-        let (mut installs, mut unusable) = (Vec::new(), Vec::new());
+        let mut installs = Vec::new();
+        let mut unusable = Vec::new();
         self.each_candidate(
             &Request::dependency(wanted.sdk),
             set,

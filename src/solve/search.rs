@@ -85,7 +85,9 @@ impl Search<'_> {
 
     /// Completes the set with the first install for `request` that allows it.
     fn meet(&mut self, request: &Request) -> Outcome {
-        let (solver, reach, before) = (self.solver, self.reach, self.set.clone());
+        let solver = self.solver;
+        let reach = self.reach;
+        let before = self.set.clone();
         let mut blame = Blame::NOBODY;
         let mut outcome = None;
         let mut attempt = |install: &Arc<Install>| {

@@ -151,12 +151,10 @@ fn disagreeing_variables(machine: &Machine, selected: &Selected) -> Vec<Reason> 
             .iter()
             .any(|path| leads_to(machine, path, selected))
         {
-            let (first, name, path, root) = (
-                &first.name,
-                &other.name,
-                show(&other.paths[0]),
-                show(&install.root),
-            );
+            let first = &first.name;
+            let name = &other.name;
+            let path = show(&other.paths[0]);
+            let root = show(&install.root);
             let text = format!("{first} ({root}) and {name} ({path}) disagree; {first} is used");
             warnings.push(Reason::other(ProblemKind::Conflict, text));
         }
@@ -169,7 +167,8 @@ fn leads_to(machine: &Machine, path: &Path, selected: &Selected) -> bool {
     let Ok(path) = disk::real(path) else {
         return false;
     };
-    let (install, folders) = (&selected.install, Folders::of(machine, selected.sdk()));
+    let install = &selected.install;
+    let folders = Folders::of(machine, selected.sdk());
     let holds_headers = selected
         .include_dirs
         .iter()
@@ -184,11 +183,9 @@ fn leads_to(machine: &Machine, path: &Path, selected: &Selected) -> bool {
 
 /// The main library opens its sub-libraries by name, so another install's would be taken in their place.
 fn missing_sub_libraries(solver: &Solver, selected: &Selected) -> Option<Reason> {
-    let (machine, install, missing) = (
-        solver.machine,
-        &selected.install,
-        &selected.missing_sub_libraries,
-    );
+    let machine = solver.machine;
+    let install = &selected.install;
+    let missing = &selected.missing_sub_libraries;
     if missing.is_empty() {
         return None;
     }

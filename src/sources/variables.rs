@@ -47,7 +47,8 @@ fn settings(machine: &Machine, names: &[&str]) -> Vec<Setting> {
 
 /// The variables that say where the SDK is. The first one decides.
 pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<Setting> {
-    let (lib, root) = (sdk.variable("LIB"), sdk.variable("ROOT"));
+    let lib = sdk.variable("LIB");
+    let root = sdk.variable("ROOT");
     let first = if machine.env.in_build_script() {
         None
     } else {

@@ -131,7 +131,8 @@ impl Test {
         if !prefix.is_plain() {
             return Err("has `.*` after something other than numbers".to_owned());
         }
-        let (start, end) = (prefix.earliest(), prefix.next(prefix.release.len()));
+        let start = prefix.earliest();
+        let end = prefix.next(prefix.release.len());
         match operator {
             "==" | "=" => Ok(Test::Within(start, end)),
             "!=" => Ok(Test::Outside(start, end)),

@@ -158,7 +158,9 @@ fn an_empty_entry_is_never_the_current_folder() {
 /// every message must keep its shape.
 pub(crate) fn mutate(sample: &[u8], name: &str, requirement: &str, target: &str, rounds: usize) {
     use std::os::unix::fs::FileExt;
-    let (tree, mut random, mut passed) = (Tree::new(), Random(7), 0);
+    let tree = Tree::new();
+    let mut random = Random(7);
+    let mut passed = 0;
     let file = fs::File::options()
         .write(true)
         .open(
@@ -209,9 +211,8 @@ fn mutated_binaries_never_panic() {
         .runpath("$ORIGIN")
         .build();
     tree.archive("a/libonnxruntime.a", &["int x;"]);
-    let (host, read) = (mlfind::Finder::new().triple().unwrap(), |name| {
-        fs::read(tree.at("a").join(name)).unwrap()
-    });
+    let host = mlfind::Finder::new().triple().unwrap();
+    let read = |name| fs::read(tree.at("a").join(name)).unwrap();
     mutate(
         &read("libonnxruntime.so.1"),
         "libonnxruntime.so.1",
@@ -251,7 +252,8 @@ fn mutated_binaries_never_panic() {
 
 #[test]
 fn any_header_reads_as_the_version_that_it_defines_or_as_none() {
-    let (tree, mut random) = (Tree::new(), Random(3));
+    let tree = Tree::new();
+    let mut random = Random(3);
     tree.lib("a/lib/libcudart.so").build();
     let noise = [
         "/* # */",
@@ -301,7 +303,8 @@ fn any_header_reads_as_the_version_that_it_defines_or_as_none() {
 
 #[test]
 fn any_variable_triple_or_system_file_gives_an_answer_or_a_tidy_error() {
-    let (tree, mut random) = (Tree::new(), Random(4));
+    let tree = Tree::new();
+    let mut random = Random(4);
     let pieces = [
         ":", ";", ",", "\"", "'", "~", "C", "\\", " ", "\n", "é", "=", "[", "*", "-", "x86_64",
         "linux", "535.1", "include ", "NAME", "@/x",

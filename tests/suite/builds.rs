@@ -69,10 +69,8 @@ fn the_sdks_folder_shadows_no_other_library() {
 #[test]
 fn a_provider_finds_what_it_needs_though_its_runpath_hides_the_programs() {
     let tree = Tree::new();
-    let (capi, cudnn) = (
-        format!("{SITE}/onnxruntime/capi"),
-        format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9"),
-    );
+    let capi = format!("{SITE}/onnxruntime/capi");
+    let cudnn = format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9");
     let cudart = format!("{SITE}/nvidia/cuda_runtime/lib/libcudart.so.12");
     tree.cuda(&format!("{SITE}/nvidia/cuda_runtime"), 12, 9)
         .lib(&cudnn)

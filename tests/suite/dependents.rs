@@ -113,10 +113,8 @@ fn tests_examples_and_both_kinds_of_c_library_start_with_a_separate_build_folder
 
 /// A provider with no run path, whose dependencies lie in folders of their own. One exports nothing.
 fn provider_stack(tree: &Tree) -> String {
-    let (capi, cudnn) = (
-        format!("{SITE}/onnxruntime/capi"),
-        format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9"),
-    );
+    let capi = format!("{SITE}/onnxruntime/capi");
+    let cudnn = format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9");
     let cudart = format!("{SITE}/nvidia/cuda_runtime/lib/libcudart.so.12");
     wheel(tree, &capi);
     tree.cuda(&format!("{SITE}/nvidia/cuda_runtime"), 12, 9)
@@ -339,7 +337,8 @@ fn on_macos_a_dependent_gets_the_full_install_name() {
 #[test]
 fn where_a_full_path_will_not_do_the_build_gives_the_line_to_add() {
     let tree = Tree::new();
-    let (musl, settings) = (host().replace("gnu", "musl"), in_a_library(&tree, &[ORT]));
+    let musl = host().replace("gnu", "musl");
+    let settings = in_a_library(&tree, &[ORT]);
     let said = tree
         .onnxruntime("ort/lib", "1.22.0")
         .directives(&musl, "onnxruntime", &settings);

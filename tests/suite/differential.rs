@@ -54,7 +54,8 @@ fn grow(tree: &Tree, random: &mut Random) {
 
 #[test]
 fn what_is_accepted_runs_and_what_runs_is_accepted() {
-    let (mut accepted, mut refused) = (0, 0);
+    let mut accepted = 0;
+    let mut refused = 0;
     for seed in 0..30 {
         let tree = Tree::new();
         grow(&tree, &mut Random(seed));

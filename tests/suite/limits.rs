@@ -7,7 +7,8 @@ use crate::support::{Tree, probe, refused, says};
 
 #[test]
 fn each_tool_that_hangs_is_waited_for_once_and_leaves_nothing_running() {
-    let (tree, tools) = (Tree::new(), ["python3", "cc", "pkg-config", "nvidia-smi"]);
+    let tree = Tree::new();
+    let tools = ["python3", "cc", "pkg-config", "nvidia-smi"];
     for tool in tools {
         tree.script(
             &format!("bin/{tool}"),

@@ -238,7 +238,8 @@ fn a_build_watches_its_model() {
 
 #[test]
 fn five_gigabytes_of_weights_are_stepped_over() {
-    let (tree, size) = (Tree::new(), 5_u64 << 30);
+    let tree = Tree::new();
+    let size = 5_u64 << 30;
     let raw = [vec![0x4a], varint(size)].concat();
     let tensor = [vec![0x2a], varint(raw.len() as u64 + size), raw].concat();
     let head = [
@@ -263,13 +264,15 @@ fn five_gigabytes_of_weights_are_stepped_over() {
 
 #[test]
 fn no_damage_makes_a_reader_panic() {
-    let (tree, mut random) = (Tree::new(), Random(13));
+    let tree = Tree::new();
+    let mut random = Random(13);
     let mut samples: Vec<Vec<u8>> = every_format()
         .into_iter()
         .map(|(bytes, ..)| bytes)
         .collect();
     samples.push(onnx_with(9, 13, &external_tensor()));
-    let (mut opened, mut refused) = (0, 0);
+    let mut opened = 0;
+    let mut refused = 0;
     for _ in 0..6000 {
         let mut bytes = samples[random.below(samples.len())].clone();
         for _ in 0..=random.below(3) {

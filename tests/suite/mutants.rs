@@ -6,7 +6,8 @@ use crate::support::{Consumer, Linker, Random, Tree, command, host, probe, run};
 
 /// Has `check` judge damaged copies of the file at `path`, and asserts that it passes some and fails some.
 fn damage(tree: &Tree, path: &str, rounds: usize, check: &dyn Fn() -> bool) {
-    let (sample, mut random) = (fs::read(tree.at(path)).unwrap(), Random(14));
+    let sample = fs::read(tree.at(path)).unwrap();
+    let mut random = Random(14);
     let mut passed = 0;
     for _ in 0..rounds {
         let mut bytes = sample.clone();
@@ -33,10 +34,8 @@ fn links(tree: &Tree, requirement: &str) -> bool {
 #[test]
 fn hash_tables_version_tables_and_stand_ins() {
     for style in ["gnu", "sysv"] {
-        let (tree, flag) = (
-            Tree::new(),
-            format!("-Wl,--hash-style={style},-z,noseparate-code"),
-        );
+        let tree = Tree::new();
+        let flag = format!("-Wl,--hash-style={style},-z,noseparate-code");
         tree.lib("ort/lib/libhelper.so.1")
             .defines(&["HELPER_1"])
             .flag(&flag)

@@ -34,10 +34,8 @@ fn a_program_that_inherits_two_installs_gets_one_message() {
         .with(&[BOTH])
         .cargo(&["build"]))
     .failed();
-    let (low, high) = (
-        "heir_low asks for onnxruntime<1.24 and links 1.23.2",
-        "heir_high asks for onnxruntime>=1.30 and links 1.32.0",
-    );
+    let low = "heir_low asks for onnxruntime<1.24 and links 1.23.2";
+    let high = "heir_high asks for onnxruntime>=1.30 and links 1.32.0";
     says(
         &message,
         &[

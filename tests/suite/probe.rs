@@ -85,7 +85,8 @@ fn json_has_the_promised_keys_whatever_a_path_holds() {
     let report = json(&probe(&["--json", "cuda>=12", "armnn"], &machine).stdout);
     assert_eq!(report["format"], 1.0.into());
     assert!(text(&report["target"]).contains("-linux-"));
-    let (cuda, armnn) = (&report["results"][0], &report["results"][1]);
+    let cuda = &report["results"][0];
+    let armnn = &report["results"][1];
     assert_eq!(
         ["requirement", "name", "version", "source"].map(|key| text(&cuda[key])),
         ["cuda>=12", "cuda", "12.4", "environment"]
@@ -166,8 +167,10 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn pins_hold_on_the_same_machine_and_fail_on_another() {
-    let (tree, other) = (Tree::new(), Tree::new());
-    let (machine, differing) = (stack(&tree, 9), stack(&other, 8));
+    let tree = Tree::new();
+    let other = Tree::new();
+    let machine = stack(&tree, 9);
+    let differing = stack(&other, 8);
     let stored = format!("{REPO}/tests/data/pins-format-1.txt");
     let pins = probe(&["--freeze", "onnxruntime[cuda]"], &machine).ok();
     assert!(pins.starts_with("# mlfind pins, format 1, for "));
@@ -202,10 +205,8 @@ fn check_runs_a_program_and_keep_overwrites_nothing() {
         .code("/* no OrtGetApiBase */")
         .build()
         .file("kept/cuda.c", "mine");
-    let (machine, kept) = (
-        tree.variables(&["CONDA_PREFIX=@/my env"]),
-        tree.expand("@/kept"),
-    );
+    let machine = tree.variables(&["CONDA_PREFIX=@/my env"]);
+    let kept = tree.expand("@/kept");
     let ran = probe(
         &["--check", "--keep", &kept, "cuda", "onnxruntime"],
         &machine,
@@ -253,10 +254,8 @@ fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
         "work/headers/cuda_runtime_api.h",
         "#define CUDART_VERSION 12040\n",
     );
-    let (machine, odd) = (
-        tree.variables(&["CONDA_PREFIX=@/env"]),
-        tree.at("work").join(OsStr::from_bytes(b"caf\xe9")),
-    );
+    let machine = tree.variables(&["CONDA_PREFIX=@/env"]);
+    let odd = tree.at("work").join(OsStr::from_bytes(b"caf\xe9"));
     let probe = |arguments: &[&[u8]]| {
         let mut probe = command(probe_path());
         probe
@@ -305,10 +304,8 @@ fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
         "libc.so.6",
     ];
     tree.provider("env/lib", &needs);
-    let (machine, dir) = (
-        tree.machine(&["CONDA_PREFIX=@/env"]),
-        tree.expand("@/bundle"),
-    );
+    let machine = tree.machine(&["CONDA_PREFIX=@/env"]);
+    let dir = tree.expand("@/bundle");
     let bundle = || {
         probe(
             &["--bundle", &dir, "onnxruntime[cuda]", "cuda[driver]"],

@@ -45,7 +45,8 @@ fn only_the_request_that_nothing_fits_is_waived() {
     let armnn = "armnn[tflite-parser?,onnx-parser?]>=99";
     for (requirements, armnn_at) in [([armnn, "cuda<13"], 0), (["cuda<13", armnn], 1)] {
         let libraries = chosen(&tree, &requirements, &["MLFIND_SKIP_CHECKS=1"]);
-        let (armnn, cuda) = (&libraries[armnn_at], &libraries[1 - armnn_at]);
+        let armnn = &libraries[armnn_at];
+        let cuda = &libraries[1 - armnn_at];
         assert_eq!(
             (cuda.version().unwrap().to_string(), cuda.warnings()),
             ("12.6".to_owned(), &[][..])

@@ -183,10 +183,8 @@ fn load_takes_any_release_that_fits_and_a_bad_one_is_an_error() {
     let mut load = || run(program.envs(tree.machine(&["VIRTUAL_ENV=@/venv"]))).ok();
     says(load(), &["NotFound"]);
 
-    let (capi, code) = (
-        format!("{SITE}/onnxruntime/capi"),
-        "int helper(void); int number(void) { return helper(); }",
-    );
+    let capi = format!("{SITE}/onnxruntime/capi");
+    let code = "int helper(void); int number(void) { return helper(); }";
     tree.onnxruntime(&capi, "1.16.3");
     says(load(), &["Incompatible", "older than 1.20"]);
 

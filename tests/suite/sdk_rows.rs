@@ -32,7 +32,8 @@ fn cublas_headers_need_cccl() {
         ("cuda_runtime", 12, "nvidia-cuda-cccl-cu12>=12.6,<12.7"),
         ("cu13", 13, "nvidia-cuda-cccl>=13,<14"),
     ] {
-        let (tree, prefix) = (Tree::new(), format!("{SITE}/nvidia/{home}"));
+        let tree = Tree::new();
+        let prefix = format!("{SITE}/nvidia/{home}");
         tree.cuda(&prefix, major, 6)
             .lib(&format!("{prefix}/lib/libcublas.so.{major}"))
             .build();
@@ -99,7 +100,8 @@ fn cudnn_and_nccl_tell_their_cuda_by_their_own_text() {
 
 #[test]
 fn the_compiler_is_the_toolkits_own_and_of_its_major() {
-    let (tree, prefix) = (Tree::new(), format!("{SITE}/nvidia/cu13"));
+    let tree = Tree::new();
+    let prefix = format!("{SITE}/nvidia/cu13");
     tree.cuda(&prefix, 13, 2).script("bin/nvcc", "exit 0");
     refused(
         tree.find("cuda[nvcc]", VENV),

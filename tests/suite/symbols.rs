@@ -7,7 +7,8 @@ const CALLS_NEW: &str = "int added(void); int answer(void) { return added(); }";
 #[test]
 fn a_dependency_that_is_too_old_is_named_and_a_later_copy_is_taken() {
     for style in ["gnu", "sysv"] {
-        let (tree, hash) = (Tree::new(), format!("-Wl,--hash-style={style}"));
+        let tree = Tree::new();
+        let hash = format!("-Wl,--hash-style={style}");
         tree.lib("new/libhelper.so.1")
             .code("int added(void) { return 1; }")
             .flag(&hash)

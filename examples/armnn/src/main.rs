@@ -14,7 +14,8 @@ unsafe extern "C" {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let backends = CString::new(env!("ARMNN_BACKENDS"))?;
-    let (input, mut output) = ([-1.0, 0.0, 2.0], [f32::NAN; 3]);
+    let input = [-1.0, 0.0, 2.0];
+    let mut output = [f32::NAN; 3];
     // SAFETY: both arrays have three numbers.
     if !unsafe { shim_relu(backends.as_ptr(), input.as_ptr(), output.as_mut_ptr(), 3) } {
         return Err("the network failed".into());

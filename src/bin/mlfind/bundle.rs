@@ -35,10 +35,8 @@ pub(super) fn copy(
     let mut first_names = BTreeMap::new();
     for (name, source) in files {
         let first_name = *first_names.entry(source).or_insert(name);
-        let (place, partial) = (
-            dir.join(name),
-            dir.join(format!(".{name}.{}", std::process::id())),
-        );
+        let place = dir.join(name);
+        let partial = dir.join(format!(".{name}.{}", std::process::id()));
         if !place.exists() {
             // The loader would take two copies for two libraries.
             let made = if first_name == name {
@@ -69,12 +67,11 @@ fn same_contents(a: &Path, b: &Path) -> io::Result<bool> {
     if !a.is_file() || a.metadata()?.len() != b.metadata()?.len() {
         return Ok(false);
     }
-    let (mut a, mut b) = (
-        BufReader::new(File::open(a)?),
-        BufReader::new(File::open(b)?),
-    );
+    let mut a = BufReader::new(File::open(a)?);
+    let mut b = BufReader::new(File::open(b)?);
     loop {
-        let (left, right) = (a.fill_buf()?, b.fill_buf()?);
+        let left = a.fill_buf()?;
+        let right = b.fill_buf()?;
         let size = left.len().min(right.len());
         if size == 0 || left[..size] != right[..size] {
             return Ok(size == 0);

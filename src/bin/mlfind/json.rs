@@ -141,10 +141,8 @@ fn result(findings: &Findings, outcome: &Outcome, check: Option<&Check>) -> Stri
             .iter()
             .map(ToString::to_string)
             .collect();
-        let (path, version) = (
-            text(rejection.path().display()),
-            optional(rejection.version()),
-        );
+        let path = text(rejection.path().display());
+        let version = optional(rejection.version());
         object(&[
             ("path", path),
             ("version", version),

@@ -179,7 +179,10 @@ fn run(options: &Options) -> Result<bool, Stop> {
     if options.format == Format::Json {
         say(&json::render(&findings, &checks));
     }
-    if let (Some(dir), true) = (&options.bundle, all_met) {
+    if !all_met {
+        return Ok(false);
+    }
+    if let Some(dir) = &options.bundle {
         let libraries = findings.libraries();
         bundle::copy(
             libraries
@@ -190,7 +193,7 @@ fn run(options: &Options) -> Result<bool, Stop> {
             &progress,
         )?;
     }
-    Ok(all_met && checks.iter().all(Result::is_ok))
+    Ok(checks.iter().all(Result::is_ok))
 }
 
 fn look(finder: &Finder, options: &Options) -> Result<Findings, mlfind::Error> {
@@ -238,7 +241,10 @@ fn look(finder: &Finder, options: &Options) -> Result<Findings, mlfind::Error> {
                     .collect::<Vec<_>>(),
             )?;
         }
-        None => (findings.host, findings.outcomes) = (Some(finder.host()?), finder.survey()?),
+        None => {
+            findings.host = Some(finder.host()?);
+            findings.outcomes = finder.survey()?;
+        }
     }
     Ok(findings)
 }

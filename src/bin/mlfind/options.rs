@@ -20,9 +20,9 @@ tensorrt, libtorch, openvino and nccl.
 
 Options:
   -r FILE           Read requirements from FILE, one a line; # starts a comment
-    --model FILE      Require what this model needs; may be repeated
+  --model FILE      Require what this model needs; may be repeated
   --program FILE    Tell whether a built program will start here, without running it
-  --target TRIPLE    Find libraries for another Rust target
+  --target TRIPLE   Find libraries for another Rust target
   --all             Show every install, not only the one that wins
   --json            Print JSON
   --freeze          Print pins of what was found, for -r on another machine

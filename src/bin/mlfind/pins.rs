@@ -17,7 +17,8 @@ pub(super) const FAILED: &str = "--freeze failed, so this file has no pins\n";
 
 /// The requirements in a file, each of which parses.
 pub(super) fn read(path: &Path) -> Result<Vec<String>, String> {
-    let (name, mut bytes) = (path.display(), Vec::new());
+    let name = path.display();
+    let mut bytes = Vec::new();
     let read =
         File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| format!("can't read {name}: {error}"))? as u64 > LARGEST_FILE {

@@ -19,7 +19,8 @@ fn archive_count(member: &Selected) -> usize {
 impl Planner<'_> {
     pub(super) fn add_archive(&mut self, archive: &SdkFile, objects: Objects) {
         let is_msvc = self.target.env == "msvc";
-        let (path, ending) = (&archive.file.path, if is_msvc { ".lib" } else { ".a" });
+        let path = &archive.file.path;
+        let ending = if is_msvc { ".lib" } else { ".a" };
         let name = self.stage(
             path,
             self.archive_content(&archive.file),

@@ -15,7 +15,8 @@ impl Planner<'_> {
         if self.target.format() != Format::Elf {
             return;
         }
-        let (like, claims) = (&first.install.main.binary, self.claims());
+        let like = &first.install.main.binary;
+        let claims = self.claims();
         let note = Note::of(self.selection, self.run_path).to_bytes();
         // Each crate has a marker of its own, and all their folders are on one search path.
         let out_dir = self.env.peek("OUT_DIR").unwrap_or_default();

@@ -109,7 +109,6 @@ impl Plan {
             run_path,
             serves_dependents: wants_full_paths && takes_full_paths(target),
             keep: Vec::new(),
-
             plan: Plan::default(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.

@@ -32,7 +32,8 @@ impl Planner<'_> {
     }
 
     fn run_path_on_target(&self) -> Vec<String> {
-        let (load_plan, origin) = (&self.selection.load_plan, self.origin_token());
+        let load_plan = &self.selection.load_plan;
+        let origin = self.origin_token();
         match self.run_path {
             _ if load_plan.libraries.is_empty() && load_plan.run_path.is_empty() => Vec::new(),
             RunPath::Origin => vec![origin.to_owned(), format!("{origin}/lib")],

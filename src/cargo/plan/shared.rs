@@ -74,10 +74,8 @@ impl Planner<'_> {
         }
 
         let name = private_name(&library.file.path);
-        let (own_name, full_name) = (
-            self.name_with_run_path(library),
-            self.name_without_run_path(library),
-        );
+        let own_name = self.name_with_run_path(library);
+        let full_name = self.name_without_run_path(library);
         let mut exports = Vec::new();
         if self.serves_dependents || self.needs_stand_in(library, &own_name) {
             let unreadable = |fault| {
@@ -197,7 +195,8 @@ impl Planner<'_> {
         name: &str,
         exports: &[Export],
     ) -> Vec<(String, Content)> {
-        let (file, is_elf) = (&library.file, self.target.format() == Format::Elf);
+        let file = &library.file;
+        let is_elf = self.target.format() == Format::Elf;
         let (ending, content) = match (self.needs_stand_in(library, name), is_elf) {
             (false, true) => (".so", Content::LinkTo(file.path.clone())),
             (false, false) => (".dylib", Content::LinkTo(file.path.clone())),

@@ -91,7 +91,8 @@ impl ModelFile {
             .requirement
             .as_ref()
             .filter(|requirement| !requirement.bounds.is_any())?;
-        let (path, title) = (show(&self.path), requirement.sdk.title);
+        let path = show(&self.path);
+        let title = requirement.sdk.title;
         let has = match &self.needs {
             Needs::Onnx(OnnxLevel { ir: 0, opset, .. }) => format!("has opset {opset}"),
             Needs::Onnx(level) if level.ml_opset > ONNX_LEVELS[0].1.ml_opset => {

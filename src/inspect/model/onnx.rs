@@ -98,16 +98,15 @@ impl Message {
 
 /// The numbers of the model at `path`, if it and its external weights are whole.
 pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
-    let (mut model, mut level) = (
-        Message {
-            at: 0,
-            end: reader.len,
-        },
-        OnnxLevel::default(),
-    );
+    let mut model = Message {
+        at: 0,
+        end: reader.len,
+    };
+    let mut level = OnnxLevel::default();
     // Every writer starts with the IR version. Without this, most text would pass for a cut-off model.
     let starts_as_usual = reader.view(0, 1)? == [0x08];
-    let (mut graph, mut has_opsets) = (None, false);
+    let mut graph = None;
+    let mut has_opsets = false;
     loop {
         match model.next(reader) {
             Ok(Some((1, Value::Number(ir)))) => level.ir = ir,
@@ -122,12 +121,10 @@ pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
             Err(flaw) => return Err(flaw),
         }
     }
-    let (Some(graph), true, 1..) = (graph, has_opsets, level.ir) else {
-        return Err(if starts_as_usual {
-            Flaw::CutOff(None)
-        } else {
-            Flaw::Unknown
-        });
+    let graph = match graph {
+        Some(graph) if has_opsets && level.ir > 0 => graph,
+        _ if starts_as_usual => return Err(Flaw::CutOff(None)),
+        _ => return Err(Flaw::Unknown),
     };
     let mut weights = BTreeMap::new();
     match find_weights(reader, graph, Holder::Graph, 0, &mut weights) {
@@ -142,7 +139,8 @@ pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
 }
 
 fn add_opset(reader: &mut Reader, mut opset: Message, level: &mut OnnxLevel) -> Parsed<()> {
-    let (mut domain, mut version) = (String::new(), 0);
+    let mut domain = String::new();
+    let mut version = 0;
     while let Some(field) = opset.next(reader)? {
         match field {
             (1, Value::Bytes(text)) => domain = text.text(reader)?,
@@ -188,12 +186,14 @@ fn add_tensor(
     mut tensor: Message,
     weights: &mut BTreeMap<String, u64>,
 ) -> Parsed<()> {
-    let (mut location, mut end) = (None, 0_u64);
+    let mut location = None;
+    let mut end = 0_u64;
     while let Some(field) = tensor.next(reader)? {
         let (13, Value::Bytes(mut pair)) = field else {
             continue;
         };
-        let (mut key, mut value) = (String::new(), String::new());
+        let mut key = String::new();
+        let mut value = String::new();
         while let Some(field) = pair.next(reader)? {
             match field {
                 (1, Value::Bytes(text)) => key = text.text(reader)?,
@@ -207,7 +207,10 @@ fn add_tensor(
             _ => {}
         }
     }
-    if let (Some(location), true) = (location, weights.len() < MOST_FILES) {
+    let Some(location) = location else {
+        return Ok(());
+    };
+    if weights.len() < MOST_FILES {
         let size = weights.entry(location).or_default();
         *size = end.max(*size);
     }

@@ -10,7 +10,8 @@ const OVERLAP: u64 = 4096;
 
 /// Fails if the XML or its weights are cut off.
 pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<()> {
-    let (mut size, mut is_closed) = (0, false);
+    let mut size = 0;
+    let mut is_closed = false;
     for start in (0..reader.len).step_by((PIECE - OVERLAP) as usize) {
         let bytes = reader.up_to(start, PIECE)?;
         let text = String::from_utf8_lossy(&bytes);

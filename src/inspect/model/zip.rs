@@ -7,7 +7,8 @@ use crate::sdk::models::RUNS_TORCHSCRIPT;
 const LONGEST_END: u64 = 22 + 0xffff;
 
 pub(super) fn identify(reader: &mut Reader) -> Parsed<(&'static str, Needs)> {
-    let (mut at, mut has_pickle) = (directory(reader)?, false);
+    let mut at = directory(reader)?;
+    let mut has_pickle = false;
     while reader.up_to(at, 4)? == b"PK\x01\x02" {
         let name_size = number(reader, at + 28, 2)?;
         let name = reader.bytes(at + 46, name_size)?;

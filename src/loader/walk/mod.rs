@@ -108,11 +108,13 @@ impl Walk<'_> {
 
     fn add_root(&mut self, member: usize, sdk_file: &SdkFile) {
         let selected = &self.program.set[member];
-        let (file_use, location) = (sdk_file.file_use, sdk_file.location.clone());
+        let file_use = sdk_file.file_use;
+        let location = sdk_file.location.clone();
         if matches!(file_use, FileUse::Linked | FileUse::SubLibrary) {
             self.add_sdk_dir(&location);
         }
-        let (name, provenance) = (location.name.clone(), self.sdk_provenance(&location));
+        let name = location.name.clone();
+        let provenance = self.sdk_provenance(&location);
         let node = self.add_node(sdk_file.file.clone(), location, provenance, None, &name);
         self.graph.nodes[node].blame |= Blame::of(member);
         let is_linked = file_use == FileUse::Linked && selected.request.is_users();
@@ -178,7 +180,8 @@ impl Walk<'_> {
 
     fn visit_new_nodes(&mut self) -> Result<(), NeededSdk> {
         while let Some(node) = self.graph.nodes.get(self.visited) {
-            let (index, binary) = (self.visited, node.file.binary.clone());
+            let index = self.visited;
+            let binary = node.file.binary.clone();
             self.visited += 1;
             if node.provenance == Provenance::System {
                 continue;
@@ -251,7 +254,8 @@ impl Walk<'_> {
         });
         if !self.graph.nodes[user].file.binary.floors.is_empty() {
             let supplier = &self.graph.nodes[to];
-            let (file, blame) = (supplier.file.clone(), supplier.blame);
+            let file = supplier.file.clone();
+            let blame = supplier.blame;
             self.check_floors(user, needed, &file, blame);
         }
         Ok(())
@@ -296,7 +300,8 @@ impl Walk<'_> {
     }
 
     fn find_anywhere(&mut self, user: usize, needed: &str) -> Option<usize> {
-        let (machine, name) = (self.machine, base_name(needed));
+        let machine = self.machine;
+        let name = base_name(needed);
         let file = self.first_copy(user, needed)?;
         let location = Location {
             dir: machine.found_dir(&file),
@@ -406,7 +411,8 @@ impl Walk<'_> {
             needed,
             &supplier.binary,
         ) {
-            let (chain, file) = (self.graph.chain(user, Some(needed)), supplier.found.clone());
+            let chain = self.graph.chain(user, Some(needed));
+            let file = supplier.found.clone();
             let is_toolchains = self.machine.root().is_none()
                 && self
                     .machine

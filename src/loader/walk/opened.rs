@@ -22,7 +22,8 @@ impl Walk<'_> {
     pub(super) fn add_opened(&mut self) -> Result<(), NeededSdk> {
         let mut user = 0;
         while let Some(node) = self.graph.nodes.get(user) {
-            let (name, binary) = (node.location.name.clone(), node.file.binary.clone());
+            let name = node.location.name.clone();
+            let binary = node.file.binary.clone();
             if node.provenance.is_sdks() {
                 for owner in self.program.set {
                     for row in owner
@@ -103,7 +104,8 @@ impl Walk<'_> {
                 name: file_name(&file.found),
             },
         };
-        let (name, provenance) = (location.name.clone(), self.sdk_provenance(&location));
+        let name = location.name.clone();
+        let provenance = self.sdk_provenance(&location);
         let to = self.add_node(file, location, provenance, Some(user), &name);
         let kind = if demand == Demand::Always {
             LinkKind::Opens
@@ -122,7 +124,8 @@ impl Walk<'_> {
         row: &Opened,
         stated: Option<&str>,
     ) -> Option<File> {
-        let (set, node) = (self.program.set, &self.graph.nodes[user]);
+        let set = self.program.set;
+        let node = &self.graph.nodes[user];
         let toolkit = set
             .iter()
             .filter_map(|member| member.install.toolkit)
@@ -178,7 +181,8 @@ impl Walk<'_> {
 
     /// A fault if the opener has `stated` the name, and else a doubt.
     fn report_unopened(&mut self, user: usize, row: &Opened, stated: Option<String>) {
-        let (node, is_certain) = (&self.graph.nodes[user], stated.is_some());
+        let node = &self.graph.nodes[user];
+        let is_certain = stated.is_some();
         let name =
             stated.unwrap_or_else(|| self.machine.target.library_name(row.stem, Kind::Shared));
         let searched = [Step::RunPaths, Step::System]

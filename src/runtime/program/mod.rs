@@ -64,7 +64,8 @@ pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<Verdict, Error> {
     let real = disk::real(path).map_err(|error| unreadable(error.into()))?;
     let (binary, notes) = inspect::program(&real, &machine.target).map_err(unreadable)?;
     if binary.architecture != machine.target.architecture {
-        let (built, here) = (binary.architecture, machine.target.architecture);
+        let built = binary.architecture;
+        let here = machine.target.architecture;
         return Err(Error::incompatible(format!(
             "{} is built for {built}, and not for {here}; name its target with --target",
             show(path)
@@ -190,7 +191,8 @@ impl Examiner<'_> {
 
     /// What has become of the install that the program was built against, if it has changed.
     fn change(&self, entry: &Entry, path: &Path) -> Option<String> {
-        let (machine, sdk) = (self.machine, entry.requirement.sdk);
+        let machine = self.machine;
+        let sdk = entry.requirement.sdk;
         let others = Folders::of(machine, sdk)
             .named(parent(path), sdk.main.stem)
             .into_iter()

@@ -80,10 +80,8 @@ fn each_cuda_component_links_with_its_companions_alone() {
             println!("{{number}}");"#,
             types.collect::<String>()
         );
-        let (tree, build) = (
-            Tree::new(),
-            format!(r#"mlfind::link("cuda[static,{extra}]");"#),
-        );
+        let tree = Tree::new();
+        let build = format!(r#"mlfind::link("cuda[static,{extra}]");"#);
         let consumer = Consumer::new(&tree, "component", &build, &main)
             .with(&[&set("CONDA_PREFIX", "conda-archives")]);
         for linker in LINKERS {
@@ -103,7 +101,8 @@ fn each_cuda_component_links_with_its_companions_alone() {
 #[test]
 #[ignore = "needs real SDKs"]
 fn static_nvrtc_compiles_a_kernel_under_both_linkers() {
-    let (tree, main) = (Tree::new(), format!("{LINKED} {COMPILE_A_KERNEL}"));
+    let tree = Tree::new();
+    let main = format!("{LINKED} {COMPILE_A_KERNEL}");
     let consumer = Consumer::new(
         &tree,
         "static_nvrtc",

@@ -61,10 +61,8 @@ fn qemu(program: &Path) -> String {
 #[ignore = "needs real SDKs"]
 fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
     let tree = Tree::new();
-    let (host, target) = (
-        set("ARMNN_ROOT", "armnn"),
-        set("ARMNN_ROOT_aarch64_unknown_linux_gnu", "armnn-arm64"),
-    );
+    let host = set("ARMNN_ROOT", "armnn");
+    let target = set("ARMNN_ROOT_aarch64_unknown_linux_gnu", "armnn-arm64");
     let consumer = example(&tree, "armnn", "armnn_cross").with(&[&host]);
     says(
         run(&mut cargo(&consumer, &["build"], ARM)).failed(),
@@ -109,11 +107,9 @@ fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
 #[test]
 #[ignore = "needs real SDKs"]
 fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
-    let (tree, root, no_sysroot) = (
-        Tree::new(),
-        set("ARMNN_ROOT", "armnn-armhf"),
-        "PKG_CONFIG_SYSROOT_DIR=",
-    );
+    let tree = Tree::new();
+    let root = set("ARMNN_ROOT", "armnn-armhf");
+    let no_sysroot = "PKG_CONFIG_SYSROOT_DIR=";
     let find = |root: &str, target| {
         tree.finder(&[root, no_sysroot])
             .target(target)

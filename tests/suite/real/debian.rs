@@ -11,7 +11,8 @@ fn lib_dir() -> String {
 #[ignore = "needs real SDKs"]
 fn a_network_runs_however_arm_nn_is_pointed_at() {
     let tree = Tree::new();
-    let (lib, include) = (format!("armnn/{}", lib_dir()), "armnn/usr/include");
+    let lib = format!("armnn/{}", lib_dir());
+    let include = "armnn/usr/include";
     let ways = [
         vec![set("ARMNN_ROOT", "armnn")],
         vec![set("ARMNN_LIB", &lib), set("ARMNN_INCLUDE", include)],

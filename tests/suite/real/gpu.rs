@@ -12,7 +12,8 @@ const APPEND_PROVIDER: &str = r#"
         use std::mem::transmute;
         let base: extern "C" fn() -> &'static [extern "C" fn(u32) -> &'static [usize; 11]; 1] = transmute(symbol("OrtGetApiBase"));
         let api = base()[0](17);
-        let (mut environment, mut options) = (0, 0);
+        let mut environment = 0;
+        let mut options = 0;
         let create: extern "C" fn(i32, *const u8, &mut usize) -> usize = transmute(api[3]);
         assert_eq!(create(3, "test\0".as_ptr(), &mut environment), 0);
         let create: extern "C" fn(&mut usize) -> usize = transmute(api[10]);
@@ -60,7 +61,8 @@ fn the_provider_loads_after_load() {
 #[test]
 #[ignore = "needs real SDKs"]
 fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
-    let (tree, venv) = (Tree::new(), Tree(target_dir().join("without-cudnn")));
+    let tree = Tree::new();
+    let venv = Tree(target_dir().join("without-cudnn"));
     let _ = fs::remove_dir_all(&venv.0);
     fs::create_dir_all(&venv.0).unwrap();
     run(command("sh")
@@ -91,7 +93,9 @@ fn cudnn_and_the_math_libraries_give_their_own_versions() {
             fn cufftGetVersion(version: &mut i32) -> i32;
             fn curandGetVersion(version: &mut i32) -> i32;
         }
-        let (mut cublas_minor, mut cufft, mut curand) = (0, 0, 0);
+        let mut cublas_minor = 0;
+        let mut cufft = 0;
+        let mut curand = 0;
         unsafe {
             let statuses = [cublasGetProperty(1, &mut cublas_minor), cufftGetVersion(&mut cufft), curandGetVersion(&mut curand)];
             assert_eq!(statuses, [0; 3]);

@@ -17,7 +17,8 @@ pub(super) const LINKED: &str = r#"extern "C" { fn nvrtcCreateProgram(); fn nvrt
 #[test]
 #[ignore = "needs real SDKs"]
 fn nvrtc_compiles_when_linked_bundled_and_loaded() {
-    let (tree, wheels) = (Tree::new(), set("VIRTUAL_ENV", "nvrtc"));
+    let tree = Tree::new();
+    let wheels = set("VIRTUAL_ENV", "nvrtc");
     let linked = Consumer::new(
         &tree,
         "nvrtc_linked",
@@ -50,10 +51,8 @@ fn the_example_compiles_its_kernel_with_the_toolkits_own_nvcc() {
     let tree = Tree::new();
     tree.script("bin/nvcc", "exit 1")
         .script("new-g++", r#"exec g++ -U__GNUC__ -D__GNUC__=99 "$@""#);
-    let (wheels, path) = (
-        set("VIRTUAL_ENV", "nvcc"),
-        format!("PATH=@/bin:{}", std::env::var("PATH").unwrap()),
-    );
+    let wheels = set("VIRTUAL_ENV", "nvcc");
+    let path = format!("PATH=@/bin:{}", std::env::var("PATH").unwrap());
     let consumer = example(&tree, "cuda", "cuda_kernel").with(&[&wheels, &path, "NVCC=@/bin/nvcc"]);
     for linker in LINKERS {
         says(

@@ -8,7 +8,9 @@ use crate::support::{Consumer, Linker, Tree, command, run, says};
 const LOAD_EACH: &str = r#"unsafe {
     use std::mem::transmute;
     let base: extern "C" fn() -> &'static [extern "C" fn(u32) -> &'static [usize; 11]; 1] = transmute(symbol);
-    let (api, mut environment, mut options) = (base()[0](17), 0, 0);
+    let api = base()[0](17);
+    let mut environment = 0;
+    let mut options = 0;
     transmute::<_, extern "C" fn(i32, *const u8, &mut usize) -> usize>(api[3])(4, "test\0".as_ptr(), &mut environment);
     transmute::<_, extern "C" fn(&mut usize) -> usize>(api[10])(&mut options);
     let create: extern "C" fn(usize, *const u8, usize, &mut usize) -> usize = transmute(api[7]);

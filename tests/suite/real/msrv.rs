@@ -4,8 +4,10 @@ use crate::support::{REPO, Tree, command, run, says, target_dir};
 #[test]
 #[ignore = "needs real SDKs"]
 fn the_oldest_rust_compiles_every_feature_and_links_a_program() {
-    let (tree, dir) = (Tree::new(), target_dir().join("msrv"));
-    let (cargo, rustc) = (sdk("rust-msrv/bin/cargo"), sdk("rust-msrv/bin/rustc"));
+    let tree = Tree::new();
+    let dir = target_dir().join("msrv");
+    let cargo = sdk("rust-msrv/bin/cargo");
+    let rustc = sdk("rust-msrv/bin/rustc");
     says(
         run(command(&rustc).arg("--version")).ok(),
         &[concat!("rustc ", env!("CARGO_PKG_RUST_VERSION"))],

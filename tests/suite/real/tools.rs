@@ -17,7 +17,8 @@ fn path_with_tools() -> String {
 #[test]
 #[ignore = "needs real SDKs"]
 fn zigbuild_links_a_program_and_a_dependent_that_start() {
-    let (tree, dir) = (Tree::new(), target_dir().join("zig"));
+    let tree = Tree::new();
+    let dir = target_dir().join("zig");
     let settings = [
         &set("VIRTUAL_ENV", "onnxruntime"),
         &path_with_tools(),
@@ -29,10 +30,8 @@ fn zigbuild_links_a_program_and_a_dependent_that_start() {
         Consumer::new(&tree, "zig_own", LINK_ONNXRUNTIME, PRINT_ORT_VERSION),
         Consumer::dependent(&tree, "zig_app", "zig_lib::print();", &["zig_lib"]),
     ] {
-        let (consumer, host) = (
-            consumer.with(&settings.map(String::as_str)),
-            crate::support::host(),
-        );
+        let consumer = consumer.with(&settings.map(String::as_str));
+        let host = crate::support::host();
         run(&mut consumer.cargo(&["zigbuild", "--target", &format!("{host}.2.28")])).ok();
         assert_eq!(
             run(command(dir.join(host).join("debug").join(&consumer.name)).env_clear()).ok(),

@@ -37,10 +37,8 @@ fn tch_starts_with_cuda_registered() {
     let main = r#"let m = tch::Tensor::from_slice(&[1_f32, 2., 3., 4.]).reshape([2, 2]);
         println!("{} {}", m.mm(&m).trace().double_value(&[]), tch::utils::has_cuda());
         println!("{:?}", m.f_to_device(tch::Device::Cuda(0)).map(drop));"#;
-    let (root, venv) = (
-        sdk(&format!("torch/{SITE}/torch")),
-        set("VIRTUAL_ENV", "torch"),
-    );
+    let root = sdk(&format!("torch/{SITE}/torch"));
+    let venv = set("VIRTUAL_ENV", "torch");
     let alone = Consumer::new(&tree, "tch_unset", build, "")
         .edit("1.70", "1.85")
         .with(&[&venv]);

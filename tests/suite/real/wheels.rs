@@ -149,10 +149,8 @@ fn the_fix_for_an_empty_venv_works_as_printed() {
     for (index, way) in ways.into_iter().enumerate() {
         let tree = Tree::new();
         run(command("sh").args(["-c", way]).current_dir(&tree.0)).ok();
-        let (name, build) = (
-            format!("empty_venv_{index}"),
-            r#"mlfind::link("onnxruntime==1.23.2");"#,
-        );
+        let name = format!("empty_venv_{index}");
+        let build = r#"mlfind::link("onnxruntime==1.23.2");"#;
         let consumer =
             Consumer::new(&tree, &name, build, PRINT_ORT_VERSION).with(&["VIRTUAL_ENV=@/my venv"]);
         let message = consumer.build().failed();

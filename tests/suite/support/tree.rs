@@ -257,10 +257,8 @@ impl<'a> Lib<'a> {
 
     /// Asks `soname` for a symbol version.
     pub(crate) fn floor(self, soname: &str, version: &str) -> Self {
-        let (path, function) = (
-            format!("elsewhere/{version}/{soname}"),
-            format!("{}_call", version.replace('.', "_")),
-        );
+        let path = format!("elsewhere/{version}/{soname}");
+        let function = format!("{}_call", version.replace('.', "_"));
         self.tree.lib(&path).defines(&[version]).build();
         self.code(&format!(
             "void {function}(void); void use_{function}(void) {{ {function}(); }}\n"
