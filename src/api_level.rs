@@ -1,7 +1,8 @@
 //! A check at compile time that the linked release has the API level that a crate was built for.
 
-/// Fails to compile if the release of an SDK that this crate's build script linked has a lower minor
-/// version than `level`. That number is ONNX Runtime's API level, which `ort`'s `api-N` features raise.
+/// Fails to compile if the release of an SDK that this crate's build script linked has a lower
+/// minor version than `level`. That number is ONNX Runtime's API level, which `ort`'s `api-N`
+/// features raise.
 ///
 /// It needs no feature of mlfind, and passes if nothing was linked, as on docs.rs.
 ///

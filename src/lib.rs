@@ -1,8 +1,9 @@
-//! Finds, checks and links ONNX Runtime, CUDA, cuDNN, TensorRT, NCCL, libtorch, OpenVINO and Arm NN.
+//! Finds, checks and links ML libraries: ONNX Runtime, CUDA, cuDNN, TensorRT, NCCL, libtorch,
+//! OpenVINO and Arm NN.
 //!
 //! If [`link`] returns, every program that is built on the crate links, starts without
-//! `LD_LIBRARY_PATH`, and loads the library that was chosen. If not, the build stops with one message:
-//! what was found, why each find was refused, and what to run.
+//! `LD_LIBRARY_PATH`, and loads the library that was chosen. If not, the build stops with one
+//! message: what was found, why each find was refused, and what to run.
 //!
 //! ```no_run
 //! // In build.rs:

@@ -37,7 +37,8 @@ pub(crate) struct Architecture {
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(crate) triple: String,
-    /// How a variable that is scoped to it ends: with the triple as it is, and as a shell can spell it.
+    /// How a variable that is scoped to it ends: with the triple as it is, and as a shell can
+    /// spell it.
     pub(crate) suffixes: [String; 2],
     pub(crate) architecture: Architecture,
     /// Rust's `target_os` and `target_env`.
@@ -147,7 +148,8 @@ impl Target {
             return Ok(target);
         }
         Err(Error::invalid(format!(
-            "`{}` is not a target that mlfind knows; write a Rust triple, such as aarch64-unknown-linux-gnu",
+            "`{}` is not a target that mlfind knows; write a Rust triple, such as \
+             aarch64-unknown-linux-gnu",
             one_line(text)
         )))
     }

@@ -58,8 +58,9 @@ impl Library {
         build
     }
 
-    /// A [`cc::Build`] that compiles `.cu` files with this toolkit's own `nvcc`, against its headers and
-    /// the runtime that was linked. It fails the build unless `cuda[nvcc]` was asked for.
+    /// A [`cc::Build`] that compiles `.cu` files with this toolkit's own `nvcc`, against its
+    /// headers and the runtime that was linked. It fails the build unless `cuda[nvcc]` was
+    /// asked for.
     ///
     /// ```no_run
     /// mlfind::link("cuda[nvcc]").nvcc().file("src/kernels.cu").compile("kernels");
@@ -82,8 +83,8 @@ impl Library {
         build
     }
 
-    /// A [`bindgen::Builder`] with the include folders, the target, its sysroot and the language set,
-    /// which in a build script has Cargo watch every header that it reads.
+    /// A [`bindgen::Builder`] with the include folders, the target, its sysroot and the language
+    /// set, which in a build script has Cargo watch every header that it reads.
     ///
     /// ```no_run
     /// let bindings = mlfind::link("onnxruntime[headers]")

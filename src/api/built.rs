@@ -38,7 +38,8 @@ macro_rules! built {
         $crate::Built::__from_record(::core::env!(
             "MLFIND_BUILT",
             "mlfind::built!() has no record to read: add mlfind to [build-dependencies], and call \
-             mlfind::link(\"<sdk>\") in this crate's build.rs, or mlfind::inherit() if a dependency does the linking"
+             mlfind::link(\"<sdk>\") in this crate's build.rs, or mlfind::inherit() if a \
+             dependency does the linking"
         ))
     };
 }
@@ -73,8 +74,8 @@ impl Built {
         self
     }
 
-    /// Checks the libraries that this process has really loaded against the build's requirements and
-    /// each SDK's own rule, and the driver against the toolkit. Returns the warnings.
+    /// Checks the libraries that this process has really loaded against the build's requirements
+    /// and each SDK's own rule, and the driver against the toolkit. Returns the warnings.
     ///
     /// It asks each library for its version, starts no process and prints nothing. What a provider
     /// loads later, such as cuDNN, is checked if it is loaded by then.

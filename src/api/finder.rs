@@ -67,8 +67,8 @@ impl Finder {
         self
     }
 
-    /// Takes `dir` as the project, whose environments are searched and whose tools the fixes use. In a
-    /// build script that is the package being built, unless this says otherwise.
+    /// Takes `dir` as the project, whose environments are searched and whose tools the fixes use.
+    /// In a build script that is the package being built, unless this says otherwise.
     #[must_use]
     pub fn project(mut self, dir: impl Into<PathBuf>) -> Self {
         let dir = dir.into();
@@ -76,8 +76,8 @@ impl Finder {
         self
     }
 
-    /// Adds the bound that this [model](crate::Model) needs to each requirement on its SDK, and fails if
-    /// the file is no whole model. A build runs again when the file changes.
+    /// Adds the bound that this [model](crate::Model) needs to each requirement on its SDK, and
+    /// fails if the file is no whole model. A build runs again when the file changes.
     #[must_use]
     pub fn model(mut self, file: impl Into<PathBuf>) -> Self {
         self.models.push(file.into());
@@ -107,9 +107,9 @@ impl Finder {
         self
     }
 
-    /// Adds a check of your own. An install that it returns problems for is refused with them as the
-    /// reason. It sees only the SDKs that this finder is asked for, and only installs that fit
-    /// otherwise; it may see one more than once.
+    /// Adds a check of your own. An install that it returns problems for is refused with them as
+    /// the reason. It sees only the SDKs that this finder is asked for, and only installs that
+    /// fit otherwise; it may see one more than once.
     #[must_use]
     pub fn check(
         mut self,
@@ -135,7 +135,8 @@ impl Finder {
         ))
     }
 
-    /// Chooses for all the requirements together, as `link_all` would, and tells what became of each.
+    /// Chooses for all the requirements together, as `link_all` would, and tells what became of
+    /// each.
     ///
     /// Those on one SDK are merged, and those whose marker is false are left out. The error is for
     /// requirements that are malformed or contradict each other, and for an unknown target.

@@ -9,7 +9,8 @@ use crate::sdk::{self, DriverVersion};
 use crate::solve::warnings::against_driver;
 use crate::version::Version;
 
-/// This machine: its system, C library, compiler and GPU driver. See [`Finder::host`](crate::Finder::host).
+/// This machine: its system, C library, compiler and GPU driver. See
+/// [`Finder::host`](crate::Finder::host).
 ///
 /// ```no_run
 /// let host = mlfind::Finder::new().host()?;

@@ -94,8 +94,8 @@ impl Library {
         self.selected()?.install.version.as_ref()
     }
 
-    /// The main library file, with every link resolved. Empty on docs.rs, and if `MLFIND_DEFER` has let
-    /// the build go on without one.
+    /// The main library file, with every link resolved. Empty on docs.rs, and if `MLFIND_DEFER` has
+    /// let the build go on without one.
     pub fn path(&self) -> &Path {
         self.selected()
             .map_or(Path::new(""), |member| &member.install.main.path)
@@ -107,8 +107,8 @@ impl Library {
             .map_or(Path::new(""), |member| &member.install.root)
     }
 
-    /// The kind of place that it was found in: `variable`, `root`, `process`, `environment`, `beside`,
-    /// `program`, `path`, `pkg-config`, `compiler` or `system`. Empty on docs.rs.
+    /// The kind of place that it was found in: `variable`, `root`, `process`, `environment`,
+    /// `beside`, `program`, `path`, `pkg-config`, `compiler` or `system`. Empty on docs.rs.
     pub fn source(&self) -> &str {
         self.selected()
             .map_or("", |member| member.install.source.name())

@@ -20,19 +20,20 @@ use crate::solve::Solver;
 pub struct Model(ModelFile);
 
 impl Model {
-    /// Fails, with the cause and the cure, on what is no whole model: a Git LFS pointer, a web page, a
-    /// download that was cut off, or a model whose weights are missing.
+    /// Fails, with the cause and the cure, on what is no whole model: a Git LFS pointer, a web
+    /// page, a download that was cut off, or a model whose weights are missing.
     pub fn open(path: impl AsRef<Path>) -> Result<Model, Error> {
         ModelFile::open(path.as_ref()).map(Model)
     }
 
-    /// One of `onnx`, `ort`, `tensorrt`, `torchscript`, `openvino`, `tflite`, `pt2`, `torch-weights`,
-    /// `safetensors` and `gguf`.
+    /// One of `onnx`, `ort`, `tensorrt`, `torchscript`, `openvino`, `tflite`, `pt2`,
+    /// `torch-weights`, `safetensors` and `gguf`.
     pub fn format(&self) -> &str {
         self.0.format
     }
 
-    /// The SDK that runs it, with the oldest release that can. `None` if the format names no one SDK.
+    /// The SDK that runs it, with the oldest release that can. `None` if the format names no one
+    /// SDK.
     pub fn requirement(&self) -> Option<&Requirement> {
         self.0.requirement.as_ref()
     }

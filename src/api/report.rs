@@ -99,7 +99,8 @@ impl Outcome {
         &self.rejected
     }
 
-    /// Other installs that would fit. Only an [`exhaustive`](crate::Finder::exhaustive) search has any.
+    /// Other installs that would fit. Only an [`exhaustive`](crate::Finder::exhaustive) search has
+    /// any.
     pub fn alternatives(&self) -> &[Library] {
         &self.alternatives
     }

@@ -198,7 +198,8 @@ impl Choice {
         let title = self.sdk().title;
         let variable = self.sdk().variable("ROOT");
         format!(
-            "mlfind: two crates chose different installs of {title}. Make their requirements agree, or set {variable}"
+            "mlfind: two crates chose different installs of {title}. Make their requirements \
+             agree, or set {variable}"
         )
     }
 }

@@ -81,7 +81,8 @@ impl Encoder {
     }
 
     pub(super) fn symbol(&mut self, symbol: Symbol) {
-        // A stand-in may have tens of thousands, so on the usual targets each is appended in one step.
+        // A stand-in may have tens of thousands, so on the usual targets each is appended in one
+        // step.
         if self.word_size == 8 && !self.big_endian {
             let head = symbol.name as u64
                 | (symbol.info as u64) << 32

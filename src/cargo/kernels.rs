@@ -13,7 +13,8 @@ pub(crate) fn configure(build: &mut cc::Build, selection: &Selection, index: usi
         return false;
     };
     let env = Env::new(selection.env.clone());
-    // `cc` takes the compiler from a variable, under any of its names for the target, and no other way.
+    // `cc` takes the compiler from a variable, under any of its names for the target, and no other
+    // way.
     let mut variables = env.all();
     variables.retain(|(name, _)| {
         let name = name.to_string_lossy();

@@ -1,5 +1,5 @@
-//! The marker: an archive with no code that every ELF program links whole. Unlike a linker argument,
-//! it travels to dependent crates. It does three things there:
+//! The marker: an archive with no code that every ELF program links whole. Unlike a linker
+//! argument, it travels to dependent crates. It does three things there:
 //!
 //! - It refers to a symbol of each library that must be listed, so that `--as-needed` keeps that
 //!   library though no code calls it.
@@ -177,8 +177,8 @@ fn address_relocation(like: &Binary) -> u64 {
     }
 }
 
-/// The linker keeps one COMDAT group for each name. So claims on one install become one, and claims on
-/// two installs define the same symbol twice, which is an error that quotes the symbol's name.
+/// The linker keeps one COMDAT group for each name. So claims on one install become one, and claims
+/// on two installs define the same symbol twice, which is an error that quotes the symbol's name.
 fn claim_object(like: &Binary, claim: &Claim) -> Vec<u8> {
     const GROUP: usize = 3;
     const CONTENTS: usize = 4;

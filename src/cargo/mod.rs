@@ -1,4 +1,5 @@
-//! The build script's side: from a selection to a plan, and from that to staged files and directives.
+//! The build script's side: from a selection to a plan, and from that to staged files and
+//! directives.
 
 mod dependencies;
 pub(crate) mod directives;

@@ -47,8 +47,8 @@ impl Package {
         }
     }
 
-    /// The audience once `inherit` has been called. That asks for the run path, unless the package is
-    /// there for others: it has a library, and a `links` key or no program.
+    /// The audience once `inherit` has been called. That asks for the run path, unless the package
+    /// is there for others: it has a library, and a `links` key or no program.
     pub(super) fn audience_after_inherit(&self, env: &Env) -> Audience {
         let has_program = self.has_path("src/main.rs")
             || self.has_path("src/bin")
@@ -60,8 +60,8 @@ impl Package {
         }
     }
 
-    /// Whether it makes a library that another build links in. A `cdylib` is linked here and now, like
-    /// a program.
+    /// Whether it makes a library that another build links in. A `cdylib` is linked here and now,
+    /// like a program.
     fn has_library(&self) -> bool {
         let Some(table) = self.table("[lib]") else {
             return self.has_path("src/lib.rs")

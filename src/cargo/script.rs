@@ -1,5 +1,5 @@
-//! What the calls of one build script have done so far. A later call must agree with an earlier one,
-//! and says only what is new.
+//! What the calls of one build script have done so far. A later call must agree with an earlier
+//! one, and says only what is new.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,7 +28,8 @@ pub(crate) struct Script {
     audience: Audience,
     /// What the calls so far have linked.
     selection: Option<Arc<Selection>>,
-    /// The files that a program with the run path links, while dependents' are staged in their place.
+    /// The files that a program with the run path links, while dependents' are staged in their
+    /// place.
     plain_files: Vec<(String, Content)>,
     /// The SDK that was linked first. The metadata keys without a name are its.
     first: Option<&'static Sdk>,
@@ -129,8 +130,8 @@ impl Script {
         Linked::Nothing
     }
 
-    /// Makes a warning of `error`, and leaves it to the linker to fail. All that a linker can be made to
-    /// say is the name of a library that it doesn't find.
+    /// Makes a warning of `error`, and leaves it to the linker to fail. All that a linker can be
+    /// made to say is the name of a library that it doesn't find.
     pub(crate) fn defer(&mut self, requirements: &[Requirement], error: &Error) -> Linked {
         self.directives.set(
             "warning",
@@ -311,7 +312,8 @@ impl Script {
         self.check_agreement(self.selection.as_ref(), env)?;
         let inherited = self.dependencies.clone().unwrap_or_default();
         if self.dependencies.is_none() && self.selection.is_none() {
-            let why = "only a direct dependency with a `links` key, whose build script calls mlfind, passes anything on";
+            let why = "only a direct dependency with a `links` key, whose build script calls \
+                       mlfind, passes anything on";
             self.directives.once(
                 "warning",
                 &format!("mlfind::inherit() found nothing to inherit: {why}"),

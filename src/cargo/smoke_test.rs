@@ -38,8 +38,8 @@ struct SmokeTest<'a> {
     program: PathBuf,
 }
 
-/// Returns what the program printed, or `None` in a cross build, where it is not run. Its source and a
-/// script of the commands are left in `dir`.
+/// Returns what the program printed, or `None` in a cross build, where it is not run. Its source
+/// and a script of the commands are left in `dir`.
 pub(crate) fn run(
     selection: &Selection,
     index: usize,

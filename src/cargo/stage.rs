@@ -115,8 +115,8 @@ pub(super) fn folder_links(
 /// The folders that Cargo puts programs in, for the build whose `OUT_DIR` this is.
 ///
 /// `OUT_DIR` is `<profile>/build/<package>/out`, or has one more folder after the package's. With
-/// `build.build-dir`, finished programs go to a `<profile>` in another tree, and Cargo tells a build
-/// script of that one only by putting the host's on the loader's path.
+/// `build.build-dir`, finished programs go to a `<profile>` in another tree, and Cargo tells a
+/// build script of that one only by putting the host's on the loader's path.
 pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Vec<PathBuf> {
     let Some(build) = out_dir
         .ancestors()

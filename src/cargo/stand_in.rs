@@ -12,9 +12,9 @@ const CONTENTS: usize = 3;
 
 /// A shared library that calls itself `soname`.
 ///
-/// A program that is linked against it asks for no symbol version, and so starts on any release that
-/// has the symbols. Each symbol is there once more under its real version, for other libraries on the
-/// linker's line that were built against the real one.
+/// A program that is linked against it asks for no symbol version, and so starts on any release
+/// that has the symbols. Each symbol is there once more under its real version, for other libraries
+/// on the linker's line that were built against the real one.
 pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
     let mut strings = Strings::new();
     let mut symbols = Encoder::like(real);

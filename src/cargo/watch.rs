@@ -1,9 +1,9 @@
 //! The paths whose change should rerun the build script.
 //!
 //! Cargo reruns a script when a watched path is gone, or is dated after the last run. It follows
-//! links, and watches a folder with all that is below it. So only what exists is watched, nothing that
-//! is dated in the future, and no large folder. Installers may keep a file's old date, so a package's
-//! record is watched too: its name has the version, and vanishes when that changes.
+//! links, and watches a folder with all that is below it. So only what exists is watched, nothing
+//! that is dated in the future, and no large folder. Installers may keep a file's old date, so a
+//! package's record is watched too: its name has the version, and vanishes when that changes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,8 @@ fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     paths.extend(folder_links(install));
     let records = package_records(machine, install);
     let dir = install.main.dir();
-    // With no record, only the folder's own date tells of a release that was copied in beside the old one.
+    // With no record, only the folder's own date tells of a release that was copied in beside the
+    // old one.
     if has_folder_to_itself(machine, install)
         || records.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
     {
@@ -57,7 +58,8 @@ fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     paths
 }
 
-/// The `.dist-info` folders and `conda-meta` files of the packages that an install may have come in.
+/// The `.dist-info` folders and `conda-meta` files of the packages that an install may have come
+/// in.
 fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     let (dir, ending) = match disk::site_packages(&install.root) {
         Some(site) => (site.to_owned(), "dist-info"),

@@ -138,7 +138,8 @@ impl<'a> Repair<'a> {
         }
     }
 
-    /// Asks for the package of a library that is opened by name: its own, or else the opener's again.
+    /// Asks for the package of a library that is opened by name: its own, or else the opener's
+    /// again.
     fn add_opened(&mut self, chain: &Chain, sdk: &'static Sdk, stem: &str) {
         let opener = SdkLibraryName::of(&chain.0[0]).and_then(|name| name.part);
         match sdk.parts().find(|part| part.stem == stem).or(opener) {
@@ -254,8 +255,8 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             )
         }
         Reason::NoImportLibrary { import, .. } => format!(
-            "set {} to an install of {} that has {import}, as its maker's archive does; \
-             or build for a windows-gnu target; or open it with mlfind::load",
+            "set {} to an install of {} that has {import}, as its maker's archive does; or build \
+             for a windows-gnu target; or open it with mlfind::load",
             sdk.variable("ROOT"),
             sdk.title
         ),
@@ -263,11 +264,14 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             "ask for {}[{STATIC}], or set RUSTFLAGS=-Ctarget-feature=-crt-static",
             sdk.name
         ),
-        Reason::NewerThanToolchain { .. } => {
-            "set PKG_CONFIG_SYSROOT_DIR to a sysroot: a copy of the device's files, with its own libraries".to_owned()
+        Reason::NewerThanToolchain { .. } => String::from(
+            "set PKG_CONFIG_SYSROOT_DIR to a sysroot: a copy of the device's files, with its own \
+             libraries",
+        ),
+        Reason::ExecutableStack(file) => {
+            format!("patchelf --clear-execstack {}", quote(&show(file)))
         }
-                Reason::ExecutableStack(file) => format!("patchelf --clear-execstack {}", quote(&show(file))),
-Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
+        Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })
 }

@@ -14,7 +14,8 @@ pub(super) const MAGIC: &[u8] = b"!<arch>\n";
 pub(super) const THIN_MAGIC: &[u8] = b"!<thin>\n";
 /// Enough objects to get past the three that start an import library.
 const FIRST_OBJECTS: usize = 9;
-/// The size of the header of each member. It is text: a name, then numbers, the last of them a size.
+/// The size of the header of each member. It is text: a name, then numbers, the last of them a
+/// size.
 const MEMBER_HEADER: u64 = 60;
 const MEMBER_NAME: Range<usize> = 0..16;
 const MEMBER_SIZE: Range<usize> = 48..58;
@@ -35,7 +36,8 @@ pub(crate) struct Edit {
     pub(crate) bytes: Vec<u8>,
 }
 
-/// Has `visit` read each object of the archive at `path` as if it were a file, until it returns false.
+/// Has `visit` read each object of the archive at `path` as if it were a file, until it returns
+/// false.
 fn each_object(
     path: &Path,
     reader: &mut Reader,

@@ -9,8 +9,8 @@ use super::{Read, Span, elf, pe};
 /// How much of what follows a match is returned, in bytes.
 const MOST_AFTER: usize = 32;
 
-/// The start of what follows each place where `text` stands among a binary's constants, until `wanted`
-/// takes one.
+/// The start of what follows each place where `text` stands among a binary's constants, until
+/// `wanted` takes one.
 pub(crate) fn text_after(path: &Path, text: &str, wanted: &dyn Fn(&str) -> bool) -> Option<String> {
     search(path, text.as_bytes(), wanted).ok()?
 }
@@ -22,7 +22,8 @@ fn search(path: &Path, text: &[u8], wanted: &dyn Fn(&str) -> bool) -> Read<Optio
         _ => elf::section(&mut reader, ".rodata")?,
     };
     let Span { offset, size } = span.unwrap_or_default();
-    // The search skips to each place that has one byte of the text: a capital or a sign, if it has one.
+    // The search skips to each place that has one byte of the text: a capital or a sign, if it has
+    // one.
     let anchor = text
         .iter()
         .position(|byte| !byte.is_ascii_lowercase())

@@ -172,7 +172,8 @@ pub(crate) fn exports(path: &Path, target: &Target) -> Read<Vec<Export>> {
     Ok(names.into_iter().map(Export::named).collect())
 }
 
-/// Whether a shared library exports the C function or variable `name`. `None` if that can't be told.
+/// Whether a shared library exports the C function or variable `name`. `None` if that can't be
+/// told.
 pub(crate) fn has_export(path: &Path, target: &Target, name: &str) -> Option<bool> {
     if target.format() == Format::Elf {
         return SymbolTable::open(path)

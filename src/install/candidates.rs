@@ -70,8 +70,8 @@ pub(super) fn in_batch(
         let paths = scan.main_libraries(place);
         if paths.is_empty() {
             empty_places.extend(scan.why_empty(place).map(|why| scan.refused(place, why)));
-            // A variable's entries make one install; the places of other sources are each on their own.
-            // So do the folders of one Python.
+            // A variable's entries make one install; the places of other sources are each on their
+            // own. So do the folders of one Python.
             let is_pythons = batch.source == Source::Path && site_packages(place) == Some(place);
             if batch.source == Source::Variable && place.is_absolute() || is_pythons {
                 pool.push(place.clone());
@@ -131,7 +131,8 @@ impl Scan<'_> {
         if !place.is_absolute() {
             Vec::new()
         } else if place.is_dir() {
-            // A package may keep only empty folders at its usual prefix, and the files in the system's.
+            // A package may keep only empty folders at its usual prefix, and the files in the
+            // system's.
             let mut paths = self.named_like_main(&self.folders.homes(place), self.kind);
             if paths.is_empty() && self.batch.source.is_explicit() {
                 paths = self.named_like_main(&self.folders.siblings(place), self.kind);

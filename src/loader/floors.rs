@@ -19,8 +19,8 @@ fn numbers(version: &str) -> Option<Vec<u64>> {
     first_numbers(&version[family(version).len()..])
 }
 
-/// Of each family, the highest version that `user` asks of the library `needed` and `supplier` lacks.
-/// The loader lets a library with no versions at all pass.
+/// Of each family, the highest version that `user` asks of the library `needed` and `supplier`
+/// lacks. The loader lets a library with no versions at all pass.
 pub(crate) fn unmet(user: &Binary, needed: &str, supplier: &Binary) -> Vec<Unmet> {
     let defined = &supplier.defines;
     let mut unmet: Vec<Unmet> = Vec::new();

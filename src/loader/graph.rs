@@ -191,7 +191,8 @@ impl Graph {
         suspects
     }
 
-    /// Whether it has fewer faults than `other`, and not by losing a library that `other` has found.
+    /// Whether it has fewer faults than `other`, and not by losing a library that `other` has
+    /// found.
     pub(super) fn is_better_than(&self, other: &Graph) -> bool {
         let is_lost = |fault: &Fault| match &fault.reason {
             Reason::MissingLibrary { chain, .. } => {

@@ -1,5 +1,6 @@
-//! A folder on the run path comes before the system's for the whole program. If it has an older copy
-//! of a system library, such as the C++ runtime, it hides the one that the program was linked against.
+//! A folder on the run path comes before the system's for the whole program. If it has an older
+//! copy of a system library, such as the C++ runtime, it hides the one that the program was linked
+//! against.
 
 use std::path::Path;
 

@@ -51,8 +51,8 @@ pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
     for (blame, dir) in &named_dirs {
         push_new(&mut plan.library_dirs, dir.clone());
         let hidden = hiding::hidden_by(machine, dir);
-        // A folder that would hide a system library stays off the run path, unless nothing else will
-        // do. Its own libraries are then named by their full paths.
+        // A folder that would hide a system library stays off the run path, unless nothing else
+        // will do. Its own libraries are then named by their full paths.
         if hidden.is_empty() {
             push_new(&mut plan.run_path, dir.clone());
         } else if plan.run_path.contains(dir) || planner.must_be_searched(dir) {
@@ -145,7 +145,8 @@ impl<'a> Planner<'a> {
             && hiding::is_superseded(self.machine, &self.graph.nodes[index].file, system)
     }
 
-    /// The folders of the SDKs' own libraries, then those of the others that the loader needs help with.
+    /// The folders of the SDKs' own libraries, then those of the others that the loader needs help
+    /// with.
     fn named_dirs(&self, earlier_run_path: &[PathBuf]) -> Vec<(Blame, PathBuf)> {
         let mut named = Vec::new();
         let mut run_path = earlier_run_path.to_vec();
@@ -281,8 +282,9 @@ impl<'a> Planner<'a> {
 
     /// Whether the loader's own search gives `user` the file that `link` leads to.
     ///
-    /// A library inherits the RPATH of whichever loaded it, and that turns on what the program lists
-    /// and on the order in which plugins are opened. So the answer must hold with and without it.
+    /// A library inherits the RPATH of whichever loaded it, and that turns on what the program
+    /// lists and on the order in which plugins are opened. So the answer must hold with and
+    /// without it.
     fn finds(&self, user: usize, link: &Link, run_path: &[PathBuf]) -> bool {
         let asker = &self.graph.nodes[user].asker;
         let wanted = &self.graph.nodes[link.to];

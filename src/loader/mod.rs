@@ -1,9 +1,10 @@
 //! What the target's loader will do with a set of selected installs, when the program starts and
 //! later when an SDK opens its plugins.
 //!
-//! There are two steps. [`walk`] chooses a file for every name that a library asks for: the one that
-//! the loader would take, unless that one won't do. [`listing`] then works out what the program must
-//! say, in its run path and its own list of dependencies, for the loader to take exactly those.
+//! There are two steps. [`walk`] chooses a file for every name that a library asks for: the one
+//! that the loader would take, unless that one won't do. [`listing`] then works out what the
+//! program must say, in its run path and its own list of dependencies, for the loader to take
+//! exactly those.
 
 mod floors;
 mod graph;

@@ -1,8 +1,8 @@
 //! The rules by which each system's loader turns a name into a file.
 //!
-//! glibc searches the RPATH of the library that asks, then those of the libraries that loaded it, and
-//! that of the program; then `LD_LIBRARY_PATH`; then the asking library's RUNPATH; then its cache and
-//! its default folders. A library that has a RUNPATH is served by no RPATH at all.
+//! glibc searches the RPATH of the library that asks, then those of the libraries that loaded it,
+//! and that of the program; then `LD_LIBRARY_PATH`; then the asking library's RUNPATH; then its
+//! cache and its default folders. A library that has a RUNPATH is served by no RPATH at all.
 
 use std::path::{Path, PathBuf};
 
@@ -96,9 +96,9 @@ impl Asker {
     }
 }
 
-/// The folders that an entry of a run path stands for. The kernel resolves `..` after any link before
-/// it. An absolute path may mean the sysroot or this machine; a relative one means the current folder,
-/// which can't be known.
+/// The folders that an entry of a run path stands for. The kernel resolves `..` after any link
+/// before it. An absolute path may mean the sysroot or this machine; a relative one means the
+/// current folder, which can't be known.
 fn expand(machine: &Machine, entry: &str, origin: &Path) -> Vec<PathBuf> {
     let mut entry = entry.to_owned();
     if entry.contains("LIB") || entry.contains("PLATFORM") {

@@ -1,5 +1,5 @@
-//! What the loader will do with a program that is built already. Here nothing is chosen: each name gets
-//! the first file that the loader comes upon.
+//! What the loader will do with a program that is built already. Here nothing is chosen: each name
+//! gets the first file that the loader comes upon.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,5 @@
-//! Whether every symbol that a library needs is in what will be loaded. A dependency may be there, and
-//! have every version that is asked of it, and still be too old.
+//! Whether every symbol that a library needs is in what will be loaded. A dependency may be there,
+//! and have every version that is asked of it, and still be too old.
 
 use std::path::PathBuf;
 
@@ -15,7 +15,8 @@ use crate::text::push_new;
 
 const LIBC: &str = "libc.so.6";
 const LIBSTDCXX: &str = "libstdc++.so.6";
-/// What a Rust program has loaded, where the C library is glibc. One that has C++ in it also has the first.
+/// What a Rust program has loaded, where the C library is glibc. One that has C++ in it also has
+/// the first.
 const RUNTIMES: [&str; 7] = [
     LIBSTDCXX,
     LIBC,
@@ -182,8 +183,9 @@ fn suspects<'a>(
     needed
 }
 
-/// A fault for each archive that was built for a newer C or C++ runtime than the target has. Any other
-/// symbol may come from the rest of the program, or belong to an object that no program takes.
+/// A fault for each archive that was built for a newer C or C++ runtime than the target has. Any
+/// other symbol may come from the rest of the program, or belong to an object that no program
+/// takes.
 pub(super) fn archive_faults(program: Program) -> Vec<(Blame, Reason)> {
     let machine = program.machine;
     let mut archives = Vec::new();

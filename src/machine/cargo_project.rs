@@ -25,8 +25,8 @@ pub(super) fn is_downloaded(package: &Path) -> bool {
         .any(|dir| dir.join(".cargo-ok").exists())
 }
 
-/// The folder of the package that Cargo was told to build. Each clue may mislead, so one counts only
-/// if the lock file there lists the package whose script this is.
+/// The folder of the package that Cargo was told to build. Each clue may mislead, so one counts
+/// only if the lock file there lists the package whose script this is.
 pub(super) fn being_built(env: &Env) -> Option<PathBuf> {
     let listed = format!(
         "name = \"{}\"",

@@ -247,7 +247,8 @@ impl Machine {
             .filter(|file| file.binary.architecture == self.target.architecture)
     }
 
-    /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path in the sysroot.
+    /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path
+    /// in the sysroot.
     fn follow(&self, found: &Path) -> Result<PathBuf, Fault> {
         let mut path = found.to_owned();
         for hop in 0..MOST_LINKS {

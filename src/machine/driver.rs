@@ -11,8 +11,8 @@ use crate::target::Format;
 use crate::version::Version;
 
 impl Machine {
-    /// The driver's library that the loader will take, or else one where drivers are installed. Never
-    /// a stub.
+    /// The driver's library that the loader will take, or else one where drivers are installed.
+    /// Never a stub.
     pub(crate) fn driver_library(&self, driver: &Driver) -> Option<File> {
         let root = self.root()?;
         if self.target.format() == Format::Pe {
@@ -59,7 +59,8 @@ impl Machine {
         }
     }
 
-    /// As [`driver`](Machine::driver), but runs the driver's tool if the files leave the ceiling open.
+    /// As [`driver`](Machine::driver), but runs the driver's tool if the files leave the ceiling
+    /// open.
     pub(crate) fn driver_by_any_means(&self, driver: &Driver) -> Option<DriverVersion> {
         let from_files = self.driver(driver);
         if !self.is_native

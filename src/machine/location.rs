@@ -27,8 +27,9 @@ impl Machine {
             .unwrap_or_else(|| file.dir().to_owned())
     }
 
-    /// The ways to load `file`, the best first: from where it was found before where its links lead,
-    /// and by its SONAME before its real name. In a wheel, no file is called by the SONAME.
+    /// The ways to load `file`, the best first: from where it was found before where its links
+    /// lead, and by its SONAME before its real name. In a wheel, no file is called by the
+    /// SONAME.
     pub(crate) fn locations(&self, file: &File) -> Vec<Location> {
         let mut locations = Vec::new();
         for dir in [self.found_dir(file), file.dir().to_owned()] {

@@ -33,7 +33,8 @@ pub(crate) enum EnvironmentKind {
     Poetry,
 }
 
-/// A tool that keeps a project's environment in step with a manifest, and removes what that doesn't list.
+/// A tool that keeps a project's environment in step with a manifest, and removes what that doesn't
+/// list.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ProjectTool {
     Uv,
@@ -106,8 +107,8 @@ impl Machine {
             .or_else(|| self.env.peek("CARGO_MANIFEST_DIR").map(PathBuf::from))
     }
 
-    /// The folders of the user's project, the innermost first. In a dependency's build script, they are
-    /// those of whoever depends on it.
+    /// The folders of the user's project, the innermost first. In a dependency's build script, they
+    /// are those of whoever depends on it.
     pub(crate) fn project_dirs(&self) -> &[PathBuf] {
         self.project_dirs.get_or_init(|| {
             let mut starts = Vec::from_iter(self.package_dir());
@@ -132,7 +133,8 @@ impl Machine {
         {
             return Some(managed);
         }
-        // Until its first sync, a project of uv's has only a manifest that any tool could have written.
+        // Until its first sync, a project of uv's has only a manifest that any tool could have
+        // written.
         let is_python = |dir: &&PathBuf| {
             read_text(&dir.join("pyproject.toml")).is_some_and(|text| text.contains("[project]"))
         };

@@ -45,8 +45,9 @@ impl Machine {
             .clone()
     }
 
-    /// The symbols that the ELF library `user` needs and none of `suppliers` has, of those whose version
-    /// passes `wanted`. What can't be read is taken to need nothing, and to have everything.
+    /// The symbols that the ELF library `user` needs and none of `suppliers` has, of those whose
+    /// version passes `wanted`. What can't be read is taken to need nothing, and to have
+    /// everything.
     pub(crate) fn unresolved(
         &self,
         user: &File,
@@ -64,7 +65,8 @@ impl Machine {
         imports
     }
 
-    /// Takes from `imports` those that `supplier` has. `floors` are the versions that they refer to.
+    /// Takes from `imports` those that `supplier` has. `floors` are the versions that they refer
+    /// to.
     pub(crate) fn strike_off(&self, imports: &mut Vec<Import>, floors: &[Floor], supplier: &File) {
         if imports.is_empty() {
             return;
@@ -127,8 +129,9 @@ impl Machine {
             .or_insert_with(|| archive::symbols(&file.path).ok().map(Rc::new))
             .clone()
     }
-    /// Whether a program that was linked against `other` might miss something in `file`, another copy
-    /// of the same ELF library. Symbol versions tell where both have them; else the symbols do.
+    /// Whether a program that was linked against `other` might miss something in `file`, another
+    /// copy of the same ELF library. Symbol versions tell where both have them; else the
+    /// symbols do.
     pub(crate) fn lacks_something_of(&self, file: &File, other: &File) -> bool {
         let own = &file.binary.defines;
         let others = &other.binary.defines;

@@ -83,15 +83,16 @@ pub(crate) enum Reason {
         chain: Chain,
         unfit: Option<Box<Reason>>,
     },
-    /// It needs a symbol version that `file` lacks. `newest` is the highest of that family in `file`.
+    /// It needs a symbol version that `file` lacks. `newest` is the highest of that family in
+    /// `file`.
     Floor {
         chain: Chain,
         wanted: String,
         file: PathBuf,
         newest: Option<String>,
     },
-    /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects` may be
-    /// the library that is too old.
+    /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects`
+    /// may be the library that is too old.
     MissingSymbols {
         chain: Chain,
         symbols: Vec<String>,
@@ -118,7 +119,8 @@ pub(crate) enum Reason {
     },
     /// A library asks for a stack that can hold code, and would have to be loaded after the start.
     ExecutableStack(PathBuf),
-    /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries lack.
+    /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries
+    /// lack.
     NewerThanToolchain {
         chain: Chain,
         wanted: String,

@@ -147,25 +147,27 @@ impl fmt::Display for Reason {
             ),
             NotBuiltWith { extra, file } => write!(
                 f,
-                "{} was built without [{extra}], though that provider lies beside it: \
-                 a CPU package has overwritten the GPU one",
+                "{} was built without [{extra}], though that provider lies beside it: a CPU \
+                 package has overwritten the GPU one",
                 file_name(file)
             ),
             ExecutableStack(file) => {
                 write!(
                     f,
-                    "{} asks for an executable stack, and from 2.41 on glibc won't open such a library",
+                    "{} asks for an executable stack, and from 2.41 on glibc won't open such a \
+                     library",
                     show(file)
                 )
             }
             NewerThanToolchain { chain, wanted } => write!(
                 f,
-                "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot was given"
+                "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot \
+                 was given"
             ),
             HidesSystemLibraries { dir, hidden } => write!(
                 f,
-                "{} must be on the run path, and has older copies of the system's {}; \
-                 if the program links one of those, upgrade that copy or remove it",
+                "{} must be on the run path, and has older copies of the system's {}; if the \
+                 program links one of those, upgrade that copy or remove it",
                 show(dir),
                 hidden.join(", ")
             ),
@@ -191,8 +193,8 @@ impl fmt::Display for Reason {
             StaticProgram(_) => f.write_str("a program with a static C library can't load it"),
             BadRunDir(dir) => write!(
                 f,
-                "{} can't be on a run path: it has a colon, a `$` name, a control character, \
-                 a space at its end or bytes that are not UTF-8",
+                "{} can't be on a run path: it has a colon, a `$` name, a control character, a \
+                 space at its end or bytes that are not UTF-8",
                 show(dir)
             ),
             TooManySets => f.write_str("there are too many installs to try every set of them"),

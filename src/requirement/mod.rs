@@ -223,8 +223,8 @@ fn why_no_release(sdk: &Sdk, bound: &str) -> String {
     let ([year, month], major) =
         newest.map_or(([0; 2], 0), |release| (release.date, release.first[0]));
     format!(
-        "`{bound}` names no {} release that mlfind knows (the newest is {year}.{month:02}); \
-         bound the version in its header instead, as in `{}>={major}`",
+        "`{bound}` names no {} release that mlfind knows (the newest is {year}.{month:02}); bound \
+         the version in its header instead, as in `{}>={major}`",
         sdk.title, sdk.name,
     )
 }

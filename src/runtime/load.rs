@@ -46,7 +46,8 @@ pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
         match (library.file_use, library.provenance) {
             // A plugin is left to its SDK, which must prepare for it.
             (Some(FileUse::RequiredPlugin | FileUse::OptionalPlugin), _) => {}
-            // Some of these are huge, so one is opened only if whatever asks for it would not find it.
+            // Some of these are huge, so one is opened only if whatever asks for it would not find
+            // it.
             _ if library.moment == Moment::Perhaps => {
                 if library.listing_without_run_path == Listing::Always {
                     drop(open(&library.location.path()));
@@ -85,7 +86,8 @@ pub(crate) fn symbol(selected: &Selected, name: &str) -> Option<NonNull<c_void>>
         .find_map(|file| images::symbol(&file.location.path(), &name))
 }
 
-/// Loads a library for good: these libraries start threads and register exit handlers, and don't survive unloading.
+/// Loads a library for good: these libraries start threads and register exit handlers, and don't
+/// survive unloading.
 fn open(path: &Path) -> Result<(), Error> {
     // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
     // turns a missing one into an error here, not a crash later.

@@ -186,7 +186,8 @@ impl Verifier<'_> {
                 "two copies of {} are loaded, and a call may reach either: {first} and {second}",
                 sdk.title
             );
-            // A plugin may have a toolkit of its own; only what the program links must be the only one.
+            // A plugin may have a toolkit of its own; only what the program links must be the only
+            // one.
             let severity = if entry.origin == Origin::User {
                 Severity::Error
             } else {

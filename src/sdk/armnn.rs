@@ -192,7 +192,8 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
     if query.wants("tflite-parser") {
         packages.push(Package::any("libarmnntfliteparser-dev"));
     }
-    // No package depends on a backend, and no network runs without one. Its name ends in the ABI number.
+    // No package depends on a backend, and no network runs without one. Its name ends in the ABI
+    // number.
     let abi = query
         .present
         .map_or("*".to_owned(), |version| version.part(0).to_string());

@@ -14,7 +14,8 @@ const CUBLAS_LT: Archive = Archive::since(11, &["cublasLt_static"]);
 const JIT_LINK: Archive = Archive::since(12, &["nvJitLink_static"]);
 const PTX_COMPILER: Archive = Archive::since(12, &["nvptxcompiler_static"]);
 
-/// The header for half floats, which the headers of the linear algebra libraries include, needs CCCL.
+/// The header for half floats, which the headers of the linear algebra libraries include, needs
+/// CCCL.
 pub(super) const NV_TARGET: (&str, &str) = ("cuda_fp16.h", "nv/target");
 
 /// A component whose header leads to these.
@@ -255,8 +256,8 @@ pub(super) static SDK: Sdk = Sdk {
     ..Sdk::PLAIN
 };
 
-/// Where NVIDIA's SDKs keep DLLs and import libraries. A folder named by a number holds the build for
-/// that toolkit.
+/// Where NVIDIA's SDKs keep DLLs and import libraries. A folder named by a number holds the build
+/// for that toolkit.
 pub(super) const WINDOWS_DIRS: &[&str] = &[
     "bin/[ax][r68]*",
     "bin/[0-9]*",

@@ -45,7 +45,8 @@ pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
     }
 }
 
-/// The major to install, and the bounds on the releases of it whose packages have all that is wanted.
+/// The major to install, and the bounds on the releases of it whose packages have all that is
+/// wanted.
 fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
     // Before 13, the compiler's wheel has only the assembler.
     let first_major = if query.manager == Manager::Pip && query.wants("nvcc") {

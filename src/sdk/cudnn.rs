@@ -14,7 +14,8 @@ pub(super) static SDK: Sdk = Sdk {
         stem: "cudnn",
         entry_point: Some("cudnnGetVersion"),
         header: Some("cudnn.h"),
-        // From 8.3 on, each sub-library has an archive, and registers its kernels from constructors.
+        // From 8.3 on, each sub-library has an archive, and registers its kernels from
+        // constructors.
         archives: &[
             Archive::required(&[
                 "cudnn_static",

@@ -6,8 +6,8 @@ use crate::version::{Version, VersionReq};
 pub(super) static SDK: Sdk = Sdk {
     name: "libtorch",
     title: "libtorch",
-    // The library called `torch` has no code: it only lists this one and, in a GPU build, the one for
-    // CUDA. Leaving it out lets a GPU build serve on the CPU without gigabytes of CUDA.
+    // The library called `torch` has no code: it only lists this one and, in a GPU build, the one
+    // for CUDA. Leaving it out lets a GPU build serve on the CPU without gigabytes of CUDA.
     main: Part {
         stem: "torch_cpu",
         header: Some("ATen/ATen.h"),

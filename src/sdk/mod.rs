@@ -1,4 +1,5 @@
-//! All that is known about each SDK, as tables. No other folder knows a vendor, by name or by habit.
+//! All that is known about each SDK, as tables. No other folder knows a vendor, by name or by
+//! habit.
 
 mod armnn;
 mod cuda;

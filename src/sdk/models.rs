@@ -25,8 +25,8 @@ const fn level(ir: u64, opset: u64, ml_opset: u64) -> OnnxLevel {
     }
 }
 
-/// Each release of ONNX Runtime that loads more than the one before. The limits are compiled into its
-/// code, so no file tells them; they were found by loading models in each release's wheel.
+/// Each release of ONNX Runtime that loads more than the one before. The limits are compiled into
+/// its code, so no file tells them; they were found by loading models in each release's wheel.
 pub(crate) const ONNX_LEVELS: &[([u64; 2], OnnxLevel)] = &[
     ([1, 15], level(9, 19, 3)),
     ([1, 17], level(9, 20, 4)),

@@ -97,7 +97,8 @@ pub(super) static SDK: Sdk = Sdk {
             ),
             (
                 "onnxruntime_pybind11_state*",
-                "it is a wheel with only the Python module; wheels have the library from 1.19 on, and for macOS from 1.20",
+                "it is a wheel with only the Python module; wheels have the library from 1.19 on, \
+                 and for macOS from 1.20",
             ),
         ],
         ..Layout::PLAIN
@@ -233,8 +234,9 @@ fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
         Err(_) if is_free && query.platform().1 == "x86_64" => query.bounds.clone(),
         Err(_) => return None,
     };
-    // The wheel's own extras bring CUDA and cuDNN, but 1.21 is the first that has them, and those of
-    // 1.27.0 name packages that don't exist. Without them, the next message names what is missing.
+    // The wheel's own extras bring CUDA and cuDNN, but 1.21 is the first that has them, and those
+    // of 1.27.0 name packages that don't exist. Without them, the next message names what is
+    // missing.
     let has_extras = [
         VersionReq::between(&[1, 21], &[1, 27]),
         VersionReq::at_least(&[1, 27, 1]),

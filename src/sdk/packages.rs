@@ -21,7 +21,8 @@ pub(crate) struct PackageQuery<'a> {
     pub(crate) target: &'a Target,
     /// Whether a program is to be linked against the packages, and not only to load them.
     pub(crate) is_for_linking: bool,
-    /// The version of the install that only lacks `extras`; `None` if the SDK itself is wanted too.
+    /// The version of the install that only lacks `extras`; `None` if the SDK itself is wanted
+    /// too.
     pub(crate) present: Option<&'a Version>,
     pub(crate) extras: &'a [&'static str],
     /// The headers that an install has been found to lack.

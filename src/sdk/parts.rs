@@ -34,8 +34,8 @@ pub(crate) enum Role {
     /// The main library opens it, from its own folder. Only a main library that was built for it
     /// exports `built_with`.
     Provider { built_with: Option<&'static str> },
-    /// One of the SDK's `Plugin::Backends`, whose file has the stem in its name; or a part of the main
-    /// library, which then exports `built_in`.
+    /// One of the SDK's `Plugin::Backends`, whose file has the stem in its name; or a part of the
+    /// main library, which then exports `built_in`.
     Backend { built_in: &'static str },
     /// A program in the install's `bin` folder.
     Compiler(&'static KernelCompiler),
@@ -66,7 +66,8 @@ pub(crate) struct KernelCompiler {
 pub(crate) struct Archive {
     /// The names that it has had, newest first.
     pub(crate) stems: &'static [&'static str],
-    /// From this major version on it must be there. Before that, or with none, it is linked if it is.
+    /// From this major version on it must be there. Before that, or with none, it is linked if it
+    /// is.
     pub(crate) required_since: Option<u64>,
     /// Which of its objects a program takes.
     pub(crate) objects: Objects,

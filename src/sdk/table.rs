@@ -104,7 +104,8 @@ pub(crate) struct Layout {
     pub(crate) traces: &'static [(&'static str, &'static str)],
     /// Reads what stands between the stem and the ending of a DLL's name.
     pub(crate) dll_numbers: fn(&str) -> Option<Vec<u64>>,
-    /// The major version of its toolkit that a folder is for, where one install has several builds.
+    /// The major version of its toolkit that a folder is for, where one install has several
+    /// builds.
     pub(crate) toolkit_of_dir: fn(&Path) -> Option<u64>,
 }
 
@@ -156,8 +157,8 @@ pub(crate) struct Versions {
     pub(crate) wheel: &'static str,
     /// In a wheel's or an archive's name, what comes before the toolkit's major number.
     pub(crate) toolkit_marks: &'static [&'static str],
-    /// Among the constants of these libraries, the cheapest to read first, the toolkit's major number
-    /// comes after one of `toolkit_texts`.
+    /// Among the constants of these libraries, the cheapest to read first, the toolkit's major
+    /// number comes after one of `toolkit_texts`.
     pub(crate) toolkit_libraries: &'static [&'static str],
     /// See `toolkit_libraries`.
     pub(crate) toolkit_texts: &'static [&'static str],
@@ -185,8 +186,8 @@ pub(crate) enum Platform {
 
 /// A program that calls an SDK and prints its answer.
 pub(crate) struct SmokeTest {
-    /// C, or C++ if the SDK's API is. It is compiled with `WITH_<EXTRA>` defined for each extra, and
-    /// its arguments are the SDK's plugin folders.
+    /// C, or C++ if the SDK's API is. It is compiled with `WITH_<EXTRA>` defined for each extra,
+    /// and its arguments are the SDK's plugin folders.
     pub(crate) source: &'static str,
     /// Whether it includes the SDK's headers. If not, it declares what it calls.
     pub(crate) needs_headers: bool,

@@ -28,7 +28,8 @@ pub(super) static SDK: Sdk = Sdk {
         },
     ],
     opens: &[
-        // Only building an engine takes it; running one doesn't. From 10.14 on, each kind of GPU has its own.
+        // Only building an engine takes it; running one doesn't. From 10.14 on, each kind of GPU
+        // has its own.
         Opened {
             demand: |version, _| Demand::sometimes_if(*version < Version::of(&[10, 14])),
             ..Opened::sometimes("nvinfer", &SDK, "nvinfer_builder_resource")
@@ -64,7 +65,8 @@ pub(super) static SDK: Sdk = Sdk {
         traces: &[
             (
                 "*nvinfer_lean[._]*",
-                "it is the lean runtime, which can't build an engine, and runs only those built for it",
+                "it is the lean runtime, which can't build an engine, and runs only those built \
+                 for it",
             ),
             (
                 "*nvinfer_dispatch[._]*",

@@ -1,5 +1,5 @@
-//! Which packages the tables offer on other platforms. A fix is only ever for the machine that runs the
-//! search, so no test of the public API can reach these.
+//! Which packages the tables offer on other platforms. A fix is only ever for the machine that runs
+//! the search, so no test of the public API can reach these.
 
 use super::{Manager, PackageQuery, Platform, named};
 use crate::target::Target;

@@ -58,7 +58,8 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
         }
         if toolkit.release().len() > 1 && version.part(1) != toolkit.part(1) {
             let text = format!(
-                "{} is {version}, but the runtime and its headers are {toolkit}; install both at one release",
+                "{} is {version}, but the runtime and its headers are {toolkit}; install both at \
+                 one release",
                 show(&path)
             );
             selected

@@ -122,7 +122,8 @@ impl Picker<'_> {
         self.add_at(stem, file_use, file, location);
     }
 
-    /// Records that `part` lacks its library `stem`. `unfit` are files that belong to another release.
+    /// Records that `part` lacks its library `stem`. `unfit` are files that belong to another
+    /// release.
     pub(super) fn missing(&mut self, part: &Part, stem: &str, kind: Kind, unfit: Vec<String>) {
         let extra = if kind == Kind::Archive && part.extra.is_empty() {
             STATIC
@@ -144,7 +145,8 @@ impl Picker<'_> {
             .entry_point
             .filter(|function| self.main_exports(function) == Some(false))
         {
-            // One that calls itself by the SDK's name may be a stand-in that its program knows how to use.
+            // One that calls itself by the SDK's name may be a stand-in that its program knows how
+            // to use.
             let is_named_so = main.binary.name.is_some()
                 && sdk.parse_name(&main.own_name(), sdk.main.stem).is_some();
             let list = if is_named_so {

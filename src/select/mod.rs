@@ -76,7 +76,8 @@ pub(crate) enum FileUse {
     Driver,
     /// A static library that the program links.
     Archive(Objects),
-    /// Opened by path, and the program can't do without it: a provider or backend that was asked for.
+    /// Opened by path, and the program can't do without it: a provider or backend that was asked
+    /// for.
     RequiredPlugin,
     /// Opened by name.
     SubLibrary,

@@ -1,4 +1,5 @@
-//! The rules that a set of installs must pass. Choosing, explaining, waiving and the probe all ask here.
+//! The rules that a set of installs must pass. Choosing, explaining, waiving and the probe all ask
+//! here.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -55,8 +56,8 @@ impl<'a> Faults<'a> {
         }
     }
 
-    /// Adds the faults of one member that show without playing the loader: its own, and those that it
-    /// has with an earlier member.
+    /// Adds the faults of one member that show without playing the loader: its own, and those that
+    /// it has with an earlier member.
     fn add_plain_faults(&mut self, target: &Target, member: usize) {
         let selected = &self.set[member];
         let mut reasons = selected.faults.clone();
@@ -241,7 +242,8 @@ pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
 }
 
 impl Selection {
-    /// What would keep a selection that was not made for linking from being linked in the usual way.
+    /// What would keep a selection that was not made for linking from being linked in the usual
+    /// way.
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
         let options = LinkOptions {
             run_path: RunPath::Absolute,

@@ -42,7 +42,8 @@ impl Solver<'_> {
         (selection, unmet)
     }
 
-    /// Finds which requests are the ones that fail. Each of those is tried with `leniencies` in turn.
+    /// Finds which requests are the ones that fail. Each of those is tried with `leniencies` in
+    /// turn.
     fn choose_one_by_one(
         &self,
         requests: Vec<Request>,

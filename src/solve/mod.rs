@@ -1,7 +1,7 @@
 //! Chooses installs that work together.
 //!
-//! [`accept`] has the only copy of the rules. [`search`] looks for a set that passes them, [`choose`]
-//! decides what to search for, and [`review`] asks the same of each candidate in turn.
+//! [`accept`] has the only copy of the rules. [`search`] looks for a set that passes them,
+//! [`choose`] decides what to search for, and [`review`] asks the same of each candidate in turn.
 
 mod accept;
 mod choose;

@@ -37,7 +37,8 @@ struct Growing<'a> {
 }
 
 impl Growing<'_> {
-    /// Takes the selection for `requests`, if there is one and it has no new fault, even a waived one.
+    /// Takes the selection for `requests`, if there is one and it has no new fault, even a waived
+    /// one.
     fn try_requests(&mut self, requests: &[Request], reach: Reach) {
         match self.solver.search(requests, reach) {
             Some(more) if more.waived.len() <= self.selection.waived.len() => self.selection = more,
@@ -51,7 +52,8 @@ impl Growing<'_> {
         self.try_requests(&requests, reach);
     }
 
-    /// Tries to add the SDKs whose libraries a member opens by name. One that has none of those is not kept.
+    /// Tries to add the SDKs whose libraries a member opens by name. One that has none of those is
+    /// not kept.
     fn try_opened_sdks(&mut self, member: usize) {
         let owner = self.selection.members[member].sdk();
         let mut tried = Vec::new();

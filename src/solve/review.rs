@@ -46,7 +46,8 @@ impl Solver<'_> {
         let chosen = selection
             .users_members()
             .find(|member| member.sdk() == request.sdk());
-        // Dependencies are chosen afresh for each candidate, unless an earlier call has settled them.
+        // Dependencies are chosen afresh for each candidate, unless an earlier call has settled
+        // them.
         let stays = |member: &&Arc<Selected>| {
             let is_settled = member.request.install.is_some() && chosen.is_none();
             member.sdk() != request.sdk() && (member.request.is_users() || is_settled)
@@ -121,8 +122,8 @@ impl Solver<'_> {
         Err(refusal(reasons, set))
     }
 
-    /// Completes `set` with the dependencies that come nearest to what it needs, and returns all that
-    /// is wrong with it then.
+    /// Completes `set` with the dependencies that come nearest to what it needs, and returns all
+    /// that is wrong with it then.
     fn faults_of_nearest_set(&self, set: &mut Vec<Arc<Selected>>) -> Vec<Reason> {
         let mut absent = Vec::new();
         let faults = loop {
@@ -147,7 +148,8 @@ impl Solver<'_> {
         reasons
     }
 
-    /// The install of `sdk` that lacks the least of what `set` needs, among those of the right release.
+    /// The install of `sdk` that lacks the least of what `set` needs, among those of the right
+    /// release.
     fn nearest(&self, sdk: &'static Sdk, set: &[Arc<Selected>]) -> Option<Arc<Selected>> {
         let request = Request::dependency(sdk);
         let needs: Vec<&SdkLibraryName> = set

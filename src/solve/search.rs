@@ -1,7 +1,8 @@
 //! The first set, in search order, that meets every request.
 //!
 //! A depth-first search. Each dead end names the members that are to blame for it, so the search
-//! goes straight back to the last of them, and a member that is to blame alone is never tried again.
+//! goes straight back to the last of them, and a member that is to blame alone is never tried
+//! again.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -95,7 +96,8 @@ impl Search<'_> {
                 Err(culprits) if culprits.has(before.len()) => {
                     blame |= culprits.without(before.len())
                 }
-                // It worked, or it failed for a reason that no other install of this SDK would cure.
+                // It worked, or it failed for a reason that no other install of this SDK would
+                // cure.
                 ended => outcome = Some(ended),
             }
             if outcome.is_some() {

@@ -15,7 +15,8 @@ use crate::text::push_new;
 /// Installs that work together.
 #[derive(Clone)]
 pub(crate) struct Selection {
-    /// One for each request, in their order, and then the dependencies that those turned out to have.
+    /// One for each request, in their order, and then the dependencies that those turned out to
+    /// have.
     pub(crate) members: Vec<Arc<Selected>>,
     pub(crate) load_plan: LoadPlan,
     /// The faults that were let through under `MLFIND_SKIP_CHECKS`.

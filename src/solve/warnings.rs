@@ -40,7 +40,8 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
     Arc::make_mut(selection).warnings.extend(warnings);
 }
 
-/// What is wrong with running this version of a toolkit on its driver. It is an error if it can't run.
+/// What is wrong with running this version of a toolkit on its driver. It is an error if it can't
+/// run.
 pub(crate) fn against_driver(
     toolkit: &Sdk,
     version: &Version,
@@ -74,7 +75,8 @@ fn old_driver(machine: &Machine, selected: &Selected) -> Option<Reason> {
     Some(Reason::Other(problem))
 }
 
-/// A toolkit's own copy of the driver's library serves only a kernel module that is older than itself.
+/// A toolkit's own copy of the driver's library serves only a kernel module that is older than
+/// itself.
 fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason> {
     let driver = selected.sdk().driver?;
     let module = machine.kernel_module(driver)?;
@@ -82,7 +84,8 @@ fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason
     let own =
         (driver.from_text)(&library.file_name()).filter(|own| own.part(0) < module.part(0))?;
     let text = format!(
-        "the loader takes {} ({own}), which can't work with the newer {} {module}; take its folder off the loader's path",
+        "the loader takes {} ({own}), which can't work with the newer {} {module}; take its \
+         folder off the loader's path",
         show(&library.path),
         driver.title
     );
@@ -181,7 +184,8 @@ fn leads_to(machine: &Machine, path: &Path, selected: &Selected) -> bool {
     path == install.main.path || path == install.root || holds_headers || holds_library()
 }
 
-/// The main library opens its sub-libraries by name, so another install's would be taken in their place.
+/// The main library opens its sub-libraries by name, so another install's would be taken in their
+/// place.
 fn missing_sub_libraries(solver: &Solver, selected: &Selected) -> Option<Reason> {
     let machine = solver.machine;
     let install = &selected.install;

@@ -1,5 +1,5 @@
-//! pkg-config. Vendors' `.pc` files often name folders that don't exist, so the paths in one, and the
-//! folder that it lies in, are only hints.
+//! pkg-config. Vendors' `.pc` files often name folders that don't exist, so the paths in one, and
+//! the folder that it lies in, are only hints.
 
 use std::path::PathBuf;
 
@@ -53,7 +53,8 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
         .filter_map(|file| file.to_str())
         .map(str::to_owned)
         .collect();
-    // The program has folders of its own, but it reads the environment of the process, not a supplied one.
+    // The program has folders of its own, but it reads the environment of the process, not a
+    // supplied one.
     if modules.is_empty() && machine.env.supplied.is_none() && machine.is_native {
         modules.extend(
             sdk.layout
@@ -71,7 +72,8 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
         .first_scoped("PKG_CONFIG", &machine.target)
         .unwrap_or_else(|| "pkg-config".into());
     for module in modules {
-        // The `pkg-config` crate would wait, and read, without limit. So the tool must first pass here.
+        // The `pkg-config` crate would wait, and read, without limit. So the tool must first pass
+        // here.
         match process::ask(
             Command::new(&program).args(["--libs", "--cflags", &module]),
             PATIENCE,

@@ -22,7 +22,8 @@ pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
     let mut places = if machine.target.format() == Format::Pe {
         windows_places(machine, &sdks)
     } else {
-        // `/usr/local/<name>` is a link that someone chose, so it comes before any newer one beside it.
+        // `/usr/local/<name>` is a link that someone chose, so it comes before any newer one beside
+        // it.
         let chosen = sdks
             .iter()
             .map(|sdk| machine.on_target(&format!("usr/local/{}", sdk.name)));

@@ -90,8 +90,8 @@ fn why_no_operator(text: &str) -> String {
         format!("needs an operator: write `=={text}`")
     } else {
         format!(
-            "needs an operator, since pip and Cargo disagree on a bare version: \
-             write `=={text}` for exactly that one, or `^{text}` for it and compatible later ones"
+            "needs an operator, since pip and Cargo disagree on a bare version: write `=={text}` \
+             for exactly that one, or `^{text}` for it and compatible later ones"
         )
     }
 }

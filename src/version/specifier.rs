@@ -132,8 +132,8 @@ impl VersionReq {
         self.and(other).can_be_met()
     }
 
-    /// Whether an install is known to meet the bounds. A full version has `parts` numbers, and those
-    /// that the install's files don't tell may be anything.
+    /// Whether an install is known to meet the bounds. A full version has `parts` numbers, and
+    /// those that the install's files don't tell may be anything.
     pub(crate) fn is_met_by(&self, version: Option<&Version>, parts: usize) -> bool {
         match version {
             Some(version) => {

@@ -111,7 +111,8 @@ fn tests_examples_and_both_kinds_of_c_library_start_with_a_separate_build_folder
     assert_eq!(starts("c"), "the wheel\n");
 }
 
-/// A provider with no run path, whose dependencies lie in folders of their own. One exports nothing.
+/// A provider with no run path, whose dependencies lie in folders of their own. One exports
+/// nothing.
 fn provider_stack(tree: &Tree) -> String {
     let capi = format!("{SITE}/onnxruntime/capi");
     let cudnn = format!("{SITE}/nvidia/cudnn/lib/libcudnn.so.9");

@@ -7,8 +7,8 @@ use crate::support::{Random, Tree, command, run};
 const DIRS: [&str; 4] = ["sdk/lib", "sdk/private", "one", "two"];
 const HELPERS: usize = 3;
 
-/// A chain of libraries below the main one. Each has copies in some folders, of which some are too old,
-/// and each looks in random folders by either kind of run path.
+/// A chain of libraries below the main one. Each has copies in some folders, of which some are too
+/// old, and each looks in random folders by either kind of run path.
 fn grow(tree: &Tree, random: &mut Random) {
     for level in (0..=HELPERS).rev() {
         let (name, dirs) = match level {

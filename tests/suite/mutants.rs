@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::support::{Consumer, Linker, Random, Tree, command, host, probe, run};
 
-/// Has `check` judge damaged copies of the file at `path`, and asserts that it passes some and fails some.
+/// Has `check` judge damaged copies of the file at `path`, and asserts that it passes some and
+/// fails some.
 fn damage(tree: &Tree, path: &str, rounds: usize, check: &dyn Fn() -> bool) {
     let sample = fs::read(tree.at(path)).unwrap();
     let mut random = Random(14);

@@ -1,4 +1,5 @@
-//! One set of rules serves choosing, explaining, waiving and the probe, and judges each request apart.
+//! One set of rules serves choosing, explaining, waiving and the probe, and judges each request
+//! apart.
 
 use mlfind::{Library, Requirement};
 

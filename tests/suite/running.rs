@@ -10,7 +10,8 @@ const VERIFY: &str = r#"
     let built = if std::env::args().len() > 1 { built.same_minor() } else { built };
     built.verify().unwrap().iter().for_each(|warning| println!("{:?}: {warning}", warning.kind()));"#;
 
-/// Runs the program with no run path, so that the folders that it is given stand for another machine.
+/// Runs the program with no run path, so that the folders that it is given stand for another
+/// machine.
 fn on(consumer: &Consumer, tree: &Tree, dirs: &str, arguments: &[&str]) -> Ran {
     let mut program = consumer.built(Linker::Default);
     program

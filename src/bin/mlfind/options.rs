@@ -94,7 +94,8 @@ pub(super) fn parse() -> Result<Option<Options>, String> {
     while let Some(argument) = arguments.next() {
         let argument = argument.into_string().map_err(|argument| {
             format!(
-                "{argument:?} is not UTF-8; such a path goes after its option with a space, not `=`"
+                "{argument:?} is not UTF-8; such a path goes after its option with a space, not \
+                 `=`"
             )
         })?;
         let (flag, mut attached) = match argument.split_once('=') {

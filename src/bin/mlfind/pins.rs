@@ -12,7 +12,8 @@ const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
 
-/// What a `--freeze` that fails prints. The shell has made the file already, and an empty one would pass.
+/// What a `--freeze` that fails prints. The shell has made the file already, and an empty one would
+/// pass.
 pub(super) const FAILED: &str = "--freeze failed, so this file has no pins\n";
 
 /// The requirements in a file, each of which parses.

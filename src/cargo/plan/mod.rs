@@ -145,8 +145,8 @@ impl Plan {
     }
 }
 
-/// Whether the target's loader takes a path as a library's name, and then lets that library answer to
-/// its own name too. musl's and Android's don't, and Windows needs none.
+/// Whether the target's loader takes a path as a library's name, and then lets that library answer
+/// to its own name too. musl's and Android's don't, and Windows needs none.
 fn takes_full_paths(target: &Target) -> bool {
     target.format() == Format::MachO || (target.os, target.env) == ("linux", "gnu")
 }
@@ -195,8 +195,9 @@ impl Planner<'_> {
         });
     }
 
-    /// Stages a link to the library at `path`, for every program, and returns the name to link it by.
-    /// It also gets the plain name `stem`, so that another crate's `-l` finds the same file.
+    /// Stages a link to the library at `path`, for every program, and returns the name to link it
+    /// by. It also gets the plain name `stem`, so that another crate's `-l` finds the same
+    /// file.
     fn stage_link(&mut self, path: &Path, ending: &str, stem: &str) -> String {
         self.stage(path, Content::LinkTo(path.to_owned()), ending, stem)
     }
@@ -240,7 +241,8 @@ impl Planner<'_> {
         self.push_lib(LibKind::Shared, &name);
     }
 
-    /// The driver is kept only if it is called: no program must fail to start for want of one otherwise.
+    /// The driver is kept only if it is called: no program must fail to start for want of one
+    /// otherwise.
     fn add_driver(&mut self, driver: &SdkFile) {
         let name = self.stage_link(&driver.file.path, ".so", driver.stem);
         self.push_args(&[&format!("-l{name}")]);
@@ -248,7 +250,8 @@ impl Planner<'_> {
     }
 
     /// Windows has no run path, and looks in System32 before `PATH`; only the program's own folder
-    /// comes earlier. Elsewhere, a program that names its libraries by its own folder looks only there.
+    /// comes earlier. Elsewhere, a program that names its libraries by its own folder looks only
+    /// there.
     fn add_files_beside_programs(&mut self) {
         let is_windows = self.target.format() == Format::Pe && self.run_path != RunPath::None;
         if is_windows || self.serves_dependents && self.run_path == RunPath::Origin {

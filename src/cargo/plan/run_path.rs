@@ -37,7 +37,8 @@ impl Planner<'_> {
         match self.run_path {
             _ if load_plan.libraries.is_empty() && load_plan.run_path.is_empty() => Vec::new(),
             RunPath::Origin => vec![origin.to_owned(), format!("{origin}/lib")],
-            // An app's libraries are packed with it, and no folder of this machine is on the device.
+            // An app's libraries are packed with it, and no folder of this machine is on the
+            // device.
             RunPath::Absolute if self.target.os != "android" => load_plan
                 .run_path
                 .iter()
@@ -47,9 +48,9 @@ impl Planner<'_> {
         }
     }
 
-    /// GNU ld checks what the linked libraries need, and has its own idea of where that is. It can't
-    /// see a driver that isn't here, a library that the program doesn't list, or a sysroot that only
-    /// the compiler was given.
+    /// GNU ld checks what the linked libraries need, and has its own idea of where that is. It
+    /// can't see a driver that isn't here, a library that the program doesn't list, or a
+    /// sysroot that only the compiler was given.
     fn linker_may_miss_something(&self) -> bool {
         let load_plan = &self.selection.load_plan;
         let mut callable = load_plan

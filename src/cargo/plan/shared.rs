@@ -1,7 +1,7 @@
 //! Shared libraries on ELF and Mach-O targets.
 //!
-//! A program asks the loader for a library by the name that the library gave the linker. So to have a
-//! program ask for something else, the linker is given a stand-in with that name: the name of a
+//! A program asks the loader for a library by the name that the library gave the linker. So to have
+//! a program ask for something else, the linker is given a stand-in with that name: the name of a
 //! wheel's file, or for a program that has no run path, the library's full path.
 
 use std::path::{Path, PathBuf};
@@ -19,8 +19,8 @@ use crate::text::show;
 
 /// How many of a library's symbols are tried for one that no other library has.
 const MOST_TRIES: usize = 64;
-/// For a library that has no symbol of its own, the stand-in claims one of these. They are functions of
-/// glibc that hardly any program calls, and the loader will find them there.
+/// For a library that has no symbol of its own, the stand-in claims one of these. They are
+/// functions of glibc that hardly any program calls, and the loader will find them there.
 const SPARE_SYMBOLS: &[&str] = &[
     "a64l",
     "l64a",
@@ -46,8 +46,8 @@ pub(super) fn is_callable_dependency(library: &LoadedLibrary) -> bool {
 }
 
 impl Planner<'_> {
-    /// When a program that gets the linker arguments must list a library. Zig's linker makes every run
-    /// path a RUNPATH, which serves only the program's own list.
+    /// When a program that gets the linker arguments must list a library. Zig's linker makes every
+    /// run path a RUNPATH, which serves only the program's own list.
     pub(super) fn own_listing(&self, library: &LoadedLibrary) -> Listing {
         let linker = self
             .env
@@ -67,7 +67,8 @@ impl Planner<'_> {
         let is_listed = self.own_listing(library).applies(self.run_path);
         let is_listed_by_dependents =
             self.serves_dependents && library.listing_without_run_path.applies(self.run_path);
-        // The linker keeps such a library only if the program calls it, as inline code in headers may.
+        // The linker keeps such a library only if the program calls it, as inline code in headers
+        // may.
         let is_callable = is_elf && is_callable_dependency(library);
         if !is_listed && !is_listed_by_dependents && !is_callable {
             return Ok(());
@@ -109,8 +110,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Makes `exports` those of the library's stand-in for dependents. If they must list the library,
-    /// the marker gets one of those symbols to refer to.
+    /// Makes `exports` those of the library's stand-in for dependents. If they must list the
+    /// library, the marker gets one of those symbols to refer to.
     fn prepare_exports(
         &mut self,
         library: &LoadedLibrary,
@@ -121,8 +122,8 @@ impl Planner<'_> {
         if is_listed {
             symbol = self.symbol_to_keep(library, exports);
         }
-        // A stand-in's symbols have no versions, and without one the loader gives the oldest. So the
-        // program's own calls of a system library are left to the toolchain's copy.
+        // A stand-in's symbols have no versions, and without one the loader gives the oldest. So
+        // the program's own calls of a system library are left to the toolchain's copy.
         if library.has_system_namesake {
             for export in exports.iter_mut().filter(|export| export.version.is_some()) {
                 export.is_default &= symbol.as_ref() == Some(&export.name);
@@ -138,8 +139,8 @@ impl Planner<'_> {
         self.keep.extend(symbol);
     }
 
-    /// A function that no other library of the plan has, and that later releases are likely to keep:
-    /// the entry point, or else one of the oldest version that has a short name.
+    /// A function that no other library of the plan has, and that later releases are likely to
+    /// keep: the entry point, or else one of the oldest version that has a short name.
     fn symbol_to_keep(&self, library: &LoadedLibrary, exports: &[Export]) -> Option<String> {
         let entry_point =
             SdkLibraryName::of(&library.location.name).and_then(|name| name.part?.entry_point);
@@ -172,8 +173,8 @@ impl Planner<'_> {
         Some(candidates.first()?.name.clone())
     }
 
-    /// Whether the real file would make a program ask for something other than `name`, or for a symbol
-    /// version that only this one release has.
+    /// Whether the real file would make a program ask for something other than `name`, or for a
+    /// symbol version that only this one release has.
     fn needs_stand_in(&self, library: &LoadedLibrary, name: &str) -> bool {
         let binary = &library.file.binary;
         let release_tag = SdkLibraryName::of(&library.location.name)
@@ -187,8 +188,8 @@ impl Planner<'_> {
         is_tagged || binary.name.as_deref() != Some(name)
     }
 
-    /// The staged files that make a program ask the loader for `name`. One of an SDK's own libraries
-    /// also gets its plain name, so that another crate's `-l` finds the same file.
+    /// The staged files that make a program ask the loader for `name`. One of an SDK's own
+    /// libraries also gets its plain name, so that another crate's `-l` finds the same file.
     fn files_of(
         &self,
         library: &LoadedLibrary,
@@ -209,8 +210,9 @@ impl Planner<'_> {
                 Content::Bytes(stand_in::tbd(self.target, name, exports)),
             ),
         };
-        // `cargo run` puts the private folder on the loader's path, where a program that opens the plain
-        // name must not get a stand-in. Linkers also try the ending `.a`, and then go by the contents.
+        // `cargo run` puts the private folder on the loader's path, where a program that opens the
+        // plain name must not get a stand-in. Linkers also try the ending `.a`, and then go
+        // by the contents.
         let is_stand_in = matches!(content, Content::Bytes(_));
         let plain_ending = if is_elf && is_stand_in { ".a" } else { ending };
         let staged = staged_name(&private_name(&file.path), ending);
@@ -270,13 +272,15 @@ impl Planner<'_> {
             }
             Some(NeedsRunPath::SystemsIsTooOld(name)) => {
                 format!(
-                    "the system's {name} is too old, so a program that depends on this crate and links that library itself"
+                    "the system's {name} is too old, so a program that depends on this crate and \
+                     links that library itself"
                 )
             }
             None => return None,
         };
         Some(format!(
-            "{which} starts only if its build.rs calls `mlfind::inherit();`, and this crate has a `links` key"
+            "{which} starts only if its build.rs calls `mlfind::inherit();`, and this crate has a \
+             `links` key"
         ))
     }
 }

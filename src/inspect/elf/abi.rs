@@ -1,4 +1,5 @@
-//! The numbers that the ELF specification and its GNU extensions assign, under their names in `elf.h`.
+//! The numbers that the ELF specification and its GNU extensions assign, under their names in
+//! `elf.h`.
 
 // Types of file.
 pub(crate) const ET_REL: u16 = 1;

@@ -30,7 +30,8 @@ pub(super) struct Section {
     pub(super) span: Span,
     /// For a table of symbols, the index of the section with their names.
     pub(super) link: usize,
-    /// For a table of symbols, how many are local. For relocations, the section that they apply to.
+    /// For a table of symbols, how many are local. For relocations, the section that they apply
+    /// to.
     pub(super) info: usize,
 }
 
@@ -110,7 +111,8 @@ impl Header {
         Ok(header)
     }
 
-    /// An object with too many sections for the header's fields has those numbers in its first section.
+    /// An object with too many sections for the header's fields has those numbers in its first
+    /// section.
     fn read_large_counts(&mut self, reader: &mut Reader) -> Read<()> {
         let entry_size = self.sizes.section_header as u64;
         self.section_headers.size = entry_size;

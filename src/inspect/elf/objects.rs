@@ -38,8 +38,8 @@ pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
     Ok(())
 }
 
-/// The edits that turn an object's `.ctors` sections into `.init_array` ones, as GNU ld does when it
-/// links. LLD doesn't, and the C library then never runs them.
+/// The edits that turn an object's `.ctors` sections into `.init_array` ones, as GNU ld does when
+/// it links. LLD doesn't, and the C library then never runs them.
 ///
 /// No edit changes the object's size: `.rela.ctors`, the name of the section's relocations, is just
 /// as long as `.init_array`, and no linker reads that name.
@@ -99,8 +99,8 @@ fn init_array_name(relocations: &str) -> Option<String> {
     }
 }
 
-/// Gives the section that `relocations` apply to their name, and its new type. Those are the first two
-/// fields of its header.
+/// Gives the section that `relocations` apply to their name, and its new type. Those are the first
+/// two fields of its header.
 fn retype(header: &Header, relocations: &Section) -> Edit {
     let size = header.sizes.section_header;
     Edit {
@@ -113,7 +113,8 @@ fn retype(header: &Header, relocations: &Section) -> Edit {
     }
 }
 
-/// `.ctors` run last to first. Each relocation starts with the offset of the pointer that it fills in.
+/// `.ctors` run last to first. Each relocation starts with the offset of the pointer that it fills
+/// in.
 fn reverse(object: &mut Reader, relocations: &Section, size: u64) -> Read<Edit> {
     let mut bytes = object.bytes(relocations.span.offset, relocations.span.size)?;
     for relocation in bytes.chunks_exact_mut(24) {

@@ -109,7 +109,8 @@ impl SymbolTable {
         let outline = Outline::read(&mut reader)?;
         let symbol_size = outline.header.sizes.symbol as u64;
         let system_v = SystemVTable::read(&mut reader, &outline)?;
-        // Only the older kind of hash table, or the section headers, tell how many symbols there are.
+        // Only the older kind of hash table, or the section headers, tell how many symbols there
+        // are.
         let count = match &system_v {
             Some(table) => table.symbol_count(),
             None => {

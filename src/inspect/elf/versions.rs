@@ -65,7 +65,8 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
     Ok(needs)
 }
 
-/// The names of the versions that are defined. Symbols refer to the first by the number 1, and so on.
+/// The names of the versions that are defined. Symbols refer to the first by the number 1, and so
+/// on.
 pub(super) fn definitions(reader: &mut Reader, outline: &Outline) -> Read<Vec<u32>> {
     let encoding = outline.header.encoding;
     let mut names = Vec::new();

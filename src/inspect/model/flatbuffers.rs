@@ -1,7 +1,7 @@
 //! `.ort` and `.tflite` files, which are FlatBuffers.
 //!
-//! A FlatBuffer doesn't state its size. It is written from its end, so one that is cut off lacks what
-//! its writer put in first.
+//! A FlatBuffer doesn't state its size. It is written from its end, so one that is cut off lacks
+//! what its writer put in first.
 
 use super::{Flaw, Parsed, Reader, number};
 use crate::sdk::models::OnnxLevel;
@@ -16,8 +16,8 @@ fn follow(reader: &mut Reader, at: u64) -> Parsed<u64> {
     Ok(at + number(reader, at, 4)?)
 }
 
-/// Where a field of the table at `table` is. A table starts with the distance back to its vtable, which
-/// has its own size, the table's, and then the offset of each field.
+/// Where a field of the table at `table` is. A table starts with the distance back to its vtable,
+/// which has its own size, the table's, and then the offset of each field.
 fn field(reader: &mut Reader, table: u64, index: u64) -> Parsed<Option<u64>> {
     let back = number(reader, table, 4)? as u32 as i32;
     let vtable = table
@@ -44,8 +44,8 @@ fn integer(reader: &mut Reader, table: u64, index: u64) -> Parsed<u64> {
     field(reader, table, index)?.map_or(Ok(0), |at| number(reader, at, 8))
 }
 
-/// Only the default domain's opset counts. The writer lists every other domain at its own highest, and
-/// the runtime doesn't look at the IR version of such a file.
+/// Only the default domain's opset counts. The writer lists every other domain at its own highest,
+/// and the runtime doesn't look at the IR version of such a file.
 pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
     let root = follow(reader, 0)?;
     // The format's version, as text, is the last thing in the file.

@@ -82,7 +82,10 @@ impl ModelFile {
 
     /// Whether no release is known that loads it.
     pub(crate) fn is_beyond_table(&self) -> bool {
-        matches!(self.needs, Needs::Onnx(level) if ONNX_LEVELS.iter().all(|(_, limit)| !limit.covers(level)))
+        let Needs::Onnx(level) = self.needs else {
+            return false;
+        };
+        ONNX_LEVELS.iter().all(|(_, limit)| !limit.covers(level))
     }
 
     /// What in the model bounds the release, if anything does.
@@ -108,7 +111,8 @@ impl ModelFile {
         if self.is_beyond_table() {
             let [major, minor] = BEYOND_ONNX_LEVELS;
             return Some(format!(
-                "the model {path} {has}, and needs a later {title} than {major}.{}, the last that mlfind knows",
+                "the model {path} {has}, and needs a later {title} than {major}.{}, the last that \
+                 mlfind knows",
                 minor - 1
             ));
         }
@@ -155,7 +159,8 @@ impl ModelFile {
                         .any(|(a, b)| a != b) =>
             {
                 Some(format!(
-                    "{} was built by {built}, and loads in {installed} only if it was built as version-compatible",
+                    "{} was built by {built}, and loads in {installed} only if it was built as \
+                     version-compatible",
                     show(&self.path)
                 ))
             }

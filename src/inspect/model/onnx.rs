@@ -103,7 +103,8 @@ pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
         end: reader.len,
     };
     let mut level = OnnxLevel::default();
-    // Every writer starts with the IR version. Without this, most text would pass for a cut-off model.
+    // Every writer starts with the IR version. Without this, most text would pass for a cut-off
+    // model.
     let starts_as_usual = reader.view(0, 1)? == [0x08];
     let mut graph = None;
     let mut has_opsets = false;

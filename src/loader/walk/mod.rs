@@ -40,8 +40,8 @@ struct Walk<'a> {
     unfound: Vec<(usize, String)>,
 }
 
-/// Where a library is looked for, in order. The first two are the loader's own search; a library from
-/// a later step is one that the program will have to list.
+/// Where a library is looked for, in order. The first two are the loader's own search; a library
+/// from a later step is one that the program will have to list.
 #[derive(Clone, Copy)]
 enum Step {
     RunPaths,
@@ -201,7 +201,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// A library that was loaded later may have brought a folder that has what an earlier one lacked.
+    /// A library that was loaded later may have brought a folder that has what an earlier one
+    /// lacked.
     fn retry_unfound(&mut self) -> Result<(), NeededSdk> {
         let mut nodes_before = 0;
         while !self.unfound.is_empty() && self.graph.nodes.len() > nodes_before {
@@ -261,7 +262,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// An SDK's library comes from the install that was selected for that SDK, and from nowhere else.
+    /// An SDK's library comes from the install that was selected for that SDK, and from nowhere
+    /// else.
     fn find_in_sdk(
         &mut self,
         user: usize,
@@ -285,7 +287,8 @@ impl Walk<'_> {
                 by: self.graph.nodes[user].blame,
             });
         }
-        // A wheel may bring one library of a toolkit, without the main one that would make it an install.
+        // A wheel may bring one library of a toolkit, without the main one that would make it an
+        // install.
         if name.is_main() || !variables::places(self.machine, name.sdk).is_empty() {
             return Ok(None);
         }
@@ -464,8 +467,8 @@ impl Walk<'_> {
         let unfit = paths
             .filter_map(|path| usable(self.machine, &path, Kind::Shared).err())
             .next();
-        // Another install of any member could have brought a folder that has it, but no build should
-        // rest on that, so only those that lead to it are to blame.
+        // Another install of any member could have brought a folder that has it, but no build
+        // should rest on that, so only those that lead to it are to blame.
         self.fault(
             user,
             Blame::NOBODY,

@@ -96,7 +96,8 @@ impl Walk<'_> {
         if self.passed_over.contains(&file.path) {
             return;
         }
-        // A library that no program may link has a SONAME that says so, and is opened by its file's name.
+        // A library that no program may link has a SONAME that says so, and is opened by its file's
+        // name.
         let location = match row.sdk.parse_name(&file.own_name(), row.stem) {
             Some(_) => self.machine.location(&file),
             None => Location {
@@ -160,7 +161,8 @@ impl Walk<'_> {
         }
         match set.iter().find(|member| member.sdk() == row.sdk) {
             Some(member) => dirs.extend_from_slice(&member.install.lib_dirs),
-            // A wheel may bring one library of a toolkit, without the main one that would make it an install.
+            // A wheel may bring one library of a toolkit, without the main one that would make it
+            // an install.
             None if row.stem != row.sdk.main.stem => dirs.extend_from_slice(&node.asker.dirs),
             None => {}
         }

@@ -1,5 +1,5 @@
-//! The large libraries, which need no GPU to load. ONNX Runtime's CUDA provider does so only if all that it
-//! needs resolves.
+//! The large libraries, which need no GPU to load. ONNX Runtime's CUDA provider does so only if all
+//! that it needs resolves.
 
 use std::fs;
 

@@ -73,7 +73,8 @@ fn ort_example_runs(name: &str, setting: &str, release: &str) {
     assert!(!consumer.reruns());
 }
 
-/// Builds `consumer` for a bundle, bundles it, moves the folder, and returns what it prints from there.
+/// Builds `consumer` for a bundle, bundles it, moves the folder, and returns what it prints from
+/// there.
 fn from_moved_bundle(tree: &Tree, mut consumer: Consumer) -> String {
     consumer
         .variables

@@ -1,4 +1,5 @@
-//! The table of what each ONNX Runtime loads, against real wheels. These belong to the group `wheels`.
+//! The table of what each ONNX Runtime loads, against real wheels. These belong to the group
+//! `wheels`.
 
 use super::{first_fix, sdk};
 use crate::support::models::onnx;

@@ -40,8 +40,8 @@ fn zigbuild_links_a_program_and_a_dependent_that_start() {
     }
 }
 
-/// Fails to build in a new project of a tool, runs the fix and then `sync`, and returns what the program
-/// prints.
+/// Fails to build in a new project of a tool, runs the fix and then `sync`, and returns what the
+/// program prints.
 fn after_fix_and_sync(
     name: &str,
     manifest: (&str, &str),

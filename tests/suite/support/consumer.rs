@@ -22,7 +22,8 @@ pub(crate) struct Consumer<'a> {
 }
 
 impl<'a> Consumer<'a> {
-    /// `build` and `main` are the bodies of the two `main` functions. `name` is unique among all tests.
+    /// `build` and `main` are the bodies of the two `main` functions. `name` is unique among all
+    /// tests.
     pub(crate) fn new(tree: &'a Tree, name: &str, build: &str, main: &str) -> Self {
         let package = format!(
             "[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\nrust-version = '1.70'\n"
