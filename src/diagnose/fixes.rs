@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 use super::installer::Installer;
 use super::repair::{Lack, Repair};
 use super::{Diagnosis, commands, shell};
+use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::reason::Reason;
-use crate::sdk::{HEADERS, PackageQuery, ToolkitMajor};
+use crate::sdk::{HEADERS, Manager, PackageQuery, ToolkitMajor};
 use crate::select::{Purpose, Request};
 use crate::solve::{OnFailure, Refusal, Selection, Solver, Warning};
 use crate::sources::{Source, variables};
@@ -140,6 +141,9 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
     }
 
     let mut fixes = Vec::new();
+    if repair.lacks_others && sdk.wheel_brings_others {
+        fixes.extend(command_for_same_wheel(diagnosis, repair.install));
+    }
     match install_command(
         solver,
         diagnosis.request,
@@ -174,6 +178,18 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
         push_new(&mut fixes, advice);
     }
     fixes
+}
+
+/// If `install` is a wheel, the command that installs the same release with its dependencies.
+fn command_for_same_wheel(diagnosis: &Diagnosis, install: &Install) -> Option<String> {
+    let solver = diagnosis.solver;
+    let installer = Installer::of(solver.machine, install)?;
+    if installer.manager() != Manager::Pip {
+        return None;
+    }
+    let same_release = VersionReq::series(install.version.as_ref()?.release());
+    let lacks = [Lack::whole(install.sdk, Vec::new(), same_release)];
+    install_command(solver, diagnosis.request, &[installer], &lacks, None)
 }
 
 fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {

@@ -31,6 +31,8 @@ pub(super) struct Repair<'a> {
     pub(super) lacks: Vec<Lack>,
     /// The toolkit that its libraries were built for, if they show it.
     pub(super) toolkit: Option<ToolkitMajor>,
+    /// Whether it needs a library that is missing and belongs to no SDK.
+    pub(super) lacks_others: bool,
     /// Things to do that no package of an SDK would.
     pub(super) advice: Vec<String>,
 }
@@ -64,6 +66,7 @@ impl<'a> Repair<'a> {
             install,
             lacks: Vec::new(),
             toolkit: None,
+            lacks_others: false,
             advice: Vec::new(),
         };
         for reason in reasons {
@@ -105,7 +108,10 @@ impl<'a> Repair<'a> {
             Reason::Toolkit { own: wrong, other } if wrong.sdk != own && !own.is_toolkit() => {
                 self.replace(wrong, other)?
             }
-            _ => self.advice.push(advice(self.install, reason)?),
+            _ => {
+                self.lacks_others |= matches!(reason, Reason::MissingLibrary { .. });
+                self.advice.push(advice(self.install, reason)?);
+            }
         }
         Some(())
     }

@@ -74,6 +74,8 @@ pub(super) static SDK: Sdk = Sdk {
     ask: Some(ask),
     // Its C++ API is stable for no longer than one release, and its files have no number to say so.
     needs_same_minor: true,
+    // Such as NVTX, cuSPARSELt and NVSHMEM, by release.
+    wheel_brings_others: true,
     packages,
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/libtorch.cpp")),
     ..Sdk::PLAIN

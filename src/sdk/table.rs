@@ -47,6 +47,9 @@ pub(crate) struct Sdk {
     pub(crate) older_minor: Severity,
     /// Whether a program runs only on the very minor version that it was built against.
     pub(crate) needs_same_minor: bool,
+    /// Whether its wheel depends on wheels of libraries that belong to no SDK here. If one of those
+    /// is missing, the cure is to install that wheel again, with its dependencies.
+    pub(crate) wheel_brings_others: bool,
     /// The oldest hosts that its makers support, newest release first.
     pub(crate) host_floors: &'static [HostFloor],
     /// The packages that answer a query; none where they are not known.
@@ -212,6 +215,7 @@ impl Sdk {
         archive_is_c: false,
         older_minor: Severity::Error,
         needs_same_minor: false,
+        wheel_brings_others: false,
         other_stems: &[],
         host_floors: &[],
         packages: |_| Vec::new(),

@@ -48,6 +48,25 @@ fn one_command_fills_every_gap() {
 }
 
 #[test]
+fn a_torch_wheel_that_lacks_a_library_of_no_sdk_is_installed_with_its_dependencies() {
+    let tree = with_venv();
+    tree.lib(&format!("{SITE}/torch/lib/libtorch_cpu.so"))
+        .needs(&["libnvToolsExt.so.1"])
+        .build()
+        .lib(&format!("{SITE}/torch/lib/libc10.so"))
+        .build()
+        .file(
+            &format!("{SITE}/torch/version.py"),
+            "__version__ = '2.4.1+cu121'",
+        )
+        .dir(&format!("{SITE}/torch-2.4.1.dist-info"));
+    assert_eq!(
+        fix(&tree, "libtorch", VENV),
+        r#"@/venv/bin/python -m pip install "torch>=2.4.1,<2.4.2" --force-reinstall"#
+    );
+}
+
+#[test]
 fn with_no_toolkit_the_driver_decides() {
     let tree = with_venv();
     tree.file("root/proc/driver/nvidia/version", "NVRM version: 470.42.01");
