@@ -230,14 +230,20 @@ impl Define {
             name: "_GLIBCXX_USE_CXX11_ABI",
             library,
             value: |exports| {
-                if exports.iter().any(|name| name.contains("__cxx11")) {
-                    "1"
-                } else {
-                    "0"
-                }
+                let is_new = |name: &String| name.contains("cxx11") && !is_of_cxx_runtime(name);
+                if exports.iter().any(is_new) { "1" } else { "0" }
             },
         }
     }
+}
+
+/// Whether a mangled name is of something in `std`. A manylinux wheel exports hundreds of those with
+/// the new kind of string, whichever kind its own functions take.
+fn is_of_cxx_runtime(name: &str) -> bool {
+    // What comes before the length of the first identifier has `St` for `std::`.
+    let start = name.split(|c: char| c.is_ascii_digit()).next();
+    let is_thunk = name.starts_with("_ZTh") || name.starts_with("_ZTv");
+    is_thunk || name.starts_with("_ZN9__gnu_cxx") || start.is_some_and(|start| start.contains("St"))
 }
 
 impl Variables {

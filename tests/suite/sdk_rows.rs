@@ -261,6 +261,12 @@ fn other_releases_and_layouts_of_openvino() {
 fn libtorch_gets_the_standard_and_the_string_abi_that_its_files_show() {
     for (minor, export, flags) in [
         (5, "_ZN3c103strESs", ["-std=c++17", "ABI=0"]),
+        (
+            4,
+            "_ZN3c103strESs, _ZNSt7__cxx1112basic_string, _ZGTtNSt11logic_errorC1ERKNSt7__cxx11",
+            ["-std=c++17", "ABI=0"],
+        ),
+        (7, "_ZN3c103strB5cxx11Ev", ["-std=c++17", "ABI=1"]),
         (15, "_ZN3c103strENSt7__cxx11", ["-std=c++20", "ABI=1"]),
     ] {
         let tree = Tree::new();
