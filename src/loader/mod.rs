@@ -6,6 +6,7 @@
 //! program must say, in its run path and its own list of dependencies, for the loader to take
 //! exactly those.
 
+mod dispatch;
 mod floors;
 mod graph;
 mod hiding;
@@ -200,6 +201,7 @@ pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
         graph = walk::walk(program, &passed_over)?;
     }
     let mut simulation = listing::plan(program, &graph);
+    dispatch::add_files(program.machine, &mut simulation.plan);
     if program.machine.target.format() == Format::Elf {
         simulation.faults.extend(symbols::archive_faults(program));
     }

@@ -5,6 +5,7 @@ mod armnn;
 mod cuda;
 mod cuda_packages;
 mod cudnn;
+mod dispatchers;
 mod driver;
 mod libtorch;
 pub(crate) mod models;
@@ -26,6 +27,7 @@ mod tests;
 
 use crate::version::Version;
 
+pub(crate) use dispatchers::*;
 pub(crate) use driver::*;
 pub(crate) use names::*;
 pub(crate) use opened::*;

@@ -188,3 +188,32 @@ fn on_windows_they_are_found_too_even_among_torchs_libraries() {
     );
     assert_eq!(find("cudnn").version().unwrap().to_string(), "9");
 }
+
+#[test]
+fn the_kernels_that_mkl_picks_from_are_shipped_with_it() {
+    let tree = Tree::new();
+    for name in ["mkl_core", "mkl_def", "mkl_vml_avx2", "mkl_scalapack_lp64"] {
+        tree.lib(&format!("torch/lib/lib{name}.so.2")).build();
+    }
+    tree.lib("torch/lib/libmkl_rt.so.2")
+        .build()
+        .link("torch/lib/libblas.so.3", "libmkl_rt.so.2")
+        .lib("torch/lib/libc10.so")
+        .build();
+    for needed in ["libmkl_core.so.2", "libblas.so.3"] {
+        tree.lib("torch/lib/libtorch_cpu.so")
+            .needs(&[needed])
+            .build();
+        let library = tree.find("libtorch", &["LIBTORCH=@/torch"]).unwrap();
+        let shipped = format!("{:?}", library.runtime_files());
+        says(
+            &shipped,
+            &[
+                "libmkl_core.so.2",
+                "libmkl_def.so.2",
+                "libmkl_vml_avx2.so.2",
+            ],
+        );
+        assert!(!shipped.contains("scalapack"), "{shipped}");
+    }
+}

@@ -1,0 +1,59 @@
+//! The files that a [`Dispatcher`] opens beside itself. They go wherever it goes.
+//!
+//! They stay out of the graph. Each has the same symbols as the next, so a program must never list
+//! one, and they take their own from whatever the dispatcher has loaded.
+
+use super::{Listing, LoadPlan, LoadedLibrary, Moment, Naming, Provenance};
+use crate::machine::Machine;
+use crate::machine::location::Location;
+use crate::sdk::Dispatcher;
+use crate::select::FileUse;
+use crate::target::Kind;
+
+/// Adds those of each dispatcher that is shipped. One that is added may be a dispatcher too.
+pub(super) fn add_files(machine: &Machine, plan: &mut LoadPlan) {
+    let mut index = 0;
+    while let Some(library) = plan.libraries.get(index) {
+        index += 1;
+        if library.provenance != Provenance::Private {
+            continue;
+        }
+        if let Some(dispatcher) = Dispatcher::named(&library.file.own_name()) {
+            let dir = library.location.dir.clone();
+            for entry in &machine.list(&dir).entries {
+                let name = entry.name.to_string_lossy().into_owned();
+                if dispatcher.opens(&name) {
+                    let dir = dir.clone();
+                    add_file(machine, plan, Location { dir, name });
+                }
+            }
+        }
+    }
+}
+
+fn add_file(machine: &Machine, plan: &mut LoadPlan, location: Location) {
+    let Some(file) = machine.library(&location.dir, &location.name) else {
+        return;
+    };
+    if file.binary.kind != Kind::Shared {
+        return;
+    }
+    if let Some(known) = plan.libraries.iter_mut().find(|known| known.file.is(&file)) {
+        if known.named_files().all(|(name, _)| name != location.name) {
+            known.aliases.push(location.name);
+        }
+        return;
+    }
+    plan.libraries.push(LoadedLibrary {
+        file,
+        location,
+        aliases: Vec::new(),
+        provenance: Provenance::Private,
+        file_use: Some(FileUse::OptionalPlugin),
+        moment: Moment::Perhaps,
+        listing: Listing::Never,
+        listing_without_run_path: Listing::Never,
+        has_system_namesake: false,
+        naming: Naming::ByName,
+    });
+}
