@@ -53,7 +53,7 @@ pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
         let hidden = hiding::hidden_by(machine, dir);
         // A folder that would hide a system library stays off the run path, unless nothing else
         // will do. Its own libraries are then named by their full paths.
-        if hidden.is_empty() {
+        if hidden.is_empty() || program.loads_at_run_time() {
             push_new(&mut plan.run_path, dir.clone());
         } else if plan.run_path.contains(dir) || planner.must_be_searched(dir) {
             push_new(&mut plan.run_path, dir.clone());

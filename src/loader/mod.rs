@@ -25,7 +25,7 @@ use crate::machine::disk::File;
 use crate::machine::location::Location;
 use crate::reason::Reason;
 use crate::sdk::Sdk;
-use crate::select::{Blame, FileUse, RunPath, Selected};
+use crate::select::{Blame, FileUse, Purpose, RunPath, Selected};
 use crate::target::Format;
 use graph::Graph;
 
@@ -144,6 +144,14 @@ pub(crate) struct Program<'a> {
     pub(crate) absent: &'a [&'static Sdk],
     /// The run path that earlier calls have emitted, and that can only be added to.
     pub(crate) earlier_run_path: &'a [PathBuf],
+}
+
+impl Program<'_> {
+    /// Whether it opens the set's libraries by their paths, and doesn't link them.
+    fn loads_at_run_time(&self) -> bool {
+        let mut requests = self.set.iter().map(|member| &member.request);
+        requests.any(|request| request.is_users() && request.purpose == Purpose::Load)
+    }
 }
 
 impl LoadPlan {

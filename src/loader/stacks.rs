@@ -4,7 +4,6 @@ use super::Program;
 use super::graph::{Fault, Graph};
 use crate::reason::Reason;
 use crate::sdk::Platform;
-use crate::select::Purpose;
 use crate::version::Version;
 
 /// A fault for each library that asks for such a stack later than that.
@@ -20,11 +19,9 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
     }
     let machine = program.machine;
     let at_start = graph.at_start();
-    let is_loaded = program
-        .set
-        .iter()
-        .any(|member| member.request.is_users() && member.request.purpose == Purpose::Load);
-    let is_executable_anyway = !is_loaded && asking.iter().any(|(index, _)| at_start[*index])
+
+    let is_executable_anyway = !program.loads_at_run_time()
+        && asking.iter().any(|(index, _)| at_start[*index])
         || machine
             .env
             .text("GLIBC_TUNABLES")

@@ -66,6 +66,13 @@ fn a_folder_that_is_needed_and_hides_something_gets_a_warning_with_the_cure() {
         &tree.plan(&["onnxruntime"], &[ENV]).warnings[0],
         &["older copies of the system's libz.so.1", "upgrade"],
     );
+
+    // Loading takes no run path, so it hides nothing.
+    let main = r#"println!("{:?}", mlfind::load("onnxruntime").unwrap().warnings());"#;
+    let mut loading = Consumer::new(&tree, "loads_unhidden", "", main)
+        .at_run_time("load")
+        .built(Linker::Default);
+    assert_eq!(run(loading.envs(tree.machine(&[ENV]))).ok(), "[]\n");
 }
 
 #[test]
