@@ -9,7 +9,8 @@ export MLFIND_SDKS=$sdks
 available() {
   local tools tool
   case $1 in
-  wheels | gpu | tensorrt | torch | recipes) tools=(pip) ;;
+  wheels | gpu | tensorrt | recipes) tools=(pip) ;;
+  torch) tools=(pip micromamba) ;;
   tools) tools=(pip micromamba) ;;
   debian) tools=(apt-get dpkg c++) ;;
   conda | msrv | archives) tools=(micromamba) ;;

@@ -66,7 +66,12 @@ fn nccl_gives_its_version_and_is_held_to_its_cuda() {
 
 pub(super) fn multiplying<'a>(tree: &'a Tree, name: &str, requirement: &str) -> Consumer<'a> {
     let shim = r#"#include <ATen/ATen.h>
-        extern "C" float square_trace() { auto m = at::arange(1, 5, at::kFloat).reshape({2, 2}); return m.mm(m).trace().item<float>(); }"#;
+        extern "C" float square_trace() {
+            auto m = at::arange(1, 5, at::kFloat).reshape({2, 2});
+            // This links only with the library's own kind of string.
+            if (m.toString() != "CPUFloatType") return 0;
+            return m.mm(m).trace().item<float>();
+        }"#;
     tree.file("shim.cpp", shim);
     let build = format!(
         r#"mlfind::link("{requirement}").cc().warnings(false).file("@/shim.cpp").compile("shim");"#

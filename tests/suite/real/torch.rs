@@ -1,7 +1,7 @@
-//! PyTorch's wheel, which is a CUDA build, and the `tch` crate.
+//! PyTorch's wheels, which are CUDA builds, conda's build on MKL, and the `tch` crate.
 
 use super::more_sdks::multiplying;
-use super::{SITE, sdk, set};
+use super::{SITE, from_moved_bundle, sdk, set};
 use crate::support::{Consumer, Linker, Tree, command, probe, run, says};
 
 #[test]
@@ -23,6 +23,24 @@ fn the_wheel_multiplies_and_keeps_its_cuda_library_linked() {
         .ok(),
         &["NVRTC compiled", "cusolverGetProperty gave 12"],
     );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_wheel_with_the_old_string_abi_multiplies() {
+    let tree = Tree::new();
+    multiplying(&tree, "torch_old_abi", "libtorch[headers]==2.4.*")
+        .with(&[&set("VIRTUAL_ENV", "torch-old-abi")])
+        .prints("29");
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
+fn a_build_on_mkl_multiplies_from_a_moved_bundle() {
+    let tree = Tree::new();
+    let consumer = multiplying(&tree, "torch_mkl", "libtorch[headers]==2.14.*")
+        .with(&[&set("CONDA_PREFIX", "conda-libtorch-mkl")]);
+    assert_eq!(from_moved_bundle(&tree, consumer), "29");
 }
 
 /// The recipe of `docs/recipes.md`.
