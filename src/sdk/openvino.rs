@@ -13,6 +13,10 @@ const fn provider(extra: &'static str, stem: &'static str) -> Part {
     }
 }
 
+const fn with_npu(stem: &'static str) -> Plugin {
+    Plugin::UsualWith { stem, extra: "npu" }
+}
+
 pub(super) static SDK: Sdk = Sdk {
     name: "openvino",
     title: "OpenVINO",
@@ -34,6 +38,11 @@ pub(super) static SDK: Sdk = Sdk {
     other_stems: &[("openvino_intel_cpu_plugin", "openvino_arm_cpu_plugin")],
     plugins: &[
         Plugin::Usual("openvino_ir_frontend"),
+        // The readers of the formats that have no extra.
+        Plugin::Usual("openvino_tensorflow_lite_frontend"),
+        Plugin::Usual("openvino_tensorflow_frontend"),
+        Plugin::Usual("openvino_paddle_frontend"),
+        Plugin::Usual("openvino_gguf_frontend"),
         Plugin::Usual("openvino_intel_cpu_plugin"),
         Plugin::Usual("openvino_auto_plugin"),
         Plugin::Usual("openvino_auto_batch_plugin"),
@@ -41,6 +50,10 @@ pub(super) static SDK: Sdk = Sdk {
         // Its threading library opens these two from its own folder.
         Plugin::Usual("tbbbind_2_5"),
         Plugin::Usual("tbbmalloc"),
+        // The NPU's plugin opens these, in the packages that have them.
+        with_npu("openvino_intel_npu_compiler"),
+        with_npu("openvino_intel_npu_compiler_loader"),
+        with_npu("openvino_intel_npu_vm_runtime"),
     ],
     variables: Variables {
         places: &[

@@ -217,3 +217,25 @@ fn the_kernels_that_mkl_picks_from_are_shipped_with_it() {
         assert!(!shipped.contains("scalapack"), "{shipped}");
     }
 }
+
+#[test]
+fn openvino_ships_its_other_readers_and_with_npu_its_compiler() {
+    let tree = Tree::new();
+    for name in [
+        "",
+        "_c",
+        "_tensorflow_lite_frontend",
+        "_intel_npu_plugin",
+        "_intel_npu_compiler",
+    ] {
+        tree.lib(&format!("ov/lib/libopenvino{name}.so.2651"))
+            .build();
+    }
+    let shipped = |requirement| {
+        let library = tree.find(requirement, &["OPENVINO_ROOT=@/ov"]).unwrap();
+        format!("{:?}", library.runtime_files())
+    };
+    says(shipped("openvino"), &["tensorflow_lite_frontend"]);
+    assert!(!shipped("openvino").contains("npu"));
+    says(shipped("openvino[npu]"), &["npu_plugin", "npu_compiler"]);
+}
