@@ -59,7 +59,7 @@ int main(void) {
     if (nvJitLinkVersion && nvJitLinkVersion(&major, &minor) == 0) printf("nvJitLinkVersion gave %u.%u\n", major, minor);
 #endif
 #ifdef WITH_CUPTI
-        int cuptiGetVersion(unsigned *), cudaDriverGetVersion(int *), driver = 0;
+    int cuptiGetVersion(unsigned *), cudaDriverGetVersion(int *), driver = 0;
     unsigned level = 0;
     cudaDriverGetVersion(&driver);
     /* With no driver, the CUPTI of CUDA 13 crashes in any call. */
