@@ -144,13 +144,25 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
     if repair.lacks_others && sdk.wheel_brings_others {
         fixes.extend(command_for_same_wheel(diagnosis, repair.install));
     }
-    match install_command(
-        solver,
-        diagnosis.request,
-        &installers,
-        &repair.lacks,
-        toolkit,
-    ) {
+    let hints: Vec<String> = repair
+        .lacks
+        .iter()
+        .map(|lack| by_hand(solver, lack, toolkit))
+        .collect();
+    let command_for = |installers: &[Installer], lacks: &[Lack]| {
+        install_command(solver, diagnosis.request, installers, lacks, toolkit)
+    };
+    let command = match repair.incomplete_companion() {
+        Some(companion) if !is_incomplete => {
+            let its_own = Vec::from_iter(Installer::of(solver.machine, companion));
+            command_for(&its_own, &repair.lacks).or_else(|| {
+                repair.replace_companions();
+                command_for(&installers, &repair.lacks)
+            })
+        }
+        _ => command_for(&installers, &repair.lacks),
+    };
+    match command {
         Some(command) => {
             // A variable that is set would keep the new packages from being seen.
             let whole = repair
@@ -168,12 +180,7 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
         }
         None => {}
     }
-    fixes.extend(
-        repair
-            .lacks
-            .iter()
-            .map(|lack| by_hand(solver, lack, toolkit)),
-    );
+    fixes.extend(hints);
     for advice in repair.advice {
         push_new(&mut fixes, advice);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::install::Install;
 use crate::reason::{BuiltFor, Chain, Reason};
-use crate::sdk::{HEADERS, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
+use crate::sdk::{HEADERS, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
 use crate::select::Selected;
 use crate::solve::Refusal;
 use crate::target::Kind;
@@ -79,6 +79,49 @@ impl<'a> Repair<'a> {
             .find(|found| Some(found.toolkit) == wanted);
         repair.toolkit = repair.toolkit.or(in_set).or(install.toolkit);
         Some(repair)
+    }
+
+    /// The install of another SDK that is there, and only lacks some parts.
+    pub(super) fn incomplete_companion(&self) -> Option<&'a Install> {
+        let mut incomplete = self.lacks.iter().filter(|lack| lack.present.is_some());
+        let lack = incomplete.find(|lack| lack.sdk != self.install.sdk)?;
+        self.install_of(lack.sdk)
+    }
+
+    /// Asks for a new install in place of each incomplete one of another SDK, with every part that
+    /// the set uses. An SDK's libraries all come from one install, so a part that went elsewhere
+    /// would not count.
+    pub(super) fn replace_companions(&mut self) {
+        let files = self.set.iter().flat_map(|member| &member.files);
+        let needed = files.flat_map(|file| &file.file.binary.needed);
+        let needed: Vec<SdkLibraryName> =
+            needed.filter_map(|name| SdkLibraryName::of(name)).collect();
+        for lack in self
+            .lacks
+            .iter_mut()
+            .filter(|lack| lack.sdk != self.install.sdk)
+        {
+            let Some(version) = lack.present.take() else {
+                continue;
+            };
+            lack.bounds = lack.bounds.and(&VersionReq::major(version.part(0)));
+            for member in self.set.iter().filter(|member| member.sdk() == lack.sdk) {
+                let requirement = &member.request.requirement;
+                lack.bounds = lack.bounds.and(&requirement.bounds);
+                for extra in requirement.extras() {
+                    push_new(&mut lack.extras, extra);
+                }
+            }
+            let parts = needed
+                .iter()
+                .filter(|name| name.sdk == lack.sdk)
+                .filter_map(|name| name.part);
+            for part in
+                parts.filter(|part| !part.extra.is_empty() && !matches!(part.role, Role::Driver))
+            {
+                push_new(&mut lack.extras, part.extra);
+            }
+        }
     }
 
     /// Adds the cure for one reason. `None` if it has none.

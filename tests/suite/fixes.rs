@@ -32,6 +32,66 @@ fn a_package_is_named_for_the_cuda_that_is_there() {
     }
 }
 
+/// A wheel whose provider needs CUDA 12's runtime, cuBLAS and cuFFT.
+fn with_provider() -> Tree {
+    let tree = with_venv();
+    tree.provider(
+        &format!("{SITE}/onnxruntime/capi"),
+        &["libcudart.so.12", "libcublas.so.12", "libcufft.so.11"],
+    );
+    tree
+}
+
+#[test]
+fn a_part_that_cuda_lacks_goes_where_that_cuda_is() {
+    let tree = with_provider();
+    tree.cuda("conda", 12, 6).dir("conda/conda-meta");
+    let fix = fix(
+        &tree,
+        "onnxruntime[cuda]",
+        &[VENV[0], "CONDA_PREFIX=@/conda"],
+    );
+    says(
+        fix,
+        &[
+            "conda install -y -p @/conda",
+            "libcublas-dev",
+            "libcufft-dev",
+        ],
+    );
+}
+
+#[test]
+fn a_cuda_that_no_installer_can_add_to_is_replaced_whole() {
+    let tree = with_provider();
+    tree.cuda("root/usr/local/cuda", 12, 6)
+        .lib("root/usr/local/cuda/lib64/libcublas.so.12")
+        .build();
+    let wheels = [
+        "nvidia-cuda-runtime-cu12",
+        "nvidia-cublas-cu12",
+        "nvidia-cufft-cu12",
+    ];
+    says(fix(&tree, "onnxruntime[cuda]", VENV), &wheels);
+    let fix = fix(
+        &tree,
+        "onnxruntime[cuda]",
+        &[VENV[0], "CUDA_ROOT=@/root/usr/local/cuda"],
+    );
+    assert!(fix.starts_with("unset CUDA_ROOT"), "{fix}");
+}
+
+#[test]
+fn a_cuda_whose_minor_is_unknown_takes_parts_of_any_minor() {
+    let tree = with_venv();
+    tree.lib(&format!("{SITE}/nvidia/cuda_runtime/lib/libcudart.so.12"))
+        .build();
+    says(
+        fix(&tree, "cuda[nvrtc]", VENV),
+        &["nvidia-cuda-nvrtc-cu12>=12,<13"],
+    );
+}
+
 #[test]
 fn one_command_fills_every_gap() {
     let tree = with_venv();
