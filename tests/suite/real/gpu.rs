@@ -169,6 +169,32 @@ fn check_loads_the_provider_and_the_headers_of_cublas_lack_cccl() {
 
 #[test]
 #[ignore = "needs real SDKs"]
+fn check_passes_on_the_releases_whose_provider_needs_a_driver() {
+    let tree = Tree::new();
+    let check = |settings: &[&str]| {
+        probe(&["--check", "onnxruntime[cuda]"], &tree.variables(settings)).ok()
+    };
+    says(
+        check(&[
+            &set("ONNXRUNTIME_ROOT", "gpu-1.20"),
+            &set("VIRTUAL_ENV", "gpu"),
+        ]),
+        &["ok, ONNX Runtime 1.20.2", "the CUDA provider"],
+    );
+    // This one opens cuDNN and cuFFT by name, and the environment has neither.
+    says(
+        check(&[&set("VIRTUAL_ENV", "gpu-1.32")]),
+        &[
+            "ok, ONNX Runtime 1.32.0",
+            "the CUDA provider",
+            "nvidia-cudnn-cu13",
+            "nvidia-cufft",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs real SDKs"]
 fn a_cudnn_that_was_copied_out_of_its_wheel_still_tells_its_cuda() {
     let tree = Tree::new();
     for name in ["libcudnn.so.9", "libcudnn_adv.so.9"] {
