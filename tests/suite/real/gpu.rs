@@ -176,10 +176,10 @@ fn check_passes_on_the_releases_whose_provider_needs_a_driver() {
     };
     says(
         check(&[
-            &set("ONNXRUNTIME_ROOT", "gpu-1.20"),
+            &set("ONNXRUNTIME_ROOT", "gpu-1.19"),
             &set("VIRTUAL_ENV", "gpu"),
         ]),
-        &["ok, ONNX Runtime 1.20.2", "the CUDA provider"],
+        &["ok, ONNX Runtime 1.19.2", "the CUDA provider"],
     );
     // This one opens cuDNN and cuFFT by name, and the environment has neither.
     says(
