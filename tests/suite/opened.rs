@@ -239,3 +239,22 @@ fn openvino_ships_its_other_readers_and_with_npu_its_compiler() {
     assert!(!shipped("openvino").contains("npu"));
     says(shipped("openvino[npu]"), &["npu_plugin", "npu_compiler"]);
 }
+
+#[test]
+fn a_library_beside_its_opener_counts_with_no_cuda_around_it() {
+    let tree = Tree::new();
+    for name in ["", "_ops_infer"] {
+        tree.lib(&format!("env/lib/libcudnn{name}.so.8")).build();
+    }
+    let warnings = || {
+        format!(
+            "{:?}",
+            tree.find("cudnn", &["CONDA_PREFIX=@/env"])
+                .unwrap()
+                .warnings()
+        )
+    };
+    says(warnings(), &["opens libcublas.so"]);
+    tree.lib("env/lib/libcublas.so.12").build();
+    assert!(!warnings().contains("opens libcublas.so"), "{}", warnings());
+}

@@ -161,9 +161,12 @@ impl Walk<'_> {
         }
         match set.iter().find(|member| member.sdk() == row.sdk) {
             Some(member) => dirs.extend_from_slice(&member.install.lib_dirs),
-            // A wheel may bring one library of a toolkit, without the main one that would make it
+            // A package may bring one library of a toolkit, without the main one that would make it
             // an install.
-            None if row.stem != row.sdk.main.stem => dirs.extend_from_slice(&node.asker.dirs),
+            None if row.stem != row.sdk.main.stem => {
+                dirs.extend_from_slice(&node.asker.dirs);
+                dirs.push(node.location.dir.clone());
+            }
             None => {}
         }
         match stated {
