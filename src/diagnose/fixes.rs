@@ -199,8 +199,21 @@ fn command_for_same_wheel(diagnosis: &Diagnosis, install: &Install) -> Option<St
     install_command(solver, diagnosis.request, &[installer], &lacks, None)
 }
 
+/// The toolkit of another member, if an install was refused for being built for another.
+fn toolkit_of_clash(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
+    let refusals = diagnosis.review.refusals.iter();
+    refusals
+        .flat_map(|refusal| &refusal.reasons)
+        .find_map(|reason| match reason {
+            Reason::Toolkit { own, other } if own.sdk == diagnosis.request.sdk() => {
+                Some(other.toolkit)
+            }
+            _ => None,
+        })
+}
+
 fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
-    let toolkit = toolkit_here(diagnosis);
+    let toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
     let mut fixes = Vec::from_iter(command_for_new_install(diagnosis, toolkit));
     // Someone who has set a variable more likely mistyped it than lacks the SDK.
     let place = if diagnosis.variable.is_some() {

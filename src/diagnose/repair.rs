@@ -274,6 +274,13 @@ impl<'a> Repair<'a> {
 
     /// Asks for the same release as `wrong`, but built for the toolkit of `other`.
     fn replace(&mut self, wrong: &BuiltFor, other: &BuiltFor) -> Option<()> {
+        // One that agrees with the set's own toolkit stays. It is `other` that clashes with that.
+        let toolkit = self.install_of(wrong.toolkit.toolkit);
+        if !wrong.sdk.is_toolkit()
+            && toolkit.is_some_and(|install| install.toolkit == Some(wrong.toolkit))
+        {
+            return Some(());
+        }
         let major = self.install_of(wrong.sdk)?.major();
         self.toolkit = Some(other.toolkit);
         self.lack(wrong.sdk).bounds = match major {

@@ -96,6 +96,21 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     Some(Version::of(&[major, minor, patch]))
 }
 
+/// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings its
+/// own CUDA, so bounds that rule out the toolkit that is there are left as they are.
+fn releases_for_toolkit(query: &PackageQuery) -> VersionReq {
+    let releases = match query.major_of(&cuda::SDK).or(query.ceiling_of(&cuda::SDK)) {
+        _ if query.platform() != ("linux", "x86_64") => VersionReq::default(),
+        Some(12) => VersionReq::between(&[2, 1], &[2, 11]),
+        Some(13) if query.toolkit.is_some() => VersionReq::at_least(&[2, 11]),
+        _ => VersionReq::default(),
+    };
+    query
+        .bounds
+        .intersect(&releases)
+        .unwrap_or_else(|_| query.bounds.clone())
+}
+
 fn packages(query: &PackageQuery) -> Vec<Package> {
     let bounds = query.bounds.clone();
     let has_wheel = match query.platform() {
@@ -106,7 +121,10 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
     };
     match query.manager {
         _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip if has_wheel => vec![Package::with_dependencies("torch", bounds)],
+        Manager::Pip if has_wheel => vec![Package::with_dependencies(
+            "torch",
+            releases_for_toolkit(query),
+        )],
         Manager::Conda if !query.wants("cuda") => vec![Package::new("libtorch", bounds)],
         Manager::Apt { debian } if !query.wants("cuda") => {
             let is_shipped = |release: &[u64]| bounds.overlaps(&VersionReq::series(release));

@@ -9,8 +9,8 @@ use super::accept::{Verdict, toolkit_clash};
 use super::{Selection, Solver, warnings};
 use crate::install::catalog::Reach;
 use crate::install::{Candidate, Install};
-use crate::reason::Reason;
-use crate::sdk::{Sdk, SdkLibraryName};
+use crate::reason::{BuiltFor, Reason};
+use crate::sdk::{Sdk, SdkLibraryName, ToolkitMajor};
 use crate::select::{Request, Selected};
 use crate::text::{push_new, show};
 
@@ -115,6 +115,7 @@ impl Solver<'_> {
         let mut set = others.to_vec();
         set.push(self.select(install, &request));
         let mut reasons = self.faults_of_nearest_set(&mut set);
+        name_the_clash(&mut reasons, &set[others.len()], others);
         reasons.extend(taken.map(|taken| Reason::Taken(taken.main.path.clone())));
         if reasons.is_empty() {
             reasons.push(Reason::TooManySets);
@@ -245,4 +246,39 @@ impl Solver<'_> {
         }
         text
     }
+}
+
+/// If `candidate` and one of the `others` list the libraries of two majors of one toolkit, no install
+/// of that toolkit serves both. That is then the reason, in place of each library that is missing.
+fn name_the_clash(reasons: &mut Vec<Reason>, candidate: &Selected, others: &[Arc<Selected>]) {
+    let Some(own) = toolkit_that_it_lists(candidate) else {
+        return;
+    };
+    let toolkit = own.toolkit.toolkit;
+    let mut others = others
+        .iter()
+        .filter_map(|other| toolkit_that_it_lists(other));
+    let differs = |other: &BuiltFor| {
+        other.toolkit.toolkit == toolkit && other.toolkit.major != own.toolkit.major
+    };
+    if let Some(other) = others.find(differs) {
+        reasons.retain(|reason| {
+            !matches!(
+                reason,
+                Reason::MissingSdkLibrary { .. } | Reason::Toolkit { .. }
+            )
+        });
+        reasons.push(Reason::Toolkit { own, other });
+    }
+}
+
+/// The toolkit that the names of a member's dependencies show.
+fn toolkit_that_it_lists(member: &Selected) -> Option<BuiltFor> {
+    let mut names = member.needs.iter();
+    let (toolkit, major) = names.find_map(|name| Some((name.sdk, name.toolkit_major()?)))?;
+    Some(BuiltFor {
+        sdk: member.sdk(),
+        description: member.install.describe(),
+        toolkit: ToolkitMajor { toolkit, major },
+    })
 }

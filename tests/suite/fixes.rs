@@ -82,6 +82,53 @@ fn a_cuda_that_no_installer_can_add_to_is_replaced_whole() {
 }
 
 #[test]
+fn two_sdks_that_are_built_for_different_cudas_are_named_and_one_is_replaced() {
+    let tree = with_venv();
+    tree.provider(&format!("{SITE}/onnxruntime/capi"), &["libcudart.so.12"])
+        .cuda("root/usr/local/cuda-12.6", 12, 6)
+        .cuda("root/usr/local/cuda-13.0", 13, 0)
+        .lib(&format!("{SITE}/torch/lib/libtorch_cpu.so"))
+        .needs(&["libcudart.so.13"])
+        .build()
+        .lib(&format!("{SITE}/torch/lib/libc10.so"))
+        .build();
+    for (requirements, words) in [
+        (
+            ["libtorch", "onnxruntime[cuda]"],
+            ["is for CUDA 12, but libtorch", "onnxruntime-gpu>=1.27"],
+        ),
+        (
+            ["onnxruntime[cuda]", "libtorch"],
+            ["is for CUDA 13, but ONNX Runtime", "torch>=2.1,<2.11"],
+        ),
+    ] {
+        let outcomes = tree.finder(VENV).report(&requirements).unwrap();
+        let error = outcomes[1].result().unwrap_err().to_string();
+        says(&error, &words);
+        assert!(!error.contains("found only"), "{error}");
+    }
+}
+
+#[test]
+fn of_two_companions_that_clash_only_the_one_for_another_cuda_is_replaced() {
+    let tree = with_venv();
+    tree.cuda(&format!("{SITE}/nvidia/cu13"), 13, 0).provider(
+        &format!("{SITE}/onnxruntime/capi"),
+        &["libcudart.so.13", "libcudnn.so.9", "libnccl.so.2"],
+    );
+    for (name, major, wheel) in [("cudnn", 9, "cu12-9.1.0"), ("nccl", 2, "cu13-2.30.7")] {
+        tree.lib(&format!("{SITE}/nvidia/{name}/lib/lib{name}.so.{major}"))
+            .build()
+            .dir(&format!("{SITE}/nvidia_{name}_{wheel}.dist-info"));
+    }
+    let fix = fix(&tree, "onnxruntime[cuda]", VENV);
+    assert!(
+        fix.contains("nvidia-cudnn-cu13") && !fix.contains("nccl"),
+        "{fix}"
+    );
+}
+
+#[test]
 fn a_cuda_whose_minor_is_unknown_takes_parts_of_any_minor() {
     let tree = with_venv();
     tree.lib(&format!("{SITE}/nvidia/cuda_runtime/lib/libcudart.so.12"))
