@@ -327,6 +327,9 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
         Reason::ExecutableStack(file) => {
             format!("patchelf --clear-execstack {}", quote(&show(file)))
         }
+        Reason::OutOfReach { chain, file } => {
+            format!("remove every {} but {}", chain.last(), show(file))
+        }
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

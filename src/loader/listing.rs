@@ -75,12 +75,17 @@ pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
     plan.has_loose_ends =
         links_driver || nodes.any(|(node, at_start)| *at_start && node.has_loose_ends);
     plan.needs_run_path = (0..graph.nodes.len()).find_map(|index| planner.needs_run_path(index));
+    let mut faults = Vec::new();
     for index in graph.in_dependency_order() {
-        plan.libraries.push(planner.library(index, &plan.run_path));
+        let library = planner.library(index, &plan.run_path);
+        if library.naming == Naming::ByPath {
+            faults.extend(planner.out_of_reach(index, &plan.run_path));
+        }
+        plan.libraries.push(library);
     }
     Simulation {
         plan,
-        faults: Vec::new(),
+        faults,
         warnings,
         named_dirs,
     }
@@ -199,6 +204,27 @@ impl<'a> Planner<'a> {
             }
         }
         None
+    }
+
+    /// For a library that the run path doesn't lead to: the fault, if the first to need it neither
+    /// finds it alone nor gets it once the program has listed it by its path.
+    fn out_of_reach(&self, index: usize, run_path: &[PathBuf]) -> Option<(Blame, Reason)> {
+        let node = &self.graph.nodes[index];
+        let is_private = node.provenance == Provenance::Private && !self.yields_to_system(index);
+        if !is_private || !self.is_required[index] || self.machine.target.format() != Format::Elf {
+            return None;
+        }
+        let (user, link) = self.users[index]
+            .iter()
+            .find(|(user, _)| Some(*user) == node.parent)?;
+        if node.file.binary.name.as_ref() == Some(&link.name) || self.finds(*user, link, run_path) {
+            return None;
+        }
+        let reason = Reason::OutOfReach {
+            chain: self.graph.chain(index, None),
+            file: node.file.found.clone(),
+        };
+        Some((node.blame, reason))
     }
 
     fn library(&self, index: usize, run_path: &[PathBuf]) -> LoadedLibrary {

@@ -130,6 +130,12 @@ pub(crate) enum Reason {
         dir: PathBuf,
         hidden: Vec<String>,
     },
+    /// The loader would take another file for the last of `chain`. To list `file` by its path would
+    /// not help, since a loaded library answers only to its SONAME, and that is another name.
+    OutOfReach {
+        chain: Chain,
+        file: PathBuf,
+    },
     TooDeep(Chain),
     /// Two installs are for different major versions of one toolkit.
     Toolkit {
@@ -197,6 +203,7 @@ impl Reason {
             | NewerThanToolchain { .. }
             | MissingSymbols { .. }
             | ExecutableStack(_)
+            | OutOfReach { .. }
             | TooDeep(_) => ProblemKind::Dependency,
             HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
                 ProblemKind::Conflict

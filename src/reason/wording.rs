@@ -164,6 +164,12 @@ impl fmt::Display for Reason {
                 "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot \
                  was given"
             ),
+            OutOfReach { chain, file } => write!(
+                f,
+                "{chain}; {} would do, but it has another SONAME, and the loader finds a different \
+                 file of that name first",
+                show(file)
+            ),
             HidesSystemLibraries { dir, hidden } => write!(
                 f,
                 "{} must be on the run path, and has older copies of the system's {}; if the \

@@ -258,3 +258,26 @@ fn a_provider_needs_its_bridge_but_not_the_driver() {
             .has("cuda")
     );
 }
+
+#[test]
+fn a_copy_with_another_soname_cannot_take_the_place_of_an_older_one() {
+    let tree = Tree::new();
+    tree.lib("other/libdep.so.1")
+        .soname(Some("libdep.so.10"))
+        .defines(&["DEP_2"])
+        .build()
+        .lib("ort/lib/libdep.so.1")
+        .defines(&["DEP_1"])
+        .build()
+        .lib("ort/lib/libonnxruntime.so.1")
+        .floor("libdep.so.1", "DEP_2")
+        .runpath("$ORIGIN:@/other")
+        .build();
+    let settings = ["ONNXRUNTIME_ROOT=@/ort"];
+    refused(
+        tree.find("onnxruntime", &settings),
+        &["another SONAME", "remove every libdep.so.1 but"],
+    );
+    std::fs::remove_file(tree.at("ort/lib/libdep.so.1")).unwrap();
+    tree.find("onnxruntime", &settings).unwrap();
+}
