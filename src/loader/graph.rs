@@ -37,7 +37,7 @@ pub(super) struct Node {
     /// The members on whose account it is there.
     pub(super) blame: Blame,
     pub(super) links: Vec<Link>,
-    /// Whether it needs something that can't be seen from here, such as the driver.
+    /// Whether it needs something that a linker would miss, such as the driver.
     pub(super) has_loose_ends: bool,
 }
 

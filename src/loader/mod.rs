@@ -43,7 +43,7 @@ pub(crate) struct LoadPlan {
     pub(crate) library_dirs: Vec<PathBuf>,
     /// Why some program that has no run path would fail, if one would.
     pub(crate) needs_run_path: Option<NeedsRunPath>,
-    /// Whether something that is needed at start is left to the machine that runs the program.
+    /// Whether something that is needed at start is left to the loader, and a linker would miss it.
     pub(crate) has_loose_ends: bool,
 }
 

@@ -34,6 +34,22 @@ fn what_is_left_to_the_driver_may_stay_undefined() {
 }
 
 #[test]
+fn a_version_that_is_asked_of_a_library_with_none_may_stay_undefined() {
+    let tree = Tree::new();
+    tree.lib("ort/lib/libdep.so.1")
+        .code("int DEP_2_call(void) { return 0; }")
+        .build()
+        .lib("ort/lib/libonnxruntime.so.1")
+        .floor("libdep.so.1", "DEP_2")
+        .runpath("/nowhere")
+        .build();
+    assert_eq!(
+        tree.plan(&["onnxruntime"], &[ORT]).args.last().unwrap(),
+        "-Wl,--allow-shlib-undefined"
+    );
+}
+
+#[test]
 fn a_bundle_lists_what_a_plugins_runpath_would_miss_there() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0")

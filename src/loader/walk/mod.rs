@@ -1,17 +1,19 @@
 //! Chooses a file for every name that the selected libraries ask for, breadth first as glibc does.
 
 mod opened;
+mod places;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use self::places::Step;
 use super::graph::{Fault, Graph, Link, LinkKind, Node, Root};
 use super::rules::{self, Asker};
 use super::{NeededSdk, Program, Provenance, floors, stacks, symbols};
 use crate::install::usable;
 use crate::machine::Machine;
-use crate::machine::disk::{File, below, is_there};
+use crate::machine::disk::{File, is_there};
 use crate::machine::location::Location;
 use crate::reason::Reason;
 use crate::sdk::{SdkLibraryName, is_driver_library};
@@ -38,18 +40,6 @@ struct Walk<'a> {
     sdk_dirs: Vec<PathBuf>,
     /// Each library and a name that it needs, for which no file has been found yet.
     unfound: Vec<(usize, String)>,
-}
-
-/// Where a library is looked for, in order. The first two are the loader's own search; a library
-/// from a later step is one that the program will have to list.
-#[derive(Clone, Copy)]
-enum Step {
-    RunPaths,
-    System,
-    Installs,
-    OtherLibraries,
-    Environments,
-    Compiler,
 }
 
 pub(super) fn walk(program: Program, passed_over: &[PathBuf]) -> Result<Graph, NeededSdk> {
@@ -320,95 +310,17 @@ impl Walk<'_> {
         Some(self.add_node(file, location, provenance, Some(user), needed))
     }
 
-    /// The first file called `needed` that has the symbol versions that `user` asks of it, or else
-    /// the first of that name.
-    fn first_copy(&self, user: usize, needed: &str) -> Option<File> {
-        use Step::*;
-        let mut first = None;
-        for step in [
-            RunPaths,
-            System,
-            Installs,
-            OtherLibraries,
-            Environments,
-            Compiler,
-        ] {
-            for dir in self.dirs(step, user, needed) {
-                let Some(file) = self.machine.library(&dir, base_name(needed)) else {
-                    continue;
-                };
-                if file.binary.misfit(&self.machine.target).is_some()
-                    || self.passed_over.contains(&file.path)
-                {
-                    continue;
-                }
-                if floors::unmet(&self.graph.nodes[user].file.binary, needed, &file.binary)
-                    .is_empty()
-                {
-                    return Some(file);
-                }
-                first.get_or_insert(file);
-            }
-        }
-        first
-    }
-
-    fn dirs(&self, step: Step, user: usize, needed: &str) -> Vec<PathBuf> {
-        let machine = self.machine;
-        let mut dirs = Vec::new();
-        match step {
-            Step::RunPaths => {
-                let ancestry: Vec<&Asker> =
-                    self.graph.ancestry(user).map(|node| &node.asker).collect();
-                dirs = rules::search_dirs(machine, &ancestry, needed, &self.sdk_dirs);
-            }
-            Step::System => dirs.extend(rules::system_dirs(machine).cloned()),
-            Step::Installs => {
-                dirs.extend_from_slice(&self.sdk_dirs);
-                dirs.extend(
-                    self.program
-                        .set
-                        .iter()
-                        .flat_map(|selected| selected.install.lib_dirs.clone()),
-                );
-            }
-            Step::OtherLibraries => {
-                for node in self
-                    .graph
-                    .nodes
-                    .iter()
-                    .filter(|node| node.provenance != Provenance::System)
-                {
-                    // A library that is loaded through a link may have left its neighbours behind.
-                    let at_home = Asker::new(machine, &node.file.binary, node.file.dir());
-                    for dir in node
-                        .asker
-                        .dirs
-                        .iter()
-                        .chain(&at_home.dirs)
-                        .chain([&node.location.dir])
-                    {
-                        push_new(&mut dirs, dir.clone());
-                    }
-                }
-            }
-            Step::Environments => {
-                for environment in machine.all_environments() {
-                    dirs.extend(["lib", "Library/bin"].map(|dir| below(&environment.prefix, dir)));
-                }
-                dirs.extend(machine.loader_path());
-                dirs.extend(machine.root().map(|root| root.join("usr/lib64")));
-            }
-            // Only where the system has no default folders, as on NixOS.
-            Step::Compiler if machine.is_native && machine.default_dirs().is_empty() => {
-                dirs.clone_from(&machine.compiler().lib_dirs);
-            }
-            Step::Compiler => {}
-        }
-        dirs
-    }
-
     fn check_floors(&mut self, user: usize, needed: &str, supplier: &File, also: Blame) {
+        // The loader takes a library with no versions at all for any version. A linker doesn't.
+        let node = &mut self.graph.nodes[user];
+        let asks_for_version = node
+            .file
+            .binary
+            .floors
+            .iter()
+            .any(|floor| floor.library == needed);
+        node.has_loose_ends |= asks_for_version && supplier.binary.defines.is_empty();
+
         for unmet in floors::unmet(
             &self.graph.nodes[user].file.binary,
             needed,
