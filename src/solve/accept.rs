@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Selection, Solver, Warning};
 use crate::loader::{self, NeededSdk, Program, Simulation};
 use crate::reason::{BuiltFor, Reason};
-use crate::sdk::{self, HEADERS, Sdk};
+use crate::sdk::{self, HEADERS, Sdk, ToolkitMajor};
 use crate::select::{Blame, Checks, FileUse, Leniency, LinkOptions, Purpose, RunPath, Selected};
 use crate::target::{Format, Kind, Target};
 use crate::text::plain;
@@ -226,7 +226,17 @@ fn next_dependency(set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Option<Nee
 
 /// Why two installs can't be in one process, if they are for different majors of one toolkit.
 pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
-    let (own, other) = a.install.toolkit.zip(b.install.toolkit)?;
+    toolkit_clash_by(a, b, |member| member.install.toolkit)
+}
+
+/// As [`toolkit_clash`], where `toolkit_of` tells which toolkit each is for.
+pub(super) fn toolkit_clash_by(
+    a: &Selected,
+    b: &Selected,
+    toolkit_of: fn(&Selected) -> Option<ToolkitMajor>,
+) -> Option<Reason> {
+    let own = toolkit_of(a)?;
+    let other = toolkit_of(b)?;
     if own.toolkit != other.toolkit || own.major == other.major {
         return None;
     }

@@ -5,11 +5,11 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::accept::{Verdict, toolkit_clash};
+use super::accept::{Verdict, toolkit_clash, toolkit_clash_by};
 use super::{Selection, Solver, warnings};
 use crate::install::catalog::Reach;
 use crate::install::{Candidate, Install};
-use crate::reason::{BuiltFor, Reason};
+use crate::reason::Reason;
 use crate::sdk::{Sdk, SdkLibraryName, ToolkitMajor};
 use crate::select::{Request, Selected};
 use crate::text::{push_new, show};
@@ -251,34 +251,23 @@ impl Solver<'_> {
 /// If `candidate` and one of the `others` list the libraries of two majors of one toolkit, no install
 /// of that toolkit serves both. That is then the reason, in place of each library that is missing.
 fn name_the_clash(reasons: &mut Vec<Reason>, candidate: &Selected, others: &[Arc<Selected>]) {
-    let Some(own) = toolkit_that_it_lists(candidate) else {
-        return;
-    };
-    let toolkit = own.toolkit.toolkit;
-    let mut others = others
+    let clash = others
         .iter()
-        .filter_map(|other| toolkit_that_it_lists(other));
-    let differs = |other: &BuiltFor| {
-        other.toolkit.toolkit == toolkit && other.toolkit.major != own.toolkit.major
-    };
-    if let Some(other) = others.find(differs) {
+        .find_map(|other| toolkit_clash_by(candidate, other, toolkit_that_it_lists));
+    if let Some(clash) = clash {
         reasons.retain(|reason| {
             !matches!(
                 reason,
                 Reason::MissingSdkLibrary { .. } | Reason::Toolkit { .. }
             )
         });
-        reasons.push(Reason::Toolkit { own, other });
+        reasons.push(clash);
     }
 }
 
 /// The toolkit that the names of a member's dependencies show.
-fn toolkit_that_it_lists(member: &Selected) -> Option<BuiltFor> {
+fn toolkit_that_it_lists(member: &Selected) -> Option<ToolkitMajor> {
     let mut names = member.needs.iter();
     let (toolkit, major) = names.find_map(|name| Some((name.sdk, name.toolkit_major()?)))?;
-    Some(BuiltFor {
-        sdk: member.sdk(),
-        description: member.install.describe(),
-        toolkit: ToolkitMajor { toolkit, major },
-    })
+    Some(ToolkitMajor { toolkit, major })
 }
