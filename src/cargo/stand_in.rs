@@ -93,13 +93,11 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
 
 /// The table of the versions that `real` defines. The first of them only names the library.
 fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
-    const DEFINITION_SIZE: usize = 20;
-    const NAME_SIZE: usize = 8;
     let mut table = Encoder::like(real);
     for (index, name) in real.defines.iter().enumerate() {
         let flags = if index == 0 { abi::VER_FLG_BASE } else { 0 };
         let to_next = if index + 1 < real.defines.len() {
-            DEFINITION_SIZE + NAME_SIZE
+            abi::VERDEF_SIZE + abi::VERDAUX_SIZE
         } else {
             0
         };
@@ -110,7 +108,7 @@ fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
             .put(2, 1);
         table
             .put(4, abi::system_v_hash(name) as usize)
-            .put(4, DEFINITION_SIZE)
+            .put(4, abi::VERDEF_SIZE)
             .put(4, to_next);
         table.put(4, strings.add(name)).put(4, 0);
     }

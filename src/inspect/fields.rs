@@ -38,7 +38,7 @@ impl Encoding {
 /// structure is there.
 pub(super) struct Fields<'a> {
     rest: &'a [u8],
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
 }
 
 impl Fields<'_> {

@@ -89,6 +89,12 @@ pub(crate) const VER_NDX_GLOBAL: u16 = 1;
 /// Marks a symbol that only those who ask for its version get.
 pub(crate) const VERSYM_HIDDEN: u16 = 0x8000;
 
+// The sizes in bytes of the entries in the tables of versions, which are the same in every file.
+pub(crate) const VERNEED_SIZE: usize = 16;
+pub(crate) const VERNAUX_SIZE: usize = 16;
+pub(crate) const VERDEF_SIZE: usize = 20;
+pub(crate) const VERDAUX_SIZE: usize = 8;
+
 /// The sizes in bytes of the structures that differ between 32-bit and 64-bit files.
 pub(crate) struct Sizes {
     pub(crate) file_header: usize,

@@ -25,7 +25,7 @@ pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
     )?;
     let mut fields = header.encoding.fields(&bytes);
     while fields.has(header.sizes.symbol) {
-        let entry = Entry::read(&mut fields, &header);
+        let entry = Entry::read(&mut fields);
         let list = if entry.section != abi::SHN_UNDEF {
             &mut found.defined
         } else if entry.is_needed() {

@@ -24,7 +24,8 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    fn read(fields: &mut Fields, is_64_bit: bool) -> Segment {
+    fn read(fields: &mut Fields) -> Segment {
+        let is_64_bit = fields.encoding.is_64_bit;
         let kind = fields.u32();
         // The flags are the one field whose place differs between the two word sizes.
         let mut flags = 0;
@@ -64,7 +65,7 @@ impl Outline {
         let mut segments = Vec::new();
         let mut dynamic_span = Span::default();
         while fields.has(header.sizes.program_header) {
-            let segment = Segment::read(&mut fields, encoding.is_64_bit);
+            let segment = Segment::read(&mut fields);
             match segment.kind {
                 abi::PT_LOAD => reader.holds(segment.span.offset, segment.span.size)?,
                 abi::PT_DYNAMIC => dynamic_span = segment.span,

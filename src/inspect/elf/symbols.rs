@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
+use super::Outline;
 use super::abi::{self, VER_NDX_GLOBAL, VERSYM_HIDDEN};
 use super::hash::{GnuTable, HashTable, SystemVTable};
-use super::{Header, Outline};
 use crate::inspect::fields::Fields;
 use crate::inspect::reader::{LIMIT, Reader, name_at};
 use crate::inspect::{Binary, Export, Fault, Floor, Read};
@@ -43,19 +43,19 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// Takes the next entry from `fields`, which are of the file that `header` starts.
-    pub(super) fn read(fields: &mut Fields, header: &Header) -> Entry {
+    /// Takes the next entry from `fields`.
+    pub(super) fn read(fields: &mut Fields) -> Entry {
         let name = fields.u32();
         // The address and the size come second in a 32-bit file, and last in a 64-bit one.
         let mut size = 0;
-        if !header.encoding.is_64_bit {
+        if !fields.encoding.is_64_bit {
             let _address = fields.word();
             size = fields.word();
         }
         let info = fields.u8();
         let _visibility = fields.u8();
         let section = fields.u16();
-        if header.encoding.is_64_bit {
+        if fields.encoding.is_64_bit {
             let _address = fields.word();
             size = fields.word();
         }
@@ -153,7 +153,7 @@ impl SymbolTable {
         let mut symbols = header.encoding.fields(&symbols);
         let mut versions = header.encoding.fields(&versions);
         while symbols.has(header.sizes.symbol) {
-            let entry = Entry::read(&mut symbols, header);
+            let entry = Entry::read(&mut symbols);
             visit(&mut self.reader, entry, versions.u16())?;
         }
         Ok(())
@@ -272,7 +272,7 @@ impl SymbolTable {
         let mut fields = self
             .reader
             .fields(offset, header.sizes.symbol, header.encoding)?;
-        let entry = Entry::read(&mut fields, header);
+        let entry = Entry::read(&mut fields);
         let name_at = self.strings_at + u64::from(entry.name);
         let own_name = self.reader.up_to(name_at, name.len() as u64 + 1)?;
         Ok(

@@ -5,12 +5,6 @@ use super::{MOST_NAMES, Outline, abi};
 use crate::inspect::reader::Reader;
 use crate::inspect::{Fault, Read};
 
-// The sizes of the entries, by their names in `elf.h`.
-const VERNEED: usize = 16;
-const VERNAUX: usize = 16;
-const VERDEF: usize = 20;
-const VERDAUX: usize = 8;
-
 /// One version that is needed of one library.
 pub(super) struct Need {
     pub(super) library: u32,
@@ -35,7 +29,7 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
     let mut entries_seen = 0;
     let mut next = outline.offset(abi::DT_VERNEED)?;
     while let Some(offset) = next {
-        let mut fields = reader.fields(offset, VERNEED, encoding)?;
+        let mut fields = reader.fields(offset, abi::VERNEED_SIZE, encoding)?;
         let _revision = fields.u16();
         let count = fields.u16();
         let library = fields.u32();
@@ -47,7 +41,7 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
             return Err(Fault::Corrupt);
         }
         for _ in 0..count {
-            let mut fields = reader.fields(version_at, VERNAUX, encoding)?;
+            let mut fields = reader.fields(version_at, abi::VERNAUX_SIZE, encoding)?;
             let _hash = fields.u32();
             let flags = fields.u16();
             let index = fields.u16();
@@ -75,12 +69,12 @@ pub(super) fn definitions(reader: &mut Reader, outline: &Outline) -> Read<Vec<u3
         if names.len() == MOST_NAMES {
             return Err(Fault::Corrupt);
         }
-        let mut fields = reader.fields(offset, VERDEF, encoding)?;
+        let mut fields = reader.fields(offset, abi::VERDEF_SIZE, encoding)?;
         // Its revision, flags, index, count of names and hash.
         fields.skip(12);
         let name_at = offset + u64::from(fields.u32());
         next = after(offset, fields.u32());
-        names.push(reader.fields(name_at, VERDAUX, encoding)?.u32());
+        names.push(reader.fields(name_at, abi::VERDAUX_SIZE, encoding)?.u32());
     }
     Ok(names)
 }
