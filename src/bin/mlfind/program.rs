@@ -14,17 +14,13 @@ pub(super) fn run(finder: &Finder, file: &Path, options: &Options) -> Result<boo
     match (&examined, options.format) {
         (Ok(program), Format::Json) => say(&as_json(program)),
         (Ok(program), _) => say(&as_text(program)),
-        (Err(stop), Format::Json) => {
-            say(&(object(&[
-                ("format", "1".to_owned()),
-                ("program", text(file.display())),
-                ("starts", "false".to_owned()),
-                ("sdks", list([])),
-                ("problems", list([text(&stop.why)])),
-                ("warnings", list([])),
-                ("fixes", list([])),
-            ]) + "\n"));
-        }
+        (Err(stop), Format::Json) => say(&json_report(
+            file,
+            Vec::new(),
+            vec![text(&stop.why)],
+            Vec::new(),
+            Vec::new(),
+        )),
         (Err(_), _) => {}
     }
     Ok(examined?.problems().is_empty())
@@ -94,14 +90,31 @@ fn as_json(program: &Program) -> String {
             ("path", text(path.display())),
         ])
     });
+    json_report(
+        program.path(),
+        sdks.collect(),
+        program.problems().iter().map(text).collect(),
+        program.warnings().iter().map(text).collect(),
+        program.fixes().iter().map(text).collect(),
+    )
+}
+
+/// The report has the same keys whether or not the file could be read. Each list's items are JSON.
+fn json_report(
+    file: &Path,
+    sdks: Vec<String>,
+    problems: Vec<String>,
+    warnings: Vec<String>,
+    fixes: Vec<String>,
+) -> String {
     let fields = [
         ("format", "1".to_owned()),
-        ("program", text(program.path().display())),
-        ("starts", program.problems().is_empty().to_string()),
+        ("program", text(file.display())),
+        ("starts", problems.is_empty().to_string()),
         ("sdks", list(sdks)),
-        ("problems", list(program.problems().iter().map(text))),
-        ("warnings", list(program.warnings().iter().map(text))),
-        ("fixes", list(program.fixes().iter().map(text))),
+        ("problems", list(problems)),
+        ("warnings", list(warnings)),
+        ("fixes", list(fixes)),
     ];
     object(&fields) + "\n"
 }
