@@ -10,8 +10,7 @@ available() {
   local tools tool
   case $1 in
   wheels | gpu | tensorrt | recipes) tools=(pip) ;;
-  torch) tools=(pip micromamba) ;;
-  tools) tools=(pip micromamba) ;;
+  tools | torch) tools=(pip micromamba) ;;
   debian) tools=(apt-get dpkg c++) ;;
   conda | msrv | archives) tools=(micromamba) ;;
   bindgen) tools=(libclang) ;;

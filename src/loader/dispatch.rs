@@ -18,14 +18,18 @@ pub(super) fn add_files(machine: &Machine, plan: &mut LoadPlan) {
         if library.provenance != Provenance::Private {
             continue;
         }
-        if let Some(dispatcher) = Dispatcher::named(&library.file.own_name()) {
-            let dir = library.location.dir.clone();
-            for entry in &machine.list(&dir).entries {
-                let name = entry.name.to_string_lossy().into_owned();
-                if dispatcher.opens(&name) {
-                    let dir = dir.clone();
-                    add_file(machine, plan, Location { dir, name });
-                }
+        let Some(dispatcher) = Dispatcher::named(&library.file.own_name()) else {
+            continue;
+        };
+        let dir = library.location.dir.clone();
+        for entry in &machine.list(&dir).entries {
+            let name = entry.name.to_string_lossy();
+            if dispatcher.opens(&name) {
+                let location = Location {
+                    dir: dir.clone(),
+                    name: name.into_owned(),
+                };
+                add_file(machine, plan, location);
             }
         }
     }

@@ -274,15 +274,9 @@ fn a_program_that_embeds_python_finds_that_pythons_wheels() {
     consumer.built(Linker::Default);
     let module = "venv/lib/python3.12/site-packages/module.so";
     let python = "python/libpython3.12.so.1.0";
-    tree.onnxruntime(&format!("venv/{CAPI}"), "1.22.1")
-        .dir("python")
-        .file("empty.c", "");
+    tree.onnxruntime(&format!("venv/{CAPI}"), "1.22.1");
     for library in [module, python] {
-        run(command("cc")
-            .args(["-shared", "-o"])
-            .arg(tree.at(library))
-            .arg(tree.at("empty.c")))
-        .ok();
+        tree.lib(library).build_alone();
     }
     let finds_with = |loaded: &str| {
         let mut program = std::process::Command::new(consumer.program());
