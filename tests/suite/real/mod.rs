@@ -11,7 +11,7 @@ mod more_sdks;
 mod msrv;
 mod package;
 mod recipes;
-mod released;
+
 mod tensorrt;
 mod tools;
 mod torch;

@@ -53,20 +53,9 @@ impl<'a> Consumer<'a> {
 
     /// A copy of one of the example crates, outside the checkout, that takes mlfind from `source`.
     pub(crate) fn example(tree: &'a Tree, example: &str, name: &str, source: &str) -> Self {
-        Consumer::copy(tree, "examples", example, name, source)
-    }
-
-    /// A copy of the crate `folder/example` of the checkout, renamed to `name`.
-    pub(crate) fn copy(
-        tree: &'a Tree,
-        folder: &str,
-        example: &str,
-        name: &str,
-        source: &str,
-    ) -> Self {
         run(command("cp")
             .arg("-r")
-            .arg(format!("{REPO}/{folder}/{example}"))
+            .arg(format!("{REPO}/examples/{example}"))
             .arg(tree.at(name)))
         .ok();
         // The members of a workspace are one folder further from the checkout.

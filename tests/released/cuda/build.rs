@@ -1,3 +1,0 @@
-fn main() {
-    mlfind::link("cuda>=11");
-}

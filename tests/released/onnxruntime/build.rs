@@ -1,3 +1,0 @@
-fn main() {
-    mlfind::link("onnxruntime>=1.17");
-}
