@@ -1,5 +1,8 @@
-//! Fixtures are tiny libraries, made with the C compiler on temporary folders. The tests under
-//! `real` need fetched SDKs, and `build-support/test` runs them.
+//! Fixtures are tiny libraries, made with the C compiler in temporary folders.
+//!
+//! A test that needs more says so with `#[ignore = "needs wheels libclang"]`. Each word is a group
+//! of installs in `build-support/fetch`, or a tool. `build-support/test` reads those lists, and
+//! runs the tests whose needs this machine can meet.
 
 #![cfg(target_os = "linux")]
 

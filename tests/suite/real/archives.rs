@@ -4,7 +4,7 @@ use crate::support::{Consumer, LINKERS, Tree, command, run};
 
 /// One at a time, or an archive that one lacks could come with another.
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs archives"]
 fn each_cuda_component_links_with_its_companions_alone() {
     // The functions that need a GPU are only linked; they are what draws the companions in.
     let cases = [
@@ -99,7 +99,7 @@ fn each_cuda_component_links_with_its_companions_alone() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs archives"]
 fn static_nvrtc_compiles_a_kernel_under_both_linkers() {
     let tree = Tree::new();
     let main = format!("{LINKED} {COMPILE_A_KERNEL}");

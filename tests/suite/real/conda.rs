@@ -5,7 +5,7 @@ use crate::rebuilds::PRINT_CUDA;
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, target_dir};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda"]
 fn ort_runs_a_model_with_condas_own_cxx_runtime() {
     ort_example_runs(
         "ort_conda",
@@ -15,7 +15,7 @@ fn ort_runs_a_model_with_condas_own_cxx_runtime() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda"]
 fn cuda_gives_its_own_version_and_its_stub_links() {
     let tree = Tree::new();
     let consumer = example(&tree, "cuda", "cuda_conda").with(&[&set("CONDA_PREFIX", "conda-cuda")]);
@@ -44,7 +44,7 @@ fn cuda_gives_its_own_version_and_its_stub_links() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda wheels"]
 fn verify_notices_an_older_runtime_in_the_builds_place() {
     let tree = Tree::new();
     run(command("cp")
@@ -79,7 +79,7 @@ fn verify_notices_an_older_runtime_in_the_builds_place() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda libclang"]
 fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
     let mut cargo = command(env!("CARGO"));
     cargo
@@ -95,7 +95,7 @@ fn the_sys_example_generates_bindings_and_its_app_starts_alone() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda"]
 fn the_fix_for_an_empty_environment_works_as_printed() {
     let tree = Tree::new();
     run(command("micromamba")
@@ -116,7 +116,7 @@ fn the_fix_for_an_empty_environment_works_as_printed() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda wheels"]
 fn an_environments_older_cxx_runtime_does_not_hide_the_compilers() {
     let tree = Tree::new();
     run(command("cp")
@@ -146,7 +146,7 @@ fn an_environments_older_cxx_runtime_does_not_hide_the_compilers() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda"]
 fn a_dependent_gets_condas_newer_cxx_runtime() {
     let tree = Tree::new();
     tree.file(

@@ -58,7 +58,7 @@ fn qemu(program: &Path) -> String {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross debian aarch64-linux-gnu-g++ qemu-aarch64"]
 fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
     let tree = Tree::new();
     let host = set("ARMNN_ROOT", "armnn");
@@ -78,7 +78,7 @@ fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross wheels aarch64-linux-gnu-g++ qemu-aarch64"]
 fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
     let tree = Tree::new();
     let machine = tree.variables(&[
@@ -105,7 +105,7 @@ fn check_only_links_for_another_target_and_what_it_keeps_runs_there() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross"]
 fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
     let tree = Tree::new();
     let root = set("ARMNN_ROOT", "armnn-armhf");
@@ -157,7 +157,7 @@ fn arm_nn_for_32_bit_arm_is_read_and_its_float_abi_counts() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross aarch64-linux-gnu-g++ qemu-aarch64"]
 fn cpuacc_runs_a_network_under_qemu() {
     let tree = Tree::new();
     let arguments = [
@@ -183,7 +183,7 @@ fn cpuacc_runs_a_network_under_qemu() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross wheels aarch64-linux-gnu-g++ qemu-aarch64"]
 fn the_arm_wheel_starts_under_qemu() {
     let tree = Tree::new();
     let consumer = Consumer::new(&tree, "arm_wheel", LINK_ONNXRUNTIME, PRINT_ORT_VERSION)
@@ -194,7 +194,7 @@ fn the_arm_wheel_starts_under_qemu() {
 
 /// One test, since two first starts of Wine would both set its prefix up.
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross wheels x86_64-w64-mingw32-g++ wine"]
 fn programs_and_the_probe_run_under_wine() {
     let tree = Tree::new();
     let build = r#"mlfind::link_all(&["onnxruntime", "cuda"]);"#;
@@ -282,7 +282,7 @@ fn programs_and_the_probe_run_under_wine() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross wheels aarch64-linux-gnu-g++ qemu-aarch64"]
 fn a_dependent_with_no_build_script_starts_under_qemu() {
     let tree = Tree::new();
     Consumer::new(&tree, "arm_lib", LINK_ONNXRUNTIME, "")
@@ -294,7 +294,7 @@ fn a_dependent_with_no_build_script_starts_under_qemu() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs cross aarch64-linux-gnu-g++"]
 fn a_sysroot_that_only_the_compiler_is_given_may_have_a_newer_glibc() {
     let tree = Tree::new();
     tree.file("libc.c", "int newer(void) { return 0; }")

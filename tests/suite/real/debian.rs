@@ -8,7 +8,7 @@ fn lib_dir() -> String {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn a_network_runs_however_arm_nn_is_pointed_at() {
     let tree = Tree::new();
     let lib = format!("armnn/{}", lib_dir());
@@ -29,7 +29,7 @@ fn a_network_runs_however_arm_nn_is_pointed_at() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
     let tree = Tree::new();
     run(command("cp")
@@ -64,7 +64,7 @@ fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn check_proves_it_and_a_bundle_has_the_backend() {
     let tree = Tree::new();
     let consumer = example(&tree, "armnn", "armnn_bundled")
@@ -87,7 +87,7 @@ fn check_proves_it_and_a_bundle_has_the_backend() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn check_runs_a_network_on_the_backend_that_is_asked_for() {
     let machine = Tree::new().variables(&[&set("ARMNN_ROOT", "armnn")]);
     let printed = crate::support::probe(&["--check", "armnn[cpuref,tflite-parser]"], &machine).ok();

@@ -37,7 +37,7 @@ fn linking<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn the_provider_loads_in_a_linked_program() {
     let tree = Tree::new();
     let consumer = linking(&tree, "gpu_linked").with(&[&set("VIRTUAL_ENV", "gpu")]);
@@ -45,7 +45,7 @@ fn the_provider_loads_in_a_linked_program() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn the_provider_loads_after_load() {
     let tree = Tree::new();
     let main = format!(
@@ -59,7 +59,7 @@ fn the_provider_loads_after_load() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
     let tree = Tree::new();
     let venv = Tree(target_dir().join("without-cudnn"));
@@ -82,7 +82,7 @@ fn without_cudnn_the_build_fails_and_the_fix_works_as_printed() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn cudnn_and_the_math_libraries_give_their_own_versions() {
     let tree = Tree::new();
     let build = r#"mlfind::link_all(&["cudnn>=9.10", "cuda[cublas,cublaslt,cufft,curand]"]);"#;
@@ -112,7 +112,7 @@ fn cudnn_and_the_math_libraries_give_their_own_versions() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn the_provider_loads_in_a_dependent_with_no_build_script() {
     let tree = Tree::new();
     let code = format!(
@@ -131,7 +131,7 @@ fn the_provider_loads_in_a_dependent_with_no_build_script() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu wheels"]
 fn the_cpu_wheel_over_the_gpu_one_is_refused() {
     let tree = Tree::new();
     let capi = format!("{SITE}/onnxruntime/capi");
@@ -154,7 +154,7 @@ fn the_cpu_wheel_over_the_gpu_one_is_refused() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn check_loads_the_provider_and_the_headers_of_cublas_lack_cccl() {
     let machine = Tree::new().variables(&[&set("VIRTUAL_ENV", "gpu")]);
     says(
@@ -168,7 +168,7 @@ fn check_loads_the_provider_and_the_headers_of_cublas_lack_cccl() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn check_passes_on_the_releases_whose_provider_needs_a_driver() {
     let tree = Tree::new();
     let check = |settings: &[&str]| {
@@ -194,7 +194,7 @@ fn check_passes_on_the_releases_whose_provider_needs_a_driver() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu wheels"]
 fn a_cudnn_that_was_copied_out_of_its_wheel_still_tells_its_cuda() {
     let tree = Tree::new();
     for name in ["libcudnn.so.9", "libcudnn_adv.so.9"] {
@@ -214,7 +214,7 @@ fn a_cudnn_that_was_copied_out_of_its_wheel_still_tells_its_cuda() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs gpu"]
 fn a_delay_loaded_dll_is_shipped() {
     let finder = Tree::new()
         .finder(&[&set("VIRTUAL_ENV", "directml"), "PKG_CONFIG_SYSROOT_DIR="])

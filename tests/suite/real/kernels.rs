@@ -1,4 +1,4 @@
-//! Kernels, compiled from wheels alone. These belong to the group `wheels`.
+//! Kernels, compiled from wheels alone.
 
 use super::{example, from_moved_bundle, sdk, set};
 use crate::support::{Consumer, LINKERS, Linker, Tree, probe, run, says};
@@ -15,7 +15,7 @@ pub(super) const LINKED: &str = r#"extern "C" { fn nvrtcCreateProgram(); fn nvrt
     let symbol = |name: &str| if name.contains("Create") { nvrtcCreateProgram as *const () } else { nvrtcCompileProgram as *const () };"#;
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn nvrtc_compiles_when_linked_bundled_and_loaded() {
     let tree = Tree::new();
     let wheels = set("VIRTUAL_ENV", "nvrtc");
@@ -46,7 +46,7 @@ fn nvrtc_compiles_when_linked_bundled_and_loaded() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn the_example_compiles_its_kernel_with_the_toolkits_own_nvcc() {
     let tree = Tree::new();
     tree.script("bin/nvcc", "exit 1")

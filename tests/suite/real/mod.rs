@@ -1,4 +1,4 @@
-//! Real SDKs. `build-support/test` knows which group of `build-support/fetch` each module needs.
+//! Tests on real SDKs.
 
 mod archives;
 mod conda;
@@ -30,18 +30,27 @@ const PRINT_ORT_VERSION: &str = r#"
 /// Only the driver may get a warning, as the machine need not have one.
 const VERIFY_CLEAN: &str = "for warning in mlfind::built!().verify().unwrap() { assert_eq!(warning.kind(), mlfind::ProblemKind::Driver); }";
 
-/// A path among the fetched SDKs. A test fails without it.
+/// A path among the fetched SDKs. A test fails without it, or if it has not declared its group.
 #[track_caller]
 fn sdk(path: &str) -> String {
-    let path = format!(
-        "{}/{path}",
-        std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks"))
-    );
+    let sdks = std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks"));
+    let full = format!("{sdks}/{path}");
     assert!(
-        Path::new(&path).exists(),
-        "{path} is missing; build-support/fetch gets it"
+        Path::new(&full).exists(),
+        "{full} is missing; build-support/fetch gets it"
     );
-    path
+    // `build-support/test` passes a line for each test: its name, and then its needs.
+    if let Ok(declared) = std::env::var("MLFIND_TEST_NEEDS") {
+        let install = path.split('/').next().unwrap();
+        let group = std::fs::read_to_string(format!("{sdks}/{install}/.group")).unwrap();
+        let test = format!("{} ", std::thread::current().name().unwrap());
+        let needs = declared.lines().find_map(|line| line.strip_prefix(&test));
+        assert!(
+            needs.unwrap().split(' ').any(|need| need == group.trim()),
+            "this test uses {install}, so it must declare that it needs {group}"
+        );
+    }
+    full
 }
 
 /// `NAME=path`.

@@ -1,5 +1,4 @@
-//! The table of what each ONNX Runtime loads, against real wheels. These belong to the group
-//! `wheels`.
+//! The table of what each ONNX Runtime loads, against real wheels.
 
 use super::{first_fix, sdk};
 use crate::support::models::onnx;
@@ -21,7 +20,7 @@ const LOAD_EACH: &str = r#"unsafe {
 }"#;
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn five_wheels_load_just_the_models_that_mlfind_lets_them() {
     let tree = Tree::new();
     let levels = (9..=15)
@@ -63,7 +62,7 @@ fn five_wheels_load_just_the_models_that_mlfind_lets_them() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn ir_version_12_stops_a_build_on_1_23_and_the_fix_works_as_printed() {
     let tree = Tree::new();
     let main = format!(

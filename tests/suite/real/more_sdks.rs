@@ -1,10 +1,10 @@
-//! OpenVINO and NCCL from the group `wheels`, and libtorch from the group `conda`.
+//! OpenVINO, NCCL and libtorch.
 
 use super::{VERIFY_CLEAN, from_moved_bundle, sdk, set};
 use crate::support::{Consumer, Linker, REPO, Tree, probe, run, says};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn openvino_infers_when_linked_and_from_a_moved_bundle() {
     let tree = Tree::new();
     let build = format!(
@@ -29,7 +29,7 @@ fn openvino_infers_when_linked_and_from_a_moved_bundle() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn nccl_gives_its_version_and_is_held_to_its_cuda() {
     let tree = Tree::new();
     let main = format!(
@@ -83,7 +83,7 @@ pub(super) fn multiplying<'a>(tree: &'a Tree, name: &str, requirement: &str) -> 
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs conda"]
 fn condas_libtorch_multiplies_matrices_linked_and_bundled_and_loads() {
     let tree = Tree::new();
     let consumer = multiplying(&tree, "torch_conda", "libtorch[headers]==2.13.*")

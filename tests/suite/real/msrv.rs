@@ -2,7 +2,7 @@ use super::{sdk, set};
 use crate::support::{REPO, Tree, command, run, says, target_dir};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs msrv wheels"]
 fn the_oldest_rust_compiles_every_feature_and_links_a_program() {
     let tree = Tree::new();
     let dir = target_dir().join("msrv");

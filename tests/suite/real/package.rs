@@ -1,4 +1,4 @@
-//! mlfind as others get it. These belong to the group `debian`.
+//! mlfind as others get it.
 
 use super::{RELU, set};
 use crate::support::{Consumer, Linker, REPO, Tree, command, run, says, target_dir};
@@ -54,7 +54,7 @@ fn unpack(tree: &Tree) {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn the_unpacked_package_serves() {
     let tree = Tree::new();
     unpack(&tree);
@@ -68,7 +68,7 @@ fn the_unpacked_package_serves() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs debian"]
 fn a_git_url_serves() {
     let tree = Tree::new();
     let copy = r#"git -C "$0" ls-files -z -co --exclude-standard | tar -C "$0" --null -T - -c | tar -x &&

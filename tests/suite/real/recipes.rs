@@ -10,7 +10,7 @@ fn fetched(consumer: Consumer) -> Consumer {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs recipes wheels"]
 fn fastembed_is_held_to_its_api_level() {
     let tree = Tree::new();
     let main = r#"mlfind::assert_api_level!("onnxruntime", ort::MINOR_VERSION);
@@ -46,7 +46,7 @@ fn fastembed_is_held_to_its_api_level() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs recipes wheels"]
 fn the_openvino_crate_sees_the_cpu() {
     let tree = Tree::new();
     let main = r#"println!("{:?}", openvino::Core::new().unwrap().available_devices().unwrap());"#;
@@ -69,7 +69,7 @@ fn the_openvino_crate_sees_the_cpu() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs recipes wheels conda"]
 fn cudarc_calls_nccl() {
     let tree = Tree::new();
     let cudarc = "cudarc = { version = '0.19', default-features = false, features = ['std', 'nccl', 'dynamic-linking', 'cuda-12090'] }";

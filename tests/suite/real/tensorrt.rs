@@ -4,7 +4,7 @@ use super::{VERIFY_CLEAN, set};
 use crate::support::{Consumer, Tree, probe, says};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tensorrt"]
 fn the_wheel_links_and_ships_its_builder_resource() {
     let tree = Tree::new();
     let build = r#"let library = mlfind::link("tensorrt[plugin,onnx-parser]==8.6.0");
@@ -27,7 +27,7 @@ fn the_wheel_links_and_ships_its_builder_resource() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tensorrt"]
 fn the_lean_wheel_is_refused_as_that() {
     let refused = probe(
         &["tensorrt"],

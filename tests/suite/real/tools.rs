@@ -15,7 +15,7 @@ fn path_with_tools() -> String {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tools wheels"]
 fn zigbuild_links_a_program_and_a_dependent_that_start() {
     let tree = Tree::new();
     let dir = target_dir().join("zig");
@@ -81,7 +81,7 @@ fn after_fix_and_sync(
 const PROJECT: &str = "[project]\nname = 'app'\nversion = '0.1.0'\nrequires-python = '>=3.11,<3.14'\ndependencies = []\n";
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tools"]
 fn uvs_fix_outlasts_a_sync() {
     let manifest = format!("{PROJECT}[tool.uv]\n");
     assert_eq!(
@@ -97,7 +97,7 @@ fn uvs_fix_outlasts_a_sync() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tools"]
 fn poetrys_fix_outlasts_a_sync() {
     let manifest = format!("{PROJECT}[tool.poetry]\npackage-mode = false\n");
     assert_eq!(
@@ -113,7 +113,7 @@ fn poetrys_fix_outlasts_a_sync() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tools"]
 fn pixis_fix_outlasts_an_install() {
     let manifest = "[workspace]\nchannels = ['conda-forge']\nplatforms = ['linux-64']\n";
     assert_eq!(
@@ -129,7 +129,7 @@ fn pixis_fix_outlasts_an_install() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs tools wheels"]
 fn a_python_extension_uses_the_wheel_beside_it() {
     let tree = Tree::new();
     let consumer = example(&tree, "python", "extension").with(&[&path_with_tools()]);

@@ -5,7 +5,7 @@ use super::{SITE, from_moved_bundle, sdk, set};
 use crate::support::{Consumer, Linker, Tree, command, probe, run, says};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs torch"]
 fn the_wheel_multiplies_and_keeps_its_cuda_library_linked() {
     let tree = Tree::new();
     let consumer = multiplying(&tree, "torch_wheel", "libtorch[cuda,headers]")
@@ -26,7 +26,7 @@ fn the_wheel_multiplies_and_keeps_its_cuda_library_linked() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs torch"]
 fn a_wheel_with_the_old_string_abi_multiplies() {
     let tree = Tree::new();
     multiplying(&tree, "torch_old_abi", "libtorch[headers]==2.4.*")
@@ -35,7 +35,7 @@ fn a_wheel_with_the_old_string_abi_multiplies() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs torch"]
 fn a_build_on_mkl_multiplies_from_a_moved_bundle() {
     let tree = Tree::new();
     let consumer = multiplying(&tree, "torch_mkl", "libtorch[headers]==2.14.*")
@@ -45,7 +45,7 @@ fn a_build_on_mkl_multiplies_from_a_moved_bundle() {
 
 /// The recipe of `docs/recipes.md`.
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs torch"]
 fn tch_starts_with_cuda_registered() {
     let tree = Tree::new();
     let build = r#"let torch = mlfind::link("libtorch[headers,cuda?]==2.15.0");

@@ -8,7 +8,7 @@ use crate::builds::LINK_ONNXRUNTIME;
 use crate::support::{Consumer, LINKERS, Linker, Tree, command, probe, run, says};
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn ort_runs_a_model() {
     ort_example_runs(
         "ort_wheel",
@@ -18,7 +18,7 @@ fn ort_runs_a_model() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn each_cuda_gives_its_own_version() {
     let tree = Tree::new();
     let mut consumer = example(&tree, "cuda", "cuda_wheel");
@@ -48,7 +48,7 @@ fn each_cuda_gives_its_own_version() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn the_static_cuda_runtime_runs() {
     let tree = Tree::new();
     let consumer = example(&tree, "cuda", "cuda_static")
@@ -64,7 +64,7 @@ fn the_static_cuda_runtime_runs() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn ort_and_cudarc_take_what_is_found_at_run_time() {
     let tree = Tree::new();
     let mut ort = example(&tree, "ort-dynamic", "ort_dynamic").built(Linker::Default);
@@ -80,7 +80,7 @@ fn ort_and_cudarc_take_what_is_found_at_run_time() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels libclang"]
 fn bindings_to_the_cuda_runtime_are_generated_and_called() {
     let tree = Tree::new();
     let build = r##"let bindgen = mlfind::link("cuda[headers]").bindgen();
@@ -99,7 +99,7 @@ fn bindings_to_the_cuda_runtime_are_generated_and_called() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn an_installed_program_outlives_the_target_folder() {
     let tree = Tree::new();
     let consumer = Consumer::new(&tree, "installed", LINK_ONNXRUNTIME, PRINT_ORT_VERSION)
@@ -113,7 +113,7 @@ fn an_installed_program_outlives_the_target_folder() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn a_bundle_runs_after_it_is_moved_and_the_sdk_is_gone() {
     let tree = Tree::new();
     run(command("cp")
@@ -139,7 +139,7 @@ fn a_bundle_runs_after_it_is_moved_and_the_sdk_is_gone() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs pip venv"]
 fn the_fix_for_an_empty_venv_works_as_printed() {
     let ways = [
         "python3 -m venv 'my venv'",
@@ -165,7 +165,7 @@ fn the_fix_for_an_empty_venv_works_as_printed() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn other_targets_wheels_are_read_and_planned() {
     let tree = Tree::new();
     let cases = [
@@ -230,7 +230,7 @@ fn other_targets_wheels_are_read_and_planned() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn mutated_real_binaries_never_panic() {
     let cases = [
         (
@@ -267,7 +267,7 @@ fn mutated_real_binaries_never_panic() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn the_workspace_example_starts_with_no_line_in_its_program() {
     let tree = Tree::new();
     let workspace =
@@ -282,7 +282,7 @@ fn the_workspace_example_starts_with_no_line_in_its_program() {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn cudarc_links_nvrtc_from_the_wheels_and_compiles_a_kernel() {
     let tree = Tree::new();
     let consumer =
@@ -297,7 +297,7 @@ fn wheel_library(release: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn a_program_starts_on_a_later_release_under_the_same_name_and_verify_judges_it() {
     let tree = Tree::new();
     let main = format!("{PRINT_ORT_VERSION} mlfind::built!().verify().unwrap();");
@@ -329,7 +329,7 @@ fn a_program_starts_on_a_later_release_under_the_same_name_and_verify_judges_it(
 }
 
 #[test]
-#[ignore = "needs real SDKs"]
+#[ignore = "needs wheels"]
 fn another_library_that_was_built_on_the_wheel_links_beside_it() {
     let tree = Tree::new();
     let code = "void *OrtGetApiBase(void); int has_api(void) { return OrtGetApiBase() != 0; }";
