@@ -21,10 +21,11 @@
 //! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`inherit`], [`Library::cc`] |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `load` | `load`: opens a library at run time |
+//! | `cli` | The command `mlfind` |
 
 // Each feature set leaves some of the tables and helpers unused; with all of them, none may be.
 #![cfg_attr(
-    not(all(feature = "link", feature = "load")),
+    not(all(feature = "cli", feature = "load")),
     allow(dead_code, unused_imports)
 )]
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
@@ -84,6 +85,9 @@ mod cargo;
 #[cfg(feature = "find")]
 mod api;
 
+#[cfg(feature = "cli")]
+mod cli;
+
 #[cfg(all(test, feature = "link", target_os = "linux"))]
 mod tests;
 
@@ -95,12 +99,15 @@ pub use bindgen;
 /// The release of `cc` that [`Library::cc`] uses.
 #[cfg(feature = "link")]
 pub use cc;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::command;
 pub use error::{Error, ErrorKind};
 pub use requirement::Requirement;
 pub use version::{Version, VersionReq};
 #[cfg(feature = "find")]
 pub use {
-    api::{Built, Finder, Host, Library, Linked, Model, Outcome, Program, Rejection},
+    api::{Built, Finder, Host, Library, Linked, Model, Outcome, Rejection},
     problem::{Problem, ProblemKind},
 };
 

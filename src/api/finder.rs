@@ -189,7 +189,7 @@ impl Finder {
     }
 
     /// This machine, seen for the target that libraries are to be found for.
-    pub(super) fn machine(&self) -> Result<Machine, Error> {
+    pub(crate) fn machine(&self) -> Result<Machine, Error> {
         let env = self.environment();
         let target = match (&self.target, env.peek("TARGET")) {
             (Some(triple), _) => Target::parse(triple)?,
@@ -203,14 +203,14 @@ impl Finder {
         Machine::new(self.environment(), target, self.project.clone())
     }
 
-    pub(super) fn sources(&self) -> Sources {
+    pub(crate) fn sources(&self) -> Sources {
         Sources {
             roots: self.roots.clone(),
             ..Sources::default()
         }
     }
 
-    pub(super) fn solver<'a>(&'a self, machine: &'a Machine, sources: Sources) -> Solver<'a> {
+    pub(crate) fn solver<'a>(&'a self, machine: &'a Machine, sources: Sources) -> Solver<'a> {
         let mut solver = Solver::new(machine, sources);
         if !self.checks.is_empty() {
             solver.check = Some(Box::new(|selection, index| {

@@ -11,7 +11,7 @@ mod link;
 #[cfg(feature = "load")]
 mod load;
 mod model;
-mod program;
+
 mod report;
 
 pub use built::{Built, Linked};
@@ -21,5 +21,5 @@ pub use library::Library;
 #[cfg(feature = "link")]
 pub(crate) use link::inherit;
 pub use model::Model;
-pub use program::Program;
+
 pub use report::{Outcome, Rejection};

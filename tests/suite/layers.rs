@@ -43,7 +43,7 @@ fn code(layer: &str) -> Vec<(PathBuf, String)> {
 #[test]
 fn each_module_imports_only_those_before_it() {
     let layers = layers();
-    assert_eq!(layers.last().unwrap(), "api");
+    assert_eq!(layers.last().unwrap(), "cli");
     for (rank, layer) in layers.iter().enumerate() {
         for (file, line) in code(layer)
             .iter()
@@ -70,7 +70,10 @@ fn no_code_outside_the_tables_names_a_vendor() {
         "armnn", "cuda", "cudnn", "nvidia", "nvcc", "nvinfer", "onnx", "tensorrt", "torch",
         "openvino", "nccl", "stubs\"",
     ];
-    for layer in layers().iter().filter(|layer| *layer != "sdk") {
+    for layer in layers()
+        .iter()
+        .filter(|layer| !["sdk", "cli"].contains(&layer.as_str()))
+    {
         for (file, line) in code(layer) {
             // File formats and one public method go by their makers' names.
             if file.to_str().unwrap().contains("inspect/model") || line.contains("pub fn nvcc") {

@@ -266,10 +266,7 @@ fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
             .current_dir(tree.at("work"));
         probe
     };
-    says(
-        run(&mut probe(&[b"--bundle=caf\xe9"])).failed(),
-        &["is not UTF-8"],
-    );
+
     says(
         run(&mut probe(&[b"--check", b"--keep", b"caf\xe9"])).stdout,
         &["FAILED", "is not UTF-8"],
@@ -340,4 +337,104 @@ fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
             ]
         );
     }
+}
+
+#[test]
+fn a_file_with_no_requirement_is_an_error() {
+    let tree = Tree::new();
+    for contents in [
+        "",
+        "\u{feff}\r\n",
+        "# mlfind pins, format 1, for x86_64\n  # cuda\n",
+    ] {
+        let ran = probe(
+            &["-r", &tree.file("r.txt", contents).expand("@/r.txt")],
+            &[],
+        );
+        assert_eq!(ran.code, Some(2));
+        says(ran.stderr, &["r.txt has no requirement"]);
+    }
+    for option in ["--freeze", "--check"] {
+        says(
+            probe(&[option], &tree.machine(&[])).failed(),
+            &["no SDK was found"],
+        );
+    }
+}
+
+#[test]
+fn output_that_cannot_be_written_is_an_error_but_a_closed_pipe_is_none() {
+    let tree = Tree::new();
+    let machine = stack(&tree, 9);
+    for option in ["--freeze", "--json", "--all", "--help"] {
+        let mut probe = command(probe_path());
+        probe.args([option, "cuda"]).envs(machine.clone());
+        let full = fs::File::create("/dev/full").unwrap();
+        says(
+            run(probe.stdout(full)).failed(),
+            &["can't write the output"],
+        );
+        let (reader, writer) = std::os::unix::net::UnixStream::pair().unwrap();
+        drop(reader);
+        run(probe.stdout(std::os::fd::OwnedFd::from(writer))).ok();
+    }
+}
+
+#[test]
+fn the_command_explains_itself() {
+    assert_eq!(
+        probe(&["--version"], &[]).ok(),
+        concat!("mlfind ", env!("CARGO_PKG_VERSION"), "\n")
+    );
+    says(
+        probe(&["--help"], &[]).ok(),
+        &["tflite-parser", "MLFIND_RPATH", "<NAME>_ROOT"],
+    );
+    says(
+        probe(&["--jsn"], &[]).failed(),
+        &["a similar argument exists: '--json'"],
+    );
+    says(
+        probe(&["completions", "bash"], &[]).ok(),
+        &["--bundle", "complete -F"],
+    );
+    let tree = Tree::new();
+    let coloured = probe(&["cuda"], &tree.machine(&["CLICOLOR_FORCE=1"])).stdout;
+    says(coloured, &["\x1b[31mno cuda fits", "\x1b[32m  fix: "]);
+}
+
+#[test]
+fn requirements_keep_their_order_across_files_and_arguments() {
+    let tree = Tree::new();
+    let file = tree.file("r.txt", "cudnn").expand("-r@/r.txt");
+    let report = json(&probe(&["--json", "onnxruntime", &file, "cuda"], &stack(&tree, 9)).ok());
+    let names = [0, 1, 2].map(|index| text(&report["results"][index]["name"]));
+    assert_eq!(names, ["onnxruntime", "cudnn", "cuda"]);
+}
+
+#[test]
+fn a_bundle_follows_no_planted_link_drops_setuid_and_clears_what_a_killed_run_left() {
+    use std::os::unix::fs::PermissionsExt;
+    let tree = Tree::new();
+    tree.onnxruntime("ort/lib", "1.22.0")
+        .file("precious", "mine")
+        .file("out/.mlfind-partial-killed/half", "");
+    let setuid = fs::Permissions::from_mode(0o6755);
+    fs::set_permissions(tree.at("ort/lib/libonnxruntime.so.1"), setuid).unwrap();
+    // `exec` keeps the process ID, so the link has the name that a careless program would use.
+    let script =
+        r#"ln -s ../precious out/.libonnxruntime.so.1.$$ && exec "$0" onnxruntime --bundle out"#;
+    let mut shell = command("sh");
+    shell
+        .args(["-c", script])
+        .arg(probe_path())
+        .current_dir(&tree.0);
+    run(shell.env("ONNXRUNTIME_ROOT", tree.at("ort"))).ok();
+    assert_eq!(fs::read(tree.at("precious")).unwrap(), b"mine");
+    let copy = tree
+        .at("out/libonnxruntime.so.1")
+        .symlink_metadata()
+        .unwrap();
+    assert!(copy.is_file() && copy.permissions().mode() & 0o7100 == 0o100);
+    assert!(!tree.at("out/.mlfind-partial-killed").exists());
 }

@@ -42,6 +42,19 @@ pub(crate) struct Verdict {
     pub(crate) bundle: Result<shipping::Files, String>,
 }
 
+impl Verdict {
+    pub(crate) fn new(path: PathBuf) -> Verdict {
+        Verdict {
+            path,
+            installs: Vec::new(),
+            problems: Vec::new(),
+            warnings: Vec::new(),
+            fixes: Vec::new(),
+            bundle: Ok(Vec::new()),
+        }
+    }
+}
+
 /// One program under examination.
 struct Examiner<'a> {
     solver: &'a Solver<'a>,
@@ -81,14 +94,7 @@ pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<Verdict, Error> {
         machine,
         note: Note::parse(&notes),
         startup: Startup::of(machine, program, &machine.loader_path()),
-        verdict: Verdict {
-            path: real,
-            installs: Vec::new(),
-            problems: Vec::new(),
-            warnings: Vec::new(),
-            fixes: Vec::new(),
-            bundle: Ok(Vec::new()),
-        },
+        verdict: Verdict::new(real),
     };
     examiner.verdict.bundle = examiner.files_to_ship();
     examiner.add_installs();

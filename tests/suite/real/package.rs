@@ -12,13 +12,14 @@ fn serves(tree: &Tree, name: &str, source: &str, install: &[&str]) {
     let mut cargo = consumer.cargo(&[
         "install",
         "--debug",
+        "--features=cli",
         "--bins",
         "--example",
         "probe",
         "--root",
         "root",
     ]);
-    // The other tests are running the probe of the shared target folder.
+
     cargo.env("CARGO_TARGET_DIR", target_dir().join("install"));
     run(cargo.args(install).env_remove("CARGO_NET_OFFLINE")).ok();
     for program in ["mlfind", "probe"] {

@@ -10,7 +10,6 @@ mod tree;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 
 pub(crate) use consumer::{Consumer, LINKERS, Linker};
 use mlfind::{Error, Library};
@@ -113,16 +112,7 @@ pub(crate) fn target_dir() -> PathBuf {
 }
 
 pub(crate) fn probe_path() -> &'static Path {
-    static PROBE: OnceLock<PathBuf> = OnceLock::new();
-    PROBE.get_or_init(|| {
-        let mut cargo = command(env!("CARGO"));
-        run(cargo
-            .args(["build", "--offline", "--example", "probe", "--target-dir"])
-            .arg(target_dir())
-            .current_dir(REPO))
-        .ok();
-        target_dir().join("debug/examples/probe")
-    })
+    Path::new(env!("CARGO_BIN_EXE_mlfind"))
 }
 
 pub(crate) fn probe(arguments: &[&str], variables: &[(String, String)]) -> Ran {

@@ -1,33 +1,36 @@
 //! The report for people, at 100 columns. A path or a command is never broken.
 
 use std::fmt::Display;
-use std::io::IsTerminal;
+
 use std::path::Path;
 
-use mlfind::{Host, Library, Outcome};
+use clap::builder::styling::Style;
 
-use super::Findings;
+use super::findings::Findings;
+use super::output::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
+use crate::api::{Host, Library, Outcome};
+use crate::text::show;
 
 const WIDTH: usize = 100;
-const BOLD: u8 = 1;
-const DIM: u8 = 2;
-const RED: u8 = 31;
-const GREEN: u8 = 32;
-const YELLOW: u8 = 33;
 
 /// The text so far: a label in the first column of each line, and its value in the second.
 struct Table {
     text: String,
-    colour: bool,
 }
 
 pub(super) fn render(findings: &Findings, all: bool) -> String {
-    let colour = std::io::stdout().is_terminal()
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut table = Table {
         text: String::new(),
-        colour,
     };
+    for (file, model) in &findings.models {
+        let needs = model
+            .requirement()
+            .map_or("no one SDK".to_owned(), ToString::to_string);
+        table.text += &format!("model {}: {}, needs {needs}\n", show(file), model.format());
+    }
+    if !findings.models.is_empty() && findings.outcomes.is_empty() {
+        return table.text;
+    }
     if let Some(host) = &findings.host {
         table.host(host);
     }
@@ -51,7 +54,7 @@ pub(super) fn render(findings: &Findings, all: bool) -> String {
                     table.line(if index == 0 { "fix" } else { "or" }, DIM, fix);
                 }
             }
-            Err(error) => table.text += &format!("{error}\n"),
+            Err(error) => table.text += &coloured(&error.to_string()),
         }
     }
     for requirement in &findings.skipped {
@@ -103,21 +106,17 @@ fn version(library: &Library) -> String {
 }
 
 impl Table {
-    fn heading(&mut self, label: &str, style: u8, value: &str) {
+    fn heading(&mut self, label: &str, style: Style, value: &str) {
         let value = value.replace(char::is_control, "\u{fffd}");
-        if self.colour {
-            self.text += &format!("\x1b[{style}m{label:12}\x1b[0m {value}\n");
-        } else {
-            self.text += &format!("{label:12} {value}\n");
-        }
+        self.text += &format!("{style}{label:12}{style:#} {value}\n");
     }
 
-    fn line(&mut self, label: &str, style: u8, value: &str) {
+    fn line(&mut self, label: &str, style: Style, value: &str) {
         self.heading(&format!("  {label}"), style, value);
     }
 
     /// A line whose value is wrapped at spaces.
-    fn prose(&mut self, mut label: &str, style: u8, value: &str) {
+    fn prose(&mut self, mut label: &str, style: Style, value: &str) {
         let mut line = String::new();
         for word in value.split(' ') {
             if !line.is_empty() && 13 + line.chars().count() + word.chars().count() > WIDTH {

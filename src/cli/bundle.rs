@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
+use super::output::Output;
+
+/// How the name of the folder starts in which files are written before they get their names.
+const STAGING: &str = ".mlfind-partial-";
+
 /// Copies each file into `dir`, under the name that it comes with. No file there is replaced.
-pub(super) fn copy(
-    wanted: Vec<(&str, &Path)>,
-    dir: &Path,
-    show: &dyn Fn(&str),
-) -> Result<(), String> {
+pub(super) fn copy(wanted: Vec<(&str, &Path)>, dir: &Path, output: &Output) -> Result<(), String> {
     let failed =
         |path: &Path, error: io::Error| format!("can't bundle {}: {error}", path.display());
     // Nothing is copied until all is known to have a place.
@@ -32,27 +33,49 @@ pub(super) fn copy(
         }
     }
     fs::create_dir_all(dir).map_err(|error| failed(dir, error))?;
+
+    remove_leftovers(dir);
+    let staging =
+        tempfile::TempDir::with_prefix_in(STAGING, dir).map_err(|error| failed(dir, error))?;
     let mut first_names = BTreeMap::new();
     for (name, source) in files {
         let first_name = *first_names.entry(source).or_insert(name);
         let place = dir.join(name);
-        let partial = dir.join(format!(".{name}.{}", std::process::id()));
+        let partial = staging.path().join(name);
         if !place.exists() {
             // The loader would take two copies for two libraries.
             let made = if first_name == name {
-                fs::copy(source, &partial).map(drop)
+                copy_file(source, &partial)
             } else {
                 link(first_name, &partial)
             };
             made.and_then(|()| fs::rename(&partial, &place))
-                .map_err(|error| {
-                    let _ = fs::remove_file(&partial);
-                    failed(source, error)
-                })?;
+                .map_err(|error| failed(source, error))?;
         }
-        show(&format!("bundled {}\n", place.display()));
+        output.progress(&format!("bundled {}\n", place.display()));
     }
     Ok(())
+}
+
+/// Removes the staging folders of runs that were killed.
+fn remove_leftovers(dir: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(STAGING) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
+/// Copies a file without its setuid and setgid bits, which would now give our own rights away.
+fn copy_file(source: &Path, copy: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+        options.mode(source.metadata()?.mode() & 0o777);
+    }
+    let mut copy = options.write(true).create_new(true).open(copy)?;
+    io::copy(&mut File::open(source)?, &mut copy).map(drop)
 }
 
 /// Gives the file called `name` in the same folder a second name.

@@ -4,19 +4,18 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use mlfind::{Library, Requirement};
-
-use super::Findings;
+use super::findings::Findings;
+use crate::api::Library;
+use crate::requirement::Requirement;
 
 const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
 
-/// What a `--freeze` that fails prints. The shell has made the file already, and an empty one would
-/// pass.
+/// What a `--freeze` that fails prints. The shell has made the file already.
 pub(super) const FAILED: &str = "--freeze failed, so this file has no pins\n";
 
-/// The requirements in a file, each of which parses.
+/// The requirements in a file, each of which parses. There is at least one.
 pub(super) fn read(path: &Path) -> Result<Vec<String>, String> {
     let name = path.display();
     let mut bytes = Vec::new();
@@ -53,6 +52,11 @@ pub(super) fn read(path: &Path) -> Result<Vec<String>, String> {
                 .map_err(|error| format!("{name}, line {}: {error}", index + 1))?;
             requirements.push(line.to_owned());
         }
+    }
+    if requirements.is_empty() {
+        return Err(format!(
+            "{name} has no requirement, so nothing would be checked"
+        ));
     }
     Ok(requirements)
 }

@@ -1,0 +1,129 @@
+//! The command's main job: what is installed, or what meets some requirements.
+
+use std::path::PathBuf;
+
+use super::options::{Format, Options};
+use super::output::{Output, coloured, print_error};
+use super::{Stop, bundle, check, json, pins, table};
+use crate::api::{Finder, Host, Library, Model, Outcome};
+use crate::error::Error;
+use crate::problem::Problem;
+
+/// What the command has learned.
+pub(super) struct Findings {
+    pub(super) target: String,
+    /// Only a survey looks at the host.
+    pub(super) host: Option<Host>,
+    pub(super) outcomes: Vec<Outcome>,
+    /// The requirements whose markers are false.
+    pub(super) skipped: Vec<String>,
+    pub(super) models: Vec<(PathBuf, Model)>,
+}
+
+impl Findings {
+    /// The libraries of the requirements that were met.
+    pub(super) fn libraries(&self) -> Vec<&Library> {
+        self.outcomes
+            .iter()
+            .filter_map(|outcome| outcome.result().ok())
+            .collect()
+    }
+
+    /// A library's own warnings, and in a survey those about the host.
+    pub(super) fn warnings(&self, library: &Library) -> Vec<Problem> {
+        let mut warnings = library.warnings().to_vec();
+        let of_host = self.host.iter().flat_map(|host| host.check(library));
+        warnings.extend(of_host.filter(|warning| !library.warnings().contains(warning)));
+        warnings
+    }
+}
+
+/// Whether all went well.
+pub(super) fn run(finder: &Finder, options: &Options, output: &Output) -> Result<bool, Stop> {
+    let findings = look(finder, options)?;
+    let libraries = findings.libraries();
+    let all_met = options.is_survey() || libraries.len() == findings.outcomes.len();
+    match output.format {
+        Format::Table => output.print(&table::render(&findings, options.all)),
+        Format::Pins => {
+            for error in findings
+                .outcomes
+                .iter()
+                .filter_map(|outcome| outcome.result().err())
+            {
+                print_error(&coloured(&error.to_string()));
+            }
+            if !all_met {
+                output.print(pins::FAILED);
+            } else if libraries.is_empty() {
+                return Err("no SDK was found, so there is nothing to pin"
+                    .to_owned()
+                    .into());
+            } else {
+                output.print(&pins::freeze(&findings));
+            }
+        }
+        Format::Json => {}
+    }
+    let mut checks = Vec::new();
+    if options.check {
+        checks = check::run(&libraries, options.keep.as_deref(), output)?;
+    }
+    if output.format == Format::Json {
+        output.print(&json::render(&findings, &checks));
+    }
+    if !all_met {
+        return Ok(false);
+    }
+    if options.check && checks.is_empty() {
+        return Err("no SDK was found, so there is nothing to check"
+            .to_owned()
+            .into());
+    }
+    if let Some(dir) = &options.bundle {
+        let files = libraries.iter().flat_map(|library| library.runtime_files());
+        bundle::copy(files.collect(), dir, output)?;
+    }
+    Ok(checks.iter().all(Result::is_ok))
+}
+
+fn look(finder: &Finder, options: &Options) -> Result<Findings, Error> {
+    let mut findings = Findings {
+        target: finder.triple()?,
+        host: None,
+        outcomes: Vec::new(),
+        skipped: Vec::new(),
+        models: Vec::new(),
+    };
+    for file in &options.models {
+        findings.models.push((file.clone(), Model::open(file)?));
+    }
+    let mut requirements = options.requirements.clone();
+    if options.is_survey() {
+        findings.outcomes = finder.survey()?;
+        if options.format() != Format::Pins {
+            findings.host = Some(finder.host()?);
+            return Ok(findings);
+        }
+        // Pins must hold together, and a survey takes each SDK on its own.
+        let found = findings
+            .outcomes
+            .iter()
+            .filter(|outcome| outcome.result().is_ok());
+        requirements.extend(found.map(|outcome| outcome.requirement().to_string()));
+    } else if requirements.is_empty() {
+        let needed = findings
+            .models
+            .iter()
+            .filter_map(|(_, model)| model.requirement());
+        requirements.extend(needed.map(|requirement| requirement.name().to_owned()));
+    }
+    let texts: Vec<&str> = requirements.iter().map(String::as_str).collect();
+    findings.outcomes = finder.report(&texts)?;
+    for text in requirements {
+        if !finder.applies(&text)? {
+            findings.skipped.push(text);
+        }
+    }
+    Ok(findings)
+}

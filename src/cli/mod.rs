@@ -1,0 +1,103 @@
+//! The command `mlfind`.
+
+mod bundle;
+mod check;
+mod findings;
+mod json;
+mod options;
+mod output;
+mod pins;
+mod program;
+mod table;
+
+use std::process::ExitCode;
+
+use crate::api::Finder;
+use crate::error::{Error, ErrorKind};
+use options::{Action, Format, Options};
+use output::{Output, coloured, print_error};
+
+const NOT_MET: u8 = 1;
+const BAD_USAGE: u8 = 2;
+
+/// Why the command stops early, and with which exit status.
+struct Stop {
+    status: u8,
+    why: String,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        let status = match error.kind() {
+            ErrorKind::InvalidInput => BAD_USAGE,
+            _ => NOT_MET,
+        };
+        Stop {
+            status,
+            why: error.to_string(),
+        }
+    }
+}
+
+/// A step that failed after the options were understood.
+impl From<String> for Stop {
+    fn from(why: String) -> Stop {
+        Stop {
+            status: NOT_MET,
+            why,
+        }
+    }
+}
+
+/// The `main` of the binary `mlfind` and of the example `probe`.
+pub fn command() -> ExitCode {
+    let options = Options::read();
+    let output = Output::new(options.as_ref().map_or(Format::Table, Options::format));
+    let stop = |status, message: &str| {
+        print_error(message);
+        if std::env::args_os().any(|argument| argument == "--freeze") {
+            output.print(pins::FAILED);
+        }
+        status
+    };
+    let status = match options.map(|options| run(&options, &output)) {
+        Ok(Ok(true)) => 0,
+        Ok(Ok(false)) => NOT_MET,
+        Ok(Err(Stop { status, why })) => stop(status, &coloured(&format!("error: {why}"))),
+        Err(misuse) if misuse.use_stderr() => stop(BAD_USAGE, &misuse.render().ansi().to_string()),
+        Err(help) => {
+            output.print(&help.render().ansi().to_string());
+            0
+        }
+    };
+    if let Some(error) = output.failure() {
+        print_error(&coloured(&format!(
+            "error: can't write the output: {error}"
+        )));
+        return ExitCode::from(status.max(NOT_MET));
+    }
+    ExitCode::from(status)
+}
+
+/// Whether all went well.
+fn run(options: &Options, output: &Output) -> Result<bool, Stop> {
+    if let Some(Action::Completions { shell }) = options.action {
+        output.print(&Options::completions(shell));
+        return Ok(true);
+    }
+    let mut finder = Finder::new().exhaustive(options.all);
+    if let Some(target) = &options.target {
+        finder = finder.target(target);
+    }
+    for model in &options.models {
+        finder = finder.model(model);
+    }
+    // See what a build in this folder would see. Under `cargo run`, the package would be mlfind.
+    if let Ok(here) = std::env::current_dir() {
+        finder = finder.project(here);
+    }
+    match &options.program {
+        Some(file) => program::run(&finder, file, options, output),
+        None => findings::run(&finder, options, output),
+    }
+}

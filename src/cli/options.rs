@@ -1,0 +1,165 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+
+use super::pins;
+use crate::requirement::Requirement;
+use crate::sdk;
+
+/// Explains what mlfind finds on this machine.
+///
+/// With no requirement, it surveys the machine and every SDK. In a checkout, run it as
+/// `cargo run --example probe -- ...`.
+#[derive(Parser)]
+#[command(
+    name = "mlfind",
+    version,
+    after_help = reference(),
+    args_override_self = true,
+    args_conflicts_with_subcommands = true,
+    disable_help_subcommand = true,
+    max_term_width = 100
+)]
+pub(super) struct Options {
+    /// Written as for pip, in quotes for the shell: 'onnxruntime[cuda]>=1.20'
+    #[arg(value_name = "REQUIREMENT")]
+    pub(super) requirements: Vec<String>,
+
+    /// Read requirements from FILE, one a line; # starts a comment
+    #[arg(short = 'r', value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Require what this model needs; may be repeated
+    #[arg(long = "model", value_name = "FILE")]
+    pub(super) models: Vec<PathBuf>,
+
+    /// Tell whether a built program will start here, without running it
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with_all = ["requirements", "files", "models", "all", "freeze", "check"]
+    )]
+    pub(super) program: Option<PathBuf>,
+
+    /// Find libraries for another Rust target
+    #[arg(long, value_name = "TRIPLE")]
+    pub(super) target: Option<String>,
+
+    /// Show every install, not only the one that wins
+    #[arg(long)]
+    pub(super) all: bool,
+
+    /// Print JSON
+    #[arg(long, conflicts_with = "freeze")]
+    json: bool,
+
+    /// Print pins of what was found, for -r on another machine
+    #[arg(long)]
+    freeze: bool,
+
+    /// Compile, link and run a tiny program for each SDK
+    #[arg(long)]
+    pub(super) check: bool,
+
+    /// With --check, leave the sources and commands in DIR
+    #[arg(long, value_name = "DIR", requires = "check", value_hint = ValueHint::DirPath)]
+    pub(super) keep: Option<PathBuf>,
+
+    /// Copy what a program needs at run time into DIR; with --program, the program too
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(super) bundle: Option<PathBuf>,
+
+    #[command(subcommand)]
+    pub(super) action: Option<Action>,
+}
+
+/// The subcommands.
+#[derive(Subcommand)]
+pub(super) enum Action {
+    /// Print a script that completes mlfind's options in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What goes to standard output.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Format {
+    Table,
+    Json,
+    Pins,
+}
+
+/// The end of `--help`.
+fn reference() -> String {
+    let mut text = "SDKs and their extras (each also has `headers` and `static`):\n".to_owned();
+    for sdk in sdk::ALL {
+        let extras: Vec<&str> = sdk.extras.iter().map(|part| part.extra).collect();
+        text += format!("  {:13}{}", sdk.name, extras.join(" ")).trim_end();
+        text.push('\n');
+    }
+    text + "
+Variables, where <NAME> is an SDK's name in capitals:
+  <NAME>_ROOT          Where the SDK is installed
+  <NAME>_LIB           Where its libraries are
+  <NAME>_INCLUDE       Where its headers are
+  <NAME>_STATIC=1      Link its static libraries
+  MLFIND_RPATH         Where a program looks for libraries: absolute, origin or none
+  MLFIND_DEFER=1       If nothing fits, let `cargo check` pass and the link fail
+  MLFIND_SKIP_CHECKS=1 If nothing fits, take an install in spite of its faults
+  MLFIND_TOOL_TIMEOUT  Seconds to wait for a compiler, Python or other tool (default 5)
+
+Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement."
+}
+
+impl Options {
+    /// Reads the command line, and the files that `-r` names.
+    pub(super) fn read() -> Result<Options, clap::Error> {
+        let matches = Options::command().try_get_matches()?;
+        let mut options = Options::from_arg_matches(&matches)?;
+        let misused = |why: String| clap::Error::raw(ErrorKind::InvalidValue, why + "\n");
+
+        // An earlier requirement gets its first choice, so files and arguments keep their order.
+        let positions = |id| matches.indices_of(id).into_iter().flatten();
+        let mut requirements = Vec::new();
+        for (position, text) in positions("requirements").zip(options.requirements) {
+            text.parse::<Requirement>()
+                .map_err(|error| misused(error.to_string()))?;
+            requirements.push((position, vec![text]));
+        }
+        for (position, file) in positions("files").zip(&options.files) {
+            requirements.push((position, pins::read(file).map_err(misused)?));
+        }
+        requirements.sort();
+        options.requirements = requirements
+            .into_iter()
+            .flat_map(|(_, texts)| texts)
+            .collect();
+
+        if options.bundle.is_some() && options.program.is_none() && options.is_survey() {
+            let why = "--bundle needs the requirements that the program links, or --program";
+            return Err(misused(why.to_owned()));
+        }
+        Ok(options)
+    }
+
+    pub(super) fn format(&self) -> Format {
+        match (self.json, self.freeze) {
+            (true, _) => Format::Json,
+            (_, true) => Format::Pins,
+            _ => Format::Table,
+        }
+    }
+
+    pub(super) fn is_survey(&self) -> bool {
+        self.requirements.is_empty() && self.models.is_empty()
+    }
+
+    /// The script that completes the options in `shell`.
+    pub(super) fn completions(shell: clap_complete::Shell) -> String {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Options::command(), "mlfind", &mut script);
+        String::from_utf8_lossy(&script).into_owned()
+    }
+}

@@ -1,0 +1,5 @@
+//! The command `mlfind`.
+
+fn main() -> std::process::ExitCode {
+    mlfind::command()
+}
