@@ -8,7 +8,7 @@ use crate::problem::Problem;
 use crate::requirement::Requirement;
 use crate::runtime::record::{Entry, Record};
 use crate::runtime::verify::{self, Minors};
-use crate::target::Target;
+
 use crate::version::Version;
 
 /// What a crate's build script linked; see [`built!`](crate::built).
@@ -80,11 +80,7 @@ impl Built {
     /// It asks each library for its version, starts no process and prints nothing. What a provider
     /// loads later, such as cuDNN, is checked if it is loaded by then.
     pub fn verify(&self) -> Result<Vec<Problem>, Error> {
-        verify::verify(
-            &Finder::new().machine_for(Target::host()),
-            &self.record,
-            self.minors,
-        )
+        verify::verify(&Finder::new().host_machine(), &self.record, self.minors)
     }
 }
 

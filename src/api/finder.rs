@@ -11,13 +11,14 @@ use crate::diagnose;
 use crate::error::Error;
 use crate::machine::Machine;
 use crate::machine::env::{Env, Supplied};
+use crate::machine::settings::Settings;
 use crate::problem::Problem;
 use crate::requirement::{Need, Requirement};
 use crate::runtime::images;
 use crate::sdk;
-use crate::select::{LinkOptions, Purpose, Request};
+use crate::select::{Purpose, Request};
 use crate::solve::{Selection, Solver};
-use crate::sources::{Running, Sources};
+use crate::sources::{Running, Sources, variables};
 use crate::target::Target;
 use crate::text::one_line;
 
@@ -142,13 +143,11 @@ impl Finder {
     /// requirements that are malformed or contradict each other, and for an unknown target.
     pub fn report(&self, requirements: &[&str]) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
-        if let Some(misspelling) = misspellings(requirements, &machine.target).pop() {
-            return Err(Error::invalid(misspelling));
-        }
+
         let requirements = merged(&applicable(requirements, &machine.target)?)?;
         let mut solver = self.solver(&machine, self.sources());
-        let requirements = self.bound_by_models(&mut solver, requirements)?;
-        self.outcomes(&solver, requirements)
+        let requirements = self.complete_requirements(&mut solver, requirements)?;
+        Ok(self.outcomes(&solver, requirements))
     }
 
     /// Looks for each SDK on its own, with whichever extras it has.
@@ -161,7 +160,10 @@ impl Finder {
             for part in sdk.extras {
                 requirement.add(part.extra, Need::Optional);
             }
-            outcomes.extend(self.outcomes(&solver, vec![requirement])?);
+            if variables::wants_static(&machine, sdk)? {
+                requirement.add(sdk::STATIC, Need::Required);
+            }
+            outcomes.extend(self.outcomes(&solver, vec![requirement]));
         }
         Ok(outcomes)
     }
@@ -178,10 +180,7 @@ impl Finder {
 
     /// This machine, with the C compiler for the target.
     pub fn host(&self) -> Result<Host, Error> {
-        Ok(Host::of(
-            &self.machine_for(Target::host()),
-            &self.machine()?,
-        ))
+        Ok(Host::of(&self.host_machine(), &self.machine()?))
     }
 
     pub(super) fn environment(&self) -> Env {
@@ -190,17 +189,24 @@ impl Finder {
 
     /// This machine, seen for the target that libraries are to be found for.
     pub(crate) fn machine(&self) -> Result<Machine, Error> {
-        let env = self.environment();
+        self.machine_with(self.environment())
+    }
+
+    pub(super) fn machine_with(&self, env: Env) -> Result<Machine, Error> {
+        let settings = Settings::read(&env)?;
         let target = match (&self.target, env.peek("TARGET")) {
             (Some(triple), _) => Target::parse(triple)?,
             (None, Some(triple)) if env.in_build_script() => Target::of(&triple.to_string_lossy()),
             (None, _) => Target::host(),
         };
-        Ok(self.machine_for(target))
+        Ok(Machine::new(env, settings, target, self.project.clone()))
     }
 
-    pub(super) fn machine_for(&self, target: Target) -> Machine {
-        Machine::new(self.environment(), target, self.project.clone())
+    /// This machine, seen for itself.
+    pub(super) fn host_machine(&self) -> Machine {
+        let env = self.environment();
+        let settings = Settings::read(&env).unwrap_or(Settings::DEFAULT);
+        Machine::new(env, settings, Target::host(), self.project.clone())
     }
 
     pub(crate) fn sources(&self) -> Sources {
@@ -242,26 +248,21 @@ impl Finder {
         }
         let mut solver = self.solver(&machine, sources);
         let requirements =
-            self.bound_by_models(&mut solver, vec![single(requirement, &machine.target)?])?;
+            self.complete_requirements(&mut solver, vec![single(requirement, &machine.target)?])?;
         let requests = requirements
             .into_iter()
             .map(|requirement| Request::user(requirement, purpose));
         diagnose::resolve(&solver, requests.collect()).complete()
     }
 
-    fn outcomes(
-        &self,
-        solver: &Solver,
-        requirements: Vec<Requirement>,
-    ) -> Result<Vec<Outcome>, Error> {
-        let purpose = Purpose::Link(LinkOptions::of(&solver.machine.env)?);
+    fn outcomes(&self, solver: &Solver, requirements: Vec<Requirement>) -> Vec<Outcome> {
         let requests = requirements
             .iter()
-            .map(|requirement| Request::user(requirement.clone(), purpose));
+            .map(|requirement| Request::user(requirement.clone(), Purpose::Link));
         let resolution = diagnose::resolve(solver, requests.collect());
         let outcome =
             |requirement| report::outcome(solver, &resolution, requirement, self.exhaustive);
-        Ok(requirements.into_iter().map(outcome).collect())
+        requirements.into_iter().map(outcome).collect()
     }
 }
 
@@ -274,36 +275,27 @@ impl fmt::Debug for Finder {
     }
 }
 
-/// The requirements whose markers hold for `target`.
+/// The requirements whose markers hold for `target`. A marker that is false only because it is
+/// mistyped is an error.
 pub(super) fn applicable(
     requirements: &[&str],
     target: &Target,
 ) -> Result<Vec<Requirement>, Error> {
     let mut applicable = Vec::new();
     for text in requirements {
-        applicable.extend(text.parse::<Requirement>()?.for_target(target));
+        let requirement: Requirement = text.parse()?;
+        match (requirement.for_target(target), requirement.misspelling()) {
+            (Some(requirement), _) => applicable.push(requirement),
+            (None, Some(misspelling)) => return Err(Error::invalid(misspelling)),
+            (None, None) => {}
+        }
     }
     Ok(applicable)
-}
-
-/// What is mistyped in the markers that are false for `target`.
-pub(super) fn misspellings(requirements: &[&str], target: &Target) -> Vec<String> {
-    let marked = requirements
-        .iter()
-        .filter(|text| text.contains(';'))
-        .flat_map(|text| text.parse::<Requirement>());
-    marked
-        .filter(|requirement| requirement.for_target(target).is_none())
-        .filter_map(|requirement| requirement.misspelling())
-        .collect()
 }
 
 /// One requirement, whose marker must hold for `target`.
 pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, Error> {
     applicable(&[requirement], target)?.pop().ok_or_else(|| {
-        if let Some(misspelling) = misspellings(&[requirement], target).pop() {
-            return Error::invalid(misspelling);
-        }
         let requirement = one_line(requirement.trim());
         let triple = &target.triple;
         Error::invalid(format!(

@@ -1,16 +1,19 @@
 //! The calls of a build script.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::finder::{applicable, merged, misspellings, single};
+use super::finder::{applicable, merged, single};
 use super::{Finder, Library};
-use crate::cargo::{Linked, Script, directives, smoke_test};
+use crate::cargo::{Script, directives, smoke_test};
 use crate::error::{Error, ErrorKind};
 use crate::machine::Machine;
 use crate::machine::env::Env;
+use crate::machine::settings::Settings;
 use crate::requirement::Requirement;
-use crate::solve::{DEFER, OnFailure};
+use crate::solve::{OnFailure, Selection};
 use crate::sources::Sources;
+use crate::target::Target;
 
 impl Finder {
     /// As [`link`](crate::link).
@@ -36,11 +39,8 @@ impl Finder {
     }
 
     fn link_one(&self, requirement: &str, on_failure: OnFailure) -> Result<Library, Error> {
-        let machine = self.machine()?;
-        let requirement = single(requirement, &machine.target)?;
-        Ok(self
-            .link_parsed(&machine, &[requirement], on_failure)?
-            .remove(0))
+        let parse = |target: &Target| Ok(vec![single(requirement, target)?]);
+        Ok(self.link_parsed(&parse, on_failure)?.remove(0))
     }
 
     fn link_several(
@@ -48,60 +48,66 @@ impl Finder {
         requirements: &[&str],
         on_failure: OnFailure,
     ) -> Result<Vec<Library>, Error> {
-        let machine = self.machine()?;
-        for misspelling in misspellings(requirements, &machine.target) {
-            directives::warn(&misspelling);
-        }
-        self.link_parsed(
-            &machine,
-            &applicable(requirements, &machine.target)?,
-            on_failure,
-        )
+        self.link_parsed(&|target| applicable(requirements, target), on_failure)
     }
 
     fn link_parsed(
         &self,
-        machine: &Machine,
-        requirements: &[Requirement],
+        parse: &dyn Fn(&Target) -> Result<Vec<Requirement>, Error>,
         on_failure: OnFailure,
     ) -> Result<Vec<Library>, Error> {
-        let linked = Script::call(&machine.env, &mut |script| {
-            let merged = merged(requirements)?;
-            if machine.env.get("DOCS_RS").is_some() {
-                return Ok(script.pretend(&merged));
-            }
-            for model in &self.models {
-                script.watch(model);
-            }
-            let sources = Sources {
-                linked_by_dependencies: script.linked_by_dependencies(),
-                ..self.sources()
+        let env = self.environment();
+        Script::call(&env, &mut |script| {
+            let machine = self.machine_with(env.clone())?;
+            let requirements = parse(&machine.target)?;
+            let selection =
+                self.link_merged(script, &machine, merged(&requirements)?, on_failure)?;
+            let library = |requirement| match &selection {
+                Some(selection) => Library::for_requirement(selection, requirement),
+                None => Library::without_files(requirement),
             };
-            let mut solver = self.solver(machine, sources);
-            solver.on_failure = on_failure;
-            let bounded = self.bound_by_models(&mut solver, merged.clone());
-            match bounded.and_then(|bounded| script.link(&mut solver, &bounded)) {
-                Err(error)
-                    if on_failure == OnFailure::Stops
-                        && error.kind() != ErrorKind::InvalidInput
-                        && machine.env.is_on(DEFER) =>
-                {
-                    Ok(script.defer(&merged, &error))
-                }
-                result => result,
-            }
-        })?;
-        let library = |requirement| match &linked {
-            Linked::Installs(selection) => Library::for_requirement(selection, requirement),
-            Linked::Nothing => Library::without_files(requirement),
+            Ok(requirements.iter().map(library).collect())
+        })
+    }
+
+    /// `None` if the build goes on with nothing linked, as on docs.rs.
+    fn link_merged(
+        &self,
+        script: &mut Script,
+        machine: &Machine,
+        requirements: Vec<Requirement>,
+        on_failure: OnFailure,
+    ) -> Result<Option<Arc<Selection>>, Error> {
+        if machine.env.get("DOCS_RS").is_some() {
+            script.pretend(&requirements);
+            return Ok(None);
+        }
+        for model in &self.models {
+            script.watch(model);
+        }
+        let sources = Sources {
+            linked_by_dependencies: script.linked_by_dependencies(),
+            ..self.sources()
         };
-        Ok(requirements.iter().map(library).collect())
+        let mut solver = self.solver(machine, sources);
+        solver.on_failure = on_failure;
+        let completed = self.complete_requirements(&mut solver, requirements.clone());
+        let defers = machine.settings.defers && on_failure == OnFailure::Stops;
+        match completed.and_then(|completed| script.link(&mut solver, &completed)) {
+            Err(error) if defers && error.kind() != ErrorKind::InvalidInput => {
+                script.defer(&requirements, &error);
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
     }
 }
 
 pub(crate) fn inherit() {
     let env = Env::new(None);
-    if let Err(error) = Script::call(&env, &mut |script| script.inherit(&env)) {
+    if let Err(error) = Script::call(&env, &mut |script| {
+        script.inherit(&env, Settings::read(&env)?)
+    }) {
         directives::fail(&error, &env);
     }
 }

@@ -6,8 +6,10 @@ use std::path::Path;
 use super::Finder;
 use crate::error::Error;
 use crate::inspect::model::ModelFile;
-use crate::requirement::Requirement;
+use crate::requirement::{Need, Requirement};
+use crate::sdk::STATIC;
 use crate::solve::Solver;
+use crate::sources::variables;
 
 /// What a model file is, and what it takes to run it. Only its headers are read, whatever its size.
 ///
@@ -49,12 +51,17 @@ impl fmt::Debug for Model {
 }
 
 impl Finder {
-    /// Opens the models for `solver`, and adds each one's bound to the requirement on its SDK.
-    pub(super) fn bound_by_models(
+    /// Adds to each requirement what the models and `<NAME>_STATIC` ask of its SDK.
+    pub(super) fn complete_requirements(
         &self,
         solver: &mut Solver,
         mut requirements: Vec<Requirement>,
     ) -> Result<Vec<Requirement>, Error> {
+        for requirement in &mut requirements {
+            if variables::wants_static(solver.machine, requirement.sdk)? {
+                requirement.add(STATIC, Need::Required);
+            }
+        }
         for path in &self.models {
             let model = ModelFile::open(path)?;
             let own = requirements
@@ -63,7 +70,7 @@ impl Finder {
             if let (Some(own), Some(needed)) = (own, &model.requirement) {
                 match own.merge(needed) {
                     Ok(both) => *own = both,
-                    Err(_) if solver.machine.env.skips_checks() => {}
+                    Err(_) if solver.machine.settings.skips_checks => {}
                     Err(_) => {
                         let why = model.why_bound().unwrap_or_default();
                         let mut fixes = vec![format!("raise the requirement to `{needed}`")];

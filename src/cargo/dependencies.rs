@@ -126,7 +126,7 @@ impl Legacy {
 }
 
 /// Fails if two of these are different installs of one SDK, since a process can hold only one.
-pub(super) fn check_agreement(choices: &[Choice], env: &Env) -> Result<(), Error> {
+pub(super) fn check_agreement(choices: &[Choice]) -> Result<(), Error> {
     for (index, later) in choices.iter().enumerate() {
         let differs = |earlier: &&Choice| {
             earlier.sdk() == later.sdk() && earlier.install_key() != later.install_key()
@@ -134,9 +134,7 @@ pub(super) fn check_agreement(choices: &[Choice], env: &Env) -> Result<(), Error
         let Some(earlier) = choices[..index].iter().find(differs) else {
             continue;
         };
-        if env.skips_checks() {
-            break;
-        }
+
         let sdk = later.sdk();
         let requirements = [earlier, later].map(|choice| &choice.entry.requirement);
         let mut text = format!(

@@ -54,7 +54,8 @@ fn rejection(
     index: usize,
     compiler: &KernelCompiler,
 ) -> Option<String> {
-    let tool = c_compiler::tool(env, &selection.target, Language::Cxx).ok()?;
+    let limit = selection.settings.tool_timeout;
+    let tool = c_compiler::tool(env, &selection.target, Language::Cxx, limit).ok()?;
     let includes: Vec<String> = selection
         .include_dirs(index)
         .iter()
@@ -63,7 +64,7 @@ fn rejection(
     let mut arguments: Vec<&str> = includes.iter().map(String::as_str).collect();
     arguments.extend(compiler.host_check);
     arguments.extend(["-E", "-x", "c++", "-"]);
-    let said = c_compiler::run(env, &tool, &arguments).ok()?.stderr;
+    let said = c_compiler::run(env, &tool, &arguments, limit).ok()?.stderr;
     let (_, why) = said
         .lines()
         .find_map(|line| line.split_once("unsupported"))?;

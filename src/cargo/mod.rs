@@ -14,4 +14,4 @@ mod stage;
 mod stand_in;
 mod watch;
 
-pub(crate) use script::{Linked, Script};
+pub(crate) use script::Script;

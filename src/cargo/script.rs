@@ -13,11 +13,12 @@ use crate::diagnose;
 use crate::error::Error;
 use crate::machine::Machine;
 use crate::machine::env::Env;
+use crate::machine::settings::{DEFER, RunPath, Settings};
 use crate::requirement::Requirement;
 use crate::runtime::record::Entry;
 use crate::sdk::{self, STATIC, Sdk};
-use crate::select::{Checks, LinkOptions, Purpose, Request, RunPath};
-use crate::solve::{DEFER, Selection, Solver};
+use crate::select::{Checks, Purpose, Request};
+use crate::solve::{Selection, Solver};
 use crate::target::Format;
 use crate::text::{plain, show};
 
@@ -38,13 +39,6 @@ pub(crate) struct Script {
     dependencies: Option<Legacy>,
     /// What has been inherited, and the linker arguments of this script's own calls.
     legacy: Legacy,
-}
-
-/// What a call that succeeds has linked.
-pub(crate) enum Linked {
-    Installs(Arc<Selection>),
-    /// Nothing was looked for, as on docs.rs.
-    Nothing,
 }
 
 impl Script {
@@ -98,41 +92,42 @@ impl Script {
         &mut self,
         solver: &mut Solver,
         requirements: &[Requirement],
-    ) -> Result<Linked, Error> {
+    ) -> Result<Arc<Selection>, Error> {
         let machine = solver.machine;
-        let options = LinkOptions::of(&machine.env)?;
+
         if let Some(earlier) = &self.selection {
             solver
                 .earlier_run_path
                 .clone_from(&earlier.load_plan.run_path);
         }
-        let resolution = diagnose::resolve(solver, self.requests(requirements, options)?);
+        let resolution = diagnose::resolve(solver, self.requests(requirements)?);
         for path in watch::paths(machine, &resolution, &self.out_dir) {
             self.directives.path("rerun-if-changed", &path);
         }
         let selection = resolution.complete()?;
-        self.check_agreement(Some(&selection), &machine.env)?;
-        self.carry_out(machine, &selection, options.run_path)?;
+        if !machine.settings.skips_checks {
+            self.check_agreement(Some(&selection), &machine.env)?;
+        }
+        self.carry_out(machine, &selection, machine.settings.run_path)?;
         for index in 0..selection.members.len() {
             if selection.members[index].request.is_users() {
                 self.announce(&selection, index);
             }
         }
         self.selection = Some(selection.clone());
-        Ok(Linked::Installs(selection))
+        Ok(selection)
     }
 
     /// Sets the cfgs as if all that is asked for had been found.
-    pub(crate) fn pretend(&mut self, requirements: &[Requirement]) -> Linked {
+    pub(crate) fn pretend(&mut self, requirements: &[Requirement]) {
         for requirement in requirements {
             self.set_cfgs(requirement.sdk, &requirement.all_extras());
         }
-        Linked::Nothing
     }
 
     /// Makes a warning of `error`, and leaves it to the linker to fail. All that a linker can be
     /// made to say is the name of a library that it doesn't find.
-    pub(crate) fn defer(&mut self, requirements: &[Requirement], error: &Error) -> Linked {
+    pub(crate) fn defer(&mut self, requirements: &[Requirement], error: &Error) {
         self.directives.set(
             "warning",
             &format!("{DEFER} is set, so the build goes on, but no program will link:"),
@@ -162,11 +157,7 @@ impl Script {
     }
 
     /// The requests of the earlier calls, which keep their installs, and then the new ones.
-    fn requests(
-        &self,
-        requirements: &[Requirement],
-        options: LinkOptions,
-    ) -> Result<Vec<Request>, Error> {
+    fn requests(&self, requirements: &[Requirement]) -> Result<Vec<Request>, Error> {
         let earlier = self
             .selection
             .iter()
@@ -178,7 +169,7 @@ impl Script {
             })
             .collect();
         for requirement in requirements {
-            let mut request = Request::user(requirement.clone(), Purpose::Link(options));
+            let mut request = Request::user(requirement.clone(), Purpose::Link);
             if let Some(at) = requests
                 .iter()
                 .position(|earlier| earlier.sdk() == request.sdk())
@@ -206,7 +197,7 @@ impl Script {
         };
         let mut choices = dependencies.choices.clone();
         choices.extend(own_choices(selection, env));
-        dependencies::check_agreement(&choices, env)
+        dependencies::check_agreement(&choices)
     }
 
     /// The folder that the linker searches.
@@ -308,8 +299,10 @@ impl Script {
     }
 
     /// Takes over the linker arguments and the record of each dependency that passes them on.
-    pub(crate) fn inherit(&mut self, env: &Env) -> Result<(), Error> {
-        self.check_agreement(self.selection.as_ref(), env)?;
+    pub(crate) fn inherit(&mut self, env: &Env, settings: Settings) -> Result<(), Error> {
+        if !settings.skips_checks {
+            self.check_agreement(self.selection.as_ref(), env)?;
+        }
         let inherited = self.dependencies.clone().unwrap_or_default();
         if self.dependencies.is_none() && self.selection.is_none() {
             let why = "only a direct dependency with a `links` key, whose build script calls \

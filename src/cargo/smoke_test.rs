@@ -15,14 +15,15 @@ use crate::machine::c_compiler::{self, Language};
 use crate::machine::disk::is_there;
 use crate::machine::env::Env;
 use crate::machine::process;
+use crate::machine::settings::RunPath;
 use crate::sdk::{HEADERS, Objects};
-use crate::select::RunPath;
 use crate::solve::Selection;
 use crate::target::Format;
 use crate::text::{file_name, one_line, quote, show};
 
-const COMPILE_LIMIT: Duration = Duration::from_secs(60);
-const RUN_LIMIT: Duration = Duration::from_secs(15);
+/// How many times as long as a question to a tool the compiler may take, and the program.
+const COMPILE_TIMEOUTS: u32 = 12;
+const RUN_TIMEOUTS: u32 = 3;
 /// How much of a failed step's output is shown.
 const MOST_LINES: usize = 12;
 
@@ -59,15 +60,13 @@ pub(crate) fn run(
         )));
     }
     let cxx = member.cxx_standard();
-    let tool = c_compiler::tool(
-        &env,
-        target,
-        if cxx.is_some() {
-            Language::Cxx
-        } else {
-            Language::C
-        },
-    );
+    let language = if cxx.is_some() {
+        Language::Cxx
+    } else {
+        Language::C
+    };
+    let timeout = selection.settings.tool_timeout;
+    let tool = c_compiler::tool(&env, target, language, timeout);
     let tool = tool.map_err(|why| Error::new(ErrorKind::Io, format!("the compiler {why}")))?;
     let test = SmokeTest::in_folder(selection, index, dir)?;
 
@@ -83,7 +82,7 @@ pub(crate) fn run(
     write_new(&test.source, sdk.smoke_test.source)?;
     write_new(&test.work.with_extension("sh"), &test.script(&compile))?;
 
-    step("the compiler", &mut compile, COMPILE_LIMIT)?;
+    step("the compiler", &mut compile, COMPILE_TIMEOUTS * timeout)?;
     if !target.is_native() {
         return Ok(None);
     }
@@ -97,7 +96,9 @@ pub(crate) fn run(
     ] {
         run.env_remove(name);
     }
-    Ok(Some(step("the program", &mut run, RUN_LIMIT)? + &kernel))
+    Ok(Some(
+        step("the program", &mut run, RUN_TIMEOUTS * timeout)? + &kernel,
+    ))
 }
 
 impl<'a> SmokeTest<'a> {
@@ -198,7 +199,7 @@ impl<'a> SmokeTest<'a> {
         step(
             &file_name(path),
             command.args(["-c", source]).current_dir(&self.work),
-            COMPILE_LIMIT,
+            COMPILE_TIMEOUTS * self.selection.settings.tool_timeout,
         )?;
         Ok(format!("; {} compiled a kernel", file_name(path)))
     }

@@ -308,8 +308,7 @@ fn install_command(
             let more = (lack.sdk.packages)(&PackageQuery {
                 manager: installer.manager(),
                 target: &machine.target,
-                is_for_linking: matches!(request.purpose, Purpose::Link(_))
-                    && lack.sdk == request.sdk(),
+                is_for_linking: request.purpose == Purpose::Link && lack.sdk == request.sdk(),
                 present: lack.present.as_ref(),
                 extras: &lack.extras,
                 missing_headers: &lack.headers,

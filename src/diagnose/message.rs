@@ -2,9 +2,10 @@
 
 use super::Diagnosis;
 use crate::error::{Error, ErrorKind};
+use crate::machine::settings::DEFER;
 use crate::reason::Reason;
 use crate::select::Purpose;
-use crate::solve::{DEFER, Refusal};
+use crate::solve::Refusal;
 use crate::text::{one_line, push_new, show};
 
 /// `probe --all` shows the rest.
@@ -49,7 +50,7 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
     }
     lines.extend(machine.notes().iter().map(|note| format!("  note: {note}")));
 
-    if matches!(diagnosis.request.purpose, Purpose::Link(_)) && !machine.env.is_on(DEFER) {
+    if diagnosis.request.purpose == Purpose::Link && !machine.settings.defers {
         lines.push(format!(
             "  note: {DEFER}=1 lets check and clippy pass without it"
         ));

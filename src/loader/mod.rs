@@ -23,9 +23,10 @@ use std::sync::Arc;
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::location::Location;
+use crate::machine::settings::RunPath;
 use crate::reason::Reason;
 use crate::sdk::Sdk;
-use crate::select::{Blame, FileUse, Purpose, RunPath, Selected};
+use crate::select::{Blame, FileUse, Purpose, Selected};
 use crate::target::Format;
 use graph::Graph;
 

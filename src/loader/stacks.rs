@@ -22,10 +22,11 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
 
     let is_executable_anyway = !program.loads_at_run_time()
         && asking.iter().any(|(index, _)| at_start[*index])
-        || machine
-            .env
-            .text("GLIBC_TUNABLES")
-            .is_some_and(|tunables| tunables.contains("glibc.rtld.execstack=2"));
+        || machine.env.get("GLIBC_TUNABLES").is_some_and(|tunables| {
+            tunables
+                .to_string_lossy()
+                .contains("glibc.rtld.execstack=2")
+        });
     let system = machine.operating_system();
     if is_executable_anyway
         || system

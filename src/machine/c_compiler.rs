@@ -1,9 +1,10 @@
 //! The target's C compiler, as the `cc` crate chooses it.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::env::{Env, folders};
-use super::process::{self, NoOutput, Output, PATIENCE, in_background};
+use super::process::{self, NoOutput, Output, in_background};
 use super::{Compiler, Machine, disk};
 use crate::target::Target;
 use crate::text::{file_name, one_line, push_new};
@@ -38,22 +39,13 @@ pub(crate) fn build(env: &Env, target: &Target) -> cc::Build {
 }
 
 /// The compiler with its flags. The error reads after "the compiler".
-pub(crate) fn tool(env: &Env, target: &Target, language: Language) -> Result<cc::Tool, String> {
-    // `cc` runs the compiler to tell its kind, and nothing could stop that if it hung.
-    let (variable, usual) = if language == Language::C {
-        ("CC", "cc")
-    } else {
-        ("CXX", "c++")
-    };
-    let named = env
-        .first_scoped(variable, target)
-        .unwrap_or_else(|| usual.into());
-    if let Some(program) = named.to_str().and_then(|name| env.which(name)) {
-        let answer = process::ask(env.command(program.as_os_str()).arg("--version"), PATIENCE);
-        if let Err(hung @ NoOutput::Hung(_)) = answer {
-            return Err(hung.to_string());
-        }
-    }
+pub(crate) fn tool(
+    env: &Env,
+    target: &Target,
+    language: Language,
+    limit: Duration,
+) -> Result<cc::Tool, String> {
+    rehearse(env, target, language, limit).map_err(|why| why.to_string())?;
     let mut build = build(env, target);
     build.cpp(language == Language::Cxx).warnings(false);
     build
@@ -64,9 +56,42 @@ pub(crate) fn tool(env: &Env, target: &Target, language: Language) -> Result<cc:
         build.try_get_compiler().map_err(|error| error.to_string())
     }));
     let answer = answer
-        .recv_timeout(PATIENCE)
-        .map_err(|_| NoOutput::Hung(PATIENCE).to_string())?;
+        .recv_timeout(limit)
+        .map_err(|_| NoOutput::Hung(limit).to_string())?;
     answer.map_err(|error| format!("was not found: {}", one_line(&error)))
+}
+
+/// Asks the compiler what the `cc` crate will ask to tell its kind. That crate would wait, and read,
+/// without limit, so it is only given a compiler that has answered here.
+fn rehearse(
+    env: &Env,
+    target: &Target,
+    language: Language,
+    limit: Duration,
+) -> Result<(), NoOutput> {
+    let (variable, native, cross) = match language {
+        Language::C => ("CC", "cc", "gcc"),
+        Language::Cxx => ("CXX", "c++", "g++"),
+    };
+    let named = match env.first_scoped(variable, target) {
+        Some(named) => named.to_string_lossy().into_owned(),
+        None if target.is_native() => native.to_owned(),
+        None => format!("{}-{cross}", target.multiarch()),
+    };
+    // As for the `cc` crate, the value is a path, or else words such as `ccache gcc -m64`.
+    let mut words: Vec<&str> = named.split_whitespace().collect();
+    if Path::new(&named).is_file() || words.is_empty() {
+        words = vec![&named];
+    }
+    let program = env.which(words[0]).unwrap_or_else(|| words[0].into());
+    for question in [&["--version"][..], &["-E", "-x", "c", "-"]] {
+        let mut command = env.command(program.as_os_str());
+        match process::ask(command.args(&words[1..]).args(question), limit) {
+            Ok(_) | Err(NoOutput::NotStarted(_)) => {}
+            Err(why) => return Err(why),
+        }
+    }
+    Ok(())
 }
 
 /// Asks the compiler where it searches. The error reads after "the C compiler".
@@ -75,7 +100,8 @@ pub(super) fn describe(machine: &Machine) -> Result<Compiler, String> {
     for watched in ["CC", "CFLAGS"] {
         env.scoped(&[watched], &machine.target);
     }
-    let tool = tool(env, &machine.target, Language::C)?;
+    let limit = machine.settings.tool_timeout;
+    let tool = tool(env, &machine.target, Language::C, limit)?;
     let mut compiler = Compiler {
         name: Some(file_name(tool.path())),
         ..Compiler::default()
@@ -101,7 +127,7 @@ pub(super) fn describe(machine: &Machine) -> Result<Compiler, String> {
     for watched in ["CPATH", "C_INCLUDE_PATH"] {
         env.get(watched);
     }
-    let verbose = run(env, &tool, &["-E", "-v", "-x", "c", "-"])?.stderr;
+    let verbose = run(env, &tool, &["-E", "-v", "-x", "c", "-"], limit)?.stderr;
     let searched = verbose
         .lines()
         .skip_while(|line| !line.starts_with("#include"));
@@ -116,7 +142,7 @@ pub(super) fn describe(machine: &Machine) -> Result<Compiler, String> {
     compiler.banner = one_line(banner.replace(" version", "").trim());
 
     if !machine.is_native {
-        let sysroot = run(env, &tool, &["-print-sysroot"])?.stdout;
+        let sysroot = run(env, &tool, &["-print-sysroot"], limit)?.stdout;
         compiler.sysroot = Some(PathBuf::from(sysroot.trim())).filter(|path| path.is_absolute());
     }
     Ok(compiler)
@@ -138,7 +164,13 @@ fn lib_dirs(machine: &Machine, tool: &cc::Tool) -> Result<Vec<PathBuf>, String> 
     if machine.is_native {
         dirs.extend(folders(machine.env.get("LIBRARY_PATH")));
     }
-    let listed = run(&machine.env, tool, &["-print-search-dirs"])?.stdout;
+    let listed = run(
+        &machine.env,
+        tool,
+        &["-print-search-dirs"],
+        machine.settings.tool_timeout,
+    )?
+    .stdout;
     let list = listed
         .lines()
         .find_map(|line| line.strip_prefix("libraries: "))
@@ -148,12 +180,16 @@ fn lib_dirs(machine: &Machine, tool: &cc::Tool) -> Result<Vec<PathBuf>, String> 
 }
 
 /// Runs the compiler with its own flags and these.
-pub(crate) fn run(env: &Env, tool: &cc::Tool, arguments: &[&str]) -> Result<Output, String> {
+pub(crate) fn run(
+    env: &Env,
+    tool: &cc::Tool,
+    arguments: &[&str],
+    limit: Duration,
+) -> Result<Output, String> {
     let pattern = tool.to_command();
     let mut command = env.command(pattern.get_program());
     command.args(pattern.get_args()).args(arguments);
-    process::ask(&mut command, PATIENCE)
-        .map_err(|why| format!("`{}` {why}", file_name(tool.path())))
+    process::ask(&mut command, limit).map_err(|why| format!("`{}` {why}", file_name(tool.path())))
 }
 
 /// Those of `dirs` that are absolute and exist, each once and without links.

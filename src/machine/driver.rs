@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::Machine;
 use super::disk::{self, File};
-use super::process::PATIENCE;
 use crate::inspect::read_text;
 use crate::sdk::{Driver, DriverVersion, holds_stubs};
 use crate::target::Format;
@@ -87,11 +86,7 @@ impl Machine {
         let Some(tool) = self.env.which(driver.tool) else {
             return DriverVersion::default();
         };
-        let output = self.ask(
-            driver.tool,
-            &mut self.env.command(tool.as_os_str()),
-            PATIENCE,
-        );
+        let output = self.ask(driver.tool, &mut self.env.command(tool.as_os_str()));
         output
             .map(|output| (driver.from_tool)(&output.stdout))
             .unwrap_or_default()

@@ -4,8 +4,10 @@ use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use super::trust;
 use crate::target::Target;
 use crate::text::push_new;
 
@@ -13,17 +15,23 @@ use crate::text::push_new;
 pub(crate) type Supplied = Arc<[(OsString, OsString)]>;
 
 /// The variables that one search sees.
+#[derive(Clone)]
 pub(crate) struct Env {
     pub(crate) supplied: Option<Supplied>,
     /// The names that were read, set or not, for Cargo to watch.
-    pub(crate) read: RefCell<Vec<String>>,
+    pub(crate) read: Rc<RefCell<Vec<String>>>,
 }
 
 impl Env {
-    pub(crate) fn new(supplied: Option<Supplied>) -> Self {
+    /// `None` stands for the variables of the process. A privileged process has none: whoever
+    /// started it chose them.
+    pub(crate) fn new(mut supplied: Option<Supplied>) -> Self {
+        if trust::is_privileged() {
+            supplied.get_or_insert_default();
+        }
         Env {
             supplied,
-            read: RefCell::default(),
+            read: Rc::default(),
         }
     }
 
@@ -45,21 +53,6 @@ impl Env {
             None => std::env::var_os(name),
         };
         value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
-    }
-
-    pub(crate) fn text(&self, name: &str) -> Option<String> {
-        self.get(name)
-            .map(|value| value.to_string_lossy().trim().to_owned())
-    }
-
-    /// Whether a switch is set, to anything but a word for no.
-    pub(crate) fn is_on(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|value| is_yes(&value))
-    }
-
-    /// Whether the user has asked for faults to be only warnings.
-    pub(crate) fn skips_checks(&self) -> bool {
-        self.is_on("MLFIND_SKIP_CHECKS")
     }
 
     pub(crate) fn all(&self) -> Vec<(OsString, OsString)> {
@@ -114,13 +107,6 @@ impl Env {
         }
         command
     }
-}
-
-pub(crate) fn is_yes(value: &OsStr) -> bool {
-    let value = value.to_string_lossy();
-    !["0", "false", "no", "off"]
-        .iter()
-        .any(|no| value.trim().eq_ignore_ascii_case(no))
 }
 
 /// The entries of a list like `PATH`. An empty or relative one would mean the current folder.

@@ -13,24 +13,27 @@ pub(crate) mod platform;
 pub(crate) mod process;
 pub(crate) mod project;
 mod python;
+pub(crate) mod settings;
 mod symbols;
 mod system;
+pub(crate) mod trust;
 pub(crate) mod typed;
 
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
 
 use once_cell::unsync::OnceCell;
 
 use crate::target::Target;
 use crate::text::push_new;
 use env::Env;
+use settings::Settings;
 
 /// One look at one machine, for one target.
 pub(crate) struct Machine {
     pub(crate) env: Env,
+    pub(crate) settings: Settings,
     pub(crate) target: Target,
     /// Whether this machine's libraries are the target's.
     pub(crate) is_native: bool,
@@ -60,9 +63,15 @@ pub(crate) struct Compiler {
 }
 
 impl Machine {
-    pub(crate) fn new(env: Env, target: Target, given_project: Option<PathBuf>) -> Self {
+    pub(crate) fn new(
+        env: Env,
+        settings: Settings,
+        target: Target,
+        given_project: Option<PathBuf>,
+    ) -> Self {
         Machine {
             env,
+            settings,
             is_native: target.is_native(),
             target,
             given_project,
@@ -90,13 +99,8 @@ impl Machine {
     }
 
     /// Runs the tool called `name`, and notes why if it gives no answer.
-    pub(crate) fn ask(
-        &self,
-        name: &str,
-        command: &mut Command,
-        limit: Duration,
-    ) -> Option<process::Output> {
-        process::ask(command, limit)
+    pub(crate) fn ask(&self, name: &str, command: &mut Command) -> Option<process::Output> {
+        process::ask(command, self.settings.tool_timeout)
             .map_err(|why| self.note(format!("{name} {why}")))
             .ok()
     }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::process::PATIENCE;
 use super::{Machine, cargo_project, typed};
 use crate::inspect::read_text;
 use crate::text::push_new;
@@ -254,11 +253,7 @@ impl Machine {
     fn ask_poetry(&self, dir: &Path) -> Option<Environment> {
         let mut command = self.env.command(self.env.which("poetry")?.as_os_str());
         command.args(["env", "info", "--path"]).current_dir(dir);
-        let prefix = PathBuf::from(
-            self.ask("poetry", &mut command, 2 * PATIENCE)?
-                .stdout
-                .trim(),
-        );
+        let prefix = PathBuf::from(self.ask("poetry", &mut command)?.stdout.trim());
         if !prefix.is_absolute() {
             return None;
         }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::process::PATIENCE;
 use super::{Machine, disk};
 
 impl Machine {
@@ -24,7 +23,7 @@ impl Machine {
         command
             .args(["-c", "import sys; print(*sys.path, sep='\\n')"])
             .env("PYTHONIOENCODING", "utf-8");
-        let Some(output) = self.ask("python3", &mut command, PATIENCE) else {
+        let Some(output) = self.ask("python3", &mut command) else {
             return Vec::new();
         };
         let paths = output.stdout.lines().map(PathBuf::from);

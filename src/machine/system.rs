@@ -228,14 +228,21 @@ impl Machine {
     }
 }
 
-/// The last sysroot that a compiler's or linker's flags name.
-pub(crate) fn sysroot_in(flags: &str) -> Option<PathBuf> {
-    let (_, after) = flags
-        .rsplit_once("--sysroot")
-        .or(flags.rsplit_once("-isysroot"))?;
-    after
-        .trim_start_matches(['=', ' '])
-        .split_whitespace()
-        .next()
-        .map(PathBuf::from)
+/// The last sysroot that a compiler's flags name. They may be quoted as in a shell.
+fn sysroot_in(flags: &str) -> Option<PathBuf> {
+    // On Windows a backslash parts folders, and escapes nothing.
+    let flags = flags.replace(std::path::MAIN_SEPARATOR, "/");
+    let mut words = shlex::Shlex::new(&flags);
+    let mut sysroot = None;
+    while let Some(word) = words.next() {
+        match word
+            .strip_prefix("--sysroot")
+            .or(word.strip_prefix("-isysroot"))
+        {
+            Some("") => sysroot = words.next(),
+            Some(attached) => sysroot = Some(attached.trim_start_matches('=').to_owned()),
+            None => {}
+        }
+    }
+    sysroot.map(PathBuf::from)
 }

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use super::record::Entry;
 use crate::loader::LoadedLibrary;
-use crate::select::RunPath;
+use crate::machine::settings::RunPath;
 use crate::solve::Selection;
 use crate::text::{file_name, push_new};
 

@@ -20,7 +20,7 @@ use crate::sdk::{
 };
 use crate::target::Kind;
 pub(crate) use blame::Blame;
-pub(crate) use request::{Checks, Leniency, LinkOptions, Origin, Purpose, Request, RunPath};
+pub(crate) use request::{Checks, Leniency, Origin, Purpose, Request};
 
 /// An install as one request would use it, with all that is wrong with it by itself.
 pub(crate) struct Selected {

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::error::Error;
 use crate::install::Install;
-use crate::machine::env::Env;
+
 use crate::requirement::{Need, Requirement};
 use crate::sdk::{STATIC, Sdk};
 use crate::target::Kind;
-use crate::text::one_line;
 
 /// An SDK that a selection must have.
 #[derive(Clone)]
@@ -39,7 +37,7 @@ pub(crate) enum Purpose {
     /// Code may be compiled against its headers, so they must be the library's own.
     Compile,
     /// A program is linked against it.
-    Link(LinkOptions),
+    Link,
 }
 
 /// Whether the checks given to `Finder::check` judge a request.
@@ -59,55 +57,6 @@ pub(crate) enum Leniency {
     OwnFaults,
     /// Also those that concern what it needs, and the other SDKs.
     AllFaults,
-}
-
-/// The settings of a build that decide what can be linked.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct LinkOptions {
-    pub(crate) run_path: RunPath,
-    /// How the program links the C library: shared, or as an archive under `crt-static`.
-    pub(crate) c_library: Kind,
-}
-
-/// The values of `MLFIND_RPATH`: where a program looks for its libraries.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum RunPath {
-    /// In the chosen installs' own folders.
-    Absolute,
-    /// In its own folder.
-    Origin,
-    /// Only where the system does.
-    None,
-}
-
-impl LinkOptions {
-    pub(crate) fn of(env: &Env) -> Result<LinkOptions, Error> {
-        let value = env.text("MLFIND_RPATH").unwrap_or_default();
-        let run_path = match value.to_ascii_lowercase().trim_matches(['"', '\'']) {
-            "" | "absolute" => RunPath::Absolute,
-            "origin" => RunPath::Origin,
-            "none" => RunPath::None,
-            _ => {
-                return Err(Error::invalid(format!(
-                    "MLFIND_RPATH is `{}`; it takes absolute, origin or none",
-                    one_line(&value)
-                )));
-            }
-        };
-        let features = env.peek("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-        let is_static = features
-            .to_string_lossy()
-            .split(',')
-            .any(|feature| feature == "crt-static");
-        Ok(LinkOptions {
-            run_path,
-            c_library: if is_static {
-                Kind::Archive
-            } else {
-                Kind::Shared
-            },
-        })
-    }
 }
 
 impl Request {

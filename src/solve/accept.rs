@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
 use crate::loader::{self, NeededSdk, Program, Simulation};
+use crate::machine::Machine;
+use crate::machine::settings::{RunPath, Settings};
 use crate::reason::{BuiltFor, Reason};
 use crate::sdk::{self, HEADERS, Sdk, ToolkitMajor};
-use crate::select::{Blame, Checks, FileUse, Leniency, LinkOptions, Purpose, RunPath, Selected};
+use crate::select::{Blame, Checks, FileUse, Leniency, Purpose, Selected};
 use crate::target::{Format, Kind, Target};
 use crate::text::plain;
 
@@ -58,11 +60,11 @@ impl<'a> Faults<'a> {
 
     /// Adds the faults of one member that show without playing the loader: its own, and those that
     /// it has with an earlier member.
-    fn add_plain_faults(&mut self, target: &Target, member: usize) {
+    fn add_plain_faults(&mut self, machine: &Machine, member: usize) {
         let selected = &self.set[member];
         let mut reasons = selected.faults.clone();
-        if let Purpose::Link(options) = selected.request.purpose {
-            reasons.extend(link_obstacles(target, selected, options));
+        if selected.request.purpose == Purpose::Link {
+            reasons.extend(link_obstacles(&machine.target, selected, machine.settings));
         }
         for reason in reasons {
             self.add_own(member, reason);
@@ -119,7 +121,7 @@ impl Solver<'_> {
         };
         let mut faults = Faults::of(set);
         for member in 0..set.len() {
-            faults.add_plain_faults(&self.machine.target, member);
+            faults.add_plain_faults(self.machine, member);
             faults.add_borrowed_headers(member);
         }
         for (blame, reason) in self
@@ -156,7 +158,7 @@ impl Solver<'_> {
     pub(super) fn refuses_on_sight(&self, set: &[Arc<Selected>]) -> Option<Blame> {
         let (new, earlier) = set.split_last()?;
         let mut faults = Faults::of(set);
-        faults.add_plain_faults(&self.machine.target, earlier.len());
+        faults.add_plain_faults(self.machine, earlier.len());
         if let Some(blame) = faults.standing.iter().map(|(blame, _)| *blame).min() {
             return Some(blame);
         }
@@ -194,12 +196,9 @@ impl Solver<'_> {
 
     /// The folders that a linked program would have to name, and can't.
     fn bad_run_dirs(&self, set: &[Arc<Selected>], simulation: &Simulation) -> Vec<(Blame, Reason)> {
-        let names_folders = |member: &Arc<Selected>| match member.request.purpose {
-            Purpose::Link(options) => options.run_path == RunPath::Absolute,
-            Purpose::Load | Purpose::Compile => false,
-        };
+        let is_linked = |member: &Arc<Selected>| member.request.purpose == Purpose::Link;
         let format = self.machine.target.format();
-        if !set.iter().any(names_folders) {
+        if self.machine.settings.run_path != RunPath::Absolute || !set.iter().any(is_linked) {
             return Vec::new();
         }
         let bad = simulation
@@ -255,13 +254,9 @@ impl Selection {
     /// What would keep a selection that was not made for linking from being linked in the usual
     /// way.
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
-        let options = LinkOptions {
-            run_path: RunPath::Absolute,
-            c_library: Kind::Shared,
-        };
         let mut obstacles = self
             .users_members()
-            .flat_map(|member| link_obstacles(&self.target, member, options));
+            .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
         let bad_dir = self
             .load_plan
             .run_path
@@ -272,10 +267,10 @@ impl Selection {
 }
 
 /// What keeps an install from being linked, though it could be loaded.
-fn link_obstacles(target: &Target, selected: &Selected, options: LinkOptions) -> Vec<Reason> {
+fn link_obstacles(target: &Target, selected: &Selected, settings: Settings) -> Vec<Reason> {
     let mut reasons = Vec::new();
     for linked in selected.files_used_as(FileUse::Linked) {
-        if target.format() == Format::Elf && options.c_library == Kind::Archive {
+        if target.format() == Format::Elf && settings.c_library == Kind::Archive {
             return vec![Reason::StaticProgram(selected.sdk())];
         }
         if target.env == "msvc" && linked.import.is_none() {

@@ -7,7 +7,6 @@ use crate::install::catalog::Reach;
 use crate::loader::LoadPlan;
 use crate::sdk::STATIC;
 use crate::select::{Leniency, Request};
-use crate::sources::variables;
 
 /// A request that can't be met.
 pub(crate) struct Unmet {
@@ -18,17 +17,8 @@ pub(crate) struct Unmet {
 
 impl Solver<'_> {
     /// Meets as many of the requests as can be met together, preferring the earlier ones.
-    pub(crate) fn choose(&self, mut requests: Vec<Request>) -> (Arc<Selection>, Vec<Unmet>) {
-        for request in &mut requests {
-            if request.is_users()
-                && request.install.is_none()
-                && variables::wants_static(self.machine, request.sdk())
-            {
-                *request = request.with(STATIC);
-            }
-        }
-        let skips_checks = self.machine.env.skips_checks();
-        let leniencies: &[Leniency] = if skips_checks {
+    pub(crate) fn choose(&self, requests: Vec<Request>) -> (Arc<Selection>, Vec<Unmet>) {
+        let leniencies: &[Leniency] = if self.machine.settings.skips_checks {
             &[Leniency::OwnFaults, Leniency::AllFaults]
         } else {
             &[]

@@ -35,9 +35,6 @@ pub(crate) use selection::{Selection, Warning};
 /// The caller's own checks: what they have against the member at an index of a selection.
 pub(crate) type Check<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;
 
-/// The switch that lets a build go on, as far as the linker, when nothing fits.
-pub(crate) const DEFER: &str = "MLFIND_DEFER";
-
 /// What follows if nothing fits.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum OnFailure {
@@ -88,6 +85,7 @@ impl<'a> Solver<'a> {
                 .or(machine.named_sysroot())
                 .map(Path::to_owned),
             env: machine.env.supplied.clone(),
+            settings: machine.settings,
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::loader::LoadPlan;
 use crate::machine::env::Supplied;
+use crate::machine::settings::Settings;
 use crate::problem::Problem;
 use crate::reason::Reason;
 use crate::sdk::{HEADERS, STATIC, Sdk};
@@ -26,6 +27,7 @@ pub(crate) struct Selection {
     pub(crate) sysroot: Option<PathBuf>,
     /// The variables that stood in for those of the process.
     pub(crate) env: Option<Supplied>,
+    pub(crate) settings: Settings,
 }
 
 /// What is doubtful about one member of a selection.

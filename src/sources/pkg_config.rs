@@ -46,7 +46,7 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
     use std::process::Command;
 
-    use crate::machine::process::{self, MOST_OUTPUT, NoOutput, PATIENCE, in_background};
+    use crate::machine::process::{self, NoOutput, in_background};
 
     let mut modules: Vec<String> = files
         .iter()
@@ -71,20 +71,20 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
         .env
         .first_scoped("PKG_CONFIG", &machine.target)
         .unwrap_or_else(|| "pkg-config".into());
-    for module in modules {
-        // The `pkg-config` crate would wait, and read, without limit. So the tool must first pass
-        // here.
-        match process::ask(
-            Command::new(&program).args(["--libs", "--cflags", &module]),
-            PATIENCE,
-        ) {
-            Ok(output)
-                if output.failure.is_none()
-                    && (output.stdout.len() + output.stderr.len()) < MOST_OUTPUT as usize => {}
-            Err(why @ NoOutput::Hung(_)) => {
-                return machine.note(format!("pkg-config {why}"));
+    let limit = machine.settings.tool_timeout;
+    'modules: for module in modules {
+        // The `pkg-config` crate would wait, and read, without limit. So the tool must first answer
+        // the crate's questions here.
+        for question in [
+            &["--libs", "--cflags"][..],
+            &["--modversion"],
+            &["--variable=includedir"],
+        ] {
+            match process::ask(Command::new(&program).args(question).arg(&module), limit) {
+                Ok(output) if output.failure.is_none() => {}
+                Ok(_) | Err(NoOutput::NotStarted(_)) => continue 'modules,
+                Err(why) => return machine.note(format!("pkg-config {why}")),
             }
-            _ => continue,
         }
         let answer = in_background(Box::new(move || {
             let library = pkg_config::Config::new()
@@ -96,8 +96,8 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
                 |library| [library.link_paths, library.include_paths],
             )
         }));
-        let Ok([mut libraries, mut includes]) = answer.recv_timeout(PATIENCE) else {
-            return machine.note(format!("pkg-config {}", NoOutput::Hung(PATIENCE)));
+        let Ok([mut libraries, mut includes]) = answer.recv_timeout(limit) else {
+            return machine.note(format!("pkg-config {}", NoOutput::Hung(limit)));
         };
         libraries.retain(|path| path.is_absolute());
         includes.retain(|path| path.is_absolute());

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::{Batch, Source};
-use crate::machine::env::is_yes;
+use crate::error::Error;
+use crate::machine::settings::switch;
 use crate::machine::{Machine, typed};
 use crate::sdk::Sdk;
 use crate::target::Format;
@@ -74,11 +75,15 @@ pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<Setting> {
 }
 
 /// Whether `<NAME>_STATIC` is on.
-pub(crate) fn wants_static(machine: &Machine, sdk: &Sdk) -> bool {
-    machine
+pub(crate) fn wants_static(machine: &Machine, sdk: &Sdk) -> Result<bool, Error> {
+    match machine
         .env
-        .first_scoped(&sdk.variable("STATIC"), &machine.target)
-        .is_some_and(|value| is_yes(&value))
+        .scoped(&[&sdk.variable("STATIC")], &machine.target)
+        .pop()
+    {
+        Some((name, value)) => switch(&name, &value),
+        None => Ok(false),
+    }
 }
 
 pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {

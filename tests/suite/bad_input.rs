@@ -93,8 +93,8 @@ fn tools_that_hang_are_given_up_on() {
     tree.script("bin/cc", "exec sleep 30")
         .script("bin/nvidia-smi", "exec sleep 30");
     let error = refused(
-        tree.find("cuda", &["CC=@/bin/cc"]),
-        &["compiler gave no answer within 5 s", "nvidia-smi gave no"],
+        tree.find("cuda", &["CC=@/bin/cc", "MLFIND_TOOL_TIMEOUT=0.2"]),
+        &["compiler gave no answer within 0.2 s", "nvidia-smi gave no"],
     );
     assert_eq!(error.kind(), ErrorKind::NotFound);
 }

@@ -30,6 +30,7 @@ mod rebuilds;
 mod rules;
 mod running;
 mod sdk_rows;
+mod settings;
 mod sources;
 mod support;
 mod symbols;

@@ -237,10 +237,10 @@ fn check_gives_up_on_a_program_that_hangs_and_shows_the_others_first() {
         .build();
     let ran = probe(
         &["--check", "onnxruntime", "cuda"],
-        &tree.variables(&["CONDA_PREFIX=@/env"]),
+        &tree.variables(&["CONDA_PREFIX=@/env", "MLFIND_TOOL_TIMEOUT=1"]),
     );
     assert_eq!(ran.code, Some(1));
-    let last = "check onnxruntime: FAILED, the program gave no answer within 15 s";
+    let last = "check onnxruntime: FAILED, the program gave no answer within 3 s";
     says(
         ran.stdout,
         &[&format!("check cuda: ok, the CUDA runtime is 12.4\n{last}")],

@@ -45,7 +45,7 @@ impl Planner<'_> {
     }
 
     fn claims(&self) -> Vec<Claim> {
-        if self.env.skips_checks() {
+        if self.selection.settings.skips_checks {
             return Vec::new();
         }
         let claim = |choice: Choice| Claim {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Planner;
 use super::shared::is_callable_dependency;
-use crate::select::RunPath;
+use crate::machine::settings::RunPath;
 use crate::target::Format;
 
 impl Planner<'_> {

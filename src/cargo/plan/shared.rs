@@ -12,8 +12,8 @@ use crate::error::{Error, ErrorKind};
 use crate::inspect::{self, Export, Import, SymbolTable};
 use crate::loader::{Listing, LoadedLibrary, Moment, Naming, NeedsRunPath, Provenance};
 use crate::machine::disk;
+use crate::machine::settings::RunPath;
 use crate::sdk::SdkLibraryName;
-use crate::select::RunPath;
 use crate::target::Format;
 use crate::text::show;
 
