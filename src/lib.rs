@@ -56,6 +56,9 @@ mod inspect;
 mod reason;
 
 #[cfg(feature = "find")]
+mod project;
+
+#[cfg(feature = "find")]
 mod machine;
 
 #[cfg(feature = "find")]

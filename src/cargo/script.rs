@@ -312,7 +312,7 @@ impl Script {
                 &format!("mlfind::inherit() found nothing to inherit: {why}"),
             );
         }
-        self.audience = self.package.audience_after_inherit(env);
+        self.audience = self.package.audience_after_inherit();
         if self.audience == Audience::OwnPrograms {
             // A crate's own folders are searched before its dependencies', so the plain names win.
             let plain_dirs: Vec<PathBuf> = inherited.plain_dirs.iter().map(PathBuf::from).collect();

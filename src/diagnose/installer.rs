@@ -2,13 +2,14 @@
 //! that they run on, so a cross build gets none.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use crate::inspect::read_text;
 use crate::install::Install;
 use crate::machine::Machine;
 use crate::machine::disk::{self, site_packages};
 use crate::machine::platform::release_value;
-use crate::machine::project::{DOT_VENV, ProjectTool};
+use crate::project::{DOT_VENV, PIXI, PythonProject, Tool, UV};
 use crate::sdk::Manager;
 
 /// A package manager, with the place that it would install into.
@@ -18,10 +19,10 @@ pub(super) enum Installer {
     /// Into a `.venv` that is yet to be made, and that is found without being activated.
     NewVenv(PathBuf),
     Conda(PathBuf),
-    /// Into the project in `dir`, whose tool would undo any other way of installing.
+    /// Into a project whose tool would undo any other way of installing.
     Project {
-        tool: ProjectTool,
-        dir: PathBuf,
+        tool: &'static Tool,
+        project: Rc<PythonProject>,
         manager: Manager,
     },
     /// With the release, where the distribution is Debian itself.
@@ -61,27 +62,24 @@ impl Installer {
 
     /// The project's tool, if the environment at `prefix` is the one that it manages.
     fn managing(machine: &Machine, prefix: &Path, manager: Manager) -> Option<Installer> {
-        let (tool, dir) = machine.project_tool()?;
+        let (tool, project) = machine.managed_project()?;
+        let dir = &project.dir;
         let is_at = |place: PathBuf| {
             disk::real(&place)
                 .is_ok_and(|own| disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(own)))
         };
-        let is_managed = match tool {
-            ProjectTool::Uv => is_at(machine.uv_environment(dir)),
-            ProjectTool::Pixi => is_at(dir.join(".pixi")),
-            ProjectTool::Poetry => {
-                is_at(dir.join(DOT_VENV)) || disk::strip(prefix, "virtualenvs/*").is_some()
-            }
-        };
-        if is_managed {
-            Some(Installer::Project {
-                tool,
-                dir: dir.to_owned(),
-                manager,
-            })
+        let is_managed = if tool == UV {
+            is_at(machine.uv_environment(dir))
+        } else if tool == PIXI {
+            is_at(dir.join(".pixi"))
         } else {
-            None
-        }
+            is_at(dir.join(DOT_VENV)) || disk::strip(prefix, "virtualenvs/*").is_some()
+        };
+        is_managed.then_some(Installer::Project {
+            tool,
+            project,
+            manager,
+        })
     }
 
     /// The project's tool, or else those of the environments that are searched.
@@ -89,20 +87,13 @@ impl Installer {
         if !machine.is_native {
             return Vec::new();
         }
-        if let Some((tool, dir)) = machine.project_tool() {
-            let managers: &[Manager] = if tool == ProjectTool::Pixi {
-                &[Manager::Conda, Manager::Pip]
-            } else {
-                &[Manager::Pip]
+        if let Some((tool, project)) = machine.managed_project() {
+            let installer = |&(manager, _): &(Manager, &str)| Installer::Project {
+                tool,
+                project: project.clone(),
+                manager,
             };
-            return managers
-                .iter()
-                .map(|&manager| Installer::Project {
-                    tool,
-                    dir: dir.to_owned(),
-                    manager,
-                })
-                .collect();
+            return tool.managers.iter().map(installer).collect();
         }
         let mut installers = Vec::new();
         for environment in machine.all_environments() {
@@ -148,13 +139,11 @@ impl Installer {
     pub(super) fn makes_environment(&self, machine: &Machine) -> bool {
         match self {
             Installer::NewVenv(_) => true,
-            Installer::Project {
-                tool: ProjectTool::Uv,
-                dir,
-                ..
-            } => !machine.uv_environment(dir).is_dir(),
-            Installer::Project { dir, .. } => machine
-                .environments_in(std::slice::from_ref(dir))
+            Installer::Project { tool, project, .. } if *tool == UV => {
+                !machine.uv_environment(&project.dir).is_dir()
+            }
+            Installer::Project { project, .. } => machine
+                .environments_in(std::slice::from_ref(&project.dir))
                 .is_empty(),
             _ => false,
         }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod fixes;
+mod in_project;
 mod installer;
 mod message;
 mod repair;

@@ -67,7 +67,10 @@ pub(super) fn in_batch(
     let mut mains = Vec::new();
     let mut seen = HashSet::new();
     for place in &batch.places {
-        let paths = scan.main_libraries(place);
+        let mut paths = scan.main_libraries(place);
+        if batch.source.is_guess(place) {
+            paths.retain(|path| machine.trusts(place, path));
+        }
         if paths.is_empty() {
             empty_places.extend(scan.why_empty(place).map(|why| scan.refused(place, why)));
             // A variable's entries make one install; the places of other sources are each on their

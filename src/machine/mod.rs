@@ -3,15 +3,16 @@
 
 #[cfg(feature = "link")]
 pub(crate) mod c_compiler;
-mod cargo_project;
+
 pub(crate) mod disk;
 mod driver;
 pub(crate) mod env;
+pub(crate) mod environments;
 pub(crate) mod location;
 mod path_search;
 pub(crate) mod platform;
 pub(crate) mod process;
-pub(crate) mod project;
+mod projects;
 mod python;
 pub(crate) mod settings;
 mod symbols;
@@ -25,6 +26,7 @@ use std::process::Command;
 
 use once_cell::unsync::OnceCell;
 
+use crate::reason::Reason;
 use crate::target::Target;
 use crate::text::push_new;
 use env::Env;
@@ -44,8 +46,9 @@ pub(crate) struct Machine {
     system: system::System,
     compiler: OnceCell<Compiler>,
     python_packages: OnceCell<Vec<PathBuf>>,
-    project_dirs: OnceCell<Vec<PathBuf>>,
-    project_environments: OnceCell<Vec<project::Environment>>,
+    projects: projects::Projects,
+    project_environments: OnceCell<Vec<environments::Environment>>,
+    passed_over: RefCell<Vec<Reason>>,
     /// What went wrong with a tool or a variable, for the message if nothing is found.
     notes: RefCell<Vec<String>>,
 }
@@ -80,7 +83,8 @@ impl Machine {
             system: system::System::default(),
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),
-            project_dirs: OnceCell::new(),
+            projects: projects::Projects::default(),
+            passed_over: RefCell::default(),
             project_environments: OnceCell::new(),
             notes: RefCell::default(),
         }
@@ -111,6 +115,8 @@ impl Machine {
     }
 
     pub(crate) fn notes(&self) -> Vec<String> {
-        self.notes.borrow().clone()
+        let mut notes = self.notes.borrow().clone();
+        notes.extend(self.passed_over().iter().map(ToString::to_string));
+        notes
     }
 }

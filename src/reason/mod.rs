@@ -13,6 +13,13 @@ use crate::version::{Version, VersionReq};
 #[derive(Clone, PartialEq)]
 pub(crate) struct Chain(pub(crate) Vec<String>);
 
+/// A file or folder that was passed over, because another user may have put it there.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Stranger {
+    pub(crate) path: PathBuf,
+    pub(crate) owner: u32,
+}
+
 /// An install, and the toolkit that it is or was built for.
 #[derive(Clone, PartialEq)]
 pub(crate) struct BuiltFor {
@@ -144,6 +151,8 @@ pub(crate) enum Reason {
     },
     /// An earlier call has linked another install.
     Taken(PathBuf),
+    /// One of its files may have been put there by another user.
+    Untrusted(Stranger),
     /// MSVC can't link a DLL by itself.
     NoImportLibrary {
         dll: String,
@@ -208,7 +217,7 @@ impl Reason {
             HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
                 ProblemKind::Conflict
             }
-            BadRunDir(_) | TooManySets => ProblemKind::Other,
+            BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,
             Other(problem) => problem.kind(),
         }
     }
@@ -223,7 +232,7 @@ impl Reason {
             Reason::MissingOpened { .. }
             | Reason::NoEntryPoint { .. }
             | Reason::NotBuiltWith { .. } => true,
-            Reason::BadRunDir(_) => false,
+            Reason::BadRunDir(_) | Reason::Untrusted(_) => false,
             _ => !is_unusable,
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{Chain, Instead, Reason};
+use super::{Chain, Instead, Reason, Stranger};
 use crate::sdk::{STATIC, Sdk, ToolkitMajor};
 use crate::text::{file_name, show};
 use crate::version::{Version, VersionReq};
@@ -192,6 +192,11 @@ impl fmt::Display for Reason {
                     other.description, other.toolkit.major
                 )
             }
+            Untrusted(Stranger { path, owner }) => write!(
+                f,
+                "{} was passed over: it belongs to user {owner}, who is not trusted here",
+                show(path)
+            ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(f, "{dll} has no import library {import}, which MSVC needs")

@@ -1,11 +1,11 @@
 //! The rules that a set of installs must pass. Choosing, explaining, waiving and the probe all ask
 //! here.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
-use crate::loader::{self, NeededSdk, Program, Simulation};
+use crate::loader::{self, LoadPlan, NeededSdk, Program, Simulation};
 use crate::machine::Machine;
 use crate::machine::settings::{RunPath, Settings};
 use crate::reason::{BuiltFor, Reason};
@@ -123,6 +123,9 @@ impl Solver<'_> {
         for member in 0..set.len() {
             faults.add_plain_faults(self.machine, member);
             faults.add_borrowed_headers(member);
+            if let Some(reason) = self.untrusted_file(&set[member], &simulation.plan) {
+                faults.add_own(member, reason);
+            }
         }
         for (blame, reason) in self
             .bad_run_dirs(set, &simulation)
@@ -181,6 +184,27 @@ impl Solver<'_> {
         let lacks_headers =
             user.needs_headers_of() == Some(supplier.sdk()) && !supplier.has(HEADERS);
         libraries.count() + usize::from(lacks_headers)
+    }
+
+    /// For an install in a place that was guessed: a file there that the program would use, and that
+    /// has no trusted owner.
+    fn untrusted_file(&self, member: &Selected, plan: &LoadPlan) -> Option<Reason> {
+        let place = &member.install.place;
+        if !member.install.source.is_guess(place) {
+            return None;
+        }
+        let mut paths: Vec<&PathBuf> = plan
+            .libraries
+            .iter()
+            .map(|library| &library.file.found)
+            .collect();
+        paths.extend(member.files.iter().map(|file| &file.file.found));
+        paths.extend(&member.include_dirs);
+        paths.extend(member.compiler.iter().map(|(path, _)| path));
+        let mut strangers = paths
+            .into_iter()
+            .filter_map(|path| self.machine.stranger_on_the_way(place, path));
+        strangers.next().map(Reason::Untrusted)
     }
 
     fn add_callers_faults(&self, selection: &Arc<Selection>, faults: &mut Faults) {

@@ -8,7 +8,7 @@ use super::{Selection, Solver, Warning};
 use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
-use crate::machine::project::EnvironmentKind;
+use crate::machine::environments::EnvironmentKind;
 use crate::machine::{Machine, disk};
 use crate::problem::{Problem, ProblemKind};
 use crate::reason::Reason;
@@ -35,6 +35,9 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
             .filter_map(|model| model.doubt(selected.sdk(), selected.install.version.as_ref()?));
         reasons.extend(doubts.map(|text| Reason::other(ProblemKind::Version, text)));
         reasons.extend_from_slice(&selected.doubts);
+        if member == 0 {
+            reasons.extend(machine.passed_over());
+        }
         warnings.extend(reasons.into_iter().map(|reason| Warning { member, reason }));
     }
     Arc::make_mut(selection).warnings.extend(warnings);

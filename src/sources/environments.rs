@@ -1,7 +1,7 @@
 //! Python and conda environments.
 
 use super::{Batch, Source};
-use crate::machine::project::Environment;
+use crate::machine::environments::Environment;
 
 /// A batch for each, so that an earlier environment wins over a newer install in a later one.
 pub(super) fn batches(source: Source, environments: Vec<Environment>) -> Vec<Batch> {

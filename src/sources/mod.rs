@@ -9,9 +9,9 @@ mod tools;
 mod usual;
 pub(crate) mod variables;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::machine::{Machine, typed};
+use crate::machine::{Machine, trust, typed};
 use crate::sdk::Sdk;
 pub(crate) use running::Running;
 
@@ -113,6 +113,12 @@ impl Source {
     /// Whether someone pointed at its places, so that one with no library deserves a word.
     pub(crate) fn is_explicit(self) -> bool {
         matches!(self, Source::Variable | Source::Root | Source::Process)
+    }
+
+    /// Whether what lies in `place`, one of its places, needs a [trusted](crate::machine::trust)
+    /// owner. A project's environments are checked as they are listed.
+    pub(crate) fn is_guess(self, place: &Path) -> bool {
+        self == Source::Program || self == Source::Beside && trust::is_public(place)
     }
 }
 

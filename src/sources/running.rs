@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Batch, Source};
 use crate::machine::Machine;
 use crate::machine::disk::{parent, site_packages};
-use crate::machine::project::{Environment, dirs_around};
+use crate::machine::environments::Environment;
 use crate::sdk::Sdk;
 use crate::target::Kind;
 use crate::text::{file_name, push_new};
@@ -88,7 +88,7 @@ impl Running {
         let dirs = self
             .program
             .as_deref()
-            .map(|program| dirs_around(parent(program)));
+            .map(|program| machine.dirs_around(parent(program)));
         machine.environments_in(&dirs.unwrap_or_default())
     }
 }

@@ -132,6 +132,14 @@ impl VersionReq {
         self.and(other).can_be_met()
     }
 
+    /// Whether every version that meets these bounds meets `other` too.
+    pub(crate) fn implies(&self, other: &VersionReq) -> bool {
+        let samples = self.and(other).samples();
+        samples
+            .iter()
+            .all(|version| !self.matches(version) || other.matches(version))
+    }
+
     /// Whether an install is known to meet the bounds. A full version has `parts` numbers, and
     /// those that the install's files don't tell may be anything.
     pub(crate) fn is_met_by(&self, version: Option<&Version>, parts: usize) -> bool {
