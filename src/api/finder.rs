@@ -18,7 +18,7 @@ use crate::runtime::images;
 use crate::sdk;
 use crate::select::{Purpose, Request};
 use crate::solve::{Selection, Solver};
-use crate::sources::{Running, Sources, variables};
+use crate::sources::{Sources, variables};
 use crate::target::Target;
 use crate::text::one_line;
 
@@ -238,13 +238,15 @@ impl Finder {
     ) -> Result<Arc<Selection>, Error> {
         let machine = self.machine()?;
         let mut sources = self.sources();
-        // Variables that are given describe some other process.
-        if self.env.is_none() && machine.is_native && !machine.env.in_build_script() {
-            sources.running = Running {
-                loaded: images::loaded(),
-                program: std::env::current_exe().ok(),
-                started_as: std::env::args_os().next().map(PathBuf::from),
-            };
+        // Variables that are given describe some other process, unless this one is to load the result.
+        let is_this_process =
+            machine.is_native && self.env.is_none() && !machine.env.in_build_script();
+        if is_this_process || machine.is_native && purpose == Purpose::Load {
+            sources.running.loaded = images::loaded();
+        }
+        if is_this_process {
+            sources.running.program = std::env::current_exe().ok();
+            sources.running.started_as = std::env::args_os().next().map(PathBuf::from);
         }
         let mut solver = self.solver(&machine, sources);
         let requirements =

@@ -27,7 +27,7 @@ pub struct Library {
     extras: Vec<&'static str>,
     include_dirs: Vec<PathBuf>,
     plugin_dirs: Vec<PathBuf>,
-    pub(super) warnings: Vec<Problem>,
+    warnings: Vec<Problem>,
 }
 
 /// The selection that a library was chosen in, and its index there.

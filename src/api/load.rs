@@ -11,10 +11,10 @@ use crate::select::Purpose;
 impl Finder {
     /// As [`load`](crate::load).
     pub fn load(&self, requirement: &str) -> Result<Library, Error> {
+        let _turn = load::Turn::wait();
         let selection = self.select_one(requirement, Purpose::Load)?;
-        let mut library = Library::of(&selection, 0);
-        library.warnings.extend(load::load(&selection)?);
-        Ok(library)
+        load::load(&self.machine()?, &selection)?;
+        Ok(Library::of(&selection, 0))
     }
 }
 

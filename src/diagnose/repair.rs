@@ -330,6 +330,11 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
         Reason::OutOfReach { chain, file } => {
             format!("remove every {} but {}", chain.last(), show(file))
         }
+        Reason::AlreadyLoaded(file) => format!(
+            "load {} before whatever loads {}",
+            install.describe(),
+            show(file)
+        ),
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

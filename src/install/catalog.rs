@@ -16,7 +16,7 @@ use crate::target::Kind;
 /// The installs of all SDKs on one machine.
 pub(crate) struct Catalog<'a> {
     machine: &'a Machine,
-    sources: Sources,
+    pub(crate) sources: Sources,
     found: RefCell<HashMap<Key, Rc<Found>>>,
     /// The answers of `deciding_variable`, by the SDK's name.
     variables: RefCell<HashMap<&'static str, Option<String>>>,
@@ -101,14 +101,16 @@ impl<'a> Catalog<'a> {
         let variable_is_final = matches!(lookup.reach, Reach::Build | Reach::BuildWithoutTools);
         let mut seen = HashSet::new();
         let mut labels = Vec::new();
-        for &source in Source::ALL {
+        for source in self.sources.order(self.machine, lookup.sdk) {
             if skips_tools && source.starts_processes() {
                 continue;
             }
             for found in self.in_source(lookup, source) {
                 labels.extend_from_slice(&found.labels);
                 for candidate in &found.candidates {
-                    let is_new = seen.insert(candidate.path.clone().into_os_string());
+                    // A later source may know more folders of the install that the process holds.
+                    let is_new = source == Source::Process
+                        || seen.insert(candidate.path.clone().into_os_string());
                     if is_new && visit(candidate).is_break() {
                         return labels;
                     }

@@ -151,6 +151,8 @@ pub(crate) enum Reason {
     },
     /// An earlier call has linked another install.
     Taken(PathBuf),
+    /// The process has loaded this other copy of one of its libraries.
+    AlreadyLoaded(PathBuf),
     /// One of its files may have been put there by another user.
     Untrusted(Stranger),
     /// MSVC can't link a DLL by itself.
@@ -214,9 +216,11 @@ impl Reason {
             | ExecutableStack(_)
             | OutOfReach { .. }
             | TooDeep(_) => ProblemKind::Dependency,
-            HeaderVersion { .. } | Toolkit { .. } | HidesSystemLibraries { .. } | Taken(_) => {
-                ProblemKind::Conflict
-            }
+            HeaderVersion { .. }
+            | Toolkit { .. }
+            | HidesSystemLibraries { .. }
+            | Taken(_)
+            | AlreadyLoaded(_) => ProblemKind::Conflict,
             BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,
             Other(problem) => problem.kind(),
         }
@@ -232,7 +236,7 @@ impl Reason {
             Reason::MissingOpened { .. }
             | Reason::NoEntryPoint { .. }
             | Reason::NotBuiltWith { .. } => true,
-            Reason::BadRunDir(_) | Reason::Untrusted(_) => false,
+            Reason::BadRunDir(_) | Reason::Untrusted(_) | Reason::AlreadyLoaded(_) => false,
             _ => !is_unusable,
         }
     }

@@ -197,6 +197,11 @@ impl fmt::Display for Reason {
                 "{} was passed over: it belongs to user {owner}, who is not trusted here",
                 show(path)
             ),
+            AlreadyLoaded(path) => write!(
+                f,
+                "this process has already loaded {}, and can hold only one copy",
+                show(path)
+            ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(f, "{dll} has no import library {import}, which MSVC needs")

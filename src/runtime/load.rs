@@ -1,23 +1,51 @@
 //! Opening a library at run time.
 
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::images;
 use crate::error::Error;
 use crate::loader::{Listing, Moment, Provenance};
-use crate::machine::disk::{self, parent};
-use crate::problem::{Problem, ProblemKind};
+use crate::machine::Machine;
+use crate::machine::disk::{File, parent};
+use crate::machine::env::folders;
 use crate::sdk::{STATIC, holds_stubs};
-use crate::select::{FileUse, Selected};
+use crate::select::{FileUse, SdkFile, Selected};
 use crate::solve::Selection;
 use crate::target::Kind;
 use crate::text::{file_name, one_line, show};
 
-/// Loads the libraries of a selection whose first member is the one that was asked for. Returns the
-/// warnings.
-pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
+static LOADING: Mutex<()> = Mutex::new(());
+
+thread_local! {
+static HAS_TURN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// One thread's turn to choose an install and load it. Two threads that chose at once would each
+/// see that the process holds no copy, and load one.
+pub(crate) struct Turn(Option<MutexGuard<'static, ()>>);
+
+impl Turn {
+    /// A thread that has the turn gets it again: a library's initializer may call `load`.
+    pub(crate) fn wait() -> Turn {
+        if HAS_TURN.replace(true) {
+            return Turn(None);
+        }
+        Turn(Some(LOADING.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        HAS_TURN.set(self.0.is_none());
+    }
+}
+
+/// Loads the libraries of a selection whose first member is the one that was asked for.
+pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error> {
     let asked = &selection.members[0];
     if asked.has(STATIC) || !selection.target.is_native() {
         let path = show(&asked.install.main.path);
@@ -25,17 +53,10 @@ pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
             "{path} is static or for another target, and can't be loaded"
         )));
     }
-    for driver in asked.files_used_as(FileUse::Driver) {
-        if holds_stubs(driver.file.dir()) || driver.file.binary.kind != Kind::Shared {
-            let stub = show(&driver.file.path);
-            return Err(Error::incompatible(format!(
-                "no driver is installed; {stub} is only a stub for linking"
-            )));
-        }
-        open(&driver.file.found)?;
-    }
-
     let before = images::loaded();
+    for driver in asked.files_used_as(FileUse::Driver) {
+        load_driver(machine, driver, &before)?;
+    }
     // Once loaded, a library answers to its name, so each finds those before it wherever they lie.
     for library in &selection.load_plan.libraries {
         let is_held = || {
@@ -59,22 +80,43 @@ pub(crate) fn load(selection: &Selection) -> Result<Vec<Problem>, Error> {
             (_, Provenance::Private | Provenance::System) => {}
         }
     }
-    Ok(Vec::from_iter(earlier_copy(asked, &before)))
+    Ok(())
 }
 
-/// A warning, if the process held another install of the SDK before.
-fn earlier_copy(selected: &Selected, before: &[PathBuf]) -> Option<Problem> {
-    let is_other = |path: &&PathBuf| {
-        disk::real(path).is_ok_and(|path| parent(&path) != selected.install.main.dir())
-    };
-    let other = images::copies_of(before, selected.sdk(), selected.sdk().main.stem)
-        .into_iter()
-        .find(is_other)?;
-    let text = format!(
-        "{} was loaded before, and whatever asks by name may get that one",
-        show(other)
-    );
-    Some(Problem::new(ProblemKind::Conflict, text))
+/// Loads the driver, unless a crate that opens it by name would get a stub instead.
+fn load_driver(machine: &Machine, driver: &SdkFile, loaded: &[PathBuf]) -> Result<(), Error> {
+    if holds_stubs(driver.file.dir()) || driver.file.binary.kind != Kind::Shared {
+        let stub = show(&driver.file.path);
+        return Err(Error::incompatible(format!(
+            "no driver is installed; {stub} is only a stub for linking"
+        )));
+    }
+    let soname = driver.file.own_name();
+    let is_driver = |file: &File| file.own_name() == soname;
+    let held = loaded
+        .iter()
+        .filter_map(|path| machine.open(path).ok())
+        .find(is_driver);
+    let variable = machine.loader_variable();
+    let dirs = folders(machine.env.peek(variable));
+    // Once the driver is loaded it answers to its SONAME, but never to the name without a number.
+    let plain_name = machine.target.library_name(driver.stem, Kind::Shared);
+    let by_plain_name = dirs
+        .iter()
+        .find_map(|dir| machine.library(dir, &plain_name));
+    if let Some(stub) = held
+        .iter()
+        .chain(&by_plain_name)
+        .find(|file| holds_stubs(file.dir()))
+    {
+        let text = format!(
+            "{} is a stub for linking, and would answer in place of the driver",
+            show(&stub.found)
+        );
+        let fix = format!("take {} off {variable}", show(parent(&stub.found)));
+        return Err(Error::incompatible(text).with_fixes(vec![fix]));
+    }
+    open(&held.as_ref().unwrap_or(&driver.file).found)
 }
 
 /// The address of `name` in one of an install's loaded libraries.

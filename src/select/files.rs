@@ -145,16 +145,7 @@ impl Picker<'_> {
             .entry_point
             .filter(|function| self.main_exports(function) == Some(false))
         {
-            // One that calls itself by the SDK's name may be a stand-in that its program knows how
-            // to use.
-            let is_named_so = main.binary.name.is_some()
-                && sdk.parse_name(&main.own_name(), sdk.main.stem).is_some();
-            let list = if is_named_so {
-                &mut self.selected.doubts
-            } else {
-                &mut self.selected.faults
-            };
-            list.push(Reason::NoEntryPoint {
+            self.selected.faults.push(Reason::NoEntryPoint {
                 file: main.path.clone(),
                 sdk,
                 function,

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
+use crate::install::Install;
 use crate::loader::{self, LoadPlan, NeededSdk, Program, Simulation};
 use crate::machine::Machine;
+use crate::machine::disk::File;
 use crate::machine::settings::{RunPath, Settings};
 use crate::reason::{BuiltFor, Reason};
 use crate::sdk::{self, HEADERS, Sdk, ToolkitMajor};
 use crate::select::{Blame, Checks, FileUse, Leniency, Purpose, Selected};
+use crate::sources::Held;
 use crate::target::{Format, Kind, Target};
 use crate::text::plain;
 
@@ -123,7 +126,11 @@ impl Solver<'_> {
         for member in 0..set.len() {
             faults.add_plain_faults(self.machine, member);
             faults.add_borrowed_headers(member);
-            if let Some(reason) = self.untrusted_file(&set[member], &simulation.plan) {
+            let unsafe_to_load = [
+                self.untrusted_file(&set[member], &simulation.plan),
+                self.other_copy(&set[member], &simulation.plan),
+            ];
+            for reason in unsafe_to_load.into_iter().flatten() {
                 faults.add_own(member, reason);
             }
         }
@@ -205,6 +212,42 @@ impl Solver<'_> {
             .into_iter()
             .filter_map(|path| self.machine.stranger_on_the_way(place, path));
         strangers.next().map(Reason::Untrusted)
+    }
+
+    /// In a running program: a library of the member's SDK that the process holds, and of which the
+    /// member would be a second copy. Only a release with another SONAME can be loaded beside it,
+    /// and only if the request rules out the release that is held.
+    fn other_copy(&self, member: &Selected, plan: &LoadPlan) -> Option<Reason> {
+        let machine = self.machine;
+        let request = &member.request;
+        let held = self.catalog.sources.running.held(machine, member.sdk());
+        let is_other_copy = |held: &Held| {
+            let is_held = |file: &File| held.file.as_ref().is_some_and(|held| held.is(file));
+            let mut files = plan.libraries.iter().map(|library| &library.file);
+            if let Some(namesake) = files.find(|file| file.own_name() == held.name.name) {
+                return !is_held(namesake);
+            }
+            let would_do = |file: File| {
+                request.requirement.is_met_by(
+                    Install::around(machine, member.sdk(), file)
+                        .version
+                        .as_ref(),
+                )
+            };
+            let is_asked_for = request.is_users() && request.kind() == Kind::Shared;
+            held.name.is_main() && is_asked_for && held.file.clone().is_some_and(would_do)
+        };
+        let holds_this_install = held.iter().any(|held| {
+            held.file
+                .as_ref()
+                .is_some_and(|file| file.is(&member.install.main))
+        });
+        let mut others = held
+            .into_iter()
+            .filter(|held| !(holds_this_install && held.name.is_main()));
+        others
+            .find(is_other_copy)
+            .map(|held| Reason::AlreadyLoaded(held.path))
     }
 
     fn add_callers_faults(&self, selection: &Arc<Selection>, faults: &mut Faults) {

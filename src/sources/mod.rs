@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use crate::machine::{Machine, trust, typed};
 use crate::sdk::Sdk;
-pub(crate) use running::Running;
+pub(crate) use running::{Held, Running};
 
 /// A kind of place to look in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,8 +28,10 @@ pub(crate) enum Source {
     Environment,
     /// Beside another SDK, or beside what a variable names.
     Beside,
-    /// Around a running program.
+    /// A running program's own folder.
     Program,
+    /// The packages of the Python that a running program is, or embeds.
+    Python,
     /// What the tools on `PATH` imply.
     Path,
     PkgConfig,
@@ -75,21 +77,6 @@ impl Batch {
 }
 
 impl Source {
-    /// The search order.
-    pub(crate) const ALL: &[Source] = &[
-        Source::Variable,
-        Source::Root,
-        Source::Process,
-        Source::Environment,
-        Source::Beside,
-        Source::Program,
-        Source::Path,
-        Source::PkgConfig,
-        Source::Compiler,
-        Source::System,
-        Source::Project,
-    ];
-
     /// As `Library::source` and the probe's JSON have it.
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -97,7 +84,7 @@ impl Source {
             Source::Root => "root",
             Source::Process => "process",
             Source::Environment | Source::Project => "environment",
-            Source::Program => "program",
+            Source::Program | Source::Python => "program",
             Source::Beside => "beside",
             Source::Path => "path",
             Source::PkgConfig => "pkg-config",
@@ -123,6 +110,34 @@ impl Source {
 }
 
 impl Sources {
+    /// The search order for `sdk`.
+    ///
+    /// What a program was shipped with comes before the variables of other tools, such as
+    /// `CUDA_HOME`: a customer has set those for some other purpose. A build has no `Process`,
+    /// `Program` or `Python`.
+    pub(crate) fn order(&self, machine: &Machine, sdk: &Sdk) -> Vec<Source> {
+        use Source::*;
+        let first = if self.running.program.is_some() && !variables::has_own(machine, sdk) {
+            [Process, Root, Program, Variable]
+        } else {
+            [Process, Variable, Root, Program]
+        };
+        [
+            &first[..],
+            &[
+                Environment,
+                Beside,
+                Python,
+                Path,
+                PkgConfig,
+                Compiler,
+                System,
+                Project,
+            ],
+        ]
+        .concat()
+    }
+
     /// The caller's roots, and then the installs that its dependencies have chosen.
     fn given(&self, machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
         let roots = self
@@ -165,8 +180,9 @@ impl Sources {
             Source::PkgConfig => pkg_config::batches(machine, sdk),
             Source::Compiler => compiler::batches(machine),
             Source::System => usual::batches(machine, sdk),
-            Source::Process => self.running.held(sdk),
-            Source::Program => self.running.around_program(machine),
+            Source::Process => self.running.in_process(machine, sdk),
+            Source::Program => self.running.beside_program(),
+            Source::Python => self.running.python_packages(machine),
             Source::Project => {
                 let all = [
                     machine.project_environments().to_vec(),

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{Batch, Source};
-use crate::machine::Machine;
-use crate::machine::disk::{parent, site_packages};
+use crate::machine::disk::{File, parent, site_packages};
 use crate::machine::environments::Environment;
-use crate::sdk::Sdk;
-use crate::target::Kind;
+use crate::machine::{Machine, trust};
+use crate::sdk::{Sdk, SdkLibraryName};
+
 use crate::text::{file_name, push_new};
 
 /// What the process that is searching knows of itself.
@@ -21,30 +21,57 @@ pub(crate) struct Running {
     pub(crate) started_as: Option<PathBuf>,
 }
 
+/// A library of an SDK that the process has loaded.
+pub(crate) struct Held {
+    /// Its SONAME.
+    pub(crate) name: SdkLibraryName,
+    pub(crate) path: PathBuf,
+    /// `None` if the file has been removed since.
+    pub(crate) file: Option<File>,
+}
+
 impl Running {
-    /// The SDK's main library, if the process holds it already.
-    pub(super) fn held(&self, sdk: &Sdk) -> Vec<Batch> {
-        let is_main = |path: &&PathBuf| {
-            sdk.parse_name(&file_name(path), sdk.main.stem)
-                .is_some_and(|name| name.kind == Kind::Shared)
+    /// The libraries of `sdk` that the process holds. A file may have any name, so its SONAME tells.
+    pub(crate) fn held(&self, machine: &Machine, sdk: &Sdk) -> Vec<Held> {
+        let read = |path: &PathBuf| {
+            let path = std::path::absolute(path).ok()?;
+            let file = machine.open(&path).ok();
+            let soname = file
+                .as_ref()
+                .map_or_else(|| file_name(&path), File::own_name);
+            let name = SdkLibraryName::of(&soname).filter(|name| name.sdk == sdk)?;
+            Some(Held { name, path, file })
         };
-        let held = self.loaded.iter().filter(is_main);
-        held.map(|path| Batch::new(Source::Process, "this process", vec![path.clone()]))
+        self.loaded.iter().filter_map(read).collect()
+    }
+
+    /// The SDK's main library, if the process holds it already.
+    pub(super) fn in_process(&self, machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
+        let mains = self
+            .held(machine, sdk)
+            .into_iter()
+            .filter(|held| held.name.is_main());
+        mains
+            .map(|held| Batch::new(Source::Process, "this process", vec![held.path]))
             .collect()
     }
 
-    /// The program's own folder, and the packages of the Python that runs in it.
-    pub(super) fn around_program(&self, machine: &Machine) -> Vec<Batch> {
-        let Some(program) = &self.program else {
-            return Vec::new();
+    /// The program's own folder, where a bundle has its libraries.
+    pub(super) fn beside_program(&self) -> Vec<Batch> {
+        let batch = |program: &PathBuf| {
+            Batch::new(
+                Source::Program,
+                "the program's folder",
+                vec![parent(program).to_owned()],
+            )
         };
-        let mut batches = vec![Batch::new(
-            Source::Program,
-            "the program's folder",
-            vec![parent(program).to_owned()],
-        )];
-        if self.has_python() {
-            let mut places = Vec::new();
+        self.program.iter().map(batch).collect()
+    }
+
+    /// The packages of the Python that runs in the process.
+    pub(super) fn python_packages(&self, machine: &Machine) -> Vec<Batch> {
+        let mut places = Vec::new();
+        if self.program.is_some() && self.has_python() {
             for site in self
                 .loaded
                 .iter()
@@ -53,10 +80,9 @@ impl Running {
                 push_new(&mut places, site.to_owned());
             }
             places.extend(self.python_prefix(machine));
-            let batch = |place| Batch::new(Source::Program, "this Python's packages", vec![place]);
-            batches.extend(places.into_iter().map(batch));
         }
-        batches
+        let batch = |place| Batch::new(Source::Python, "this Python's packages", vec![place]);
+        places.into_iter().map(batch).collect()
     }
 
     /// Whether the process is a Python, or embeds one, as uWSGI and some editors do.
@@ -70,6 +96,10 @@ impl Running {
 
     /// The environment of a Python, for a module that is not among its packages.
     fn python_prefix(&self, machine: &Machine) -> Option<PathBuf> {
+        // Whoever starts a program chooses that name.
+        if trust::is_privileged() {
+            return None;
+        }
         let name = self.started_as.as_ref()?;
         let python = match name.parent() {
             Some(dir) if dir != Path::new("") => std::path::absolute(name).ok()?,

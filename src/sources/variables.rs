@@ -66,6 +66,25 @@ pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<Setting> {
     settings(machine, &names)
 }
 
+/// Whether the variable that decides is one that is set for mlfind, or for the running program.
+pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
+    let Some(first) = places(machine, sdk).into_iter().next() else {
+        return false;
+    };
+    let mut own = vec![sdk.variable("LIB"), sdk.variable("ROOT")];
+    own.extend(sdk.variables.at_run_time.map(str::to_owned));
+    let unscoped = first
+        .name
+        .trim_start_matches("HOST_")
+        .trim_start_matches("TARGET_");
+    own.iter().any(|name| {
+        let scope = unscoped.strip_prefix(name.as_str());
+        scope.is_some_and(|scope| {
+            scope.is_empty() || machine.target.suffixes.iter().any(|own| own == scope)
+        })
+    })
+}
+
 /// The variable that says where the SDK's headers are.
 pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<Setting> {
     let own = sdk.variable("INCLUDE");

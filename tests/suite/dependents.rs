@@ -285,6 +285,11 @@ fn the_manifest_tells_whether_other_programs_can_depend_on_the_package() {
             false,
         ),
         ("[lib]\ncrate-type = ['cdylib', 'rlib']", true),
+        ("[package]\nautolib = false\n[ \"lib\" ]", true),
+        ("package.autolib = false\nlib.path = 'x.rs'", true),
+        ("package.autolib = false\nlib = { path = 'x.rs' }", true),
+        ("[lib]\n\"crate-type\" = ['cdylib']", false),
+        ("[package]\ndescription = '''\nautolib=false\n'''", true),
         (
             "[lib]\npath = 'x.rs'\n[[example]]\ncrate-type = ['cdylib']",
             true,

@@ -202,7 +202,7 @@ fn check_runs_a_program_and_keep_overwrites_nothing() {
     let tree = Tree::new();
     tree.cuda("my env", 12, 4)
         .lib("my env/lib/libonnxruntime.so.1.22.0")
-        .code("/* no OrtGetApiBase */")
+        .code("void OrtGetApiBase(void) { __builtin_trap(); }")
         .build()
         .file("kept/cuda.c", "mine");
     let machine = tree.variables(&["CONDA_PREFIX=@/my env"]);
@@ -216,8 +216,7 @@ fn check_runs_a_program_and_keep_overwrites_nothing() {
         ran.stdout,
         &[
             "check cuda: ok, the CUDA runtime is 12.4",
-            "check onnxruntime: FAILED",
-            "OrtGetApiBase",
+            "check onnxruntime: FAILED, the program failed",
         ],
     );
     assert_eq!(fs::read_to_string(tree.at("kept/cuda.c")).unwrap(), "mine");

@@ -88,7 +88,7 @@ fn weak_symbols_the_drivers_and_those_of_the_host_library_are_no_fault() {
 }
 
 #[test]
-fn a_main_library_without_its_entry_point_is_refused_unless_it_has_the_sdks_soname() {
+fn a_main_library_without_its_entry_point_is_refused() {
     let tree = Tree::new();
     tree.lib("other/libz.so.1")
         .build()
@@ -100,10 +100,10 @@ fn a_main_library_without_its_entry_point_is_refused_unless_it_has_the_sdks_sona
     tree.lib("named/lib/libonnxruntime.so.1")
         .code("/* no OrtGetApiBase */")
         .build();
-    let named = tree
-        .find("onnxruntime", &["ONNXRUNTIME_ROOT=@/named"])
-        .unwrap();
-    says(&named.warnings()[0], &["does not export OrtGetApiBase"]);
+    refused(tree.find("onnxruntime", &["ONNXRUNTIME_ROOT=@/named"]), &["does not export OrtGetApiBase"]);
+tree.onnxruntime("root/usr/lib", "1.22.0");
+let whole = tree.find("onnxruntime", &["VIRTUAL_ENV=@/named"]).unwrap();
+assert_eq!(whole.source(), "system");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod consumer;
 pub(crate) mod foreign;
+mod loading;
 pub(crate) mod models;
 mod random;
 mod script;

@@ -90,7 +90,9 @@ impl Tree {
         let soname = name.split('.').take(3).collect::<Vec<_>>().join(".");
         let entry_points = [
             ("libonnxruntime.", "OrtGetApiBase"),
+            ("libcudart.", "cudaRuntimeGetVersion"),
             ("libcudnn.", "cudnnGetVersion"),
+            ("libnccl.", "ncclGetVersion"),
             ("libnvinfer.", "getInferLibVersion"),
         ];
         let entry_point = entry_points
