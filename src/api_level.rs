@@ -24,13 +24,13 @@ macro_rules! assert_api_level {
 }
 
 /// Text that is put together at compile time, where there is no `format!`.
-struct Message {
+struct ConstText {
     bytes: [u8; 256],
     len: usize,
 }
 
-impl Message {
-    const fn text(&mut self, text: &str) -> &mut Message {
+impl ConstText {
+    const fn text(&mut self, text: &str) -> &mut ConstText {
         let mut rest = text.as_bytes();
         while let [byte, after @ ..] = rest {
             self.bytes[self.len] = *byte;
@@ -40,7 +40,7 @@ impl Message {
         self
     }
 
-    const fn number(&mut self, number: u64) -> &mut Message {
+    const fn number(&mut self, number: u64) -> &mut ConstText {
         if number >= 10 {
             self.number(number / 10);
         }
@@ -88,7 +88,7 @@ pub const fn __assert_api_level(record: &str, sdk: &str, level: u64) {
         };
         let (minor, after_minor) = leading_number(after_major);
         if minor < level && is_followed_by(after_minor, sdk.as_bytes()) {
-            let mut message = Message {
+            let mut message = ConstText {
                 bytes: [0; 256],
                 len: 0,
             };

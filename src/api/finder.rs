@@ -23,7 +23,7 @@ use crate::target::Target;
 use crate::text::one_line;
 
 /// How many different requirements one call takes. Each is held against all those before it.
-const MOST_REQUIREMENTS: usize = 500;
+const MAX_REQUIREMENTS: usize = 500;
 
 /// A check that was given to [`Finder::check`].
 type Check = Arc<dyn Fn(&Library) -> Vec<Problem> + Send + Sync>;
@@ -314,9 +314,9 @@ pub(super) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, E
         .iter()
         .filter(|requirement| seen.insert(requirement.to_string()))
         .collect();
-    if distinct.len() > MOST_REQUIREMENTS {
+    if distinct.len() > MAX_REQUIREMENTS {
         return Err(Error::invalid(format!(
-            "{} different requirements are over the limit of {MOST_REQUIREMENTS}",
+            "{} different requirements are over the limit of {MAX_REQUIREMENTS}",
             distinct.len()
         )));
     }

@@ -20,7 +20,7 @@ const BETWEEN_ITEMS: &str = "\x1f";
 
 /// All that one build script passes on, its dependencies' share included.
 #[derive(Clone, Default)]
-pub(super) struct Legacy {
+pub(super) struct Inherited {
     pub(super) record: Record,
     /// The linker's arguments, in groups that belong together.
     pub(super) args: Vec<Vec<String>>,
@@ -39,9 +39,9 @@ pub(super) struct Choice {
     pub(super) path: PathBuf,
 }
 
-impl Legacy {
+impl Inherited {
     /// What the direct dependencies have passed on. `None` if none of them uses mlfind.
-    pub(super) fn of_dependencies(env: &Env) -> Option<Legacy> {
+    pub(super) fn of_dependencies(env: &Env) -> Option<Inherited> {
         let mut keys: Vec<String> = env
             .all()
             .into_iter()
@@ -51,14 +51,14 @@ impl Legacy {
         keys.sort();
         let each = keys
             .iter()
-            .map(|key| Legacy::read(env, key.trim_end_matches("MLFIND_BUILT")));
+            .map(|key| Inherited::read(env, key.trim_end_matches("MLFIND_BUILT")));
         each.reduce(|mut all, next| {
             all.add(next);
             all
         })
     }
 
-    fn read(env: &Env, prefix: &str) -> Legacy {
+    fn read(env: &Env, prefix: &str) -> Inherited {
         let value = |key: &str| {
             env.peek(&format!("{prefix}{key}"))
                 .unwrap_or_default()
@@ -73,7 +73,7 @@ impl Legacy {
                 .collect()
         };
         let items = |group: &String| group.split(BETWEEN_ITEMS).map(str::to_owned).collect();
-        Legacy {
+        Inherited {
             record: Record::parse(&value("MLFIND_BUILT")),
             args: list("MLFIND_ARGS", BETWEEN_GROUPS)
                 .iter()
@@ -89,7 +89,7 @@ impl Legacy {
     }
 
     /// Adds what `other` has and this lacks.
-    pub(super) fn add(&mut self, other: Legacy) {
+    pub(super) fn add(&mut self, other: Inherited) {
         fn add_new<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
             for item in more {
                 push_new(list, item);

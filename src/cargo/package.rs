@@ -15,7 +15,7 @@ pub(super) enum Audience {
 }
 
 /// The package whose build script is running.
-pub(super) struct Package {
+pub(super) struct CargoPackage {
     pub(super) name: String,
     /// `None` if Cargo has named no package.
     pub(super) dir: Option<PathBuf>,
@@ -23,8 +23,8 @@ pub(super) struct Package {
     has_links_key: bool,
 }
 
-impl Package {
-    pub(super) fn current(env: &Env) -> Package {
+impl CargoPackage {
+    pub(super) fn current(env: &Env) -> CargoPackage {
         let dir = env
             .peek("CARGO_MANIFEST_DIR")
             .map(PathBuf::from)
@@ -32,7 +32,7 @@ impl Package {
         let name = env
             .peek("CARGO_PKG_NAME")
             .unwrap_or_else(|| "a crate".into());
-        Package {
+        CargoPackage {
             name: name.to_string_lossy().into_owned(),
             manifest: dir.as_deref().map(CargoManifest::read).unwrap_or_default(),
             dir,

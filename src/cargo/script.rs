@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::dependencies::{self, Choice, Legacy};
+use super::dependencies::{self, Choice, Inherited};
 use super::directives::Directives;
-use super::package::{Audience, Package};
+use super::package::{Audience, CargoPackage};
 use super::plan::{Content, Plan};
 use super::{stage, watch};
 use crate::diagnose;
@@ -25,7 +25,7 @@ use crate::text::{plain, show};
 /// The state of one build script.
 pub(crate) struct Script {
     out_dir: PathBuf,
-    package: Package,
+    package: CargoPackage,
     audience: Audience,
     /// What the calls so far have linked.
     selection: Option<Arc<Selection>>,
@@ -36,9 +36,9 @@ pub(crate) struct Script {
     first: Option<&'static Sdk>,
     directives: Directives,
     /// What the dependencies have passed on, if any of them uses mlfind.
-    dependencies: Option<Legacy>,
+    dependencies: Option<Inherited>,
     /// What has been inherited, and the linker arguments of this script's own calls.
-    legacy: Legacy,
+    passed_on: Inherited,
 }
 
 impl Script {
@@ -65,7 +65,7 @@ impl Script {
                 &format!("cfg({})", cfgs(sdk, &sdk.extra_names()).join(", ")),
             );
         }
-        let package = Package::current(env);
+        let package = CargoPackage::current(env);
         Script {
             out_dir,
             audience: package.audience(),
@@ -74,14 +74,17 @@ impl Script {
             plain_files: Vec::new(),
             first: None,
             directives,
-            dependencies: Legacy::of_dependencies(env),
-            legacy: Legacy::default(),
+            dependencies: Inherited::of_dependencies(env),
+            passed_on: Inherited::default(),
         }
     }
 
     /// The main library that each dependency has linked. Those are tried before any other install.
     pub(crate) fn linked_by_dependencies(&self) -> Vec<(&'static Sdk, PathBuf)> {
-        let choices = self.dependencies.iter().flat_map(|legacy| &legacy.choices);
+        let choices = self
+            .dependencies
+            .iter()
+            .flat_map(|metadata| &metadata.choices);
         choices
             .map(|choice| (choice.sdk(), choice.path.clone()))
             .collect()
@@ -213,7 +216,7 @@ impl Script {
     ) -> Result<(), Error> {
         let plan = Plan::of(selection, run_path, self.audience, &machine.env)?;
         let link_dir = self.link_dir();
-        let mut legacy = Legacy::default();
+        let mut metadata = Inherited::default();
         if !plan.beside_programs.is_empty() {
             let dirs = stage::program_dirs(&self.out_dir, &machine.env);
             stage::beside_programs(&plan, selection.target.format(), &dirs)?;
@@ -228,7 +231,7 @@ impl Script {
             let plain_dir = link_dir.with_file_name("plain");
             stage::for_linker(&plan.files_for_dependents, &link_dir)?;
             stage::for_linker(&plan.files, &plain_dir)?;
-            legacy.plain_dirs.push(plain_dir.display().to_string());
+            metadata.plain_dirs.push(plain_dir.display().to_string());
             self.plain_files = plan.files;
         }
         self.directives.once(
@@ -255,10 +258,10 @@ impl Script {
         if let Some(warning) = &plan.warning {
             self.directives.once("warning", warning);
         }
-        self.legacy.add(Legacy {
+        self.passed_on.add(Inherited {
             args: plan.args,
             run_path: plan.run_path,
-            ..legacy
+            ..metadata
         });
         Ok(())
     }
@@ -325,7 +328,7 @@ impl Script {
                 stage::remove_others(&self.plain_files, &self.link_dir());
             }
         }
-        self.legacy.add(inherited);
+        self.passed_on.add(inherited);
         Ok(())
     }
 
@@ -334,29 +337,29 @@ impl Script {
         for name in env.read.borrow().iter() {
             self.directives.once("rerun-if-env-changed", name);
         }
-        for group in &self.legacy.args {
+        for group in &self.passed_on.args {
             self.directives.group("rustc-link-arg", group);
         }
-        let mut legacy = Legacy {
+        let mut metadata = Inherited {
             choices: own_choices(self.selection.as_ref(), env),
-            ..Legacy::default()
+            ..Inherited::default()
         };
-        legacy.record.target = env
+        metadata.record.target = env
             .peek("TARGET")
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
         if let Some(selection) = &self.selection {
-            legacy.record.target.clone_from(&selection.target.triple);
-            legacy
+            metadata.record.target.clone_from(&selection.target.triple);
+            metadata
                 .record
                 .entries
                 .extend(selection.members.iter().map(|member| Entry::of(member)));
         }
-        legacy.add(self.legacy.clone());
+        metadata.add(self.passed_on.clone());
         self.directives
-            .set("rustc-env", &format!("MLFIND_BUILT={}", legacy.record));
-        legacy.publish(&mut self.directives);
+            .set("rustc-env", &format!("MLFIND_BUILT={}", metadata.record));
+        metadata.publish(&mut self.directives);
         self.directives.flush();
     }
 }

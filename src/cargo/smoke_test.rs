@@ -25,10 +25,10 @@ use crate::text::{file_name, one_line, quote, show};
 const COMPILE_TIMEOUTS: u32 = 12;
 const RUN_TIMEOUTS: u32 = 3;
 /// How much of a failed step's output is shown.
-const MOST_LINES: usize = 12;
+const MAX_LINES: usize = 12;
 
 /// The smoke test of one member of a selection, with the paths of its files.
-struct SmokeTest<'a> {
+struct Trial<'a> {
     selection: &'a Selection,
     index: usize,
     /// The C++ standard, if the SDK's API is C++.
@@ -68,7 +68,7 @@ pub(crate) fn run(
     let timeout = selection.settings.tool_timeout;
     let tool = c_compiler::tool(&env, target, language, timeout);
     let tool = tool.map_err(|why| Error::new(ErrorKind::Io, format!("the compiler {why}")))?;
-    let test = SmokeTest::in_folder(selection, index, dir)?;
+    let test = Trial::in_folder(selection, index, dir)?;
 
     let plan = Plan::of(selection, RunPath::Absolute, Audience::OwnPrograms, &env)?;
     stage::for_linker(&plan.files, &test.work)?;
@@ -101,7 +101,7 @@ pub(crate) fn run(
     ))
 }
 
-impl<'a> SmokeTest<'a> {
+impl<'a> Trial<'a> {
     fn in_folder(selection: &'a Selection, index: usize, dir: &Path) -> Result<Self, Error> {
         let member = &selection.members[index];
         let dir = std::path::absolute(dir).map_err(failed(dir))?;
@@ -124,7 +124,7 @@ impl<'a> SmokeTest<'a> {
         } else {
             "trial"
         });
-        Ok(SmokeTest {
+        Ok(Trial {
             selection,
             index,
             cxx,
@@ -263,7 +263,7 @@ fn step(what: &str, command: &mut Command, limit: Duration) -> Result<String, Er
         .stderr
         .lines()
         .chain(output.stdout.lines())
-        .take(MOST_LINES);
+        .take(MAX_LINES);
     let said: String = said.map(|line| format!("\n  {}", one_line(line))).collect();
     Err(Error::incompatible(format!(
         "{what} failed ({status}){said}"

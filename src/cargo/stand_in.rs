@@ -42,7 +42,7 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
         }
         if let Some(version) = export
             .version
-            .filter(|version| usize::from(*version) <= real.defines.len())
+            .filter(|version| usize::from(*version) <= real.version_definitions.len())
         {
             add(version | abi::VERSYM_HIDDEN);
         }
@@ -74,7 +74,7 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
             ..Section::new(".dynamic", abi::SHT_DYNAMIC, dynamic.bytes)
         },
     ];
-    if !real.defines.is_empty() {
+    if !real.version_definitions.is_empty() {
         sections.extend([
             Section {
                 link: SYMBOLS,
@@ -83,7 +83,7 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
             },
             Section {
                 link: STRINGS,
-                info: real.defines.len(),
+                info: real.version_definitions.len(),
                 ..Section::new(".gnu.version_d", abi::SHT_GNU_VERDEF, definitions)
             },
         ]);
@@ -94,9 +94,9 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
 /// The table of the versions that `real` defines. The first of them only names the library.
 fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
     let mut table = Encoder::like(real);
-    for (index, name) in real.defines.iter().enumerate() {
+    for (index, name) in real.version_definitions.iter().enumerate() {
         let flags = if index == 0 { abi::VER_FLG_BASE } else { 0 };
-        let to_next = if index + 1 < real.defines.len() {
+        let to_next = if index + 1 < real.version_definitions.len() {
             abi::VERDEF_SIZE + abi::VERDAUX_SIZE
         } else {
             0

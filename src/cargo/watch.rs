@@ -12,15 +12,15 @@ use std::time::SystemTime;
 use crate::diagnose::{Failure, Resolution};
 use crate::install::Install;
 use crate::machine::Machine;
-use crate::machine::disk::{self, Entry, parent};
+use crate::machine::disk::{self, DirEntry, parent};
 use crate::sdk::SdkLibraryName;
 use crate::sources::variables;
 use crate::text::push_new;
 
 /// How many links in a row are followed.
-const MOST_HOPS: usize = 8;
+const MAX_HOPS: usize = 8;
 /// How many files a folder that many share may have below it, and still be watched.
-const MOST_FILES: usize = 512;
+const MAX_FILES: usize = 512;
 
 pub(super) fn paths(machine: &Machine, resolution: &Resolution, out_dir: &Path) -> Vec<PathBuf> {
     let selection = &resolution.selection;
@@ -76,7 +76,7 @@ fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
         }
     };
     let mut records = Vec::new();
-    for Entry { name, lower } in &machine.list(&dir).entries {
+    for DirEntry { name, lower } in &machine.list(&dir).entries {
         if lower.ends_with(ending)
             && install
                 .sdk
@@ -103,7 +103,7 @@ fn is_small(dir: &Path) -> bool {
             let Ok(file) = fs::metadata(entry.path()) else {
                 continue;
             };
-            if count > MOST_FILES || file.modified().is_ok_and(|time| time > now) {
+            if count > MAX_FILES || file.modified().is_ok_and(|time| time > now) {
                 return false;
             }
             if file.is_dir() {
@@ -180,7 +180,7 @@ fn folder_links(install: &Install) -> Vec<PathBuf> {
             || disk::real(dir).is_ok_and(|real| real.starts_with(&install.root))
         {
             let mut link = dir.to_owned();
-            for _ in 0..MOST_HOPS {
+            for _ in 0..MAX_HOPS {
                 let Ok(to) = fs::read_link(&link) else { break };
                 let next = parent(&link).join(to).components().collect();
                 links.push(std::mem::replace(&mut link, next));
@@ -192,7 +192,7 @@ fn folder_links(install: &Install) -> Vec<PathBuf> {
 
 /// Whether the main library's folder has the libraries of no other package.
 fn has_folder_to_itself(machine: &Machine, install: &Install) -> bool {
-    let is_others = |Entry { lower: name, .. }: &Entry| {
+    let is_others = |DirEntry { lower: name, .. }: &DirEntry| {
         let is_library = name.contains(".so") || name.ends_with(".dll") || name.ends_with(".dylib");
         name.starts_with("python")
             || is_library && !name.contains(install.sdk.name) && SdkLibraryName::of(name).is_none()

@@ -5,13 +5,17 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use super::output::Output;
+use super::console::Console;
 
 /// How the name of the folder starts in which files are written before they get their names.
 const STAGING: &str = ".mlfind-partial-";
 
 /// Copies each file into `dir`, under the name that it comes with. No file there is replaced.
-pub(super) fn copy(wanted: Vec<(&str, &Path)>, dir: &Path, output: &Output) -> Result<(), String> {
+pub(super) fn copy(
+    wanted: Vec<(&str, &Path)>,
+    dir: &Path,
+    console: &Console,
+) -> Result<(), String> {
     let failed =
         |path: &Path, error: io::Error| format!("can't bundle {}: {error}", path.display());
     // Nothing is copied until all is known to have a place.
@@ -52,7 +56,7 @@ pub(super) fn copy(wanted: Vec<(&str, &Path)>, dir: &Path, output: &Output) -> R
             made.and_then(|()| fs::rename(&partial, &place))
                 .map_err(|error| failed(source, error))?;
         }
-        output.progress(&format!("bundled {}\n", place.display()));
+        console.progress(&format!("bundled {}\n", place.display()));
     }
     Ok(())
 }

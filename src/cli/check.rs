@@ -3,19 +3,19 @@
 use std::path::Path;
 use std::thread;
 
-use super::output::{Output, coloured};
+use super::console::{Console, coloured};
 use crate::api::Library;
 use crate::text::show;
 
 /// What a check's program answered, or why the check failed.
-pub(super) type Check = Result<String, String>;
+pub(super) type CheckResult = Result<String, String>;
 
 /// One result for each library, in their order; each is shown as it arrives.
 pub(super) fn run(
     libraries: &[&Library],
     keep: Option<&Path>,
-    output: &Output,
-) -> Result<Vec<Check>, String> {
+    console: &Console,
+) -> Result<Vec<CheckResult>, String> {
     let scratch;
     let dir = match keep {
         Some(dir) => dir,
@@ -31,7 +31,7 @@ pub(super) fn run(
             Ok(None) => Ok("compiled and linked; not run, as it is a cross build".to_owned()),
             Err(error) => Err(error.to_string()),
         };
-        output.progress(&match &check {
+        console.progress(&match &check {
             Ok(answer) => format!("check {}: ok, {answer}\n", library.name()),
             Err(why) => coloured(&format!("check {}: FAILED, {why}", library.name())),
         });
@@ -48,7 +48,7 @@ pub(super) fn run(
             .collect()
     });
     if let Some(dir) = keep {
-        output.progress(&format!("the sources and commands are in {}\n", show(dir)));
+        console.progress(&format!("the sources and commands are in {}\n", show(dir)));
     }
     Ok(checks)
 }

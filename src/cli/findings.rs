@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::options::{Format, Options};
-use super::output::{Output, coloured, print_error};
+use super::console::{Console, coloured, print_error};
+use super::options::{Options, OutputFormat};
 use super::{Stop, bundle, check, json, pins, table};
 use crate::api::{Finder, Host, Library, Model, Outcome};
 use crate::error::Error;
@@ -39,13 +39,13 @@ impl Findings {
 }
 
 /// Whether all went well.
-pub(super) fn run(finder: &Finder, options: &Options, output: &Output) -> Result<bool, Stop> {
+pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Result<bool, Stop> {
     let findings = look(finder, options)?;
     let libraries = findings.libraries();
     let all_met = options.is_survey() || libraries.len() == findings.outcomes.len();
-    match output.format {
-        Format::Table => output.print(&table::render(&findings, options.all)),
-        Format::Pins => {
+    match console.format {
+        OutputFormat::Table => console.print(&table::render(&findings, options.all)),
+        OutputFormat::Pins => {
             for error in findings
                 .outcomes
                 .iter()
@@ -54,23 +54,23 @@ pub(super) fn run(finder: &Finder, options: &Options, output: &Output) -> Result
                 print_error(&coloured(&error.to_string()));
             }
             if !all_met {
-                output.print(pins::FAILED);
+                console.print(pins::FAILED);
             } else if libraries.is_empty() {
                 return Err("no SDK was found, so there is nothing to pin"
                     .to_owned()
                     .into());
             } else {
-                output.print(&pins::freeze(&findings));
+                console.print(&pins::freeze(&findings));
             }
         }
-        Format::Json => {}
+        OutputFormat::Json => {}
     }
     let mut checks = Vec::new();
     if options.check {
-        checks = check::run(&libraries, options.keep.as_deref(), output)?;
+        checks = check::run(&libraries, options.keep.as_deref(), console)?;
     }
-    if output.format == Format::Json {
-        output.print(&json::render(&findings, &checks));
+    if console.format == OutputFormat::Json {
+        console.print(&json::render(&findings, &checks));
     }
     if !all_met {
         return Ok(false);
@@ -82,7 +82,7 @@ pub(super) fn run(finder: &Finder, options: &Options, output: &Output) -> Result
     }
     if let Some(dir) = &options.bundle {
         let files = libraries.iter().flat_map(|library| library.runtime_files());
-        bundle::copy(files.collect(), dir, output)?;
+        bundle::copy(files.collect(), dir, console)?;
     }
     Ok(checks.iter().all(Result::is_ok))
 }
@@ -101,7 +101,7 @@ fn look(finder: &Finder, options: &Options) -> Result<Findings, Error> {
     let mut requirements = options.requirements.clone();
     if options.is_survey() {
         findings.outcomes = finder.survey()?;
-        if options.format() != Format::Pins {
+        if options.format() != OutputFormat::Pins {
             findings.host = Some(finder.host()?);
             return Ok(findings);
         }

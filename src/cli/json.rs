@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::check::Check;
+use super::check::CheckResult;
 use super::findings::Findings;
 use crate::api::{Host, Library, Outcome, Rejection};
 
@@ -18,7 +18,7 @@ pub(super) fn path(path: &Path) -> Value {
     path.to_string_lossy().into()
 }
 
-pub(super) fn render(findings: &Findings, checks: &[Check]) -> String {
+pub(super) fn render(findings: &Findings, checks: &[CheckResult]) -> String {
     let mut checks = checks.iter();
     let results = findings.outcomes.iter().map(|outcome| {
         let check = outcome.result().ok().and_then(|_| checks.next());
@@ -94,7 +94,7 @@ fn rejection(rejection: &Rejection) -> Value {
     })
 }
 
-fn result(findings: &Findings, outcome: &Outcome, check: Option<&Check>) -> Value {
+fn result(findings: &Findings, outcome: &Outcome, check: Option<&CheckResult>) -> Value {
     let installs = |libraries: &[Library]| -> Value {
         let each = libraries.iter();
         each.map(|library| install(findings, library.name(), Some(library)))

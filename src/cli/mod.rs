@@ -2,10 +2,10 @@
 
 mod bundle;
 mod check;
+mod console;
 mod findings;
 mod json;
 mod options;
-mod output;
 mod pins;
 mod program;
 mod table;
@@ -14,8 +14,8 @@ use std::process::ExitCode;
 
 use crate::api::Finder;
 use crate::error::{Error, ErrorKind};
-use options::{Action, Format, Options};
-use output::{Output, coloured, print_error};
+use console::{Console, coloured, print_error};
+use options::{Action, Options, OutputFormat};
 
 const NOT_MET: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -52,25 +52,29 @@ impl From<String> for Stop {
 /// The `main` of the binary `mlfind` and of the example `probe`.
 pub fn command() -> ExitCode {
     let options = Options::read();
-    let output = Output::new(options.as_ref().map_or(Format::Table, Options::format));
+    let console = Console::new(
+        options
+            .as_ref()
+            .map_or(OutputFormat::Table, Options::format),
+    );
     let stop = |status, message: &str| {
         print_error(message);
         if std::env::args_os().any(|argument| argument == "--freeze") {
-            output.print(pins::FAILED);
+            console.print(pins::FAILED);
         }
         status
     };
-    let status = match options.map(|options| run(&options, &output)) {
+    let status = match options.map(|options| run(&options, &console)) {
         Ok(Ok(true)) => 0,
         Ok(Ok(false)) => NOT_MET,
         Ok(Err(Stop { status, why })) => stop(status, &coloured(&format!("error: {why}"))),
         Err(misuse) if misuse.use_stderr() => stop(BAD_USAGE, &misuse.render().ansi().to_string()),
         Err(help) => {
-            output.print(&help.render().ansi().to_string());
+            console.print(&help.render().ansi().to_string());
             0
         }
     };
-    if let Some(error) = output.failure() {
+    if let Some(error) = console.failure() {
         print_error(&coloured(&format!(
             "error: can't write the output: {error}"
         )));
@@ -80,9 +84,9 @@ pub fn command() -> ExitCode {
 }
 
 /// Whether all went well.
-fn run(options: &Options, output: &Output) -> Result<bool, Stop> {
+fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     if let Some(Action::Completions { shell }) = options.action {
-        output.print(&Options::completions(shell));
+        console.print(&Options::completions(shell));
         return Ok(true);
     }
     let mut finder = Finder::new().exhaustive(options.all);
@@ -97,7 +101,7 @@ fn run(options: &Options, output: &Output) -> Result<bool, Stop> {
         finder = finder.project(here);
     }
     match &options.program {
-        Some(file) => program::run(&finder, file, options, output),
-        None => findings::run(&finder, options, output),
+        Some(file) => program::run(&finder, file, options, console),
+        None => findings::run(&finder, options, console),
     }
 }

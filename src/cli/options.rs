@@ -85,7 +85,7 @@ pub(super) enum Action {
 
 /// What goes to standard output.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
+pub(super) enum OutputFormat {
     Table,
     Json,
     Pins,
@@ -144,11 +144,11 @@ impl Options {
         Ok(options)
     }
 
-    pub(super) fn format(&self) -> Format {
+    pub(super) fn format(&self) -> OutputFormat {
         match (self.json, self.freeze) {
-            (true, _) => Format::Json,
-            (_, true) => Format::Pins,
-            _ => Format::Table,
+            (true, _) => OutputFormat::Json,
+            (_, true) => OutputFormat::Pins,
+            _ => OutputFormat::Table,
         }
     }
 

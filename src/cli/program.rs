@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::console::{Console, coloured};
 use super::json::{optional, path};
-use super::options::{Format, Options};
-use super::output::{Output, coloured};
+use super::options::{Options, OutputFormat};
 use super::{Stop, bundle};
 use crate::api::Finder;
-use crate::runtime::program::{self, Verdict};
+use crate::runtime::program::{self, ProgramReport};
 use crate::text::{one_line, show};
 
 /// Whether the program, or with `--bundle` its copy, will start.
@@ -17,16 +17,16 @@ pub(super) fn run(
     finder: &Finder,
     file: &Path,
     options: &Options,
-    output: &Output,
+    console: &Console,
 ) -> Result<bool, Stop> {
-    let examined = examine(finder, file, options, output);
-    match (&examined, output.format) {
-        (Ok(report), Format::Json) => output.print(&as_json(report)),
-        (Ok(report), _) => output.print(&as_text(report)),
+    let examined = examine(finder, file, options, console);
+    match (&examined, console.format) {
+        (Ok(report), OutputFormat::Json) => console.print(&as_json(report)),
+        (Ok(report), _) => console.print(&as_text(report)),
         // The JSON has the same keys whether or not the file could be read.
-        (Err(stop), Format::Json) => output.print(&as_json(&Verdict {
+        (Err(stop), OutputFormat::Json) => console.print(&as_json(&ProgramReport {
             problems: vec![stop.why.clone()],
-            ..Verdict::new(file.to_owned())
+            ..ProgramReport::new(file.to_owned())
         })),
         (Err(_), _) => {}
     }
@@ -37,8 +37,8 @@ fn examine(
     finder: &Finder,
     file: &Path,
     options: &Options,
-    output: &Output,
-) -> Result<Verdict, Stop> {
+    console: &Console,
+) -> Result<ProgramReport, Stop> {
     let examine = |file: &Path| {
         let machine = finder.machine()?;
         program::examine(&finder.solver(&machine, finder.sources()), file)
@@ -59,11 +59,11 @@ fn examine(
         .map(|(name, file)| (name.as_str(), file.as_path()))
         .collect();
     files.push((name, &report.path));
-    bundle::copy(files, dir, output)?;
+    bundle::copy(files, dir, console)?;
     Ok(examine(&dir.join(name))?)
 }
 
-fn as_text(report: &Verdict) -> String {
+fn as_text(report: &ProgramReport) -> String {
     let mut lines = Vec::new();
     for install in &report.installs {
         let version = install
@@ -100,7 +100,7 @@ fn as_text(report: &Verdict) -> String {
     }
 }
 
-fn as_json(report: &Verdict) -> String {
+fn as_json(report: &ProgramReport) -> String {
     let sdks = report.installs.iter().map(|install| {
         json!({
             "name": install.sdk.name,

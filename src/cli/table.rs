@@ -6,8 +6,8 @@ use std::path::Path;
 
 use clap::builder::styling::Style;
 
+use super::console::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use super::findings::Findings;
-use super::output::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use crate::api::{Host, Library, Outcome};
 use crate::text::show;
 

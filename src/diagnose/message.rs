@@ -9,7 +9,7 @@ use crate::solve::Refusal;
 use crate::text::{one_line, push_new, show};
 
 /// `probe --all` shows the rest.
-const MOST_REFUSALS: usize = 12;
+const MAX_REFUSALS: usize = 12;
 
 /// The message, up to its fixes.
 pub(super) fn error(diagnosis: &Diagnosis) -> Error {
@@ -25,7 +25,7 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
         .iter()
         .filter(|model| model.sdk() == Some(diagnosis.request.sdk()));
     lines.extend(models.filter_map(|model| Some(format!("  because {}", model.why_bound()?))));
-    for refusal in review.refusals.iter().take(MOST_REFUSALS) {
+    for refusal in review.refusals.iter().take(MAX_REFUSALS) {
         lines.push(format!(
             "  refused {} ({})",
             subject(refusal),
@@ -33,14 +33,14 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
         ));
         lines.extend(refusal.reasons.iter().map(|reason| format!("    {reason}")));
     }
-    if review.refusals.len() > MOST_REFUSALS {
+    if review.refusals.len() > MAX_REFUSALS {
         lines.push(format!(
             "  and {} more",
-            review.refusals.len() - MOST_REFUSALS
+            review.refusals.len() - MAX_REFUSALS
         ));
     }
     lines.extend(where_else(diagnosis));
-    for (selection, index) in review.fitting.iter().take(MOST_REFUSALS) {
+    for (selection, index) in review.fitting.iter().take(MAX_REFUSALS) {
         let install = &selection.members[*index].install;
         lines.push(format!(
             "  would fit: {} ({})",

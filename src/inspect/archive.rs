@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, name_at};
-use super::{Binary, Fault, Read, elf, macho};
+use super::{Binary, FileError, Read, elf, macho};
 use crate::target::{Kind, UNKNOWN};
 
 /// How an archive starts.
@@ -82,7 +82,7 @@ fn long_name(long_names: &[u8], reference: &[u8]) -> Read<PathBuf> {
         .unwrap_or_default();
     let rest = long_names
         .get(number(digits)? as usize..)
-        .ok_or(Fault::Corrupt)?;
+        .ok_or(FileError::Corrupt)?;
     let line = rest.split(|byte| *byte == b'\n').next().unwrap_or_default();
     Ok(String::from_utf8_lossy(line).trim_end_matches('/').into())
 }
@@ -115,7 +115,7 @@ fn number(digits: &[u8]) -> Read<u64> {
     String::from_utf8_lossy(digits)
         .trim()
         .parse()
-        .map_err(|_| Fault::Corrupt)
+        .map_err(|_| FileError::Corrupt)
 }
 
 /// Reads an archive. Its first objects speak for the rest.
@@ -143,7 +143,7 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
         seen += 1;
         Ok(seen < FIRST_OBJECTS)
     })?;
-    found.ok_or(Fault::NotALibrary)
+    found.ok_or(FileError::NotALibrary)
 }
 
 /// What the start of an object says, if it is in a format that is known.

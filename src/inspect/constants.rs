@@ -7,7 +7,7 @@ use super::reader::{self, Reader};
 use super::{Read, Span, elf, pe};
 
 /// How much of what follows a match is returned, in bytes.
-const MOST_AFTER: usize = 32;
+const MAX_TEXT_AFTER: usize = 32;
 
 /// The start of what follows each place where `text` stands among a binary's constants, until
 /// `wanted` takes one.
@@ -43,7 +43,7 @@ fn search(path: &Path, text: &[u8], wanted: &dyn Fn(&str) -> bool) -> Read<Optio
         }
         let start = (offset + passed).saturating_sub(anchor as u64 + 1);
         if let Some(after) = reader
-            .up_to(start, (text.len() + MOST_AFTER) as u64)?
+            .up_to(start, (text.len() + MAX_TEXT_AFTER) as u64)?
             .strip_prefix(text)
         {
             let after = String::from_utf8_lossy(after);

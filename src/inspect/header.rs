@@ -5,10 +5,10 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use super::reader::{self, LIMIT};
-use super::{Fault, Read};
+use super::{FileError, Read};
 
 /// How many macros may stand between a version's name and its number.
-const MOST_HOPS: usize = 16;
+const MAX_HOPS: usize = 16;
 
 /// The values of the first set of macros that the header defines in full.
 pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
@@ -29,7 +29,7 @@ pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
 }
 
 fn value<'a>(defined: &'a HashMap<String, String>, mut name: &'a str) -> Option<u64> {
-    for _ in 0..MOST_HOPS {
+    for _ in 0..MAX_HOPS {
         name = defined.get(name)?.trim_matches([' ', '\t', '(', ')', '"']);
         // Leading zeros are months, not octal.
         if let Ok(number) = name.trim_end_matches(['u', 'U', 'l', 'L']).parse::<u32>() {
@@ -52,7 +52,7 @@ pub(crate) fn includes(path: &Path, other: &str) -> bool {
 fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) -> Read<()> {
     let (file, size) = reader::open(path)?;
     if size > LIMIT {
-        return Err(Fault::TooLarge);
+        return Err(FileError::TooLarge);
     }
     let mut file = BufReader::new(file);
     let mut bytes = Vec::new();

@@ -3,7 +3,7 @@
 
 use super::fields::{Encoding, Fields};
 use super::reader::{Reader, name_at};
-use super::{Binary, Fault, Kind, Read};
+use super::{Binary, FileError, Kind, Read};
 use crate::target::{Architecture, Format, Target, UNKNOWN};
 
 const ENCODING: Encoding = Encoding {
@@ -11,7 +11,7 @@ const ENCODING: Encoding = Encoding {
     big_endian: false,
 };
 /// Java's class files start like fat files, and have their version where the count would be.
-const MOST_SLICES: u64 = 32;
+const MAX_SLICES: u64 = 32;
 const FAT_MAGIC: u32 = 0xcafe_babe;
 const FAT_MAGIC_64: u32 = 0xcafe_babf;
 
@@ -68,7 +68,7 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
         big_endian: true,
     };
     let Ok(mut header) = reader.fields(0, HEADER_SIZE, encoding) else {
-        return Err(Fault::NotALibrary);
+        return Err(FileError::NotALibrary);
     };
     let magic = header.u32();
     let count = u64::from(header.u32());
@@ -79,7 +79,7 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
     let entry_size = if encoding.is_64_bit { 32 } else { 20 };
 
     let mut chosen = None;
-    for index in 0..count.min(MOST_SLICES) {
+    for index in 0..count.min(MAX_SLICES) {
         let entry_at = HEADER_SIZE as u64 + index * entry_size as u64;
         let mut fields = reader.fields(entry_at, entry_size, encoding)?;
         let is_targets = cpu(fields.u32()) == target.architecture;
@@ -91,7 +91,7 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
         }
         chosen.get_or_insert((offset, size));
     }
-    let (offset, size) = chosen.ok_or(Fault::NotALibrary)?;
+    let (offset, size) = chosen.ok_or(FileError::NotALibrary)?;
     reader.narrow(offset, size)
 }
 
@@ -108,13 +108,13 @@ impl Command {
     /// The fields after its kind and its size, of which `size` bytes must be there.
     fn fields(&self, size: usize) -> Read<Fields<'_>> {
         let bytes = self.bytes.get(Self::HEADER_SIZE..Self::HEADER_SIZE + size);
-        Ok(ENCODING.fields(bytes.ok_or(Fault::Corrupt)?))
+        Ok(ENCODING.fields(bytes.ok_or(FileError::Corrupt)?))
     }
 
     /// The path of a dylib or of a run path, whose place is the first field.
     fn path(&self) -> Read<String> {
         let offset = self.fields(4)?.u32();
-        name_at(&self.bytes, offset as usize).ok_or(Fault::Corrupt)
+        name_at(&self.bytes, offset as usize).ok_or(FileError::Corrupt)
     }
 }
 
@@ -128,7 +128,7 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
     let count = header.u32();
     let size = header.u32();
     if file_type != MH_DYLIB && file_type != MH_BUNDLE {
-        return Err(Fault::NotALibrary);
+        return Err(FileError::NotALibrary);
     }
     let bytes = reader.bytes(HEADER_SIZE as u64, size.into())?;
     let mut rest = bytes.as_slice();
@@ -138,7 +138,7 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
         let kind = fields.u32();
         let size = fields.u32() as usize;
         if size < Command::HEADER_SIZE || size > rest.len() {
-            return Err(Fault::Corrupt);
+            return Err(FileError::Corrupt);
         }
         let bytes = rest[..size].to_vec();
         commands.push(Command { kind, bytes });
@@ -148,7 +148,7 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
 }
 
 pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
-    let architecture = architecture(&reader.up_to(0, 8)?).ok_or(Fault::NotALibrary)?;
+    let architecture = architecture(&reader.up_to(0, 8)?).ok_or(FileError::NotALibrary)?;
     let mut binary = Binary::new(Kind::Shared, architecture, reader.len);
     if architecture.bits != 64 {
         return Ok(binary);
@@ -192,7 +192,7 @@ pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
     let commands = commands(reader)?;
     let fields_of = |kind| {
         let command = commands.iter().find(|command| command.kind == kind);
-        command.ok_or(Fault::Corrupt)?.fields(16)
+        command.ok_or(FileError::Corrupt)?.fields(16)
     };
     let mut all = fields_of(LC_SYMTAB)?;
     let symbols_at = u64::from(all.u32());

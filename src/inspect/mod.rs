@@ -49,9 +49,9 @@ pub(crate) struct Binary {
     /// Whether `run_path` is a RUNPATH, which hides every RPATH from it, and not an RPATH.
     pub(crate) has_runpath: bool,
     /// The symbol versions that it asks of other libraries.
-    pub(crate) floors: Vec<Floor>,
+    pub(crate) version_needs: Vec<VersionNeed>,
     /// The symbol versions that it defines.
-    pub(crate) defines: Vec<String>,
+    pub(crate) version_definitions: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
     pub(crate) stamp: Vec<u64>,
     /// Whether it asks for a stack that can hold code.
@@ -68,7 +68,7 @@ struct Span {
 }
 
 /// A symbol version that one library must have for another to load: `GLIBC_2.38` of `libc.so.6`.
-pub(crate) struct Floor {
+pub(crate) struct VersionNeed {
     pub(crate) library: String,
     pub(crate) version: String,
     /// The number by which the library's symbols refer to it.
@@ -82,7 +82,7 @@ pub(crate) struct Export {
     pub(crate) info: u8,
     /// ELF's `st_size`.
     pub(crate) size: u64,
-    /// Which of the library's `defines` it has, counting from 1.
+    /// Which of the library's `version_definitions` it has, counting from 1.
     pub(crate) version: Option<u16>,
     /// Whether a program that is linked now gets it. If not, it is kept for older programs.
     pub(crate) is_default: bool,
@@ -111,7 +111,7 @@ impl Export {
 
 /// Why a file can't be used at all.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Fault {
+pub(crate) enum FileError {
     Io(String),
     DanglingLink,
     LinkLoop,
@@ -123,13 +123,13 @@ pub(crate) enum Fault {
     TooLarge,
 }
 
-type Read<T> = Result<T, Fault>;
+type Read<T> = Result<T, FileError>;
 
 /// Of a file with code for several CPUs, the target's part is read.
 pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
     let mut reader = Reader::open(path)?;
     match reader.up_to(0, 8)?.as_slice() {
-        [] => Err(Fault::Empty),
+        [] => Err(FileError::Empty),
         [0x7f, b'E', b'L', b'F', ..] => elf::library(&mut reader),
         [b'M', b'Z', ..] => pe::library(&mut reader),
         archive::MAGIC | archive::THIN_MAGIC => archive::library(path, reader),
@@ -148,7 +148,7 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
 pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>>)> {
     let mut reader = Reader::open(path)?;
     match reader.up_to(0, 4)?.as_slice() {
-        [] => Err(Fault::Empty),
+        [] => Err(FileError::Empty),
         b"\x7fELF" => elf::program(&mut reader),
         [b'M', b'Z', ..] => Ok((pe::program(&mut reader)?, Vec::new())),
         _ => {
@@ -209,8 +209,8 @@ impl Binary {
             needed: Vec::new(),
             run_path: Vec::new(),
             has_runpath: false,
-            floors: Vec::new(),
-            defines: Vec::new(),
+            version_needs: Vec::new(),
+            version_definitions: Vec::new(),
             stamp: Vec::new(),
             has_executable_stack: false,
             delayed: Vec::new(),
@@ -263,27 +263,29 @@ impl Binary {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for FileError {
     fn from(error: io::Error) -> Self {
-        Fault::Io(error.to_string())
+        FileError::Io(error.to_string())
     }
 }
 
 /// Reads after the file's name.
-impl fmt::Display for Fault {
+impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Fault::Io(error) => write!(f, "can't be read: {error}"),
-            Fault::DanglingLink => {
+            FileError::Io(error) => write!(f, "can't be read: {error}"),
+            FileError::DanglingLink => {
                 f.write_str("is a dangling link: what it points to does not exist")
             }
-            Fault::LinkLoop => f.write_str("is a loop of links"),
-            Fault::NotAFile => f.write_str("is not a regular file, but a folder, pipe or device"),
-            Fault::Empty => f.write_str("is empty, not a library"),
-            Fault::NotALibrary => f.write_str("is not a library"),
-            Fault::Truncated => f.write_str("is truncated: it ends before its contents do"),
-            Fault::Corrupt => f.write_str("is corrupt"),
-            Fault::TooLarge => write!(
+            FileError::LinkLoop => f.write_str("is a loop of links"),
+            FileError::NotAFile => {
+                f.write_str("is not a regular file, but a folder, pipe or device")
+            }
+            FileError::Empty => f.write_str("is empty, not a library"),
+            FileError::NotALibrary => f.write_str("is not a library"),
+            FileError::Truncated => f.write_str("is truncated: it ends before its contents do"),
+            FileError::Corrupt => f.write_str("is corrupt"),
+            FileError::TooLarge => write!(
                 f,
                 "is over the limit of {} MB for a header or a table",
                 reader::LIMIT >> 20

@@ -2,7 +2,7 @@
 
 use super::fields::Encoding;
 use super::reader::Reader;
-use super::{Binary, Fault, Kind, Read, Span};
+use super::{Binary, FileError, Kind, Read, Span};
 use crate::target::{Architecture, Format, UNKNOWN};
 
 /// Every field that is read here is little-endian and has at most 32 bits.
@@ -10,7 +10,7 @@ const ENCODING: Encoding = Encoding {
     is_64_bit: false,
     big_endian: false,
 };
-const MOST_IMPORTS: usize = 1024;
+const MAX_IMPORTS: usize = 1024;
 /// The flag of an image that is a DLL.
 const IMAGE_FILE_DLL: u16 = 0x2000;
 /// The type of the resource that has the version.
@@ -116,7 +116,7 @@ impl Image {
         // The last field of the IMAGE_DOS_HEADER.
         let signature_at = u64::from(reader.fields(60, 4, ENCODING)?.u32());
         if reader.bytes(signature_at, 4)? != b"PE\0\0" {
-            return Err(Fault::NotALibrary);
+            return Err(FileError::NotALibrary);
         }
         // The IMAGE_FILE_HEADER.
         let mut fields = reader.fields(signature_at + 4, 20, ENCODING)?;
@@ -131,7 +131,7 @@ impl Image {
         let optional_at = signature_at + 24;
         let optional = reader.bytes(optional_at, optional_size)?;
         let directories_at = if architecture.bits == 64 { 112 } else { 96 };
-        let pairs = ENCODING.numbers(optional.get(directories_at..).ok_or(Fault::Corrupt)?);
+        let pairs = ENCODING.numbers(optional.get(directories_at..).ok_or(FileError::Corrupt)?);
 
         let sections_size = section_count * Section::SIZE as u64;
         let sections = reader.bytes(optional_at + optional_size, sections_size)?;
@@ -152,7 +152,7 @@ impl Image {
         self.sections
             .iter()
             .find_map(|section| section.offset(address))
-            .ok_or(Fault::Corrupt)
+            .ok_or(FileError::Corrupt)
     }
 
     /// Where in the file one of its tables is, if it has that table.
@@ -168,7 +168,7 @@ impl Image {
         let Some(offset) = self.directory(table.directory)? else {
             return Ok(Vec::new());
         };
-        let entries = reader.up_to(offset, (MOST_IMPORTS * table.entry_size) as u64)?;
+        let entries = reader.up_to(offset, (MAX_IMPORTS * table.entry_size) as u64)?;
         let mut offsets = Vec::new();
         for entry in entries.chunks_exact(table.entry_size) {
             let address = ENCODING.fields(entry).skip(table.name_at).u32();
@@ -185,7 +185,7 @@ impl Image {
 pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
     let image = Image::read(reader)?;
     if !image.is_dll {
-        return Err(Fault::NotALibrary);
+        return Err(FileError::NotALibrary);
     }
     binary(reader, &image)
 }

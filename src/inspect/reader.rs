@@ -5,13 +5,13 @@ use std::io::{Read as _, Seek, SeekFrom};
 use std::path::Path;
 
 use super::fields::{Encoding, Fields};
-use super::{Fault, Read};
+use super::{FileError, Read};
 
 /// The most that one table or one text file may take.
 pub(super) const LIMIT: u64 = 16 << 20;
 const PAGE: u64 = 4096;
 /// Looking a symbol up goes back and forth between its hash, its entry, its name and its version.
-const MOST_PAGES: usize = 6;
+const MAX_PAGES: usize = 6;
 const LONGEST_NAME: u64 = 64 << 10;
 
 /// Opens only a regular file: opening a pipe would wait for a writer.
@@ -20,7 +20,7 @@ pub(super) fn open(path: &Path) -> Read<(File, u64)> {
     if metadata.is_file() {
         Ok((File::open(path)?, metadata.len()))
     } else {
-        Err(Fault::NotAFile)
+        Err(FileError::NotAFile)
     }
 }
 
@@ -100,7 +100,7 @@ impl Reader {
         if size == 0 || offset.checked_add(size).is_some_and(|end| end <= self.len) {
             Ok(())
         } else {
-            Err(Fault::Truncated)
+            Err(FileError::Truncated)
         }
     }
 
@@ -137,7 +137,7 @@ impl Reader {
             }
         }
         let bytes = self.read(offset, self.at_most(offset, size.max(PAGE)))?;
-        if self.pages.len() == MOST_PAGES {
+        if self.pages.len() == MAX_PAGES {
             self.pages.remove(0);
         }
         self.pages.push(Page {
@@ -161,7 +161,7 @@ impl Reader {
 
     fn read(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
         if size > LIMIT {
-            return Err(Fault::TooLarge);
+            return Err(FileError::TooLarge);
         }
         let mut bytes = vec![0; size as usize];
         self.file.seek(SeekFrom::Start(self.start + offset))?;
@@ -185,7 +185,7 @@ impl Reader {
         let mut budget = 2 * LIMIT as usize;
         for offset in offsets {
             let name = self.name(*offset)?;
-            budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+            budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
             names.push(name);
         }
         Ok(names)
@@ -198,7 +198,7 @@ impl Reader {
                 return Ok(name);
             }
         }
-        Err(Fault::Corrupt)
+        Err(FileError::Corrupt)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::layout::Folders;
 use super::{Install, usable};
-use crate::inspect::Fault;
+use crate::inspect::FileError;
 use crate::machine::Machine;
 use crate::machine::disk::{File, below, is_there, parent, site_packages};
 use crate::reason::{Instead, Reason};
@@ -17,7 +17,7 @@ use crate::target::Kind;
 use crate::text::file_name;
 
 /// How many names one library may have in a folder: with no number, and with one to three.
-const MOST_COPIES: usize = 4;
+const MAX_COPIES: usize = 4;
 
 /// An install, or something that should have been one.
 pub(crate) struct Candidate {
@@ -193,7 +193,7 @@ impl Scan<'_> {
                     if files
                         .iter()
                         .rev()
-                        .take(MOST_COPIES)
+                        .take(MAX_COPIES)
                         .any(|other| other.is(&file)) => {}
                 Ok(file) => files.push(file),
                 Err(why) => {
@@ -268,7 +268,7 @@ impl Scan<'_> {
             {
                 return Err(Reason::Unreadable(
                     dir.clone(),
-                    Fault::Io(error.to_string()),
+                    FileError::Io(error.to_string()),
                 ));
             }
         }

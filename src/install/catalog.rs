@@ -17,7 +17,7 @@ use crate::target::Kind;
 pub(crate) struct Catalog<'a> {
     machine: &'a Machine,
     pub(crate) sources: Sources,
-    found: RefCell<HashMap<Key, Rc<Found>>>,
+    found: RefCell<HashMap<Key, Rc<SourceContents>>>,
     /// The answers of `deciding_variable`, by the SDK's name.
     variables: RefCell<HashMap<&'static str, Option<String>>>,
 }
@@ -56,7 +56,7 @@ struct Key {
 }
 
 /// What one source has of one SDK.
-struct Found {
+struct SourceContents {
     /// The labels of its batches, to say where mlfind has looked.
     labels: Vec<String>,
     candidates: Vec<Candidate>,
@@ -126,7 +126,7 @@ impl<'a> Catalog<'a> {
         labels
     }
 
-    fn in_source(&self, lookup: &Lookup, source: Source) -> Vec<Rc<Found>> {
+    fn in_source(&self, lookup: &Lookup, source: Source) -> Vec<Rc<SourceContents>> {
         let mut all = Vec::new();
         if source == Source::Beside {
             for (chosen, place) in &lookup.beside {
@@ -152,7 +152,7 @@ impl<'a> Catalog<'a> {
         source: Source,
         beside: Option<PathBuf>,
         batches: &dyn Fn() -> Vec<Batch>,
-    ) -> Rc<Found> {
+    ) -> Rc<SourceContents> {
         let key = Key {
             sdk: lookup.sdk.name,
             kind: lookup.kind,
@@ -162,7 +162,7 @@ impl<'a> Catalog<'a> {
         if let Some(found) = self.found.borrow().get(&key) {
             return found.clone();
         }
-        let mut found = Found {
+        let mut found = SourceContents {
             labels: Vec::new(),
             candidates: Vec::new(),
         };

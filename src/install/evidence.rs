@@ -98,7 +98,7 @@ fn of_library(sdk: &Sdk, file: &File) -> Vec<u64> {
     let binary = &file.binary;
     let tagged = |prefix| {
         binary
-            .defines
+            .version_definitions
             .iter()
             .filter_map(|name| dotted(name.strip_prefix(prefix)?))
             .max()

@@ -11,7 +11,7 @@ use crate::machine::Machine;
 use crate::machine::disk::{File, parent, site_packages};
 use crate::reason::Reason;
 use crate::sdk::{Part, Sdk, SdkLibraryName, ToolkitMajor};
-use crate::sources::variables::{self, Setting};
+use crate::sources::variables::{self, SetVariable};
 use crate::sources::{Batch, Source};
 use crate::target::Kind;
 use crate::text::{push_new, show};
@@ -38,7 +38,7 @@ pub(crate) struct Install {
     /// Where its headers may be.
     pub(crate) include_dirs: Vec<PathBuf>,
     /// The variable that names its headers, if one is set.
-    pub(crate) named_includes: Option<Setting>,
+    pub(crate) named_includes: Option<SetVariable>,
     /// The header that has its version.
     pub(crate) version_header: Option<PathBuf>,
     /// Why its headers don't go with its library, if they don't.

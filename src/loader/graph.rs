@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Provenance;
-use super::rules::Asker;
+use super::rules::SearchScope;
 use crate::machine::disk::File;
 use crate::machine::location::Location;
 use crate::reason::{Chain, Reason};
@@ -11,7 +11,7 @@ use crate::select::{Blame, FileUse};
 use crate::text::push_new;
 
 /// How many libraries are tried for a later copy, in one round.
-const MOST_SUSPECTS: usize = 16;
+const MAX_SUSPECTS: usize = 16;
 
 /// Nodes are in the order in which the loader comes upon them, and refer to each other by index.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct Node {
     pub(super) location: Location,
     pub(super) provenance: Provenance,
     /// Where it looks for what it needs.
-    pub(super) asker: Asker,
+    pub(super) scope: SearchScope,
     /// The library that asked for it first.
     pub(super) parent: Option<usize>,
     /// The name that it was first asked for by.
@@ -38,7 +38,7 @@ pub(super) struct Node {
     pub(super) blame: Blame,
     pub(super) links: Vec<Link>,
     /// Whether it needs something that a linker would miss, such as the driver.
-    pub(super) has_loose_ends: bool,
+    pub(super) allows_undefined: bool,
 }
 
 /// One library's request for another.
@@ -183,7 +183,7 @@ impl Graph {
                 .iter()
                 .map(|link| &self.nodes[link.to]);
             for node in self.ancestry(fault.node).chain(needed) {
-                if !node.provenance.is_sdks() && suspects.len() < MOST_SUSPECTS {
+                if !node.provenance.is_sdks() && suspects.len() < MAX_SUSPECTS {
                     push_new(&mut suspects, node.file.path.clone());
                 }
             }

@@ -4,10 +4,10 @@
 use std::path::PathBuf;
 
 use super::graph::{Graph, Link, Node};
-use super::rules::{self, Asker, Hit};
+use super::rules::{self, Hit, SearchScope};
 use super::{
     Listing, LoadPlan, LoadedLibrary, Moment, Naming, NeedsRunPath, Program, Provenance,
-    Simulation, floors, hiding,
+    Simulation, hiding, versions,
 };
 use crate::machine::Machine;
 use crate::machine::disk::File;
@@ -72,8 +72,8 @@ pub(super) fn plan(program: Program, graph: &Graph) -> Simulation {
         .iter()
         .any(|selected| selected.files_used_as(FileUse::Driver).next().is_some());
     let mut nodes = graph.nodes.iter().zip(&planner.at_start);
-    plan.has_loose_ends =
-        links_driver || nodes.any(|(node, at_start)| *at_start && node.has_loose_ends);
+    plan.allows_undefined =
+        links_driver || nodes.any(|(node, at_start)| *at_start && node.allows_undefined);
     plan.needs_run_path = (0..graph.nodes.len()).find_map(|index| planner.needs_run_path(index));
     let mut faults = Vec::new();
     for index in graph.in_dependency_order() {
@@ -196,10 +196,9 @@ impl<'a> Planner<'a> {
                 return Some(NeedsRunPath::DoesNotAnswer(link.name.clone()));
             }
             let binary = &self.graph.nodes[*user].file.binary;
-            if self.namesakes[index]
-                .as_ref()
-                .is_some_and(|system| !floors::unmet(binary, &link.name, &system.binary).is_empty())
-            {
+            if self.namesakes[index].as_ref().is_some_and(|system| {
+                !versions::unmet(binary, &link.name, &system.binary).is_empty()
+            }) {
                 return Some(NeedsRunPath::SystemsIsTooOld(link.name.clone()));
             }
         }
@@ -312,10 +311,10 @@ impl<'a> Planner<'a> {
     /// lists and on the order in which plugins are opened. So the answer must hold with and
     /// without it.
     fn finds(&self, user: usize, link: &Link, run_path: &[PathBuf]) -> bool {
-        let asker = &self.graph.nodes[user].asker;
+        let scope = &self.graph.nodes[user].scope;
         let wanted = &self.graph.nodes[link.to];
         let is_in_first_dir = || {
-            asker
+            scope
                 .dirs
                 .first()
                 .is_some_and(|dir| dir.as_os_str() == wanted.location.dir.as_os_str())
@@ -323,7 +322,8 @@ impl<'a> Planner<'a> {
         if link.name == wanted.location.name && is_in_first_dir() {
             return true;
         }
-        let ancestry: Vec<&Asker> = self.graph.ancestry(user).map(|node| &node.asker).collect();
+        let ancestry: Vec<&SearchScope> =
+            self.graph.ancestry(user).map(|node| &node.scope).collect();
         [&ancestry[..1], &ancestry].iter().all(|ancestry| {
             let dirs = rules::search_dirs(self.machine, ancestry, &link.name, run_path);
             is_hit(

@@ -7,7 +7,6 @@
 //! exactly those.
 
 mod dispatch;
-mod floors;
 mod graph;
 mod hiding;
 mod listing;
@@ -15,6 +14,7 @@ pub(crate) mod rules;
 mod stacks;
 pub(crate) mod startup;
 mod symbols;
+mod versions;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ use crate::target::Format;
 use graph::Graph;
 
 /// How many files may be passed over, for a later copy, in one set.
-const MOST_PASSED_OVER: usize = 8;
+const MAX_PASSED_OVER: usize = 8;
 
 /// The libraries that a process will hold, and how it gets them.
 #[derive(Clone, Default)]
@@ -45,7 +45,7 @@ pub(crate) struct LoadPlan {
     /// Why some program that has no run path would fail, if one would.
     pub(crate) needs_run_path: Option<NeedsRunPath>,
     /// Whether something that is needed at start is left to the loader, and a linker would miss it.
-    pub(crate) has_loose_ends: bool,
+    pub(crate) allows_undefined: bool,
 }
 
 /// A library that the process will hold.
@@ -197,7 +197,7 @@ impl Listing {
 pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
     let mut passed_over = Vec::new();
     let mut graph = walk::walk(program, &passed_over)?;
-    while passed_over.len() < MOST_PASSED_OVER {
+    while passed_over.len() < MAX_PASSED_OVER {
         match with_a_later_copy(program, &graph, &mut passed_over) {
             Some(better) => graph = better,
             None => break,

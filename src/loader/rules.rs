@@ -66,7 +66,7 @@ pub(crate) fn looks_beside_itself(binary: &Binary) -> bool {
 
 /// A loaded binary, as far as it steers the search for what it needs.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Asker {
+pub(crate) struct SearchScope {
     /// The folder that it was loaded from.
     origin: PathBuf,
     /// The folders of its own run path that exist, without links. For a DLL, its own folder.
@@ -75,8 +75,8 @@ pub(crate) struct Asker {
     pub(crate) has_runpath: bool,
 }
 
-impl Asker {
-    pub(crate) fn new(machine: &Machine, binary: &Binary, origin: &Path) -> Asker {
+impl SearchScope {
+    pub(crate) fn new(machine: &Machine, binary: &Binary, origin: &Path) -> SearchScope {
         let mut dirs = Vec::new();
         if binary.architecture.format == Format::Pe {
             dirs.push(origin.to_owned());
@@ -88,7 +88,7 @@ impl Asker {
         {
             push_new(&mut dirs, dir);
         }
-        Asker {
+        SearchScope {
             origin: origin.to_owned(),
             dirs,
             has_runpath: binary.has_runpath,
@@ -131,13 +131,13 @@ fn expand(machine: &Machine, entry: &str, origin: &Path) -> Vec<PathBuf> {
 /// that asks, then the one that loaded it, and so on; `run_path` is the program's RPATH.
 pub(crate) fn search_dirs(
     machine: &Machine,
-    ancestry: &[&Asker],
+    ancestry: &[&SearchScope],
     needed: &str,
     run_path: &[PathBuf],
 ) -> Vec<PathBuf> {
-    let asker = ancestry[0];
-    let mut dirs = asker.dirs.clone();
-    if !asker.has_runpath {
+    let scope = ancestry[0];
+    let mut dirs = scope.dirs.clone();
+    if !scope.has_runpath {
         for ancestor in ancestry[1..]
             .iter()
             .filter(|ancestor| !ancestor.has_runpath)
@@ -151,7 +151,7 @@ pub(crate) fn search_dirs(
     };
     match dir.strip_prefix("@rpath") {
         Some(relative) => dirs.iter().map(|dir| disk::below(dir, relative)).collect(),
-        None => expand(machine, dir, &asker.origin),
+        None => expand(machine, dir, &scope.origin),
     }
 }
 

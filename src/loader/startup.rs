@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use super::floors;
-use super::rules::{self, Asker, Hit};
+use super::rules::{self, Hit, SearchScope};
+use super::versions;
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::reason::{Chain, Reason};
@@ -13,7 +13,7 @@ use crate::target::Format;
 use crate::text::{base_name, file_name};
 
 /// Far more libraries than any program loads.
-const MOST_LIBRARIES: usize = 4096;
+const MAX_LIBRARIES: usize = 4096;
 
 /// The files that a program loads when it starts, and why it wouldn't.
 pub(crate) struct Startup {
@@ -29,25 +29,25 @@ pub(crate) struct Image {
     pub(crate) name: String,
     /// The index of the image that asks for it first.
     parent: Option<usize>,
-    asker: Asker,
+    scope: SearchScope,
 }
 
 impl Startup {
     /// `loader_path` are the folders of `LD_LIBRARY_PATH`, or its like.
     pub(crate) fn of(machine: &Machine, program: File, loader_path: &[PathBuf]) -> Startup {
-        let asker = Asker::new(machine, &program.binary, program.dir());
+        let scope = SearchScope::new(machine, &program.binary, program.dir());
         let first = Image {
             name: program.file_name(),
             file: program,
             parent: None,
-            asker,
+            scope,
         };
         let mut startup = Startup {
             images: vec![first],
             faults: Vec::new(),
         };
         let mut user = 0;
-        while user < startup.images.len().min(MOST_LIBRARIES) {
+        while user < startup.images.len().min(MAX_LIBRARIES) {
             for needed in &startup.images[user].file.binary.clone().needed {
                 startup.load(machine, user, needed, loader_path);
             }
@@ -83,12 +83,12 @@ impl Startup {
             Some(image) => image.file.clone(),
             None => match self.search(machine, user, needed, loader_path) {
                 Hit::Library(file, dir) => {
-                    let asker = Asker::new(machine, &file.binary, &dir);
+                    let scope = SearchScope::new(machine, &file.binary, &dir);
                     self.images.push(Image {
                         file: file.clone(),
                         name: needed.to_owned(),
                         parent: Some(user),
-                        asker,
+                        scope,
                     });
                     file
                 }
@@ -110,9 +110,9 @@ impl Startup {
                 }
             },
         };
-        for unmet in floors::unmet(&self.images[user].file.binary, needed, &file.binary) {
+        for unmet in versions::unmet(&self.images[user].file.binary, needed, &file.binary) {
             let chain = self.chain(user, Some(needed));
-            self.faults.push(Reason::Floor {
+            self.faults.push(Reason::MissingVersion {
                 chain,
                 wanted: unmet.wanted,
                 file: file.found.clone(),
@@ -122,7 +122,7 @@ impl Startup {
     }
 
     fn search(&self, machine: &Machine, user: usize, needed: &str, loader_path: &[PathBuf]) -> Hit {
-        let ancestry: Vec<&Asker> = self.ancestry(user).map(|image| &image.asker).collect();
+        let ancestry: Vec<&SearchScope> = self.ancestry(user).map(|image| &image.scope).collect();
         let own = rules::search_dirs(machine, &ancestry, needed, &[]);
         if needed.contains('/') {
             let found = own

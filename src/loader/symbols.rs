@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::graph::{Fault, Graph, LinkKind, Node};
 use super::{Program, Provenance, rules};
-use crate::inspect::{Floor, Import};
+use crate::inspect::{Import, VersionNeed};
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::reason::{Chain, Reason};
@@ -57,8 +57,9 @@ fn is_runtime(machine: &Machine, name: &str) -> bool {
 pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
     let machine = program.machine;
     let at_start = graph.at_start();
-    let wanted =
-        |floor: Option<&Floor>| floor.is_none_or(|floor| !is_runtime(machine, &floor.library));
+    let wanted = |version_need: Option<&VersionNeed>| {
+        version_need.is_none_or(|version_need| !is_runtime(machine, &version_need.library))
+    };
     let has_cxx = program
         .set
         .iter()
@@ -100,7 +101,7 @@ pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
             continue;
         };
         for file in &scope {
-            machine.strike_off(&mut imports, &node.file.binary.floors, file);
+            machine.strike_off(&mut imports, &node.file.binary.version_needs, file);
         }
         let Some(first) = imports.first() else {
             continue;
@@ -163,8 +164,10 @@ fn suspects<'a>(
     import: &Import,
     mut needed: Vec<&'a Node>,
 ) -> Vec<&'a Node> {
-    let is_named = |node: &Node| match import.floor {
-        Some(floor) => user.file.binary.floors[floor].library == node.file.own_name(),
+    let is_named = |node: &Node| match import.version_need {
+        Some(version_need) => {
+            user.file.binary.version_needs[version_need].library == node.file.own_name()
+        }
         None => {
             let stem = node
                 .location

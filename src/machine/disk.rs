@@ -11,11 +11,11 @@ use std::{fs, io};
 use glob::{MatchOptions, Pattern};
 
 use super::Machine;
-use crate::inspect::{self, Binary, Fault};
+use crate::inspect::{self, Binary, FileError};
 use crate::text::{base_name, file_name};
 
 /// How many symbolic links may lead to a file, as in Linux.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
 const LONGEST_SHORTCUT: usize = 512;
@@ -23,19 +23,19 @@ const LONGEST_SHORTCUT: usize = 512;
 /// What has been read so far, by path. The keys are not `Path`s, which are slow to hash.
 #[derive(Default)]
 pub(super) struct Disk {
-    listings: RefCell<HashMap<OsString, Rc<Listing>>>,
+    listings: RefCell<HashMap<OsString, Rc<DirListing>>>,
     real_dirs: RefCell<HashMap<OsString, Option<PathBuf>>>,
-    files: RefCell<HashMap<OsString, Result<File, Fault>>>,
+    files: RefCell<HashMap<OsString, Result<File, FileError>>>,
 }
 
 /// What a folder holds, or why it can't be read.
-pub(crate) struct Listing {
-    pub(crate) entries: Vec<Entry>,
+pub(crate) struct DirListing {
+    pub(crate) entries: Vec<DirEntry>,
     pub(crate) error: Option<io::Error>,
 }
 
 /// One name in a folder.
-pub(crate) struct Entry {
+pub(crate) struct DirEntry {
     pub(crate) name: OsString,
     /// The name in lower case, for matching.
     pub(crate) lower: String,
@@ -77,8 +77,10 @@ impl File {
         }
         let a = &self.binary;
         let b = &other.binary;
-        let looks_alike =
-            a.size == b.size && a.name.is_some() && a.name == b.name && a.defines == b.defines;
+        let looks_alike = a.size == b.size
+            && a.name.is_some()
+            && a.name == b.name
+            && a.version_definitions == b.version_definitions;
         looks_alike && self.dir() == other.dir() && extends(&self.file_name(), &other.file_name())
     }
 }
@@ -138,18 +140,18 @@ pub(crate) fn strip<'a>(mut path: &'a Path, pattern: &str) -> Option<&'a Path> {
 }
 
 impl Machine {
-    pub(crate) fn list(&self, dir: &Path) -> Rc<Listing> {
+    pub(crate) fn list(&self, dir: &Path) -> Rc<DirListing> {
         if let Some(listing) = self.disk.listings.borrow().get(dir.as_os_str()) {
             return listing.clone();
         }
-        let mut listing = Listing {
+        let mut listing = DirListing {
             entries: Vec::new(),
             error: None,
         };
         match fs::read_dir(dir) {
             Ok(entries) => {
                 for name in entries.flatten().map(|entry| entry.file_name()) {
-                    listing.entries.push(Entry {
+                    listing.entries.push(DirEntry {
                         lower: name.to_string_lossy().to_lowercase(),
                         name,
                     });
@@ -185,7 +187,7 @@ impl Machine {
         let listing = self.list(&dir);
         let mut compiled = None;
         let mut names = Vec::new();
-        for Entry { lower, name } in &listing.entries {
+        for DirEntry { lower, name } in &listing.entries {
             if lower.starts_with(&literal) {
                 let compiled = compiled
                     .get_or_insert_with(|| Pattern::new(&part.to_lowercase()).unwrap_or_default());
@@ -206,7 +208,7 @@ impl Machine {
     }
 
     /// Reads the library at `found`, whatever it was built for.
-    pub(crate) fn open(&self, found: &Path) -> Result<File, Fault> {
+    pub(crate) fn open(&self, found: &Path) -> Result<File, FileError> {
         if let Some(file) = self.disk.files.borrow().get(found.as_os_str()) {
             return file.clone();
         }
@@ -249,9 +251,9 @@ impl Machine {
 
     /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path
     /// in the sysroot.
-    fn follow(&self, found: &Path) -> Result<PathBuf, Fault> {
+    fn follow(&self, found: &Path) -> Result<PathBuf, FileError> {
         let mut path = found.to_owned();
-        for hop in 0..MOST_LINKS {
+        for hop in 0..MAX_LINKS {
             match fs::read_link(&path) {
                 Ok(to) => {
                     let root = self
@@ -264,7 +266,7 @@ impl Machine {
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     return Err(if hop > 0 {
-                        Fault::DanglingLink
+                        FileError::DanglingLink
                     } else {
                         error.into()
                     });
@@ -275,7 +277,7 @@ impl Machine {
                 Err(_) => return Ok(real(&path)?),
             }
         }
-        Err(Fault::LinkLoop)
+        Err(FileError::LinkLoop)
     }
 
     /// As [`real`], for what is no link itself.

@@ -10,7 +10,7 @@ use super::env::{Env, folders};
 impl Env {
     /// Each program of this name on `PATH`.
     pub(crate) fn which_all(&self, name: &str) -> Vec<PathBuf> {
-        let search = which::WhichConfig::new_with_sys(System(self))
+        let search = which::WhichConfig::new_with_sys(SearchPathSys(self))
             .system_cwd(false)
             .binary_name(name.into());
         search
@@ -26,9 +26,9 @@ impl Env {
     }
 }
 
-struct System<'a>(&'a Env);
+struct SearchPathSys<'a>(&'a Env);
 
-impl which::sys::Sys for System<'_> {
+impl which::sys::Sys for SearchPathSys<'_> {
     type ReadDirEntry = fs::DirEntry;
     type Metadata = fs::Metadata;
 

@@ -106,7 +106,7 @@ impl Machine {
         };
         let defined = file
             .binary
-            .defines
+            .version_definitions
             .iter()
             .filter_map(|name| version_in(name.strip_prefix("GLIBC_")?));
         Component {

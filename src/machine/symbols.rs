@@ -8,15 +8,17 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::disk::File;
-use crate::inspect::{ArchiveSymbols, Fault, Floor, Import, SymbolTable, archive, text_after};
+use crate::inspect::{
+    ArchiveSymbols, FileError, Import, SymbolTable, VersionNeed, archive, text_after,
+};
 use crate::sdk::Sdk;
 
 /// How many libraries are kept open. A process may have as few as 256 files.
-const MOST_OPEN: usize = 128;
+const MAX_OPEN: usize = 128;
 
 /// The answers so far.
 #[derive(Default)]
-pub(super) struct Symbols {
+pub(super) struct SymbolCache {
     /// Those of `lacks_something_of`, by the real paths of its two files.
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
     /// Those of `unresolved_cached`, by the real paths of the user and its suppliers.
@@ -34,7 +36,7 @@ impl Machine {
         &self,
         user: &File,
         suppliers: &[&File],
-        wanted: &dyn Fn(Option<&Floor>) -> bool,
+        wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Vec<Import> {
         let files = [&user].into_iter().chain(suppliers);
         let key: Vec<OsString> = files.map(|file| file.path.clone().into()).collect();
@@ -52,29 +54,36 @@ impl Machine {
         &self,
         user: &File,
         suppliers: &[&File],
-        wanted: &dyn Fn(Option<&Floor>) -> bool,
+        wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Vec<Import> {
         let mut imports = Vec::new();
         self.with_table(user, &mut |table| {
             imports = table.imports(&user.binary, wanted).unwrap_or_default()
         });
         for supplier in suppliers {
-            self.strike_off(&mut imports, &user.binary.floors, supplier);
+            self.strike_off(&mut imports, &user.binary.version_needs, supplier);
         }
 
         imports
     }
 
-    /// Takes from `imports` those that `supplier` has. `floors` are the versions that they refer
+    /// Takes from `imports` those that `supplier` has. `version_needs` are the versions that they refer
     /// to.
-    pub(crate) fn strike_off(&self, imports: &mut Vec<Import>, floors: &[Floor], supplier: &File) {
+    pub(crate) fn strike_off(
+        &self,
+        imports: &mut Vec<Import>,
+        version_needs: &[VersionNeed],
+        supplier: &File,
+    ) {
         if imports.is_empty() {
             return;
         }
         let is_readable = self.with_table(supplier, &mut |table| {
             imports.retain(|import| {
-                let version = import.floor.map(|floor| floors[floor].version.as_str());
-                table.has(import, version, &supplier.binary.defines) == Ok(false)
+                let version = import
+                    .version_need
+                    .map(|version_need| version_needs[version_need].version.as_str());
+                table.has(import, version, &supplier.binary.version_definitions) == Ok(false)
             });
         });
         if !is_readable {
@@ -93,7 +102,7 @@ impl Machine {
             return false;
         };
         work(&mut table);
-        if tables.len() == MOST_OPEN {
+        if tables.len() == MAX_OPEN {
             tables.clear();
         }
         tables.insert(file.path.clone().into(), table);
@@ -133,8 +142,8 @@ impl Machine {
     /// copy of the same ELF library. Symbol versions tell where both have them; else the
     /// symbols do.
     pub(crate) fn lacks_something_of(&self, file: &File, other: &File) -> bool {
-        let own = &file.binary.defines;
-        let others = &other.binary.defines;
+        let own = &file.binary.version_definitions;
+        let others = &other.binary.version_definitions;
         if file.is(other) {
             return false;
         }
@@ -149,7 +158,7 @@ impl Machine {
     }
 }
 
-fn lacks_a_symbol_of(file: &File, other: &File) -> Result<bool, Fault> {
+fn lacks_a_symbol_of(file: &File, other: &File) -> Result<bool, FileError> {
     let mut table = SymbolTable::open(&file.path)?;
     for export in SymbolTable::open(&other.path)?.exports()? {
         // Some linkers export these markers of their own, and some don't.

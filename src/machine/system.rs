@@ -13,11 +13,11 @@ use crate::target::Format;
 use crate::text::push_new;
 
 /// How many files `ld.so.conf` may include; they may include each other.
-const MOST_CONF_FILES: usize = 256;
+const MAX_CONF_FILES: usize = 256;
 
 /// What has been found out about the target's file system so far.
 #[derive(Default)]
-pub(super) struct System {
+pub(super) struct SystemDirs {
     named_sysroot: OnceCell<Option<PathBuf>>,
     sysroot: OnceCell<Option<PathBuf>>,
     default_dirs: OnceCell<Vec<PathBuf>>,
@@ -174,7 +174,7 @@ impl Machine {
     fn read_loader_conf(&self, root: &Path) -> Vec<PathBuf> {
         let mut dirs = Vec::new();
         let mut files = vec![root.join("etc/ld.so.conf")];
-        for _ in 0..MOST_CONF_FILES {
+        for _ in 0..MAX_CONF_FILES {
             let Some(file) = files.pop() else { break };
             for line in read_text(&file).unwrap_or_default().lines() {
                 let line = line.split('#').next().unwrap_or_default().trim();

@@ -7,7 +7,7 @@ use super::disk::is_there;
 use super::env::Env;
 
 /// How many commas, colons or semicolons one path may hold.
-const MOST_SEPARATORS: usize = 8;
+const MAX_SEPARATORS: usize = 8;
 
 /// One path that a person typed, made absolute if it could be.
 pub(crate) struct Typed {
@@ -29,7 +29,7 @@ pub(crate) fn list(value: &OsStr, env: &Env) -> Vec<Typed> {
         };
         let ends: Vec<usize> = (0..=rest.len())
             .filter(is_end)
-            .take(MOST_SEPARATORS + 1)
+            .take(MAX_SEPARATORS + 1)
             .collect();
         let exists =
             |end: &&usize| entry(&rest[..**end], env).is_some_and(|typed| is_there(&typed.path));

@@ -4,7 +4,7 @@ mod wording;
 
 use std::path::PathBuf;
 
-use crate::inspect::Fault;
+use crate::inspect::FileError;
 use crate::problem::{Problem, ProblemKind};
 use crate::sdk::{Sdk, ToolkitMajor};
 use crate::version::{Version, VersionReq};
@@ -32,7 +32,7 @@ pub(crate) struct BuiltFor {
 /// One thing that is wrong with an install.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Reason {
-    Unreadable(PathBuf, Fault),
+    Unreadable(PathBuf, FileError),
     WrongTarget {
         file: PathBuf,
         found: String,
@@ -92,7 +92,7 @@ pub(crate) enum Reason {
     },
     /// It needs a symbol version that `file` lacks. `newest` is the highest of that family in
     /// `file`.
-    Floor {
+    MissingVersion {
         chain: Chain,
         wanted: String,
         file: PathBuf,
@@ -210,7 +210,7 @@ impl Reason {
             | NoImportLibrary { .. } => ProblemKind::Incomplete,
             MissingSdkLibrary { .. }
             | MissingLibrary { .. }
-            | Floor { .. }
+            | MissingVersion { .. }
             | NewerThanToolchain { .. }
             | MissingSymbols { .. }
             | ExecutableStack(_)

@@ -103,13 +103,13 @@ impl fmt::Display for Reason {
                 chain,
                 unfit: Some(unfit),
             } => write!(f, "{chain}, but {unfit}"),
-            Floor {
+            MissingVersion {
                 chain,
                 wanted,
                 file,
                 newest: Some(newest),
             } => write!(f, "{chain} with {wanted}, but {} has {newest}", show(file)),
-            Floor {
+            MissingVersion {
                 chain,
                 wanted,
                 file,

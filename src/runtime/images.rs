@@ -113,7 +113,7 @@ mod system {
     use std::path::{Path, PathBuf};
 
     type Handle = *mut c_void;
-    const MOST_MODULES: usize = 4096;
+    const MAX_MODULES: usize = 4096;
     const LONGEST_PATH: usize = 32_768;
 
     #[link(name = "kernel32")]
@@ -131,7 +131,7 @@ mod system {
     }
 
     pub(super) fn loaded() -> Vec<PathBuf> {
-        let mut modules = vec![std::ptr::null_mut(); MOST_MODULES];
+        let mut modules = vec![std::ptr::null_mut(); MAX_MODULES];
         let mut needed = 0;
         // SAFETY: the size is that of the buffer.
         unsafe {

@@ -21,7 +21,7 @@ use crate::inspect::model::ModelFile;
 use crate::install::catalog::{Catalog, Lookup, Reach};
 use crate::install::{Candidate, Install};
 use crate::loader::LoadPlan;
-use crate::loader::rules::Asker;
+use crate::loader::rules::SearchScope;
 use crate::machine::Machine;
 use crate::machine::disk::site_packages;
 use crate::problem::Problem;
@@ -33,7 +33,7 @@ pub(crate) use review::{Refusal, Review};
 pub(crate) use selection::{Selection, Warning};
 
 /// The caller's own checks: what they have against the member at an index of a selection.
-pub(crate) type Check<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;
+pub(crate) type CallersCheck<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;
 
 /// What follows if nothing fits.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +48,7 @@ pub(crate) enum OnFailure {
 pub(crate) struct Solver<'a> {
     pub(crate) machine: &'a Machine,
     pub(crate) catalog: Catalog<'a>,
-    pub(crate) check: Option<Check<'a>>,
+    pub(crate) check: Option<CallersCheck<'a>>,
     /// The run path that earlier calls have emitted, and that can only be added to.
     pub(crate) earlier_run_path: Vec<PathBuf>,
     /// The models whose bounds the requests have been given.
@@ -144,7 +144,7 @@ impl<'a> Solver<'a> {
         let mut places = vec![root.clone()];
         places.extend(site_packages(root).map(Path::to_owned));
         for file in &member.files {
-            for dir in Asker::new(self.machine, &file.file.binary, &file.location.dir).dirs {
+            for dir in SearchScope::new(self.machine, &file.file.binary, &file.location.dir).dirs {
                 push_new(&mut places, dir);
             }
         }

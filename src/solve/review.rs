@@ -15,7 +15,7 @@ use crate::select::{Request, Selected};
 use crate::text::{push_new, show};
 
 /// How many other installs are named where a needed library is missing.
-const MOST_INSTEAD: usize = 3;
+const MAX_INSTEAD: usize = 3;
 
 /// A candidate that won't do.
 pub(crate) struct Refusal {
@@ -212,7 +212,7 @@ impl Solver<'_> {
                         candidate.label
                     )),
                 }
-                if installs.len() < MOST_INSTEAD {
+                if installs.len() < MAX_INSTEAD {
                     ControlFlow::Continue(())
                 } else {
                     ControlFlow::Break(())
@@ -222,7 +222,7 @@ impl Solver<'_> {
         installs
             .into_iter()
             .chain(unusable)
-            .take(MOST_INSTEAD)
+            .take(MAX_INSTEAD)
             .collect()
     }
 

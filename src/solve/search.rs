@@ -17,12 +17,12 @@ use crate::sdk::Sdk;
 use crate::select::{Blame, Request, Selected};
 
 /// Where a machine made to defeat the search is given up on; real ones take a few hundred steps.
-const MOST_STEPS: usize = 200_000;
+const MAX_STEPS: usize = 200_000;
 /// Trying an install is one step, and judging a whole set this many.
 const STEPS_TO_JUDGE: usize = 20;
 
 /// A selection, or the members that are to blame for there being none.
-type Outcome = Result<Arc<Selection>, Blame>;
+type Found = Result<Arc<Selection>, Blame>;
 
 struct Search<'a> {
     solver: &'a Solver<'a>,
@@ -55,7 +55,7 @@ impl Solver<'_> {
 
 impl Search<'_> {
     /// Completes the set that has been begun.
-    fn complete(&mut self) -> Outcome {
+    fn complete(&mut self) -> Found {
         if let Some(request) = self.requests.get(self.set.len()) {
             return self.meet(request);
         }
@@ -73,7 +73,7 @@ impl Search<'_> {
     }
 
     /// Completes the set with an install of a dependency, or else without one.
-    fn supply(&mut self, needed: NeededSdk) -> Outcome {
+    fn supply(&mut self, needed: NeededSdk) -> Found {
         let blame_with = match self.meet(&Request::dependency(needed.sdk)) {
             Ok(selection) => return Ok(selection),
             Err(blame) => blame,
@@ -85,7 +85,7 @@ impl Search<'_> {
     }
 
     /// Completes the set with the first install for `request` that allows it.
-    fn meet(&mut self, request: &Request) -> Outcome {
+    fn meet(&mut self, request: &Request) -> Found {
         let solver = self.solver;
         let reach = self.reach;
         let before = self.set.clone();
@@ -123,10 +123,10 @@ impl Search<'_> {
     }
 
     /// Completes the set with this install for `request`.
-    fn attempt(&mut self, install: &Arc<Install>, request: &Request) -> Outcome {
+    fn attempt(&mut self, install: &Arc<Install>, request: &Request) -> Found {
         let itself = Blame::of(self.set.len());
         self.steps += 1;
-        if self.steps > MOST_STEPS {
+        if self.steps > MAX_STEPS {
             return Err(Blame::NOBODY);
         }
         if self.hopeless.contains(&Arc::as_ptr(install)) {

@@ -12,12 +12,12 @@ use crate::target::Format;
 use crate::text::{one_line, show};
 
 /// A variable that is set, under the name that it was set by.
-pub(crate) struct Setting {
+pub(crate) struct SetVariable {
     pub(crate) name: String,
     pub(crate) paths: Vec<PathBuf>,
 }
 
-fn setting(machine: &Machine, (name, value): (String, OsString)) -> Option<Setting> {
+fn setting(machine: &Machine, (name, value): (String, OsString)) -> Option<SetVariable> {
     let mut paths = Vec::new();
     for entry in typed::list(&value, &machine.env) {
         if !entry.tried_in.is_empty() {
@@ -33,11 +33,11 @@ fn setting(machine: &Machine, (name, value): (String, OsString)) -> Option<Setti
     if paths.is_empty() {
         None
     } else {
-        Some(Setting { name, paths })
+        Some(SetVariable { name, paths })
     }
 }
 
-fn settings(machine: &Machine, names: &[&str]) -> Vec<Setting> {
+fn settings(machine: &Machine, names: &[&str]) -> Vec<SetVariable> {
     machine
         .env
         .scoped(names, &machine.target)
@@ -47,7 +47,7 @@ fn settings(machine: &Machine, names: &[&str]) -> Vec<Setting> {
 }
 
 /// The variables that say where the SDK is. The first one decides.
-pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<Setting> {
+pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<SetVariable> {
     let lib = sdk.variable("LIB");
     let root = sdk.variable("ROOT");
     let first = if machine.env.in_build_script() {
@@ -86,7 +86,7 @@ pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
 }
 
 /// The variable that says where the SDK's headers are.
-pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<Setting> {
+pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<SetVariable> {
     let own = sdk.variable("INCLUDE");
     settings(machine, &[&[&*own], sdk.variables.includes].concat())
         .into_iter()

@@ -100,10 +100,13 @@ fn a_main_library_without_its_entry_point_is_refused() {
     tree.lib("named/lib/libonnxruntime.so.1")
         .code("/* no OrtGetApiBase */")
         .build();
-    refused(tree.find("onnxruntime", &["ONNXRUNTIME_ROOT=@/named"]), &["does not export OrtGetApiBase"]);
-tree.onnxruntime("root/usr/lib", "1.22.0");
-let whole = tree.find("onnxruntime", &["VIRTUAL_ENV=@/named"]).unwrap();
-assert_eq!(whole.source(), "system");
+    refused(
+        tree.find("onnxruntime", &["ONNXRUNTIME_ROOT=@/named"]),
+        &["does not export OrtGetApiBase"],
+    );
+    tree.onnxruntime("root/usr/lib", "1.22.0");
+    let whole = tree.find("onnxruntime", &["VIRTUAL_ENV=@/named"]).unwrap();
+    assert_eq!(whole.source(), "system");
 }
 
 #[test]

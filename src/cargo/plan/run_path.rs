@@ -58,7 +58,7 @@ impl Planner<'_> {
             .iter()
             .filter(|library| is_callable_dependency(library));
         let has_sysroot = self.selection.sysroot.is_some() && !self.target.is_native();
-        load_plan.has_loose_ends
+        load_plan.allows_undefined
             || has_sysroot
             || callable.any(|library| !self.own_listing(library).applies(self.run_path))
     }

@@ -18,7 +18,7 @@ use crate::target::Format;
 use crate::text::show;
 
 /// How many of a library's symbols are tried for one that no other library has.
-const MOST_TRIES: usize = 64;
+const MAX_TRIES: usize = 64;
 /// For a library that has no symbol of its own, the stand-in claims one of these. They are
 /// functions of glibc that hardly any program calls, and the loader will find them there.
 const SPARE_SYMBOLS: &[&str] = &[
@@ -153,7 +153,7 @@ impl Planner<'_> {
         let functions = exports
             .iter()
             .filter(|export| export.is_default && export.is_strong_function());
-        let mut candidates: Vec<&Export> = functions.take(MOST_TRIES).collect();
+        let mut candidates: Vec<&Export> = functions.take(MAX_TRIES).collect();
         candidates.sort_by_key(|export| (export.version, export.name.len()));
         // Linkers give every library an `_init` and a `_fini`.
         candidates.retain(|export| !["_init", "_fini"].contains(&export.name.as_str()));
@@ -181,7 +181,7 @@ impl Planner<'_> {
             .and_then(|name| name.sdk.versions.symbol_prefix);
         let is_tagged = release_tag.is_some_and(|tag| {
             binary
-                .defines
+                .version_definitions
                 .iter()
                 .any(|version| version.starts_with(tag))
         });

@@ -53,7 +53,7 @@ pub(crate) const SHF_GNU_RETAIN: u64 = 0x20_0000;
 /// Of the groups of sections that have one name, the linker keeps one.
 pub(crate) const GRP_COMDAT: u32 = 1;
 
-// Section numbers that stand for no section.
+// SectionHeader numbers that stand for no section.
 pub(crate) const SHN_UNDEF: u16 = 0;
 pub(crate) const SHN_ABS: u16 = 0xfff1;
 pub(crate) const SHN_XINDEX: u16 = 0xffff;

@@ -1,9 +1,9 @@
 //! A library's own hash table, which leads from a name to the few symbols that may have it.
 
-use super::{Outline, abi};
+use super::{ProgramHeaders, abi};
 use crate::inspect::fields::Encoding;
 use crate::inspect::reader::Reader;
-use crate::inspect::{Fault, Read};
+use crate::inspect::{FileError, Read};
 
 /// The two kinds of hash table. In both, a bucket leads to a chain of the symbols that share it.
 pub(super) enum HashTable {
@@ -41,7 +41,7 @@ struct Numbers {
 impl Numbers {
     fn get(self, reader: &mut Reader, index: u32) -> Read<u32> {
         if index >= self.count {
-            return Err(Fault::Corrupt);
+            return Err(FileError::Corrupt);
         }
         let offset = self.offset + 4 * u64::from(index);
         Ok(reader.fields(offset, 4, self.encoding)?.u32())
@@ -58,11 +58,14 @@ impl Numbers {
 }
 
 impl SystemVTable {
-    pub(super) fn read(reader: &mut Reader, outline: &Outline) -> Read<Option<SystemVTable>> {
-        let Some(offset) = outline.offset(abi::DT_HASH)? else {
+    pub(super) fn read(
+        reader: &mut Reader,
+        headers: &ProgramHeaders,
+    ) -> Read<Option<SystemVTable>> {
+        let Some(offset) = headers.offset(abi::DT_HASH)? else {
             return Ok(None);
         };
-        let encoding = outline.header.encoding;
+        let encoding = headers.header.encoding;
         let mut fields = reader.fields(offset, 8, encoding)?;
         let buckets = Numbers {
             offset: offset + 8,
@@ -79,11 +82,13 @@ impl SystemVTable {
 
     fn candidates(&self, reader: &mut Reader, name: &str) -> Read<Vec<u32>> {
         let bucket = abi::system_v_hash(name).checked_rem(self.buckets.count);
-        let mut index = self.buckets.get(reader, bucket.ok_or(Fault::Corrupt)?)?;
+        let mut index = self
+            .buckets
+            .get(reader, bucket.ok_or(FileError::Corrupt)?)?;
         let mut candidates = Vec::new();
         while index != 0 {
             if candidates.len() >= self.chains.count as usize {
-                return Err(Fault::Corrupt);
+                return Err(FileError::Corrupt);
             }
             candidates.push(index);
             index = self.chains.get(reader, index)?;
@@ -95,13 +100,13 @@ impl SystemVTable {
 impl GnuTable {
     pub(super) fn read(
         reader: &mut Reader,
-        outline: &Outline,
+        headers: &ProgramHeaders,
         symbol_count: u64,
     ) -> Read<Option<GnuTable>> {
-        let Some(offset) = outline.offset(abi::DT_GNU_HASH)? else {
+        let Some(offset) = headers.offset(abi::DT_GNU_HASH)? else {
             return Ok(None);
         };
-        let encoding = outline.header.encoding;
+        let encoding = headers.header.encoding;
         let mut fields = reader.fields(offset, 16, encoding)?;
         let bucket_count = fields.u32();
         let first = fields.u32();
@@ -115,7 +120,7 @@ impl GnuTable {
             bloom.push(fields.word());
         }
         if bloom.is_empty() || shift >= u32::BITS {
-            return Err(Fault::Corrupt);
+            return Err(FileError::Corrupt);
         }
         let buckets = Numbers {
             offset: offset + 16 + bloom_size,

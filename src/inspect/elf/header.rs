@@ -3,7 +3,7 @@
 use super::abi::{self, Sizes};
 use crate::inspect::fields::Encoding;
 use crate::inspect::reader::Reader;
-use crate::inspect::{Binary, Fault, Read, Span};
+use crate::inspect::{Binary, FileError, Read, Span};
 use crate::target::{Architecture, Format, Kind, UNKNOWN};
 
 /// The size of `e_ident`, which starts the header and tells how the rest is encoded.
@@ -23,7 +23,7 @@ pub(in crate::inspect) struct Header {
 }
 
 /// One entry of the section headers.
-pub(super) struct Section {
+pub(super) struct SectionHeader {
     /// Where its name is among the names of the sections.
     pub(super) name: usize,
     pub(super) kind: u32,
@@ -63,7 +63,7 @@ impl Header {
         let &[_, _, _, _, class @ 1..=2, byte_order @ 1..=2, ..] =
             reader.view(0, IDENTIFICATION as u64)?
         else {
-            return Err(Fault::Corrupt);
+            return Err(FileError::Corrupt);
         };
         let encoding = Encoding {
             is_64_bit: class == 2,
@@ -116,7 +116,7 @@ impl Header {
     fn read_large_counts(&mut self, reader: &mut Reader) -> Read<()> {
         let entry_size = self.sizes.section_header as u64;
         self.section_headers.size = entry_size;
-        let first = self.sections(reader)?.pop().ok_or(Fault::Corrupt)?;
+        let first = self.sections(reader)?.pop().ok_or(FileError::Corrupt)?;
         self.section_headers.size = first.span.size.saturating_mul(entry_size);
         if self.section_names == usize::from(abi::SHN_XINDEX) {
             self.section_names = first.link;
@@ -124,7 +124,7 @@ impl Header {
         Ok(())
     }
 
-    pub(super) fn sections(&self, reader: &mut Reader) -> Read<Vec<Section>> {
+    pub(super) fn sections(&self, reader: &mut Reader) -> Read<Vec<SectionHeader>> {
         let bytes = reader.bytes(self.section_headers.offset, self.section_headers.size)?;
         let mut fields = self.encoding.fields(&bytes);
         let mut sections = Vec::new();
@@ -139,7 +139,7 @@ impl Header {
             let info = fields.u32() as usize;
             let _alignment = fields.word();
             let _entry_size = fields.word();
-            sections.push(Section {
+            sections.push(SectionHeader {
                 name,
                 kind,
                 span: Span { offset, size },

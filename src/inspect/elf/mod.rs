@@ -6,43 +6,43 @@ pub(crate) mod abi;
 mod hash;
 mod header;
 pub(super) mod objects;
-mod outline;
+mod program_headers;
 pub(super) mod symbols;
 mod versions;
 
 use super::fields::Encoding;
 use super::reader::{LIMIT, Reader, name_at};
-use super::{Binary, Fault, Floor, NOTE_OWNER, Read, Span};
+use super::{Binary, FileError, NOTE_OWNER, Read, Span, VersionNeed};
 pub(super) use header::Header;
-use outline::Outline;
+use program_headers::ProgramHeaders;
 
 /// Far more dependencies, or symbol versions, than any library has.
-const MOST_NAMES: usize = 2048;
+const MAX_NAMES: usize = 2048;
 
 /// Reads a shared library.
 pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
-    let outline = Outline::read(reader)?;
-    if outline.is_program() {
-        return Err(Fault::NotALibrary);
+    let headers = ProgramHeaders::read(reader)?;
+    if headers.is_program() {
+        return Err(FileError::NotALibrary);
     }
-    binary(reader, outline)
+    binary(reader, headers)
 }
 
 /// Reads a program or a shared library, and the contents of mlfind's notes in it.
 pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
-    let outline = Outline::read(reader)?;
+    let headers = ProgramHeaders::read(reader)?;
     let mut notes = Vec::new();
-    for segment in &outline.segments {
+    for segment in &headers.segments {
         if segment.kind == abi::PT_NOTE {
             let bytes = reader.bytes(segment.span.offset, segment.span.size)?;
-            notes.extend(our_notes(&bytes, outline.header.encoding));
+            notes.extend(our_notes(&bytes, headers.header.encoding));
         }
     }
     // A static program has nothing more to tell.
-    if outline.dynamic.is_empty() {
-        return Ok((outline.header.binary, notes));
+    if headers.dynamic.is_empty() {
+        return Ok((headers.header.binary, notes));
     }
-    Ok((binary(reader, outline)?, notes))
+    Ok((binary(reader, headers)?, notes))
 }
 
 /// The contents of mlfind's notes in one segment. A note has two sizes and a type, then its owner's
@@ -72,7 +72,9 @@ fn our_notes(segment: &[u8], encoding: Encoding) -> Vec<Vec<u8>> {
 pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
     let header = Header::read(reader)?;
     let sections = header.sections(reader)?;
-    let names = sections.get(header.section_names).ok_or(Fault::Corrupt)?;
+    let names = sections
+        .get(header.section_names)
+        .ok_or(FileError::Corrupt)?;
     let names = reader.bytes(names.span.offset, names.span.size)?;
     let section = sections
         .iter()
@@ -80,25 +82,25 @@ pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
     Ok(section.map(|section| section.span))
 }
 
-fn binary(reader: &mut Reader, outline: Outline) -> Read<Binary> {
-    let strings = outline.offset(abi::DT_STRTAB)?.ok_or(Fault::Corrupt)?;
-    let needs = versions::needs(reader, &outline)?;
-    let defines = versions::definitions(reader, &outline)?;
+fn binary(reader: &mut Reader, headers: ProgramHeaders) -> Read<Binary> {
+    let strings = headers.offset(abi::DT_STRTAB)?.ok_or(FileError::Corrupt)?;
+    let needs = versions::needs(reader, &headers)?;
+    let defines = versions::definitions(reader, &headers)?;
     let mut budget = LIMIT as usize;
     let mut name = |index: u64| {
         let name = reader.name(strings.saturating_add(index))?;
-        budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+        budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
         Read::Ok(name)
     };
 
-    let runpath = outline.value(abi::DT_RUNPATH);
-    let run_path = runpath.or(outline.value(abi::DT_RPATH));
+    let runpath = headers.value(abi::DT_RUNPATH);
+    let run_path = runpath.or(headers.value(abi::DT_RPATH));
     let mut binary = Binary {
-        has_executable_stack: outline.has_executable_stack(),
+        has_executable_stack: headers.has_executable_stack(),
         has_runpath: runpath.is_some(),
-        ..outline.header.binary
+        ..headers.header.binary
     };
-    for (tag, value) in outline.dynamic {
+    for (tag, value) in headers.dynamic {
         match tag {
             abi::DT_NEEDED => binary.needed.push(name(value)?),
             abi::DT_SONAME => binary.name = Some(name(value)?).filter(|name| !name.is_empty()),
@@ -109,14 +111,14 @@ fn binary(reader: &mut Reader, outline: Outline) -> Read<Binary> {
         binary.run_path = name(run_path)?.split(':').map(str::to_owned).collect();
     }
     for need in needs {
-        binary.floors.push(Floor {
+        binary.version_needs.push(VersionNeed {
             library: name(need.library.into())?,
             version: name(need.version.into())?,
             index: need.index,
         });
     }
     for version in defines {
-        binary.defines.push(name(version.into())?);
+        binary.version_definitions.push(name(version.into())?);
     }
     Ok(binary)
 }

@@ -1,10 +1,10 @@
 //! The objects in a static library, which have sections and no program headers.
 
 use super::abi;
-use super::header::{Header, Section};
-use super::symbols::Entry;
+use super::header::{Header, SectionHeader};
+use super::symbols::SymbolEntry;
 use crate::inspect::reader::Reader;
-use crate::inspect::{ArchiveSymbols, Edit, Fault, Read};
+use crate::inspect::{ArchiveSymbols, Edit, FileError, Read};
 
 /// Adds the symbols that an object defines and those that it needs.
 pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbols) -> Read<()> {
@@ -16,7 +16,7 @@ pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
     else {
         return Ok(());
     };
-    let strings = sections.get(table.link).ok_or(Fault::Corrupt)?.span;
+    let strings = sections.get(table.link).ok_or(FileError::Corrupt)?.span;
     // The local symbols come first.
     let local = table.info as u64 * header.sizes.symbol as u64;
     let bytes = object.bytes(
@@ -25,7 +25,7 @@ pub(in crate::inspect) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
     )?;
     let mut fields = header.encoding.fields(&bytes);
     while fields.has(header.sizes.symbol) {
-        let entry = Entry::read(&mut fields);
+        let entry = SymbolEntry::read(&mut fields);
         let list = if entry.section != abi::SHN_UNDEF {
             &mut found.defined
         } else if entry.is_needed() {
@@ -79,7 +79,7 @@ pub(in crate::inspect) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edi
         edits.push(retype(&header, relocations));
         let size = sections
             .get(relocations.info)
-            .ok_or(Fault::Corrupt)?
+            .ok_or(FileError::Corrupt)?
             .span
             .size;
         edits.push(reverse(object, relocations, size)?);
@@ -101,7 +101,7 @@ fn init_array_name(relocations: &str) -> Option<String> {
 
 /// Gives the section that `relocations` apply to their name, and its new type. Those are the first
 /// two fields of its header.
-fn retype(header: &Header, relocations: &Section) -> Edit {
+fn retype(header: &Header, relocations: &SectionHeader) -> Edit {
     let size = header.sizes.section_header;
     Edit {
         offset: header.section_headers.offset + (relocations.info * size) as u64,
@@ -115,14 +115,14 @@ fn retype(header: &Header, relocations: &Section) -> Edit {
 
 /// `.ctors` run last to first. Each relocation starts with the offset of the pointer that it fills
 /// in.
-fn reverse(object: &mut Reader, relocations: &Section, size: u64) -> Read<Edit> {
+fn reverse(object: &mut Reader, relocations: &SectionHeader, size: u64) -> Read<Edit> {
     let mut bytes = object.bytes(relocations.span.offset, relocations.span.size)?;
     for relocation in bytes.chunks_exact_mut(24) {
         let Some(offset) = relocation.first_chunk_mut() else {
             continue;
         };
         let mirrored = size.checked_sub(u64::from_le_bytes(*offset).saturating_add(8));
-        *offset = mirrored.ok_or(Fault::Corrupt)?.to_le_bytes();
+        *offset = mirrored.ok_or(FileError::Corrupt)?.to_le_bytes();
     }
     Ok(Edit {
         offset: relocations.span.offset,

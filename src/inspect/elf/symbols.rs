@@ -3,19 +3,19 @@
 
 use std::path::Path;
 
-use super::Outline;
+use super::ProgramHeaders;
 use super::abi::{self, VER_NDX_GLOBAL, VERSYM_HIDDEN};
 use super::hash::{GnuTable, HashTable, SystemVTable};
 use crate::inspect::fields::Fields;
 use crate::inspect::reader::{LIMIT, Reader, name_at};
-use crate::inspect::{Binary, Export, Fault, Floor, Read};
+use crate::inspect::{Binary, Export, FileError, Read, VersionNeed};
 
 /// A symbol that a library needs from another.
 #[derive(Clone)]
 pub(crate) struct Import {
     pub(crate) name: String,
-    /// The version that it asks for, as an index into the library's `floors`.
-    pub(crate) floor: Option<usize>,
+    /// The version that it asks for, as an index into the library's `version_needs`.
+    pub(crate) version_need: Option<usize>,
     /// The GNU hash of `name`.
     hash: u32,
 }
@@ -26,13 +26,13 @@ impl Import {
         Import {
             hash: abi::gnu_hash(&name),
             name,
-            floor: None,
+            version_need: None,
         }
     }
 }
 
 /// One entry of a table of symbols.
-pub(super) struct Entry {
+pub(super) struct SymbolEntry {
     /// Where its name is in the string table.
     pub(super) name: u32,
     /// The section that it is in, or `SHN_UNDEF`.
@@ -42,9 +42,9 @@ pub(super) struct Entry {
     size: u64,
 }
 
-impl Entry {
+impl SymbolEntry {
     /// Takes the next entry from `fields`.
-    pub(super) fn read(fields: &mut Fields) -> Entry {
+    pub(super) fn read(fields: &mut Fields) -> SymbolEntry {
         let name = fields.u32();
         // The address and the size come second in a 32-bit file, and last in a 64-bit one.
         let mut size = 0;
@@ -59,7 +59,7 @@ impl Entry {
             let _address = fields.word();
             size = fields.word();
         }
-        Entry {
+        SymbolEntry {
             name,
             section,
             info,
@@ -87,7 +87,7 @@ impl Entry {
 /// An open library, and where its symbols are.
 pub(crate) struct SymbolTable {
     reader: Reader,
-    outline: Outline,
+    headers: ProgramHeaders,
     symbols_at: u64,
     strings_at: u64,
     versions_at: Option<u64>,
@@ -98,41 +98,41 @@ pub(crate) struct SymbolTable {
 /// What the imports of one version have in common.
 #[derive(Clone, Copy)]
 struct ImportKind {
-    /// The version, as an index into the library's `floors`.
-    floor: Option<usize>,
+    /// The version, as an index into the library's `version_needs`.
+    version_need: Option<usize>,
     is_wanted: bool,
 }
 
 impl SymbolTable {
     pub(crate) fn open(path: &Path) -> Read<SymbolTable> {
         let mut reader = Reader::open(path)?;
-        let outline = Outline::read(&mut reader)?;
-        let symbol_size = outline.header.sizes.symbol as u64;
-        let system_v = SystemVTable::read(&mut reader, &outline)?;
+        let headers = ProgramHeaders::read(&mut reader)?;
+        let symbol_size = headers.header.sizes.symbol as u64;
+        let system_v = SystemVTable::read(&mut reader, &headers)?;
         // Only the older kind of hash table, or the section headers, tell how many symbols there
         // are.
         let count = match &system_v {
             Some(table) => table.symbol_count(),
             None => {
-                let sections = outline.header.sections(&mut reader)?;
+                let sections = headers.header.sections(&mut reader)?;
                 let symbols = sections.iter().find(|own| own.kind == abi::SHT_DYNSYM);
-                symbols.ok_or(Fault::Corrupt)?.span.size / symbol_size
+                symbols.ok_or(FileError::Corrupt)?.span.size / symbol_size
             }
         };
-        let symbols_at = outline.offset(abi::DT_SYMTAB)?.ok_or(Fault::Corrupt)?;
+        let symbols_at = headers.offset(abi::DT_SYMTAB)?.ok_or(FileError::Corrupt)?;
         reader.holds(symbols_at, count * symbol_size)?;
-        let hash_table = match GnuTable::read(&mut reader, &outline, count)? {
+        let hash_table = match GnuTable::read(&mut reader, &headers, count)? {
             Some(table) => HashTable::Gnu(table),
-            None => HashTable::SystemV(system_v.ok_or(Fault::Corrupt)?),
+            None => HashTable::SystemV(system_v.ok_or(FileError::Corrupt)?),
         };
         Ok(SymbolTable {
             symbols_at,
-            strings_at: outline.offset(abi::DT_STRTAB)?.ok_or(Fault::Corrupt)?,
-            versions_at: outline.offset(abi::DT_VERSYM)?,
+            strings_at: headers.offset(abi::DT_STRTAB)?.ok_or(FileError::Corrupt)?,
+            versions_at: headers.offset(abi::DT_VERSYM)?,
             count,
             hash_table,
             reader,
-            outline,
+            headers,
         })
     }
 
@@ -141,9 +141,9 @@ impl SymbolTable {
     fn each_symbol(
         &mut self,
         count: u64,
-        visit: &mut dyn FnMut(&mut Reader, Entry, u16) -> Read<()>,
+        visit: &mut dyn FnMut(&mut Reader, SymbolEntry, u16) -> Read<()>,
     ) -> Read<()> {
-        let header = &self.outline.header;
+        let header = &self.headers.header;
         let size = count * header.sizes.symbol as u64;
         let symbols = self.reader.bytes(self.symbols_at, size)?;
         let versions = match self.versions_at {
@@ -153,7 +153,7 @@ impl SymbolTable {
         let mut symbols = header.encoding.fields(&symbols);
         let mut versions = header.encoding.fields(&versions);
         while symbols.has(header.sizes.symbol) {
-            let entry = Entry::read(&mut symbols);
+            let entry = SymbolEntry::read(&mut symbols);
             visit(&mut self.reader, entry, versions.u16())?;
         }
         Ok(())
@@ -164,7 +164,7 @@ impl SymbolTable {
     pub(crate) fn imports(
         &mut self,
         binary: &Binary,
-        wanted: &dyn Fn(Option<&Floor>) -> bool,
+        wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Read<Vec<Import>> {
         let count = match &self.hash_table {
             // For a library with no exports, GNU ld gives 1 whatever the number of imports.
@@ -172,16 +172,16 @@ impl SymbolTable {
             _ => self.count,
         };
         let unversioned = ImportKind {
-            floor: None,
+            version_need: None,
             is_wanted: wanted(None),
         };
         let mut kinds_by_version = Vec::new();
-        for (place, floor) in binary.floors.iter().enumerate() {
-            let number = usize::from(floor.index);
+        for (place, version_need) in binary.version_needs.iter().enumerate() {
+            let number = usize::from(version_need.index);
             kinds_by_version.resize(kinds_by_version.len().max(number + 1), unversioned);
             kinds_by_version[number] = ImportKind {
-                floor: Some(place),
-                is_wanted: wanted(Some(floor)),
+                version_need: Some(place),
+                is_wanted: wanted(Some(version_need)),
             };
         }
 
@@ -193,9 +193,9 @@ impl SymbolTable {
             let kind = kind.unwrap_or(&unversioned);
             if kind.is_wanted && entry.is_needed() {
                 let name = reader.name(strings_at + u64::from(entry.name))?;
-                budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+                budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
                 imports.push(Import {
-                    floor: kind.floor,
+                    version_need: kind.version_need,
                     ..Import::of(name)
                 });
             }
@@ -206,7 +206,10 @@ impl SymbolTable {
 
     /// Every symbol that the library defines for others.
     pub(crate) fn exports(&mut self) -> Read<Vec<Export>> {
-        let size = self.outline.value(abi::DT_STRSZ).ok_or(Fault::Corrupt)?;
+        let size = self
+            .headers
+            .value(abi::DT_STRSZ)
+            .ok_or(FileError::Corrupt)?;
         let strings = self.reader.bytes(self.strings_at, size)?;
         let mut exports = Vec::new();
         let mut budget = 2 * LIMIT as usize;
@@ -214,8 +217,8 @@ impl SymbolTable {
             if !entry.is_exported() {
                 return Ok(());
             }
-            let name = name_at(&strings, entry.name as usize).ok_or(Fault::Corrupt)?;
-            budget = budget.checked_sub(name.len()).ok_or(Fault::TooLarge)?;
+            let name = name_at(&strings, entry.name as usize).ok_or(FileError::Corrupt)?;
+            budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
             let number = version & !VERSYM_HIDDEN;
             exports.push(Export {
                 name,
@@ -267,12 +270,12 @@ impl SymbolTable {
 
     /// Whether the symbol with this index is a definition of `name`.
     fn defines_at(&mut self, index: u32, name: &str) -> Read<bool> {
-        let header = &self.outline.header;
+        let header = &self.headers.header;
         let offset = self.symbols_at + u64::from(index) * header.sizes.symbol as u64;
         let mut fields = self
             .reader
             .fields(offset, header.sizes.symbol, header.encoding)?;
-        let entry = Entry::read(&mut fields);
+        let entry = SymbolEntry::read(&mut fields);
         let name_at = self.strings_at + u64::from(entry.name);
         let own_name = self.reader.up_to(name_at, name.len() as u64 + 1)?;
         Ok(
@@ -289,7 +292,7 @@ impl SymbolTable {
         let offset = versions_at + 2 * u64::from(index);
         let mut fields = self
             .reader
-            .fields(offset, 2, self.outline.header.encoding)?;
+            .fields(offset, 2, self.headers.header.encoding)?;
         Ok(fields.u16() & !VERSYM_HIDDEN)
     }
 }

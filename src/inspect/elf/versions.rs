@@ -1,12 +1,12 @@
 //! The two tables of symbol versions: those that a binary needs, and those that it defines. Names
 //! are given as places in its string table.
 
-use super::{MOST_NAMES, Outline, abi};
+use super::{MAX_NAMES, ProgramHeaders, abi};
 use crate::inspect::reader::Reader;
-use crate::inspect::{Fault, Read};
+use crate::inspect::{FileError, Read};
 
 /// One version that is needed of one library.
-pub(super) struct Need {
+pub(super) struct RawNeed {
     pub(super) library: u32,
     pub(super) version: u32,
     /// The number by which symbols refer to it.
@@ -23,11 +23,11 @@ fn after(offset: u64, distance: u32) -> Option<u64> {
 }
 
 /// The versions that must be there. Weak ones need not be, and are left out.
-pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
-    let encoding = outline.header.encoding;
+pub(super) fn needs(reader: &mut Reader, headers: &ProgramHeaders) -> Read<Vec<RawNeed>> {
+    let encoding = headers.header.encoding;
     let mut needs = Vec::new();
     let mut entries_seen = 0;
-    let mut next = outline.offset(abi::DT_VERNEED)?;
+    let mut next = headers.offset(abi::DT_VERNEED)?;
     while let Some(offset) = next {
         let mut fields = reader.fields(offset, abi::VERNEED_SIZE, encoding)?;
         let _revision = fields.u16();
@@ -37,8 +37,8 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
         next = after(offset, fields.u32());
 
         entries_seen += 1 + usize::from(count);
-        if entries_seen > MOST_NAMES {
-            return Err(Fault::Corrupt);
+        if entries_seen > MAX_NAMES {
+            return Err(FileError::Corrupt);
         }
         for _ in 0..count {
             let mut fields = reader.fields(version_at, abi::VERNAUX_SIZE, encoding)?;
@@ -48,7 +48,7 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
             let version = fields.u32();
             version_at += u64::from(fields.u32());
             if flags & abi::VER_FLG_WEAK == 0 {
-                needs.push(Need {
+                needs.push(RawNeed {
                     library,
                     version,
                     index,
@@ -61,13 +61,13 @@ pub(super) fn needs(reader: &mut Reader, outline: &Outline) -> Read<Vec<Need>> {
 
 /// The names of the versions that are defined. Symbols refer to the first by the number 1, and so
 /// on.
-pub(super) fn definitions(reader: &mut Reader, outline: &Outline) -> Read<Vec<u32>> {
-    let encoding = outline.header.encoding;
+pub(super) fn definitions(reader: &mut Reader, headers: &ProgramHeaders) -> Read<Vec<u32>> {
+    let encoding = headers.header.encoding;
     let mut names = Vec::new();
-    let mut next = outline.offset(abi::DT_VERDEF)?;
+    let mut next = headers.offset(abi::DT_VERDEF)?;
     while let Some(offset) = next {
-        if names.len() == MOST_NAMES {
-            return Err(Fault::Corrupt);
+        if names.len() == MAX_NAMES {
+            return Err(FileError::Corrupt);
         }
         let mut fields = reader.fields(offset, abi::VERDEF_SIZE, encoding)?;
         // Its revision, flags, index, count of names and hash.

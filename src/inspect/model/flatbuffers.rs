@@ -7,9 +7,9 @@ use super::{Flaw, Parsed, Reader, number};
 use crate::sdk::models::OnnxLevel;
 
 /// Far more domains than any model imports.
-const MOST_OPSETS: u64 = 1024;
+const MAX_OPSETS: u64 = 1024;
 /// How many entries of a list are looked at.
-const MOST_TABLES: u64 = 1 << 16;
+const MAX_TABLES: u64 = 1 << 16;
 
 /// Where the offset at `at` leads.
 fn follow(reader: &mut Reader, at: u64) -> Parsed<u64> {
@@ -56,7 +56,7 @@ pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
     let model = child(reader, root, 1)?.ok_or(Flaw::Unknown)?;
     let opsets = child(reader, model, 1)?.ok_or(Flaw::Unknown)?;
     let mut level = OnnxLevel::default();
-    for index in 0..number(reader, opsets, 4)?.min(MOST_OPSETS) {
+    for index in 0..number(reader, opsets, 4)?.min(MAX_OPSETS) {
         let opset = follow(reader, opsets + 4 + 4 * index)?;
         let domain = match child(reader, opset, 0)? {
             Some(text) => {
@@ -88,7 +88,7 @@ pub(super) fn check_tflite(reader: &mut Reader) -> Parsed<()> {
         let Some(tables) = child(reader, root, list)? else {
             continue;
         };
-        for index in 0..number(reader, tables, 4)?.min(MOST_TABLES) {
+        for index in 0..number(reader, tables, 4)?.min(MAX_TABLES) {
             let table = follow(reader, tables + 4 + 4 * index)?;
             reader.holds(table, 4)?;
         }

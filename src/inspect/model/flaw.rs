@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind};
-use crate::inspect::{Fault, read_text};
+use crate::inspect::{FileError, read_text};
 use crate::text::{quote, show};
 
 /// How a Git LFS pointer starts.
@@ -12,7 +12,7 @@ const AGAIN: &str = "download or copy it again";
 
 /// What is wrong with a file.
 pub(super) enum Flaw {
-    Unreadable(Fault),
+    Unreadable(FileError),
     LfsPointer,
     WebPage,
     Unknown,
@@ -25,11 +25,11 @@ pub(super) enum Flaw {
     },
 }
 
-impl From<Fault> for Flaw {
-    fn from(fault: Fault) -> Flaw {
+impl From<FileError> for Flaw {
+    fn from(fault: FileError) -> Flaw {
         match fault {
-            Fault::Truncated => Flaw::CutOff(None),
-            Fault::Corrupt | Fault::TooLarge => Flaw::Unknown,
+            FileError::Truncated => Flaw::CutOff(None),
+            FileError::Corrupt | FileError::TooLarge => Flaw::Unknown,
             _ => Flaw::Unreadable(fault),
         }
     }
@@ -44,7 +44,7 @@ impl Flaw {
                 .with_fixes(vec![cure.to_owned()])
         };
         match self {
-            Flaw::Unreadable(Fault::Empty) => error("is empty", AGAIN),
+            Flaw::Unreadable(FileError::Empty) => error("is empty", AGAIN),
             Flaw::Unreadable(fault) => {
                 let kind = if path.exists() {
                     ErrorKind::Io

@@ -10,7 +10,7 @@ mod zip;
 
 use std::path::{Path, PathBuf};
 
-use super::Fault;
+use super::FileError;
 use super::reader::Reader;
 use crate::error::Error;
 use crate::requirement::Requirement;
@@ -179,7 +179,7 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
         .to_lowercase();
     let starts = |start: &[u8]| head.starts_with(start);
     if head.is_empty() {
-        Err(Flaw::Unreadable(Fault::Empty))
+        Err(Flaw::Unreadable(FileError::Empty))
     } else if text.starts_with(LFS_POINTER) {
         Err(Flaw::LfsPointer)
     } else if text.starts_with('<') && (text.contains("<!doctype html") || text.contains("<html")) {

@@ -7,11 +7,11 @@ use super::{Flaw, Parsed, Reader, check_weights};
 use crate::sdk::models::OnnxLevel;
 
 /// How deep graphs may lie in the attributes of each other's nodes.
-const MOST_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// The longest domain, key or path that is read.
 const LONGEST_TEXT: u64 = 4096;
 /// How many files of weights are checked.
-const MOST_FILES: usize = 20_000;
+const MAX_FILES: usize = 20_000;
 
 /// A message, or what is left of it, by its offsets.
 #[derive(Clone, Copy)]
@@ -170,7 +170,7 @@ fn find_weights(
         let inner_holder = match (holder, field) {
             (Holder::Graph, 1) => Holder::Node,
             (Holder::Node, 5) => Holder::Attribute,
-            (Holder::Attribute, 6 | 11) if depth < 3 * MOST_DEPTH => Holder::Graph,
+            (Holder::Attribute, 6 | 11) if depth < 3 * MAX_DEPTH => Holder::Graph,
             (Holder::Graph, 5) | (Holder::Attribute, 5 | 10) => {
                 add_tensor(reader, inner, weights)?;
                 continue;
@@ -211,7 +211,7 @@ fn add_tensor(
     let Some(location) = location else {
         return Ok(());
     };
-    if weights.len() < MOST_FILES {
+    if weights.len() < MAX_FILES {
         let size = weights.entry(location).or_default();
         *size = end.max(*size);
     }

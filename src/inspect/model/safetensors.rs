@@ -3,12 +3,12 @@
 use super::{Flaw, Parsed, Reader, number};
 
 /// How much of the header is read. That of a model with 10,000 tensors is about 1 MB.
-const MOST_HEADER: u64 = 4 << 20;
+const MAX_HEADER: u64 = 4 << 20;
 
 /// Fails if the header or a tensor is cut off.
 pub(super) fn check(reader: &mut Reader) -> Parsed<()> {
     let header_size = number(reader, 0, 8)?;
-    let header = reader.up_to(8, header_size.min(MOST_HEADER))?;
+    let header = reader.up_to(8, header_size.min(MAX_HEADER))?;
     let tensors_size = String::from_utf8_lossy(&header)
         .split("\"data_offsets\"")
         .skip(1)

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use self::places::Step;
 use super::graph::{Fault, Graph, Link, LinkKind, Node, Root};
-use super::rules::{self, Asker};
-use super::{NeededSdk, Program, Provenance, floors, stacks, symbols};
+use super::rules::{self, SearchScope};
+use super::{NeededSdk, Program, Provenance, stacks, symbols, versions};
 use crate::install::usable;
 use crate::machine::Machine;
 use crate::machine::disk::{File, is_there};
@@ -22,7 +22,7 @@ use crate::sources::variables;
 use crate::target::{Format, Kind};
 use crate::text::{base_name, push_new};
 
-const MOST_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 struct Walk<'a> {
     program: Program<'a>,
@@ -155,7 +155,7 @@ impl Walk<'_> {
             self.by_name.entry(own_name.clone()).or_insert(index);
         }
         self.graph.nodes.push(Node {
-            asker: Asker::new(self.machine, &file.binary, &location.dir),
+            scope: SearchScope::new(self.machine, &file.binary, &location.dir),
             file,
             location,
             provenance,
@@ -163,7 +163,7 @@ impl Walk<'_> {
             asked_as: asked_as.to_owned(),
             blame: parent.map_or(Blame::NOBODY, |parent| self.graph.nodes[parent].blame),
             links: Vec::new(),
-            has_loose_ends: false,
+            allows_undefined: false,
         });
         index
     }
@@ -176,7 +176,7 @@ impl Walk<'_> {
             if node.provenance == Provenance::System {
                 continue;
             }
-            if self.graph.ancestry(index).count() > MOST_DEPTH {
+            if self.graph.ancestry(index).count() > MAX_DEPTH {
                 self.fault(
                     index,
                     Blame::NOBODY,
@@ -220,11 +220,11 @@ impl Walk<'_> {
             Some(*known)
         } else if rules::is_part_of_the_system(self.machine, needed) {
             if let Some(file) = self.machine.in_default_dirs(needed) {
-                self.check_floors(user, needed, &file, Blame::NOBODY);
+                self.check_version_needs(user, needed, &file, Blame::NOBODY);
             }
             return Ok(());
         } else if is_driver_library(needed) {
-            self.graph.nodes[user].has_loose_ends = true;
+            self.graph.nodes[user].allows_undefined = true;
             return Ok(());
         } else if let Some(name) = SdkLibraryName::of(needed) {
             self.find_in_sdk(user, needed, &name)?
@@ -243,11 +243,11 @@ impl Walk<'_> {
             to,
             kind: LinkKind::Needs,
         });
-        if !self.graph.nodes[user].file.binary.floors.is_empty() {
+        if !self.graph.nodes[user].file.binary.version_needs.is_empty() {
             let supplier = &self.graph.nodes[to];
             let file = supplier.file.clone();
             let blame = supplier.blame;
-            self.check_floors(user, needed, &file, blame);
+            self.check_version_needs(user, needed, &file, blame);
         }
         Ok(())
     }
@@ -310,18 +310,18 @@ impl Walk<'_> {
         Some(self.add_node(file, location, provenance, Some(user), needed))
     }
 
-    fn check_floors(&mut self, user: usize, needed: &str, supplier: &File, also: Blame) {
+    fn check_version_needs(&mut self, user: usize, needed: &str, supplier: &File, also: Blame) {
         // The loader takes a library with no versions at all for any version. A linker doesn't.
         let node = &mut self.graph.nodes[user];
         let asks_for_version = node
             .file
             .binary
-            .floors
+            .version_needs
             .iter()
-            .any(|floor| floor.library == needed);
-        node.has_loose_ends |= asks_for_version && supplier.binary.defines.is_empty();
+            .any(|version_need| version_need.library == needed);
+        node.allows_undefined |= asks_for_version && supplier.binary.version_definitions.is_empty();
 
-        for unmet in floors::unmet(
+        for unmet in versions::unmet(
             &self.graph.nodes[user].file.binary,
             needed,
             &supplier.binary,
@@ -339,7 +339,7 @@ impl Walk<'_> {
                     wanted: unmet.wanted,
                 }
             } else {
-                Reason::Floor {
+                Reason::MissingVersion {
                     chain,
                     wanted: unmet.wanted,
                     file,
@@ -351,7 +351,7 @@ impl Walk<'_> {
     }
 
     fn report_missing(&mut self, user: usize, needed: &str) {
-        self.graph.nodes[user].has_loose_ends = true;
+        self.graph.nodes[user].allows_undefined = true;
         let chain = self.graph.chain(user, Some(needed));
         if let Some(name) = SdkLibraryName::of(needed) {
             let also = self.member_of(&name).map_or(Blame::NOBODY, Blame::of);

@@ -164,7 +164,7 @@ impl Walk<'_> {
             // A package may bring one library of a toolkit, without the main one that would make it
             // an install.
             None if row.stem != row.sdk.main.stem => {
-                dirs.extend_from_slice(&node.asker.dirs);
+                dirs.extend_from_slice(&node.scope.dirs);
                 dirs.push(node.location.dir.clone());
             }
             None => {}

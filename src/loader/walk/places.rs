@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Walk;
-use crate::loader::rules::{self, Asker};
-use crate::loader::{Provenance, floors};
+use crate::loader::rules::{self, SearchScope};
+use crate::loader::{Provenance, versions};
 use crate::machine::disk::{File, below};
 use crate::text::{base_name, push_new};
 
@@ -43,7 +43,7 @@ impl Walk<'_> {
                 {
                     continue;
                 }
-                if floors::unmet(&self.graph.nodes[user].file.binary, needed, &file.binary)
+                if versions::unmet(&self.graph.nodes[user].file.binary, needed, &file.binary)
                     .is_empty()
                 {
                     return Some(file);
@@ -59,8 +59,8 @@ impl Walk<'_> {
         let mut dirs = Vec::new();
         match step {
             Step::RunPaths => {
-                let ancestry: Vec<&Asker> =
-                    self.graph.ancestry(user).map(|node| &node.asker).collect();
+                let ancestry: Vec<&SearchScope> =
+                    self.graph.ancestry(user).map(|node| &node.scope).collect();
                 dirs = rules::search_dirs(machine, &ancestry, needed, &self.sdk_dirs);
             }
             Step::System => dirs.extend(rules::system_dirs(machine).cloned()),
@@ -81,9 +81,9 @@ impl Walk<'_> {
                     .filter(|node| node.provenance != Provenance::System)
                 {
                     // A library that is loaded through a link may have left its neighbours behind.
-                    let at_home = Asker::new(machine, &node.file.binary, node.file.dir());
+                    let at_home = SearchScope::new(machine, &node.file.binary, node.file.dir());
                     for dir in node
-                        .asker
+                        .scope
                         .dirs
                         .iter()
                         .chain(&at_home.dirs)

@@ -11,7 +11,7 @@ use super::record::Entry;
 use super::verify::Minors;
 use crate::diagnose::{self, shell};
 use crate::error::Error;
-use crate::inspect::{self, Fault};
+use crate::inspect::{self, FileError};
 use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
@@ -29,7 +29,7 @@ use crate::text::{base_name, push_new, quote, show};
 use crate::version::VersionReq;
 
 /// A program, as this machine's loader sees it.
-pub(crate) struct Verdict {
+pub(crate) struct ProgramReport {
     /// Its path, with links resolved.
     pub(crate) path: PathBuf,
     /// The SDKs whose main libraries it will load.
@@ -42,9 +42,9 @@ pub(crate) struct Verdict {
     pub(crate) bundle: Result<shipping::Files, String>,
 }
 
-impl Verdict {
-    pub(crate) fn new(path: PathBuf) -> Verdict {
-        Verdict {
+impl ProgramReport {
+    pub(crate) fn new(path: PathBuf) -> ProgramReport {
+        ProgramReport {
             path,
             installs: Vec::new(),
             problems: Vec::new(),
@@ -61,15 +61,15 @@ struct Examiner<'a> {
     machine: &'a Machine,
     note: Note,
     startup: Startup,
-    verdict: Verdict,
+    verdict: ProgramReport,
 }
 
 const REBUILD: &str = "rebuild the program";
 
-pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<Verdict, Error> {
+pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<ProgramReport, Error> {
     let machine = solver.machine;
-    let unreadable = |fault: Fault| match fault {
-        Fault::NotALibrary | Fault::Empty => {
+    let unreadable = |fault: FileError| match fault {
+        FileError::NotALibrary | FileError::Empty => {
             Error::incompatible(format!("{} is not a compiled program", show(path)))
         }
         _ => Error::incompatible(format!("{} {fault}", show(path))),
@@ -94,7 +94,7 @@ pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<Verdict, Error> {
         machine,
         note: Note::parse(&notes),
         startup: Startup::of(machine, program, &machine.loader_path()),
-        verdict: Verdict::new(real),
+        verdict: ProgramReport::new(real),
     };
     examiner.verdict.bundle = examiner.files_to_ship();
     examiner.add_installs();

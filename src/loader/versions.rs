@@ -22,14 +22,14 @@ fn numbers(version: &str) -> Option<Vec<u64>> {
 /// Of each family, the highest version that `user` asks of the library `needed` and `supplier`
 /// lacks. The loader lets a library with no versions at all pass.
 pub(crate) fn unmet(user: &Binary, needed: &str, supplier: &Binary) -> Vec<Unmet> {
-    let defined = &supplier.defines;
+    let defined = &supplier.version_definitions;
     let mut unmet: Vec<Unmet> = Vec::new();
     if defined.is_empty() {
         return unmet;
     }
-    for floor in &user.floors {
-        let version = &floor.version;
-        if floor.library != needed || defined.contains(version) {
+    for version_need in &user.version_needs {
+        let version = &version_need.version;
+        if version_need.library != needed || defined.contains(version) {
             continue;
         }
         match unmet

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::options::Format;
+use super::options::OutputFormat;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -14,14 +14,14 @@ pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Where the command prints. A write that fails is remembered, and fails the command at its end.
-pub(super) struct Output {
-    pub(super) format: Format,
+pub(super) struct Console {
+    pub(super) format: OutputFormat,
     failure: OnceLock<io::Error>,
 }
 
-impl Output {
-    pub(super) fn new(format: Format) -> Output {
-        Output {
+impl Console {
+    pub(super) fn new(format: OutputFormat) -> Console {
+        Console {
             format,
             failure: OnceLock::new(),
         }
@@ -44,8 +44,8 @@ impl Output {
     /// Prints a line of progress: to standard error, if standard output has data.
     pub(super) fn progress(&self, line: &str) {
         match self.format {
-            Format::Table => self.print(line),
-            Format::Json | Format::Pins => print_error(line),
+            OutputFormat::Table => self.print(line),
+            OutputFormat::Json | OutputFormat::Pins => print_error(line),
         }
     }
 

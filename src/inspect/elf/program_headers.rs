@@ -1,13 +1,13 @@
 //! The program headers and the dynamic section, which are what the loader goes by.
 
 use super::header::Header;
-use super::{MOST_NAMES, abi};
+use super::{MAX_NAMES, abi};
 use crate::inspect::fields::Fields;
 use crate::inspect::reader::Reader;
-use crate::inspect::{Fault, Read, Span};
+use crate::inspect::{FileError, Read, Span};
 
 /// What the program headers say.
-pub(super) struct Outline {
+pub(super) struct ProgramHeaders {
     pub(super) header: Header,
     pub(super) segments: Vec<Segment>,
     /// Each tag of the dynamic section, with its value.
@@ -50,11 +50,11 @@ impl Segment {
     }
 }
 
-impl Outline {
-    pub(super) fn read(reader: &mut Reader) -> Read<Outline> {
+impl ProgramHeaders {
+    pub(super) fn read(reader: &mut Reader) -> Read<ProgramHeaders> {
         let header = Header::read(reader)?;
         if header.file_type != abi::ET_DYN && header.file_type != abi::ET_EXEC {
-            return Err(Fault::NotALibrary);
+            return Err(FileError::NotALibrary);
         }
         let bytes = reader.bytes(header.program_headers.offset, header.program_headers.size)?;
         // Linkers read the section headers, which come last.
@@ -75,7 +75,7 @@ impl Outline {
         }
 
         let entry_size = 2 * encoding.word_size();
-        let size = dynamic_span.size.min((entry_size * MOST_NAMES) as u64);
+        let size = dynamic_span.size.min((entry_size * MAX_NAMES) as u64);
         let mut fields = reader.fields(dynamic_span.offset, size as usize, encoding)?;
         let mut dynamic = Vec::new();
         while fields.has(entry_size) {
@@ -85,7 +85,7 @@ impl Outline {
             }
             dynamic.push((tag, fields.word()));
         }
-        Ok(Outline {
+        Ok(ProgramHeaders {
             header,
             segments,
             dynamic,
@@ -111,7 +111,7 @@ impl Outline {
                 return Ok(Some(address - segment.address + segment.span.offset));
             }
         }
-        Err(Fault::Corrupt)
+        Err(FileError::Corrupt)
     }
 
     pub(super) fn is_program(&self) -> bool {
