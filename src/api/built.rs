@@ -6,7 +6,7 @@ use super::Finder;
 use crate::error::Error;
 use crate::problem::Problem;
 use crate::requirement::Requirement;
-use crate::runtime::record::{Entry, Record};
+use crate::runtime::record::{Record, RecordedSdk};
 use crate::runtime::verify::{self, Minors};
 
 use crate::version::Version;
@@ -21,7 +21,7 @@ pub struct Built {
 
 /// One SDK in a [`Built`].
 #[derive(Clone)]
-pub struct Linked(Entry);
+pub struct Linked(RecordedSdk);
 
 /// The record of what this crate's build script linked, as a [`Built`].
 ///
@@ -35,12 +35,7 @@ pub struct Linked(Entry);
 #[macro_export]
 macro_rules! built {
     () => {
-        $crate::Built::__from_record(::core::env!(
-            "MLFIND_BUILT",
-            "mlfind::built!() has no record to read: add mlfind to [build-dependencies], and call \
-             mlfind::link(\"<sdk>\") in this crate's build.rs, or mlfind::inherit() if a \
-             dependency does the linking"
-        ))
+        $crate::Built::__from_record($crate::__record!())
     };
 }
 
@@ -48,7 +43,7 @@ impl Built {
     #[doc(hidden)]
     pub fn __from_record(record: &str) -> Built {
         let record = Record::parse(record);
-        let libraries = record.entries.iter().cloned().map(Linked).collect();
+        let libraries = record.sdks.iter().cloned().map(Linked).collect();
         Built {
             record,
             libraries,

@@ -105,9 +105,7 @@ impl Finder {
 
 pub(crate) fn inherit() {
     let env = Env::new(None);
-    if let Err(error) = Script::call(&env, &mut |script| {
-        script.inherit(&env, Settings::read(&env)?)
-    }) {
+    if let Err(error) = Script::call(&env, &mut |script| script.inherit(Settings::read(&env)?)) {
         directives::fail(&error, &env);
     }
 }

@@ -24,7 +24,7 @@ impl Directives {
         }
     }
 
-    /// Says a directive whose last value counts.
+    /// Says a directive whose last value counts. The value must have no line break.
     pub(super) fn set(&mut self, key: &str, value: &str) {
         self.pending += &format!("cargo:{key}={value}\n");
     }

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::dependencies::{self, Choice, Inherited};
+use super::dependencies::Inherited;
 use super::directives::Directives;
 use super::package::{Audience, CargoPackage};
 use super::plan::{Content, Plan};
@@ -15,12 +15,12 @@ use crate::machine::Machine;
 use crate::machine::env::Env;
 use crate::machine::settings::{DEFER, RunPath, Settings};
 use crate::requirement::Requirement;
-use crate::runtime::record::Entry;
+use crate::runtime::record::{Record, RecordedSdk};
 use crate::sdk::{self, STATIC, Sdk};
 use crate::select::{Checks, Purpose, Request};
 use crate::solve::{Selection, Solver};
 use crate::target::Format;
-use crate::text::{plain, show};
+use crate::text::{plain, push_new, show};
 
 /// The state of one build script.
 pub(crate) struct Script {
@@ -74,7 +74,7 @@ impl Script {
             plain_files: Vec::new(),
             first: None,
             directives,
-            dependencies: Inherited::of_dependencies(env),
+            dependencies: Inherited::from_dependencies(env),
             passed_on: Inherited::default(),
         }
     }
@@ -84,9 +84,9 @@ impl Script {
         let choices = self
             .dependencies
             .iter()
-            .flat_map(|metadata| &metadata.choices);
+            .flat_map(|metadata| metadata.record.choices());
         choices
-            .map(|choice| (choice.sdk(), choice.path.clone()))
+            .map(|choice| (choice.requirement.sdk, choice.path.clone()))
             .collect()
     }
 
@@ -109,7 +109,7 @@ impl Script {
         }
         let selection = resolution.complete()?;
         if !machine.settings.skips_checks {
-            self.check_agreement(Some(&selection), &machine.env)?;
+            self.check_agreement(Some(&selection))?;
         }
         self.carry_out(machine, &selection, machine.settings.run_path)?;
         for index in 0..selection.members.len() {
@@ -125,6 +125,10 @@ impl Script {
     pub(crate) fn pretend(&mut self, requirements: &[Requirement]) {
         for requirement in requirements {
             self.set_cfgs(requirement.sdk, &requirement.all_extras());
+            push_new(
+                &mut self.passed_on.record.sdks,
+                RecordedSdk::assumed(requirement),
+            );
         }
     }
 
@@ -194,13 +198,12 @@ impl Script {
     }
 
     /// Fails if this script and its dependencies have not all chosen the same installs.
-    fn check_agreement(&self, selection: Option<&Arc<Selection>>, env: &Env) -> Result<(), Error> {
-        let Some(dependencies) = &self.dependencies else {
-            return Ok(());
-        };
-        let mut choices = dependencies.choices.clone();
-        choices.extend(own_choices(selection, env));
-        dependencies::check_agreement(&choices)
+    fn check_agreement(&self, selection: Option<&Arc<Selection>>) -> Result<(), Error> {
+        let mut all = self.dependencies.clone().unwrap_or_default().record;
+        if let Some(selection) = selection {
+            all.add(Record::of(selection, &self.package.name));
+        }
+        all.check_agreement()
     }
 
     /// The folder that the linker searches.
@@ -231,7 +234,7 @@ impl Script {
             let plain_dir = link_dir.with_file_name("plain");
             stage::for_linker(&plan.files_for_dependents, &link_dir)?;
             stage::for_linker(&plan.files, &plain_dir)?;
-            metadata.plain_dirs.push(plain_dir.display().to_string());
+            metadata.link_dirs.push(plain_dir.display().to_string());
             self.plain_files = plan.files;
         }
         self.directives.once(
@@ -302,9 +305,9 @@ impl Script {
     }
 
     /// Takes over the linker arguments and the record of each dependency that passes them on.
-    pub(crate) fn inherit(&mut self, env: &Env, settings: Settings) -> Result<(), Error> {
+    pub(crate) fn inherit(&mut self, settings: Settings) -> Result<(), Error> {
         if !settings.skips_checks {
-            self.check_agreement(self.selection.as_ref(), env)?;
+            self.check_agreement(self.selection.as_ref())?;
         }
         let inherited = self.dependencies.clone().unwrap_or_default();
         if self.dependencies.is_none() && self.selection.is_none() {
@@ -318,8 +321,8 @@ impl Script {
         self.audience = self.package.audience_after_inherit();
         if self.audience == Audience::OwnPrograms {
             // A crate's own folders are searched before its dependencies', so the plain names win.
-            let plain_dirs: Vec<PathBuf> = inherited.plain_dirs.iter().map(PathBuf::from).collect();
-            for link in stage::folder_links(&plain_dirs, &self.out_dir.join("mlfind"), "plain")? {
+            let link_dirs: Vec<PathBuf> = inherited.link_dirs.iter().map(PathBuf::from).collect();
+            for link in stage::folder_links(&link_dirs, &self.out_dir.join("mlfind"), "plain")? {
                 self.directives
                     .once("rustc-link-search", &format!("native={}", link.display()));
             }
@@ -340,35 +343,22 @@ impl Script {
         for group in &self.passed_on.args {
             self.directives.group("rustc-link-arg", group);
         }
-        let mut metadata = Inherited {
-            choices: own_choices(self.selection.as_ref(), env),
-            ..Inherited::default()
-        };
+        let mut metadata = Inherited::default();
         metadata.record.target = env
             .peek("TARGET")
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
         if let Some(selection) = &self.selection {
-            metadata.record.target.clone_from(&selection.target.triple);
-            metadata
-                .record
-                .entries
-                .extend(selection.members.iter().map(|member| Entry::of(member)));
+            metadata.record = Record::of(selection, &self.package.name);
         }
         metadata.add(self.passed_on.clone());
+        let built = metadata.record.clone().without_paths();
         self.directives
-            .set("rustc-env", &format!("MLFIND_BUILT={}", metadata.record));
+            .set("rustc-env", &format!("MLFIND_BUILT={built}"));
         metadata.publish(&mut self.directives);
         self.directives.flush();
     }
-}
-
-fn own_choices(selection: Option<&Arc<Selection>>, env: &Env) -> Vec<Choice> {
-    let members = selection
-        .iter()
-        .flat_map(|selection| selection.users_members());
-    members.map(|member| Choice::of(member, env)).collect()
 }
 
 fn out_dir(env: &Env) -> Result<PathBuf, Error> {

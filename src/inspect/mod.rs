@@ -158,6 +158,21 @@ pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>
     }
 }
 
+/// A number that tells one build of a library from another, whatever its path and date. It is the
+/// FNV-1a hash of the file's size and its two ends, which have the build ID and the section table.
+pub(crate) fn fingerprint(path: &Path) -> Option<u64> {
+    const END: u64 = 2048;
+    let mut reader = Reader::open(path).ok()?;
+    let mut bytes = reader.len.to_le_bytes().to_vec();
+    bytes.extend(reader.up_to(0, END).ok()?);
+    bytes.extend(reader.up_to(reader.len.saturating_sub(END), END).ok()?);
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    for byte in bytes {
+        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    }
+    Some(hash)
+}
+
 /// What a shared library exports, by the names that its format gives them.
 pub(crate) fn exports(path: &Path, target: &Target) -> Read<Vec<Export>> {
     let names = match target.format() {

@@ -71,28 +71,28 @@ struct Image {
     is_dll: bool,
     /// The address of each [`Directory`], or zero.
     directories: Vec<u32>,
-    sections: Vec<Section>,
+    sections: Vec<SectionHeader>,
 }
 
 /// An `IMAGE_SECTION_HEADER`.
-struct Section {
+struct SectionHeader {
     name: [u8; 8],
     size_in_memory: u32,
     address: u32,
     span: Span,
 }
 
-impl Section {
+impl SectionHeader {
     const SIZE: usize = 40;
 
-    fn read(bytes: &[u8]) -> Section {
+    fn read(bytes: &[u8]) -> SectionHeader {
         let mut fields = ENCODING.fields(bytes);
         let name = fields.u64().to_le_bytes();
         let size_in_memory = fields.u32();
         let address = fields.u32();
         let size = fields.u32().into();
         let offset = fields.u32().into();
-        Section {
+        SectionHeader {
             name,
             size_in_memory,
             address,
@@ -133,9 +133,12 @@ impl Image {
         let directories_at = if architecture.bits == 64 { 112 } else { 96 };
         let pairs = ENCODING.numbers(optional.get(directories_at..).ok_or(FileError::Corrupt)?);
 
-        let sections_size = section_count * Section::SIZE as u64;
+        let sections_size = section_count * SectionHeader::SIZE as u64;
         let sections = reader.bytes(optional_at + optional_size, sections_size)?;
-        let sections: Vec<Section> = sections.chunks(Section::SIZE).map(Section::read).collect();
+        let sections: Vec<SectionHeader> = sections
+            .chunks(SectionHeader::SIZE)
+            .map(SectionHeader::read)
+            .collect();
         for section in &sections {
             reader.holds(section.span.offset, section.span.size)?;
         }

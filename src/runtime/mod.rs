@@ -3,7 +3,7 @@
 pub(crate) mod images;
 #[cfg(feature = "load")]
 pub(crate) mod load;
-pub(crate) mod note;
+
 pub(crate) mod program;
 pub(crate) mod record;
 pub(crate) mod verify;

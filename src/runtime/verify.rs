@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::images;
-use super::record::{Entry, Record};
+use super::record::{Record, RecordedSdk};
 use crate::error::Error;
 use crate::install::Install;
 use crate::machine::Machine;
@@ -48,7 +48,7 @@ pub(crate) fn verify(
     };
     let loaded = images::loaded();
     let system = machine.operating_system();
-    for entry in &record.entries {
+    for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
         let running = verifier.check_library(entry, &loaded);
         if let Some(version) = &running {
@@ -60,9 +60,9 @@ pub(crate) fn verify(
             verifier.check_driver(entry, running.as_ref(), driver);
         }
     }
-    for field in &record.unread {
+    for name in &record.unknown_sdks {
         let text = format!(
-            "`{field}` was linked by a newer mlfind than this program has, and was not checked"
+            "`{name}` was linked by a newer mlfind than this program has, and was not checked"
         );
         verifier.add(Severity::Warning, ProblemKind::Other, text);
     }
@@ -110,7 +110,7 @@ pub(crate) fn host_warnings(
     warnings
 }
 
-impl Entry {
+impl RecordedSdk {
     /// What is wrong with running on version `loaded`, if anything is.
     pub(super) fn mismatch(
         &self,
@@ -163,7 +163,7 @@ impl Verifier<'_> {
     }
 
     /// Checks each loaded copy of an SDK's main library. Returns the version that is running.
-    fn check_library(&mut self, entry: &Entry, loaded: &[PathBuf]) -> Option<Version> {
+    fn check_library(&mut self, entry: &RecordedSdk, loaded: &[PathBuf]) -> Option<Version> {
         let sdk = entry.requirement.sdk;
         let mut running = entry.version.clone();
         if entry.requirement.requires(STATIC) {
@@ -225,7 +225,7 @@ impl Verifier<'_> {
         asked.or_else(|| Install::around(self.machine, sdk, self.machine.open(path).ok()?).version)
     }
 
-    fn check_driver(&mut self, entry: &Entry, toolkit: Option<&Version>, driver: &Driver) {
+    fn check_driver(&mut self, entry: &RecordedSdk, toolkit: Option<&Version>, driver: &Driver) {
         let sdk = entry.requirement.sdk;
         let Some(part) = sdk
             .extras

@@ -361,7 +361,7 @@ fn dependents_of_a_sys_crate_run_under_cargo_and_inherit_to_start_alone() {
     assert_eq!(run(&mut plain.cargo(&["run"])).ok(), "the wheel\n");
     says(run(&mut plain.cargo(&["test"])).ok(), &["1 passed"]);
 
-    let main = r#"wrapper::print(); assert!(env!("MLFIND_BUILT").contains("1.23.2 onnxruntime"));"#;
+    let main = r#"wrapper::print(); assert!(env!("MLFIND_BUILT").contains("sdk=onnxruntime\tversion=1.23.2"));"#;
     let heir = Consumer::new(&tree, "heir", "mlfind::inherit();", main)
         .depends_on("wrapper.path = '../wrapper'");
     let heir = heir.with(&["ONNXRUNTIME_ROOT=@/ort"]);

@@ -6,6 +6,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod api_level;
 mod bad_input;
 mod builds;
 mod choosing;

@@ -3,7 +3,7 @@
 use mlfind::{Error, Library};
 
 use crate::support::{
-    Consumer, Linker, REPO, Tree, command, probe, probe_path, refused, run, says, version,
+    Consumer, Linker, Tree, command, probe, probe_path, refused, run, says, version,
 };
 
 const CAPI: &str = "lib/python3.12/site-packages/onnxruntime/capi";
@@ -194,35 +194,6 @@ fn after_a_failed_try_link_the_fix_that_makes_a_venv_also_cleans() {
     says(
         Consumer::new(&tree, "cleans", build, "").build().stderr,
         &["-m venv", "&& cargo clean -p cleans"],
-    );
-}
-
-#[test]
-fn an_api_level_above_the_linked_release_does_not_compile() {
-    let tree = Tree::new();
-    tree.onnxruntime("ort/lib", "1.22.1");
-    let at_level = |level: u32| {
-        let consumer = Consumer::new(
-            &tree,
-            "api_level",
-            LINK,
-            &format!(r#"mlfind::assert_api_level!("onnxruntime", {level}_u32);"#),
-        );
-        consumer
-            .depends_on(&format!(
-                "mlfind = {{ path = '{REPO}', default-features = false }}"
-            ))
-            .with(&["ONNXRUNTIME_ROOT=@/ort"])
-            .build()
-    };
-    at_level(22).ok();
-    says(
-        at_level(24).failed(),
-        &[
-            "API level 24",
-            "linked onnxruntime 1.22",
-            "onnxruntime>=1.24",
-        ],
     );
 }
 

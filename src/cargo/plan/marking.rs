@@ -1,9 +1,10 @@
 //! What goes into the [marker](crate::cargo::marker).
 
 use super::{Content, Lib, LibKind, Planner, hash, staged_name};
-use crate::cargo::dependencies::Choice;
+
 use crate::cargo::marker::{self, Claim};
-use crate::runtime::note::Note;
+use crate::machine::settings::RunPath;
+use crate::runtime::record::{Record, RecordedSdk};
 use crate::sdk::Objects;
 use crate::target::Format;
 
@@ -17,7 +18,13 @@ impl Planner<'_> {
         }
         let like = &first.install.main.binary;
         let claims = self.claims();
-        let note = Note::of(self.selection, self.run_path).to_bytes();
+        let record = Record::of(self.selection, "");
+        let note = match self.run_path {
+            RunPath::None => record.without_paths(),
+            _ => record.with_files(self.selection),
+        }
+        .to_string()
+        .into_bytes();
         // Each crate has a marker of its own, and all their folders are on one search path.
         let out_dir = self.env.peek("OUT_DIR").unwrap_or_default();
         let name = format!(
@@ -48,14 +55,25 @@ impl Planner<'_> {
         if self.selection.settings.skips_checks {
             return Vec::new();
         }
-        let claim = |choice: Choice| Claim {
-            complaint: choice.complaint(),
+        let claim = |choice: &RecordedSdk| Claim {
+            complaint: format!(
+                "mlfind: two crates chose different installs of {}. Make their requirements agree, or set {}",
+                choice.requirement.sdk.title,
+                choice.requirement.sdk.variable("ROOT")
+            ),
             install: hash(choice.install_key().as_bytes()),
-            claimant: choice.to_string(),
+            claimant: choice.describe(),
         };
-        self.selection
-            .users_members()
-            .map(|member| claim(Choice::of(member, self.env)))
-            .collect()
+        Record::of(
+            self.selection,
+            &self
+                .env
+                .peek("CARGO_PKG_NAME")
+                .unwrap_or_default()
+                .to_string_lossy(),
+        )
+        .choices()
+        .map(claim)
+        .collect()
     }
 }

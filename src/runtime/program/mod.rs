@@ -6,8 +6,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::note::Note;
-use super::record::Entry;
+use super::record::{Record, RecordedSdk};
 use super::verify::Minors;
 use crate::diagnose::{self, shell};
 use crate::error::Error;
@@ -59,7 +58,7 @@ impl ProgramReport {
 struct Examiner<'a> {
     solver: &'a Solver<'a>,
     machine: &'a Machine,
-    note: Note,
+    note: Record,
     startup: Startup,
     verdict: ProgramReport,
 }
@@ -92,7 +91,10 @@ pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<ProgramReport, Err
     let mut examiner = Examiner {
         solver,
         machine,
-        note: Note::parse(&notes),
+        note: notes.iter().fold(Record::default(), |mut all, note| {
+            all.add(Record::from_note(note));
+            all
+        }),
         startup: Startup::of(machine, program, &machine.loader_path()),
         verdict: ProgramReport::new(real),
     };
@@ -117,11 +119,11 @@ impl Examiner<'_> {
                 continue;
             };
             let install = Install::around(self.machine, name.sdk, image.file.clone());
-            for (entry, _) in self
+            for entry in self
                 .note
                 .sdks
                 .iter()
-                .filter(|(entry, _)| entry.requirement.sdk == name.sdk)
+                .filter(|entry| entry.requirement.sdk == name.sdk)
             {
                 // A library that was copied away from its package may tell only its major version.
                 let is_vague = install
@@ -164,7 +166,7 @@ impl Examiner<'_> {
         };
         let name = base_name(chain.last());
         let sdk_name = SdkLibraryName::of(name);
-        let noted = self.note.sdks.iter().find(|(entry, _)| {
+        let noted = self.note.sdks.iter().find(|entry| {
             sdk_name
                 .as_ref()
                 .is_some_and(|name| name.sdk == entry.requirement.sdk)
@@ -174,7 +176,7 @@ impl Examiner<'_> {
             self.fix(format!(
                 "install the {driver}; in a container, pass the GPU through"
             ));
-        } else if let Some(change) = noted.and_then(|(entry, path)| self.change(entry, path)) {
+        } else if let Some(change) = noted.and_then(|entry| self.change(entry, &entry.path)) {
             push_new(&mut self.verdict.problems, change);
             self.fix(REBUILD.to_owned());
         } else if self
@@ -188,7 +190,7 @@ impl Examiner<'_> {
                 quote(&show(&self.verdict.path))
             ));
         } else if let Some(name) = sdk_name {
-            let built = noted.map(|(entry, _)| entry.clone());
+            let built = noted.map(|entry| entry.clone());
             self.add_supplier(&name, built);
         } else {
             self.fix(format!("install the package that has {name}"));
@@ -196,7 +198,7 @@ impl Examiner<'_> {
     }
 
     /// What has become of the install that the program was built against, if it has changed.
-    fn change(&self, entry: &Entry, path: &Path) -> Option<String> {
+    fn change(&self, entry: &RecordedSdk, path: &Path) -> Option<String> {
         let machine = self.machine;
         let sdk = entry.requirement.sdk;
         let others = Folders::of(machine, sdk)
@@ -223,7 +225,7 @@ impl Examiner<'_> {
     }
 
     /// Points at an install here that has the library `name`, or says how to get one.
-    fn add_supplier(&mut self, name: &SdkLibraryName, built: Option<Entry>) {
+    fn add_supplier(&mut self, name: &SdkLibraryName, built: Option<RecordedSdk>) {
         let mut supplied = None;
         self.solver.each_candidate(
             &Request::dependency(name.sdk),
@@ -287,7 +289,8 @@ impl Examiner<'_> {
 
     /// Warns of what it opens later, where that is gone.
     fn add_lost_files(&mut self) {
-        for (name, file) in &self.note.files {
+        for recorded in &self.note.files {
+            let (name, file) = (&recorded.name, &recorded.source);
             let is_there = |dir: &Path| dir.join(name).exists();
             let is_lost = !file.exists()
                 && !self
@@ -305,7 +308,7 @@ impl Examiner<'_> {
     }
 }
 
-fn built_against(entry: &Entry) -> String {
+fn built_against(entry: &RecordedSdk) -> String {
     let version = entry.version.as_ref().map(|version| format!(" {version}"));
     format!(
         "it was built against {}{}",

@@ -24,8 +24,18 @@ impl Examiner<'_> {
 
     /// For a program that mlfind has linked: what it was built against.
     fn files_in_its_note(&self) -> Result<Files, String> {
-        let sdks = &self.note.sdks;
-        let files = &self.note.files;
+        let sdks: Vec<_> = self
+            .note
+            .sdks
+            .iter()
+            .map(|sdk| (sdk, sdk.path.clone()))
+            .collect();
+        let files: Files = self
+            .note
+            .files
+            .iter()
+            .map(|file| (file.name.clone(), file.source.clone()))
+            .collect();
         // With `MLFIND_RPATH=none`, the note has no paths.
         let has_paths = sdks.iter().all(|(_, path)| path.is_absolute());
         if !has_paths || !files.is_empty() && !self.looks_beside_itself() {
