@@ -2,21 +2,10 @@
 
 use std::path::Path;
 
-/// `text` from its first character that is not printable ASCII.
-fn from_first_odd(text: &str) -> &str {
-    // Every directive passes here, and unoptimized, a pattern is ten times as fast as an iterator.
-    let mut rest = text.as_bytes();
-    while let [b' '..=b'~', after @ ..] = rest {
-        rest = after;
-    }
-    &text[text.len() - rest.len()..]
-}
-
 /// `text` with control characters spelled out, so that it stays on its line.
 pub(crate) fn one_line(text: &str) -> String {
-    let rest = from_first_odd(text);
-    let mut line = text[..text.len() - rest.len()].to_owned();
-    for c in rest.chars() {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
         if c.is_control() {
             line.extend(c.escape_default());
         } else {
@@ -34,7 +23,7 @@ pub(crate) fn show(path: &Path) -> String {
 /// `path` as text that survives a line-based protocol, which also trims its lines.
 pub(crate) fn plain(path: &Path) -> Option<&str> {
     path.to_str()
-        .filter(|text| !from_first_odd(text).contains(char::is_control) && text.trim() == *text)
+        .filter(|text| !text.contains(char::is_control) && text.trim() == *text)
 }
 
 /// `word` as one word of this machine's shell.

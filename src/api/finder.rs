@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::{Host, Library, Outcome, report};
 use crate::diagnose;
 use crate::error::Error;
+use crate::loader::loader_of;
 use crate::machine::Machine;
 use crate::machine::env::{Env, Supplied};
 use crate::machine::settings::Settings;
@@ -199,14 +200,36 @@ impl Finder {
             (None, Some(triple)) if env.in_build_script() => Target::of(&triple.to_string_lossy()),
             (None, _) => Target::host(),
         };
-        Ok(Machine::new(env, settings, target, self.project.clone()))
+        Ok(self.machine_for(env, settings, target))
     }
 
     /// This machine, seen for itself.
     pub(super) fn host_machine(&self) -> Machine {
         let env = self.environment();
         let settings = Settings::read(&env).unwrap_or(Settings::DEFAULT);
-        Machine::new(env, settings, Target::host(), self.project.clone())
+        self.machine_for(env, settings, Target::host())
+    }
+
+    /// This machine, seen for the target of a built program, unless another target was asked for.
+    #[cfg(feature = "cli")]
+    pub(crate) fn machine_for_program(&self, path: &std::path::Path) -> Result<Machine, Error> {
+        if self.target.is_some() {
+            return self.machine();
+        }
+        let host = Target::host();
+        let (program, _) = crate::runtime::program::open(path, &host)?;
+        let target = Target::of(&program.binary.likely_triple());
+        // A program for musl runs on this machine's files too, if its loader is installed.
+        let runs_here = target.architecture == host.architecture && target.os == host.os;
+        let env = self.environment();
+        let mut machine = self.machine_for(env.clone(), Settings::read(&env)?, target);
+        machine.is_native = runs_here;
+        Ok(machine)
+    }
+
+    fn machine_for(&self, env: Env, settings: Settings, target: Target) -> Machine {
+        let loader = loader_of(&target);
+        Machine::new(env, settings, target, loader, self.project.clone())
     }
 
     pub(crate) fn sources(&self) -> Sources {

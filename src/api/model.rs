@@ -34,6 +34,12 @@ impl Model {
         self.0.format
     }
 
+    /// Whether [`open`](Model::open) would have noticed that the file was cut off. It would not for
+    /// GGUF, or for what `torch.save` wrote before 1.6.
+    pub fn is_checked(&self) -> bool {
+        self.0.is_checked()
+    }
+
     /// The SDK that runs it, with the oldest release that can. `None` if the format names no one
     /// SDK.
     pub fn requirement(&self) -> Option<&Requirement> {

@@ -52,7 +52,7 @@ pub(super) fn outcome(
     let mut alternatives = Vec::new();
     match (failure, request) {
         (_, Some(request)) if exhaustive => {
-            let review = solver.review(&request, selection, Reach::Everywhere);
+            let review = solver.review(&request, selection, Reach::EVERYWHERE);
             rejected.extend(review.refusals.iter().map(Rejection::of));
             alternatives.extend(
                 review
@@ -64,7 +64,7 @@ pub(super) fn outcome(
         (Some(failure), _) => rejected.extend(failure.refusals.iter().map(Rejection::of)),
         (None, Some(request)) => rejected.extend(
             solver
-                .review(&request, selection, Reach::Build)
+                .review(&request, selection, Reach::BUILD)
                 .refusals
                 .iter()
                 .map(Rejection::of),

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::dependencies::Inherited;
 use super::directives::Directives;
 use super::package::{Audience, CargoPackage};
-use super::plan::{Content, Plan};
-use super::{stage, watch};
+use super::plan::{Beside, Content, Job, Plan};
+use super::{beside, stage, watch};
 use crate::diagnose;
 use crate::error::Error;
 use crate::machine::Machine;
@@ -19,7 +19,7 @@ use crate::runtime::record::{Record, RecordedSdk};
 use crate::sdk::{self, STATIC, Sdk};
 use crate::select::{Checks, Purpose, Request};
 use crate::solve::{Selection, Solver};
-use crate::target::Format;
+
 use crate::text::{plain, push_new, show};
 
 /// The state of one build script.
@@ -31,7 +31,7 @@ pub(crate) struct Script {
     selection: Option<Arc<Selection>>,
     /// The files that a program with the run path links, while dependents' are staged in their
     /// place.
-    plain_files: Vec<(String, Content)>,
+    files_with_run_path: Vec<(String, Content)>,
     /// The SDK that was linked first. The metadata keys without a name are its.
     first: Option<&'static Sdk>,
     directives: Directives,
@@ -71,7 +71,7 @@ impl Script {
             audience: package.audience(),
             package,
             selection: None,
-            plain_files: Vec::new(),
+            files_with_run_path: Vec::new(),
             first: None,
             directives,
             dependencies: Inherited::from_dependencies(env),
@@ -105,13 +105,23 @@ impl Script {
         }
         let resolution = diagnose::resolve(solver, self.requests(requirements)?);
         for path in watch::paths(machine, &resolution, &self.out_dir) {
-            self.directives.path("rerun-if-changed", &path);
+            self.watch(&path);
         }
+        for model in &solver.models {
+            for file in &model.data_files {
+                self.watch(file);
+            }
+        }
+        // The manifest says whether other packages can depend on this one.
+        if let Some(dir) = self.package.dir.clone() {
+            self.watch(&dir.join("Cargo.toml"));
+        }
+
         let selection = resolution.complete()?;
         if !machine.settings.skips_checks {
             self.check_agreement(Some(&selection))?;
         }
-        self.carry_out(machine, &selection, machine.settings.run_path)?;
+        self.carry_out(machine, &selection)?;
         for index in 0..selection.members.len() {
             if selection.members[index].request.is_users() {
                 self.announce(&selection, index);
@@ -153,13 +163,32 @@ impl Script {
                 names.join("_or_")
             ),
         );
+        // The fix may install anywhere, or make an environment that is not there yet.
+        self.rerun_next_time();
         self.pretend(requirements)
     }
 
     /// Has Cargo run the script again when this file changes.
+    ///
+    /// A file in the package or its workspace is watched by its relative path too. After the project is
+    /// copied with its target folder, that path leads to the copy's file.
     pub(crate) fn watch(&mut self, file: &Path) {
-        if file.exists() {
-            self.directives.path("rerun-if-changed", file);
+        if !file.exists() {
+            return;
+        }
+        self.directives.path("rerun-if-changed", file);
+        let Some(package) = &self.package.dir else {
+            return;
+        };
+        let mut up = PathBuf::new();
+        for dir in package.ancestors() {
+            if let Ok(below) = file.strip_prefix(dir) {
+                if dir.join("Cargo.toml").is_file() || dir.join("pyproject.toml").is_file() {
+                    self.directives.path("rerun-if-changed", &up.join(below));
+                }
+                return;
+            }
+            up.push("..");
         }
     }
 
@@ -211,55 +240,63 @@ impl Script {
         self.out_dir.join("mlfind").join("link")
     }
 
-    fn carry_out(
-        &mut self,
-        machine: &Machine,
-        selection: &Selection,
-        run_path: RunPath,
-    ) -> Result<(), Error> {
-        let plan = Plan::of(selection, run_path, self.audience, &machine.env)?;
+    fn carry_out(&mut self, machine: &Machine, selection: &Selection) -> Result<(), Error> {
         let link_dir = self.link_dir();
+        let run_path = machine.settings.run_path;
+        let job = Job {
+            selection,
+            env: &machine.env,
+            run_path,
+            package: &self.package.name,
+            link_dir: &link_dir,
+            audience: self.audience,
+            has_run_path: self.audience == Audience::OwnPrograms,
+        };
+        let mut plan = Plan::of(job)?;
         let mut metadata = Inherited::default();
-        if !plan.beside_programs.is_empty() {
-            let dirs = stage::program_dirs(&self.out_dir, &machine.env);
-            stage::beside_programs(&plan, selection.target.format(), &dirs)?;
+        let mut folders = vec![(link_dir.clone(), plan.files.clone())];
+        // A program that inherits the run path links other files under the same names.
+        if plan.names_paths && !job.has_run_path {
+            plan = Plan::of(Job {
+                has_run_path: true,
+                ..job
+            })?;
+            let dir = link_dir.with_file_name("inherited");
+            metadata.link_dirs.push(dir.display().to_string());
+            // The arguments name objects by their paths in the first folder.
+            let objects = plan.files.iter().filter(|(name, _)| name.ends_with(".o"));
+            folders[0].1.extend(objects.cloned());
+            self.files_with_run_path.clone_from(&plan.files);
+            folders.push((dir, plan.files));
         }
-        if self.selection.is_none() {
-            stage::remove_others(&plan.files, &link_dir);
-            stage::remove_others(&plan.files, &link_dir.with_file_name("plain"));
-        }
-        if plan.files_for_dependents.is_empty() {
-            stage::for_linker(&plan.files, &link_dir)?;
-        } else {
-            let plain_dir = link_dir.with_file_name("plain");
-            stage::for_linker(&plan.files_for_dependents, &link_dir)?;
-            stage::for_linker(&plan.files, &plain_dir)?;
-            metadata.link_dirs.push(plain_dir.display().to_string());
-            self.plain_files = plan.files;
+        for (dir, files) in &folders {
+            if self.selection.is_none() {
+                stage::remove_others(files, dir);
+            }
+            stage::for_linker(files, dir)?;
         }
         self.directives.once(
             "rustc-link-search",
             &format!("native={}", link_dir.display()),
         );
-
+        if let Some(how) = plan.beside_programs {
+            self.place_beside_programs(selection, how, &machine.env)?;
+        }
         // Cargo puts these on the loader's path when it runs a program.
-        let for_cargo_run: &[PathBuf] = match (run_path, self.audience) {
-            _ if selection.target.format() == Format::Pe => &[],
-            (RunPath::Absolute, Audience::OwnPrograms) => &[],
-            (RunPath::Absolute, Audience::Dependents) => &selection.load_plan.run_path,
-            (RunPath::Origin | RunPath::None, _) => &selection.load_plan.library_dirs,
-        };
-        for link in stage::folder_links(for_cargo_run, &self.out_dir.join("mlfind"), "run")? {
-            self.directives.once(
-                "rustc-link-search",
-                &format!("dependency={}", link.display()),
-            );
+        if run_path != RunPath::Absolute && machine.conventions().has_run_paths {
+            for link in stage::folder_links(
+                &selection.load_plan.library_dirs,
+                &self.out_dir.join("mlfind"),
+                "run",
+            )? {
+                self.directives.once(
+                    "rustc-link-search",
+                    &format!("dependency={}", link.display()),
+                );
+            }
         }
         for lib in &plan.libs {
             self.directives.once("rustc-link-lib", &lib.to_string());
-        }
-        if let Some(warning) = &plan.warning {
-            self.directives.once("warning", warning);
         }
         self.passed_on.add(Inherited {
             args: plan.args,
@@ -267,6 +304,30 @@ impl Script {
             ..metadata
         });
         Ok(())
+    }
+
+    fn place_beside_programs(
+        &mut self,
+        selection: &Selection,
+        how: Beside,
+        env: &Env,
+    ) -> Result<(), Error> {
+        let Some(programs) = beside::program_dirs(&self.out_dir, env) else {
+            return Ok(());
+        };
+        if programs.is_guess {
+            self.rerun_next_time();
+        }
+        beside::reserve_names(selection, &self.package, &self.out_dir, &programs.dirs[0])?;
+        beside::place(selection, how, &programs.dirs)
+    }
+
+    /// Has Cargo run the script again in the next build, by watching a file that never exists.
+    fn rerun_next_time(&mut self) {
+        self.directives.path(
+            "rerun-if-changed",
+            &self.out_dir.join("mlfind").join("run-again"),
+        );
     }
 
     fn set_cfgs(&mut self, sdk: &Sdk, extras: &[&str]) {
@@ -320,15 +381,16 @@ impl Script {
         }
         self.audience = self.package.audience_after_inherit();
         if self.audience == Audience::OwnPrograms {
-            // A crate's own folders are searched before its dependencies', so the plain names win.
+            // A crate's own folders are searched before its dependencies', so these files win.
             let link_dirs: Vec<PathBuf> = inherited.link_dirs.iter().map(PathBuf::from).collect();
-            for link in stage::folder_links(&link_dirs, &self.out_dir.join("mlfind"), "plain")? {
+            for link in stage::folder_links(&link_dirs, &self.out_dir.join("mlfind"), "inherited")?
+            {
                 self.directives
                     .once("rustc-link-search", &format!("native={}", link.display()));
             }
-            if !self.plain_files.is_empty() {
-                stage::for_linker(&self.plain_files, &self.link_dir())?;
-                stage::remove_others(&self.plain_files, &self.link_dir());
+            if !self.files_with_run_path.is_empty() {
+                stage::for_linker(&self.files_with_run_path, &self.link_dir())?;
+                stage::remove_others(&self.files_with_run_path, &self.link_dir());
             }
         }
         self.passed_on.add(inherited);

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::beside;
 use super::package::Audience;
-use super::plan::{LibKind, Plan};
+use super::plan::{Job, LibKind, Plan};
 use super::stage::{self, failed};
 use crate::error::{Error, ErrorKind};
 use crate::machine::c_compiler::{self, Language};
@@ -70,9 +71,19 @@ pub(crate) fn run(
     let tool = tool.map_err(|why| Error::new(ErrorKind::Io, format!("the compiler {why}")))?;
     let test = Trial::in_folder(selection, index, dir)?;
 
-    let plan = Plan::of(selection, RunPath::Absolute, Audience::OwnPrograms, &env)?;
+    let plan = Plan::of(Job {
+        selection,
+        env: &env,
+        run_path: RunPath::Absolute,
+        package: "the check",
+        link_dir: &test.work,
+        audience: Audience::OwnPrograms,
+        has_run_path: true,
+    })?;
     stage::for_linker(&plan.files, &test.work)?;
-    stage::beside_programs(&plan, target.format(), std::slice::from_ref(&test.work))?;
+    if let Some(how) = plan.beside_programs {
+        beside::place(selection, how, std::slice::from_ref(&test.work))?;
+    }
     let pattern = tool.to_command();
     let mut compile = env.command(pattern.get_program());
     compile

@@ -1,16 +1,13 @@
-//! The only writes. Each goes to a temporary name first, so that an interrupted or a parallel build
-//! never leaves half a file.
+//! Writing a plan's files. Each goes to a temporary name first, so that an interrupted or a parallel
+//! build never leaves half a file.
 
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::plan::{Content, Plan};
+use super::plan::Content;
 use crate::error::{Error, ErrorKind};
-use crate::machine::disk::parent;
-use crate::machine::env::{Env, folders};
-use crate::target::Format;
-use crate::text::{file_name, push_new, show};
+use crate::text::{file_name, show};
 
 /// Turns the error of a write to `path` into ours.
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -34,17 +31,23 @@ fn replace(path: &Path, make: &dyn Fn(&Path) -> io::Result<()>) -> Result<(), Er
         })
 }
 
-fn link(to: &Path, path: &Path) -> Result<(), Error> {
+pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    replace(path, &|temporary| {
+        fs::File::create_new(temporary)?.write_all(bytes)
+    })
+}
+
+pub(super) fn link(to: &Path, path: &Path) -> Result<(), Error> {
     // A new link is there whole or not at all; only replacing one needs care.
     #[cfg(unix)]
     return std::os::unix::fs::symlink(to, path)
         .or_else(|_| replace(path, &|temporary| std::os::unix::fs::symlink(to, temporary)));
     // Making a symbolic link is a privilege on Windows.
     #[cfg(not(unix))]
-    copy(&parent(path).join(to), path)
+    copy(&path.with_file_name("").join(to), path)
 }
 
-fn copy(from: &Path, path: &Path) -> Result<(), Error> {
+pub(super) fn copy(from: &Path, path: &Path) -> Result<(), Error> {
     let stamp =
         |path: &Path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
     let source = stamp(from).map_err(failed(path))?;
@@ -53,7 +56,7 @@ fn copy(from: &Path, path: &Path) -> Result<(), Error> {
         return Ok(());
     }
     replace(path, &|temporary| {
-        let mut file = fs::File::create(temporary)?;
+        let mut file = fs::File::create_new(temporary)?;
         io::copy(&mut fs::File::open(from)?, &mut file)?;
         file.set_modified(source.1)
     })
@@ -77,7 +80,7 @@ pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), 
         match content {
             Content::LinkTo(file) => link(file, &dir.join(name))?,
             Content::Edited(file, edits) => replace(&dir.join(name), &|temporary| {
-                let mut copy = fs::File::create(temporary)?;
+                let mut copy = fs::File::create_new(temporary)?;
                 io::copy(&mut fs::File::open(file)?, &mut copy)?;
                 for edit in edits {
                     copy.seek(SeekFrom::Start(edit.offset))?;
@@ -85,9 +88,7 @@ pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), 
                 }
                 Ok(())
             })?,
-            Content::Bytes(bytes) => {
-                replace(&dir.join(name), &|temporary| fs::write(temporary, bytes))?
-            }
+            Content::Bytes(bytes) => write(&dir.join(name), bytes)?,
         }
     }
     Ok(())
@@ -110,59 +111,4 @@ pub(super) fn folder_links(
         link(folder, &links[index])?;
     }
     Ok(links)
-}
-
-/// The folders that Cargo puts programs in, for the build whose `OUT_DIR` this is.
-///
-/// `OUT_DIR` is `<profile>/build/<package>/out`, or has one more folder after the package's. With
-/// `build.build-dir`, finished programs go to a `<profile>` in another tree, and Cargo tells a
-/// build script of that one only by putting the host's on the loader's path.
-pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Vec<PathBuf> {
-    let Some(build) = out_dir
-        .ancestors()
-        .skip(2)
-        .take(2)
-        .find(|dir| dir.ends_with("build"))
-    else {
-        return Vec::new();
-    };
-    let profile = parent(build);
-    let profile_name = file_name(profile);
-    let above = file_name(parent(profile));
-    let is_for_target = env.peek("TARGET").is_some_and(|triple| *triple == *above);
-    let variable = if cfg!(windows) {
-        "PATH"
-    } else if cfg!(target_os = "macos") {
-        "DYLD_FALLBACK_LIBRARY_PATH"
-    } else {
-        "LD_LIBRARY_PATH"
-    };
-    let is_profile = |dir: &PathBuf| dir.ends_with(&profile_name) && dir.join("examples").is_dir();
-    let finished = match folders(env.peek(variable)).into_iter().find(is_profile) {
-        Some(hosts) if is_for_target => parent(&hosts).join(&above).join(&profile_name),
-        Some(hosts) => hosts,
-        None => profile.to_owned(),
-    };
-    let mut dirs = vec![finished.join("examples"), finished];
-    for dir in ["deps", "examples"] {
-        push_new(&mut dirs, profile.join(dir));
-    }
-    dirs
-}
-
-/// Puts the libraries that programs look for in their own folder into each of `dirs`: as copies for
-/// Windows, and elsewhere as links that replace no file.
-pub(super) fn beside_programs(plan: &Plan, format: Format, dirs: &[PathBuf]) -> Result<(), Error> {
-    for (name, file) in &plan.beside_programs {
-        for dir in dirs {
-            let path = dir.join(name);
-            fs::create_dir_all(dir).map_err(failed(dir))?;
-            if format == Format::Pe {
-                copy(file, &path)?;
-            } else if path.is_symlink() || !path.exists() {
-                link(file, &path)?;
-            }
-        }
-    }
-    Ok(())
 }

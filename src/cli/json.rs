@@ -29,6 +29,7 @@ pub(super) fn render(findings: &Findings, checks: &[CheckResult]) -> String {
             "path": path(file),
             "format": model.format(),
             "requirement": optional(model.requirement()),
+            "checked": model.is_checked(),
         })
     });
     let mut report = json!({ "format": 1, "target": findings.target });

@@ -26,7 +26,8 @@ pub(super) fn run(
         // The JSON has the same keys whether or not the file could be read.
         (Err(stop), OutputFormat::Json) => console.print(&as_json(&ProgramReport {
             problems: vec![stop.why.clone()],
-            ..ProgramReport::new(file.to_owned())
+            path: file.to_owned(),
+            ..ProgramReport::default()
         })),
         (Err(_), _) => {}
     }
@@ -40,16 +41,19 @@ fn examine(
     console: &Console,
 ) -> Result<ProgramReport, Stop> {
     let examine = |file: &Path| {
-        let machine = finder.machine()?;
+        let machine = finder.machine_for_program(file)?;
         program::examine(&finder.solver(&machine, finder.sources()), file)
     };
     let report = examine(file)?;
     let Some(dir) = &options.bundle else {
         return Ok(report);
     };
-    let libraries = report
-        .bundle
-        .map_err(|why| format!("can't bundle {}: {why}", show(file)))?;
+    let libraries: Vec<_> = report
+        .record
+        .files
+        .iter()
+        .map(|file| (file.name.clone(), file.source.clone()))
+        .collect();
     let name = file
         .file_name()
         .and_then(|name| name.to_str())
@@ -91,12 +95,21 @@ fn as_text(report: &ProgramReport) -> String {
         .map(|line| format!("  {}\n", one_line(line)))
         .collect();
     let program = show(&report.path);
-    if report.problems.is_empty() {
-        format!("{program} will start here\n{details}")
-    } else {
-        coloured(&format!(
-            "{program} will not start here as it was built to\n{details}"
-        ))
+    let place = report
+        .foreign_target
+        .as_ref()
+        .map_or("here".to_owned(), |triple| format!("on {triple}"));
+    if !report.problems.is_empty() {
+        return coloured(&format!(
+            "{program} will not start {place} as it was built to\n{details}"
+        ));
+    }
+    match report.plan.left_to_device.as_slice() {
+        [] => format!("{program} will start {place}\n{details}"),
+        names => format!(
+            "{program} will start {place}, if that system has {}\n{details}",
+            one_line(&names.join(", "))
+        ),
     }
 }
 

@@ -26,7 +26,16 @@ pub(super) fn render(findings: &Findings, all: bool) -> String {
         let needs = model
             .requirement()
             .map_or("no one SDK".to_owned(), ToString::to_string);
-        table.text += &format!("model {}: {}, needs {needs}\n", show(file), model.format());
+        let caveat = if model.is_checked() {
+            ""
+        } else {
+            "; not checked for being whole"
+        };
+        table.text += &format!(
+            "model {}: {}, needs {needs}{caveat}\n",
+            show(file),
+            model.format()
+        );
     }
     if !findings.models.is_empty() && findings.outcomes.is_empty() {
         return table.text;

@@ -1,7 +1,5 @@
 //! What would make a failed request fit on this machine, the likeliest first.
 
-use std::ops::ControlFlow;
-
 use super::installer::Installer;
 use super::repair::{Lack, Repair};
 use super::{Diagnosis, commands, shell};
@@ -123,7 +121,7 @@ fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
         .filter(|earlier| earlier.sdk() != request.sdk())
         .chain([request]);
     let afresh: Vec<Request> = all.map(|request| request.settled_on(None)).collect();
-    diagnosis.solver.search(&afresh, Reach::Build).is_some()
+    diagnosis.solver.search(&afresh, Reach::BUILD).is_some()
 }
 
 /// The fixes that complete the install which came nearest.
@@ -261,27 +259,14 @@ fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
         .members
         .iter()
         .filter_map(|member| member.install.toolkit);
-    let mut found = chosen.find(|chosen| chosen.toolkit == toolkit);
-    if found.is_none() && toolkit != request.sdk() {
-        diagnosis.solver.each_candidate(
-            &Request::dependency(toolkit),
-            &[],
-            Reach::Build,
-            &mut |candidate| {
-                found = candidate
-                    .install
-                    .as_ref()
-                    .ok()
-                    .and_then(|install| install.toolkit);
-                if found.is_some() {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            },
-        );
+    let found = chosen.find(|chosen| chosen.toolkit == toolkit);
+    if found.is_some() || toolkit == request.sdk() {
+        return found;
     }
-    found
+    let mut installs = diagnosis
+        .solver
+        .installs(&Request::dependency(toolkit), &[], Reach::BUILD);
+    installs.find_map(|install| install.toolkit)
 }
 
 /// One command for all that is lacking, from the first installer that has packages for all of it.

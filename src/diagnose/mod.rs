@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::install::catalog::Reach;
-use crate::problem::ProblemKind;
+
 use crate::reason::Reason;
 use crate::select::Request;
 use crate::solve::{Refusal, Review, Selection, Solver, Unmet};
@@ -48,12 +48,8 @@ pub(crate) fn resolve(solver: &Solver, requests: Vec<Request>) -> Resolution {
     for index in 0..selection.warnings.len() {
         let warning = &selection.warnings[index];
         if let Reason::MissingOpened { .. } = warning.reason {
-            let mut text = format!("{}; only some programs need it", warning.reason);
-            text.extend(
-                fixes::for_warning(solver, &selection, warning).map(|fix| format!("; fix: {fix}")),
-            );
-            Arc::make_mut(&mut selection).warnings[index].reason =
-                Reason::other(ProblemKind::Incomplete, text);
+            Arc::make_mut(&mut selection).warnings[index].fix =
+                fixes::for_warning(solver, &selection, warning);
         }
     }
     let failures = unmet
@@ -67,11 +63,11 @@ pub(crate) fn resolve(solver: &Solver, requests: Vec<Request>) -> Resolution {
 }
 
 fn explain(solver: &Solver, Unmet { request, beside }: Unmet) -> Failure {
-    let mut review = solver.review(&request, &beside, Reach::Build);
+    let mut review = solver.review(&request, &beside, Reach::BUILD);
     let variable = solver.catalog.deciding_variable(request.sdk());
     if variable.is_some() {
         review.fitting = solver
-            .review(&request.settled_on(None), &beside, Reach::Everywhere)
+            .review(&request.settled_on(None), &beside, Reach::EVERYWHERE)
             .fitting;
     }
     let diagnosis = Diagnosis {

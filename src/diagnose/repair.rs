@@ -144,6 +144,16 @@ impl<'a> Repair<'a> {
             Reason::MissingOpened {
                 chain, sdk, stem, ..
             } => self.add_opened(chain, sdk, stem),
+            Reason::MixesReleases { other, release, .. } => {
+                if let Some(release) = release {
+                    self.lack(own).bounds = VersionReq::at_least(release.release());
+                }
+                self.advice.push(format!(
+                    "remove the {} that {} belongs to",
+                    own.title,
+                    show(other)
+                ));
+            }
             Reason::MissingSymbols { suspects, .. } => self.upgrade(suspects)?,
             Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != own => {
                 self.add_library(chain.last())?
@@ -193,6 +203,14 @@ impl<'a> Repair<'a> {
         let opener = SdkLibraryName::of(&chain.0[0]).and_then(|name| name.part);
         match sdk.parts().find(|part| part.stem == stem).or(opener) {
             Some(part) if !part.extra.is_empty() => self.add_extra(sdk, part.extra),
+            _ if sdk.plugins.iter().any(|plugin| plugin.stem() == Some(stem)) => {
+                let release = self
+                    .install_of(sdk)
+                    .and_then(|install| install.version.as_ref());
+                self.lack(sdk).bounds = release
+                    .map(|own| VersionReq::series(own.release()))
+                    .unwrap_or_default();
+            }
             _ if stem == sdk.main.stem => {
                 let mut rows = self
                     .install

@@ -10,20 +10,53 @@ use super::{FileError, Read};
 /// How many macros may stand between a version's name and its number.
 const MAX_HOPS: usize = 16;
 
-/// The values of the first set of macros that the header defines in full.
+/// The branch of a conditional that a line of a header is in.
+#[derive(PartialEq)]
+enum Branch {
+    Plain,
+    /// Another branch may define the same macros.
+    Doubtful,
+    /// Under `#if 0`.
+    Dead,
+}
+
+/// The values of the first set of macros that the header defines in full. A macro that is defined
+/// with two values is no evidence, since the conditions around them are not evaluated; only `#if 0`
+/// is.
 pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
-    let mut defined = HashMap::new();
+    let mut defined: HashMap<String, String> = HashMap::new();
     let values = |defined: &HashMap<String, String>, set: &[&str]| -> Option<Vec<u64>> {
         set.iter().map(|name| value(defined, name)).collect()
     };
-    // The version comes early in headers that run to 600 kB, so stop at the preferred set.
-    directives(path, "define", &mut |text| {
-        let (name, value) = text.split_once([' ', '\t']).unwrap_or((text, ""));
-        defined
-            .entry(name.to_owned())
-            .or_insert_with(|| value.to_owned());
-        sets.first()
-            .is_some_and(|set| values(&defined, set).is_some())
+    // The conditionals that are open, the outermost first.
+    let mut open: Vec<Branch> = Vec::new();
+    directives(path, &mut |keyword, text| {
+        match keyword {
+            "if" | "ifdef" | "ifndef" if text == "0" => open.push(Branch::Dead),
+            // An include guard, or a default such as `#ifndef VERSION`, has no rival.
+            "ifndef" => open.push(Branch::Plain),
+            "if" | "ifdef" => open.push(Branch::Doubtful),
+            "else" | "elif" => {
+                open.pop();
+                open.push(Branch::Doubtful);
+            }
+            "endif" => drop(open.pop()),
+            "define" if !open.contains(&Branch::Dead) => {
+                let (name, value) = text.split_once([' ', '\t']).unwrap_or((text, ""));
+                let known = defined
+                    .entry(name.to_owned())
+                    .or_insert_with(|| value.trim().to_owned());
+                if known != value.trim() {
+                    known.clear();
+                }
+            }
+            _ => return false,
+        }
+        // The version comes early in headers that run to 600 kB, so stop at the preferred set.
+        !open.contains(&Branch::Doubtful)
+            && sets
+                .first()
+                .is_some_and(|set| values(&defined, set).is_some())
     })?;
     Ok(sets.iter().find_map(|set| values(&defined, set)))
 }
@@ -41,15 +74,15 @@ fn value<'a>(defined: &'a HashMap<String, String>, mut name: &'a str) -> Option<
 
 pub(crate) fn includes(path: &Path, other: &str) -> bool {
     let mut found = false;
-    let read = directives(path, "include", &mut |text| {
-        found = text.trim_matches(['"', '<', '>']) == other;
+    let read = directives(path, &mut |keyword, text| {
+        found = keyword == "include" && text.trim_matches(['"', '<', '>']) == other;
         found
     });
     read.is_ok() && found
 }
 
-/// Gives `done` what follows each `#keyword`, without comments, until it returns true.
-fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) -> Read<()> {
+/// Gives `done` each directive's keyword and the rest of it, without comments, until it returns true.
+fn directives(path: &Path, done: &mut dyn FnMut(&str, &str) -> bool) -> Read<()> {
     let (file, size) = reader::open(path)?;
     if size > LIMIT {
         return Err(FileError::TooLarge);
@@ -73,11 +106,14 @@ fn directives(path: &Path, keyword: &str, done: &mut dyn FnMut(&str) -> bool) ->
         let directive = code
             .trim_start_matches(['\u{feff}', ' ', '\t'])
             .strip_prefix('#');
-        if directive
-            .and_then(|text| text.trim_start().strip_prefix(keyword))
-            .is_some_and(|text| done(text.trim()))
-        {
-            break;
+        if let Some(text) = directive.map(str::trim_start) {
+            let (keyword, rest) = text.split_at(
+                text.find(|c: char| !c.is_ascii_lowercase())
+                    .unwrap_or(text.len()),
+            );
+            if done(keyword, rest.trim()) {
+                break;
+            }
         }
         code.clear();
     }

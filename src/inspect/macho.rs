@@ -16,6 +16,7 @@ const FAT_MAGIC: u32 = 0xcafe_babe;
 const FAT_MAGIC_64: u32 = 0xcafe_babf;
 
 // Types of file.
+const MH_EXECUTE: u32 = 2;
 const MH_DYLIB: u32 = 6;
 const MH_BUNDLE: u32 = 8;
 
@@ -127,7 +128,7 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
     let file_type = header.u32();
     let count = header.u32();
     let size = header.u32();
-    if file_type != MH_DYLIB && file_type != MH_BUNDLE {
+    if ![MH_EXECUTE, MH_DYLIB, MH_BUNDLE].contains(&file_type) {
         return Err(FileError::NotALibrary);
     }
     let bytes = reader.bytes(HEADER_SIZE as u64, size.into())?;
@@ -147,12 +148,23 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
     Ok(commands)
 }
 
+pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
+    let binary = binary(reader)?;
+    if binary.is_program {
+        return Err(FileError::NotALibrary);
+    }
+    Ok(binary)
+}
+
+/// Reads a program or a library.
 pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
     let architecture = architecture(&reader.up_to(0, 8)?).ok_or(FileError::NotALibrary)?;
     let mut binary = Binary::new(Kind::Shared, architecture, reader.len);
     if architecture.bits != 64 {
         return Ok(binary);
     }
+    // The type of the file comes after the magic number and the two numbers of the CPU.
+    binary.is_program = reader.fields(12, 4, ENCODING)?.u32() == MH_EXECUTE;
     for command in commands(reader)? {
         match command.kind {
             LC_SEGMENT_64 => {

@@ -6,6 +6,7 @@ mod constants;
 mod elf;
 mod fields;
 pub(crate) mod header;
+pub(crate) mod loader_cache;
 mod macho;
 pub(crate) mod model;
 mod pe;
@@ -19,6 +20,7 @@ use crate::target::{Architecture, Format, Kind, Target};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
 pub(crate) use elf::abi as elf_abi;
+pub(crate) use elf::relocations::Binding;
 pub(crate) use elf::symbols::{Import, SymbolTable};
 use reader::Reader;
 pub(crate) use reader::read_text;
@@ -30,6 +32,10 @@ pub(crate) const NOTE_OWNER: &[u8] = b"mlfind\0";
 pub(crate) struct Binary {
     pub(crate) kind: Kind,
     pub(crate) architecture: Architecture,
+    /// Whether it is a program, and no library.
+    pub(crate) is_program: bool,
+    /// The loader that an ELF program names in `PT_INTERP`.
+    pub(crate) interpreter: Option<String>,
     /// In bytes.
     pub(crate) size: u64,
     /// ELF's `e_machine`.
@@ -40,7 +46,7 @@ pub(crate) struct Binary {
     pub(crate) os: Option<&'static str>,
     /// The SONAME or install name. For an import library, the name of its DLL.
     pub(crate) name: Option<String>,
-    /// The names of the libraries that it depends on, in order.
+    /// Its `DT_NEEDED` entries, imported DLLs or `LC_LOAD_DYLIB` commands, in order.
     pub(crate) needed: Vec<String>,
     /// The DLLs that it loads at the first call to each.
     pub(crate) delayed: Vec<String>,
@@ -67,7 +73,7 @@ struct Span {
     size: u64,
 }
 
-/// A symbol version that one library must have for another to load: `GLIBC_2.38` of `libc.so.6`.
+/// A symbol version that a binary asks of a dependency: `GLIBC_2.38` of `libc.so.6`.
 pub(crate) struct VersionNeed {
     pub(crate) library: String,
     pub(crate) version: String,
@@ -97,6 +103,14 @@ impl Export {
         self.info == GLOBAL_FUNCTION
     }
 
+    /// The name of its version, given the library that it is of.
+    pub(crate) fn version_name<'a>(&self, library: &'a Binary) -> Option<&'a str> {
+        let name = library
+            .version_definitions
+            .get(usize::from(self.version?) - 1)?;
+        Some(name)
+    }
+
     /// An export of which only the name is known.
     pub(crate) fn named(name: String) -> Export {
         Export {
@@ -121,6 +135,7 @@ pub(crate) enum FileError {
     Truncated,
     Corrupt,
     TooLarge,
+    TooManyNames,
 }
 
 type Read<T> = Result<T, FileError>;
@@ -138,7 +153,7 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
             if reader.up_to(0, 8)? == archive::MAGIC {
                 archive::library(path, reader)
             } else {
-                macho::binary(&mut reader)
+                macho::library(&mut reader)
             }
         }
     }
@@ -217,6 +232,8 @@ impl Binary {
             kind,
             architecture,
             size,
+            is_program: false,
+            interpreter: None,
             cpu_number: 0,
             flags: 0,
             os: None,
@@ -276,6 +293,38 @@ impl Binary {
             Some((found.to_owned(), wanted.to_owned()))
         }
     }
+
+    /// A triple that it could have been built for.
+    pub(crate) fn likely_triple(&self) -> String {
+        let cpu = match self.architecture.cpu {
+            "x86" => "i686",
+            "arm" => "armv7",
+            "riscv64" => "riscv64gc",
+            "powerpc64" if !self.architecture.big_endian => "powerpc64le",
+            cpu => cpu,
+        };
+        let float = match self.architecture.cpu {
+            "arm" if self.flags & elf_abi::EF_ARM_ABI_FLOAT_HARD != 0 => "eabihf",
+            "arm" => "eabi",
+            _ => "",
+        };
+        let mut names = self.interpreter.iter().chain(&self.needed);
+        let is_android = self
+            .interpreter
+            .as_ref()
+            .is_some_and(|path| path.starts_with("/system/"));
+        match self.architecture.format {
+            Format::Pe => format!("{cpu}-pc-windows-msvc"),
+            Format::MachO => format!("{cpu}-apple-darwin"),
+            Format::Elf if is_android => format!("{cpu}-linux-android"),
+            Format::Elf
+                if names.any(|name| name.contains("ld-musl") || name.starts_with("libc.musl")) =>
+            {
+                format!("{cpu}-unknown-linux-musl{float}")
+            }
+            Format::Elf => format!("{cpu}-unknown-linux-gnu{float}"),
+        }
+    }
 }
 
 impl From<io::Error> for FileError {
@@ -300,6 +349,11 @@ impl fmt::Display for FileError {
             FileError::NotALibrary => f.write_str("is not a library"),
             FileError::Truncated => f.write_str("is truncated: it ends before its contents do"),
             FileError::Corrupt => f.write_str("is corrupt"),
+            FileError::TooManyNames => write!(
+                f,
+                "is over the limit of {} dependencies or symbol versions",
+                elf::MAX_NAMES
+            ),
             FileError::TooLarge => write!(
                 f,
                 "is over the limit of {} MB for a header or a table",

@@ -208,6 +208,7 @@ pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
 
 fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
     let mut binary = Binary::new(Kind::Shared, image.architecture, reader.len);
+    binary.is_program = !image.is_dll;
     binary.needed = image.imports(reader, &IMPORTS)?;
     binary.delayed = image.imports(reader, &DELAYED_IMPORTS).unwrap_or_default();
     if let Ok(Some(resources)) = image.directory(Directory::Resources) {

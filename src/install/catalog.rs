@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
+
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -34,15 +34,29 @@ pub(crate) struct Lookup {
 
 /// How far a lookup goes.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reach {
-    /// As far as a build does: if one of the SDK's variables is set, no other source counts.
-    Build,
-    /// As far as a build does, but without the sources that start a process.
-    BuildWithoutTools,
-    /// Through every source, whether or not a variable is set.
-    Everywhere,
-    /// Through every source that starts no process, whether or not a variable is set.
-    EverywhereWithoutTools,
+pub(crate) struct Reach {
+    /// Whether no later source counts, once one of the SDK's variables is set.
+    pub(crate) variable_is_final: bool,
+    /// Whether the sources that start a process count.
+    runs_tools: bool,
+}
+
+impl Reach {
+    pub(crate) const BUILD: Reach = Reach {
+        variable_is_final: true,
+        runs_tools: true,
+    };
+    pub(crate) const EVERYWHERE: Reach = Reach {
+        variable_is_final: false,
+        runs_tools: true,
+    };
+
+    pub(crate) fn without_tools(self) -> Reach {
+        Reach {
+            runs_tools: false,
+            ..self
+        }
+    }
 }
 
 /// What was searched for, and where.
@@ -59,7 +73,7 @@ struct Key {
 struct SourceContents {
     /// The labels of its batches, to say where mlfind has looked.
     labels: Vec<String>,
-    candidates: Vec<Candidate>,
+    candidates: Vec<Rc<Candidate>>,
 }
 
 impl<'a> Catalog<'a> {
@@ -87,43 +101,43 @@ impl<'a> Catalog<'a> {
             .clone()
     }
 
-    /// Shows `visit` each candidate once, in search order, until it breaks. Returns the labels of
-    /// the places that were searched.
-    pub(crate) fn each(
-        &self,
-        lookup: &Lookup,
-        visit: &mut dyn FnMut(&Candidate) -> ControlFlow<()>,
-    ) -> Vec<String> {
-        let skips_tools = matches!(
-            lookup.reach,
-            Reach::BuildWithoutTools | Reach::EverywhereWithoutTools
-        );
-        let variable_is_final = matches!(lookup.reach, Reach::Build | Reach::BuildWithoutTools);
+    /// Each candidate once, in search order. A source is searched only when the iterator gets to it.
+    pub(crate) fn candidates(&self, lookup: Lookup) -> impl Iterator<Item = Rc<Candidate>> {
         let mut seen = HashSet::new();
-        let mut labels = Vec::new();
-        for source in self.sources.order(self.machine, lookup.sdk) {
-            if skips_tools && source.starts_processes() {
-                continue;
-            }
-            for found in self.in_source(lookup, source) {
-                labels.extend_from_slice(&found.labels);
-                for candidate in &found.candidates {
-                    // A later source may know more folders of the install that the process holds.
-                    let is_new = source == Source::Process
-                        || seen.insert(candidate.path.clone().into_os_string());
-                    if is_new && visit(candidate).is_break() {
-                        return labels;
-                    }
-                }
-            }
-            if source == Source::Variable
-                && variable_is_final
-                && self.deciding_variable(lookup.sdk).is_some()
-            {
-                break;
+        let all = self
+            .sources_for(&lookup)
+            .into_iter()
+            .flat_map(move |source| {
+                let batches = self.in_source(&lookup, source).into_iter();
+                batches
+                    .flat_map(|found| found.candidates.clone())
+                    .map(move |candidate| (source, candidate))
+            });
+        // A later source may know more folders of the install that the process holds.
+        all.filter(move |(source, candidate)| {
+            *source == Source::Process || seen.insert(candidate.path.clone().into_os_string())
+        })
+        .map(|(_, candidate)| candidate)
+    }
+
+    /// The labels of all the places that a lookup searches.
+    pub(crate) fn labels(&self, lookup: &Lookup) -> Vec<String> {
+        let found = self
+            .sources_for(lookup)
+            .into_iter()
+            .flat_map(|source| self.in_source(lookup, source));
+        found.flat_map(|found| found.labels.clone()).collect()
+    }
+
+    fn sources_for(&self, lookup: &Lookup) -> Vec<Source> {
+        let mut sources = self.sources.order(self.machine, lookup.sdk);
+        sources.retain(|source| lookup.reach.runs_tools || !source.starts_processes());
+        if lookup.reach.variable_is_final && self.deciding_variable(lookup.sdk).is_some() {
+            while sources.last().is_some_and(|last| *last != Source::Variable) {
+                sources.pop();
             }
         }
-        labels
+        sources
     }
 
     fn in_source(&self, lookup: &Lookup, source: Source) -> Vec<Rc<SourceContents>> {
@@ -167,12 +181,11 @@ impl<'a> Catalog<'a> {
             candidates: Vec::new(),
         };
         for batch in batches() {
-            found.candidates.extend(candidates::in_batch(
-                self.machine,
-                lookup.sdk,
-                lookup.kind,
-                &batch,
-            ));
+            found.candidates.extend(
+                candidates::in_batch(self.machine, lookup.sdk, lookup.kind, &batch)
+                    .into_iter()
+                    .map(Rc::new),
+            );
             if source != Source::Beside {
                 found.labels.push(batch.label);
             }

@@ -1,16 +1,16 @@
 //! The files that a [`Dispatcher`] opens beside itself. They go wherever it goes.
 //!
-//! They stay out of the graph. Each has the same symbols as the next, so a program must never list
-//! one, and they take their own from whatever the dispatcher has loaded.
+//! They stay out of the graph. They all export the same symbols, so a program must never preload
+//! one of them, and they take their imports from whatever the dispatcher has loaded.
 
-use super::{Listing, LoadPlan, LoadedLibrary, Moment, Naming, Provenance};
+use super::{LoadPlan, LoadedLibrary, Provenance};
 use crate::machine::Machine;
 use crate::machine::location::Location;
 use crate::sdk::Dispatcher;
 use crate::select::FileUse;
 use crate::target::Kind;
 
-/// Adds those of each dispatcher that is shipped. One that is added may be a dispatcher too.
+/// Adds the files of each dispatcher that is shipped. Such a file may be a dispatcher too.
 pub(super) fn add_files(machine: &Machine, plan: &mut LoadPlan) {
     let mut index = 0;
     while let Some(library) = plan.libraries.get(index) {
@@ -49,15 +49,7 @@ fn add_file(machine: &Machine, plan: &mut LoadPlan, location: Location) {
         return;
     }
     plan.libraries.push(LoadedLibrary {
-        file,
-        location,
-        aliases: Vec::new(),
-        provenance: Provenance::Private,
         file_use: Some(FileUse::OptionalPlugin),
-        moment: Moment::Perhaps,
-        listing: Listing::Never,
-        listing_without_run_path: Listing::Never,
-        has_system_namesake: false,
-        naming: Naming::ByName,
+        ..LoadedLibrary::new(file, location, Provenance::Private)
     });
 }

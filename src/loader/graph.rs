@@ -1,17 +1,22 @@
 //! The libraries of a process, and which of them asks for which.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use super::Provenance;
-use super::rules::SearchScope;
+use super::{LoadedLibrary, Moment, Provenance};
+use crate::machine::Machine;
 use crate::machine::disk::File;
+use crate::machine::loader::SearchScope;
 use crate::machine::location::Location;
 use crate::reason::{Chain, Reason};
 use crate::select::{Blame, FileUse};
-use crate::text::push_new;
+use crate::text::{base_name, push_new};
 
 /// How many libraries are tried for a later copy, in one round.
 const MAX_SUSPECTS: usize = 16;
+/// How many faults are kept. Nobody reads more, and each has to be held against the others.
+const MAX_FAULTS: usize = 100;
 
 /// Nodes are in the order in which the loader comes upon them, and refer to each other by index.
 #[derive(Default)]
@@ -20,25 +25,43 @@ pub(super) struct Graph {
     pub(super) roots: Vec<Root>,
     pub(super) faults: Vec<Fault>,
     /// What would fail only some programs.
-    pub(super) doubts: Vec<Fault>,
+    pub(super) warnings: Vec<Fault>,
+    /// The dependencies that were not found, in a cross build with no sysroot. The device may well
+    /// have them.
+    pub(super) left_to_device: Vec<String>,
+    /// Whether it has the program and the system's libraries too, and not only what an SDK brings.
+    pub(super) is_whole: bool,
+    /// Each node by its real path.
+    by_path: HashMap<OsString, usize>,
+    /// The node that answers to each name. A process has one library for a name.
+    by_name: HashMap<String, usize>,
+    ignores_case: bool,
 }
 
-/// One library.
+/// A program or a library.
 pub(super) struct Node {
     pub(super) file: File,
     pub(super) location: Location,
     pub(super) provenance: Provenance,
-    /// Where it looks for what it needs.
+    /// Where it looks for its dependencies.
     pub(super) scope: SearchScope,
     /// The library that asked for it first.
     pub(super) parent: Option<usize>,
+    /// How many parents it has above it.
+    pub(super) depth: usize,
     /// The name that it was first asked for by.
     pub(super) asked_as: String,
     /// The members on whose account it is there.
     pub(super) blame: Blame,
     pub(super) links: Vec<Link>,
-    /// Whether it needs something that a linker would miss, such as the driver.
-    pub(super) allows_undefined: bool,
+    /// Whether it is known to load, so that its dependencies are neither followed nor checked.
+    pub(super) is_known_good: bool,
+    pub(super) has_fault: bool,
+    /// Whether it takes a symbol from a library that is loaded after the start, and that is not
+    /// among its `DT_NEEDED` entries.
+    pub(super) leans_on_plugin: bool,
+    /// Whether it has a `DT_NEEDED` entry for the GPU driver.
+    pub(super) needs_driver: bool,
 }
 
 /// One library's request for another.
@@ -51,19 +74,19 @@ pub(super) struct Link {
 /// How one library asks for another.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LinkKind {
-    /// It lists the other as a dependency.
+    /// It has a `DT_NEEDED` entry for the other, or its like.
     Needs,
-    /// It opens the other by name while it runs.
+    /// It calls `dlopen` on the other's name while it runs.
     Opens,
     /// The same, but only for some programs, or it does without.
     MayOpen,
 }
 
-/// A library that is there because an install was selected.
+/// The program, or a library that is there because an install was selected.
 pub(super) struct Root {
     pub(super) node: usize,
     pub(super) file_use: FileUse,
-    /// Whether the program itself links it.
+    /// Whether it is loaded when the program starts.
     pub(super) is_linked: bool,
 }
 
@@ -78,6 +101,111 @@ pub(super) struct Fault {
 type Blamed = Vec<(Blame, Reason)>;
 
 impl Graph {
+    pub(super) fn new(machine: &Machine) -> Graph {
+        Graph {
+            ignores_case: machine.conventions().ignores_case,
+            ..Graph::default()
+        }
+    }
+
+    pub(super) fn push(&mut self, node: Node) -> usize {
+        self.by_path
+            .insert(node.file.path.clone().into(), self.nodes.len());
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    /// The node of the file with this real path.
+    pub(super) fn node_at(&self, path: &Path) -> Option<usize> {
+        self.by_path.get(path.as_os_str()).copied()
+    }
+
+    /// The node that serves a request for `name` without a search.
+    pub(super) fn answering(&self, name: &str) -> Option<usize> {
+        if self.ignores_case {
+            return self.by_name.get(&name.to_ascii_lowercase()).copied();
+        }
+        self.by_name.get(name).copied()
+    }
+
+    /// Has `node` answer to `name`, unless another node does. A name with `$ORIGIN` means another
+    /// file to each library.
+    pub(super) fn add_name(&mut self, node: usize, name: &str) {
+        if !name.starts_with('$') && !name.starts_with("@loader_path") {
+            let name = if self.ignores_case {
+                name.to_ascii_lowercase()
+            } else {
+                name.to_owned()
+            };
+            self.by_name.entry(name).or_insert(node);
+        }
+    }
+
+    /// Records why `node` would fail to load. `also` is to blame besides those that lead to it.
+    pub(super) fn add_fault(
+        &mut self,
+        node: usize,
+        also: Blame,
+        reason: &dyn Fn(&Graph) -> Reason,
+    ) {
+        self.nodes[node].has_fault = true;
+        if self.faults.len() < MAX_FAULTS {
+            let blame = self.nodes[node].blame | also;
+            self.faults.push(Fault {
+                node,
+                blame,
+                reason: reason(self),
+            });
+        }
+    }
+
+    pub(super) fn add_warning(&mut self, node: usize, reason: Reason) {
+        if self.warnings.len() < MAX_FAULTS {
+            self.warnings.push(Fault {
+                node,
+                blame: self.nodes[node].blame,
+                reason,
+            });
+        }
+    }
+
+    /// For each node, the links that lead to it, each with the node that it starts from.
+    pub(super) fn users(&self) -> Vec<Vec<(usize, &Link)>> {
+        let mut users = vec![Vec::new(); self.nodes.len()];
+        for (user, node) in self.nodes.iter().enumerate() {
+            for link in &node.links {
+                users[link.to].push((user, link));
+            }
+        }
+        users
+    }
+
+    /// The nodes as the rest of mlfind sees them, in the same order. None is preloaded.
+    pub(super) fn libraries(&self) -> Vec<LoadedLibrary> {
+        let at_start = self.at_start();
+        let is_required = self.required();
+        let mut libraries = Vec::new();
+        for (index, (node, users)) in self.nodes.iter().zip(self.users()).enumerate() {
+            let mut library =
+                LoadedLibrary::new(node.file.clone(), node.location.clone(), node.provenance);
+            for name in users.iter().map(|(_, link)| base_name(&link.name)) {
+                if !name.eq_ignore_ascii_case(&node.location.name) && name != node.file.own_name() {
+                    push_new(&mut library.aliases, name.to_owned());
+                }
+            }
+            if at_start[index] {
+                library.moment = Moment::Start;
+            } else if is_required[index] {
+                library.moment = Moment::Later;
+            }
+            libraries.push(library);
+        }
+        for root in self.roots.iter().rev() {
+            libraries[root.node].file_use = Some(root.file_use);
+        }
+        libraries
+    }
+
     /// `node`, the library that asked for it, and so on up to a root.
     pub(super) fn ancestry(&self, node: usize) -> impl Iterator<Item = &Node> {
         std::iter::successors(Some(&self.nodes[node]), |node| {
@@ -136,7 +264,7 @@ impl Graph {
     }
 
     /// The files that are only opened by some programs, and that would fail to load. A program that
-    /// listed one would not start.
+    /// preloaded such a file would not start.
     pub(super) fn unsound_options(&self) -> Vec<PathBuf> {
         let is_required = self.required();
         let mut unsound = Vec::new();
@@ -160,7 +288,7 @@ impl Graph {
         let is_required = self.required();
         let mut faults = Blamed::new();
         let mut warnings = Blamed::new();
-        for (index, fault) in self.faults.iter().chain(&self.doubts).enumerate() {
+        for (index, fault) in self.faults.iter().chain(&self.warnings).enumerate() {
             let list = if index < self.faults.len() && is_required[fault.node] {
                 &mut faults
             } else {
@@ -173,8 +301,8 @@ impl Graph {
         (faults, warnings)
     }
 
-    /// The files, other than the SDKs' own, of which another copy might cure a fault: those that
-    /// lead to a faulty library, and those that it needs.
+    /// The files for which another copy might cure a fault: the libraries that lead to a faulty
+    /// library, and those that it needs. An SDK's own libraries are never swapped.
     pub(super) fn suspects(&self) -> Vec<PathBuf> {
         let mut suspects = Vec::new();
         for fault in &self.faults {

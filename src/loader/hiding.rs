@@ -1,18 +1,17 @@
 //! A folder on the run path comes before the system's for the whole program. If it has an older
-//! copy of a system library, such as the C++ runtime, it hides the one that the program was linked
-//! against.
+//! copy of a system library, such as the C++ runtime, that copy hides the library that the program
+//! was linked against.
 
 use std::path::Path;
 
-use super::rules;
+use super::search::in_system;
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::sdk::{SdkLibraryName, is_driver_library};
-use crate::target::Format;
 
 /// The system's library of the same name as `file`, if that is another file.
 pub(super) fn namesake(machine: &Machine, file: &File, name: &str) -> Option<File> {
-    rules::in_system(machine, name).filter(|system| !system.is(file))
+    in_system(machine, name).filter(|system| !system.is(file))
 }
 
 /// Whether the system's copy has all that `private` has, and more, so that it serves everyone.
@@ -23,7 +22,7 @@ pub(super) fn is_superseded(machine: &Machine, private: &File, system: &File) ->
 /// The names of the libraries in `dir` that lack something which the system's copies have.
 pub(super) fn hidden_by(machine: &Machine, dir: &Path) -> Vec<String> {
     let mut hidden = Vec::new();
-    if machine.target.format() != Format::Elf {
+    if !machine.conventions().has_global_symbols {
         return hidden;
     }
     for entry in &machine.list(dir).entries {
@@ -34,7 +33,7 @@ pub(super) fn hidden_by(machine: &Machine, dir: &Path) -> Vec<String> {
         let Some(name) = entry.name.to_str() else {
             continue;
         };
-        if numbers.matches('.').count() > 1 || rules::is_part_of_the_system(machine, name) {
+        if numbers.matches('.').count() > 1 || machine.loader.is_system_library(name) {
             continue;
         }
         let Some(system) = machine.in_default_dirs(name) else {

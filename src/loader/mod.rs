@@ -1,20 +1,22 @@
-//! What the target's loader will do with a set of selected installs, when the program starts and
-//! later when an SDK opens its plugins.
+//! Which file the dynamic loader will pick for each dependency, worked out without running anything.
 //!
-//! There are two steps. [`walk`] chooses a file for every name that a library asks for: the one
-//! that the loader would take, unless that one won't do. [`listing`] then works out what the
-//! program must say, in its run path and its own list of dependencies, for the loader to take
-//! exactly those.
+//! [`walk`] builds one [`Graph`] of the libraries that a process will hold, when it starts and later
+//! when an SDK opens its plugins. The checks are functions of that graph.
+//!
+//! - [`simulate`] is for a program that is yet to be linked. Its walk chooses the files, and
+//!   [`preload`] works out what the program must say for the loader to take exactly those.
+//! - [`predict`] is for a program that is built, or running. Its walk takes the loader's first hit.
 
+mod archives;
 mod dispatch;
 mod graph;
 mod hiding;
-mod listing;
-pub(crate) mod rules;
+mod preload;
+pub(crate) mod search;
 mod stacks;
-pub(crate) mod startup;
 mod symbols;
-mod versions;
+mod systems;
+pub(crate) mod versions;
 mod walk;
 
 use std::path::{Path, PathBuf};
@@ -23,12 +25,12 @@ use std::sync::Arc;
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::location::Location;
-use crate::machine::settings::RunPath;
 use crate::reason::Reason;
-use crate::sdk::Sdk;
+use crate::sdk::{Sdk, SdkLibraryName};
 use crate::select::{Blame, FileUse, Purpose, Selected};
-use crate::target::Format;
 use graph::Graph;
+use search::Launch;
+pub(crate) use systems::loader_of;
 
 /// How many files may be passed over, for a later copy, in one set.
 const MAX_PASSED_OVER: usize = 8;
@@ -36,16 +38,20 @@ const MAX_PASSED_OVER: usize = 8;
 /// The libraries that a process will hold, and how it gets them.
 #[derive(Clone, Default)]
 pub(crate) struct LoadPlan {
-    /// The folders of this machine that belong on the program's run path.
+    /// The folders of this machine that belong on the program's RPATH.
     pub(crate) run_path: Vec<PathBuf>,
     /// Each comes after those that it needs.
     pub(crate) libraries: Vec<LoadedLibrary>,
-    /// The folders of the libraries that the loader must be told of, on the run path or not.
+    /// The folders of the libraries that the loader must be told of, on the RPATH or not.
     pub(crate) library_dirs: Vec<PathBuf>,
-    /// Why some program that has no run path would fail, if one would.
-    pub(crate) needs_run_path: Option<NeedsRunPath>,
-    /// Whether something that is needed at start is left to the loader, and a linker would miss it.
+    /// A dependency that only a program with the RPATH can load, because its file has another SONAME.
+    pub(crate) needs_run_path: Option<String>,
+    /// Whether a library that is loaded at the start has symbols that a linker won't find, such as
+    /// the driver's.
     pub(crate) allows_undefined: bool,
+    /// In a cross build with no sysroot: the dependencies that were not found, and that the device
+    /// must have.
+    pub(crate) left_to_device: Vec<String>,
 }
 
 /// A library that the process will hold.
@@ -59,35 +65,28 @@ pub(crate) struct LoadedLibrary {
     /// What an SDK needs it for, if it is more than a dependency.
     pub(crate) file_use: Option<FileUse>,
     pub(crate) moment: Moment,
-    /// When a program that has the run path must list it.
-    pub(crate) listing: Listing,
-    /// When a program that has no run path, or none that serves its libraries too, must list it.
-    pub(crate) listing_without_run_path: Listing,
-    /// Whether the system has another library of the same name, which the toolchain may link.
-    pub(crate) has_system_namesake: bool,
-    /// How a program that has the run path must name it.
-    pub(crate) naming: Naming,
-}
-
-/// Why naming a library by its full path is not enough. Each has the library's name.
-#[derive(Clone)]
-pub(crate) enum NeedsRunPath {
-    /// Its SONAME is not the name that another library asks for, so it doesn't answer once loaded.
-    DoesNotAnswer(String),
-    /// The system's copy is too old, and is loaded instead if the program links it first.
-    SystemsIsTooOld(String),
+    /// Whether a program that has the RPATH must [preload] it.
+    pub(crate) is_preloaded_with_rpath: bool,
+    /// The same for a program that has none, such as a dependent's.
+    pub(crate) is_preloaded_without_rpath: bool,
+    /// Whether its file name leads a program with the RPATH to this file. If not, that program must
+    /// name it by its path.
+    pub(crate) is_found_by_name: bool,
+    /// Whether the system's library of this name is too old, as `libstdc++.so.6` may be for conda's
+    /// packages. The rest of the program must then link this copy too.
+    pub(crate) replaces_system_copy: bool,
 }
 
 /// Whose a library is, and whether the loader finds it without help.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Provenance {
-    /// One of an SDK's own, in a folder that the loader must be told of.
+    /// An SDK's own, in a folder that the loader must be told of.
     Sdk,
-    /// One of an SDK's own, in the system's folders.
+    /// An SDK's own, in the system's folders.
     SdkInSystem,
-    /// Any other library, outside the system's folders.
+    /// Any other library outside the system's folders.
     Private,
-    /// Any other library of the system. What it needs is the system's business.
+    /// Any other library of the system.
     System,
 }
 
@@ -101,25 +100,20 @@ pub(crate) enum Moment {
     Perhaps,
 }
 
-/// When a program must list a library as a dependency of its own. A listed library is loaded at
-/// start, and from then on answers to its name, so whoever needs it gets that very file.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Listing {
-    Always,
-    /// Only once the libraries are moved into one folder with the program.
-    WhenBundled,
-    Never,
+/// Selected installs that a program is to link or load.
+#[derive(Clone, Copy)]
+pub(crate) struct InstallSet<'a> {
+    pub(crate) machine: &'a Machine,
+    pub(crate) members: &'a [Arc<Selected>],
+    /// SDKs that will have no install. Their lesser libraries may still be found like any other.
+    pub(crate) absent: &'a [&'static Sdk],
+    /// The RPATH that earlier calls have emitted, and that can only be added to.
+    pub(crate) earlier_run_path: &'a [PathBuf],
+    /// Says, for people, what the machine has in place of an SDK's library that is missing.
+    pub(crate) instead: &'a dyn Fn(&SdkLibraryName) -> Vec<String>,
 }
 
-/// How a program names a library that it lists.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Naming {
-    ByName,
-    /// Its name would lead the loader to another file, or to none.
-    ByPath,
-}
-
-/// What would become of one set of installs.
+/// What would become of an [`InstallSet`].
 pub(crate) struct Simulation {
     pub(crate) plan: LoadPlan,
     pub(crate) faults: Vec<(Blame, Reason)>,
@@ -136,22 +130,43 @@ pub(crate) struct NeededSdk {
     pub(crate) by: Blame,
 }
 
-/// What is known of a program before the loader is played.
-#[derive(Clone, Copy)]
-pub(crate) struct Program<'a> {
+/// Gives the install around an SDK's main library, as the program will use it. With `None`, that
+/// SDK's plugins are not followed.
+pub(crate) type Select<'a> = &'a dyn Fn(&'static Sdk, &File) -> Option<Arc<Selected>>;
+
+/// A program that is built, and how it is started.
+pub(crate) struct Process<'a> {
     pub(crate) machine: &'a Machine,
-    pub(crate) set: &'a [Arc<Selected>],
-    /// SDKs that will have no install. Their lesser libraries may still be found like any other.
-    pub(crate) absent: &'a [&'static Sdk],
-    /// The run path that earlier calls have emitted, and that can only be added to.
-    pub(crate) earlier_run_path: &'a [PathBuf],
+    pub(crate) program: File,
+    pub(crate) launch: Launch,
+    /// The libraries that it holds, if it is running.
+    pub(crate) loaded: Vec<File>,
+    pub(crate) select: Select<'a>,
 }
 
-impl Program<'_> {
-    /// Whether it opens the set's libraries by their paths, and doesn't link them.
+/// What will become of a [`Process`].
+#[derive(Default)]
+pub(crate) struct Prediction {
+    /// Its libraries, in the order of loading.
+    pub(crate) plan: LoadPlan,
+    /// What [`Process::select`] has given. A blame counts in this list.
+    pub(crate) members: Vec<Arc<Selected>>,
+    pub(crate) faults: Vec<(Blame, Reason)>,
+    pub(crate) warnings: Vec<(Blame, Reason)>,
+}
+
+impl InstallSet<'_> {
+    /// Whether the program opens the set's libraries by their paths, and doesn't link them.
     fn loads_at_run_time(&self) -> bool {
-        let mut requests = self.set.iter().map(|member| &member.request);
+        let mut requests = self.members.iter().map(|member| &member.request);
         requests.any(|request| request.is_users() && request.purpose == Purpose::Load)
+    }
+
+    fn graph(self, passed_over: &[PathBuf]) -> Result<Graph, NeededSdk> {
+        let mut graph = walk::chosen::walk(self, passed_over)?;
+        check(self.machine, &Launch::default(), self.members, &mut graph);
+        stacks::check(self.machine, &mut graph, self.loads_at_run_time());
+        Ok(graph)
     }
 }
 
@@ -165,6 +180,21 @@ impl LoadPlan {
 }
 
 impl LoadedLibrary {
+    fn new(file: File, location: Location, provenance: Provenance) -> LoadedLibrary {
+        LoadedLibrary {
+            file,
+            location,
+            aliases: Vec::new(),
+            provenance,
+            file_use: None,
+            moment: Moment::Perhaps,
+            is_preloaded_with_rpath: false,
+            is_preloaded_without_rpath: false,
+            is_found_by_name: true,
+            replaces_system_copy: false,
+        }
+    }
+
     /// Each name that a folder must have it under, with its file.
     pub(crate) fn named_files(&self) -> impl Iterator<Item = (&str, &Path)> {
         let names = [&self.location.name].into_iter().chain(&self.aliases);
@@ -182,23 +212,22 @@ impl Provenance {
     }
 }
 
-impl Listing {
-    /// Whether the program must list the library, under this setting of `MLFIND_RPATH`.
-    pub(crate) fn applies(self, run_path: RunPath) -> bool {
-        match self {
-            Listing::Always => true,
-            Listing::WhenBundled => run_path == RunPath::Origin,
-            Listing::Never => false,
-        }
+/// Adds the faults that show once every name has its file.
+fn check(machine: &Machine, launch: &Launch, members: &[Arc<Selected>], graph: &mut Graph) {
+    if machine.conventions().checks_version_needs {
+        versions::check(machine, graph);
+    }
+    if machine.conventions().has_global_symbols {
+        symbols::check(machine, launch, members, graph);
     }
 }
 
-/// Plays the loader on `program`, unless its set needs one more SDK first.
-pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
+/// What would become of a program that links `set`, unless the set needs one more SDK first.
+pub(crate) fn simulate(set: InstallSet) -> Result<Simulation, NeededSdk> {
     let mut passed_over = Vec::new();
-    let mut graph = walk::walk(program, &passed_over)?;
+    let mut graph = set.graph(&passed_over)?;
     while passed_over.len() < MAX_PASSED_OVER {
-        match with_a_later_copy(program, &graph, &mut passed_over) {
+        match with_a_later_copy(set, &graph, &mut passed_over) {
             Some(better) => graph = better,
             None => break,
         }
@@ -207,12 +236,12 @@ pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
     let unsound = graph.unsound_options();
     if !unsound.is_empty() {
         passed_over.extend(unsound);
-        graph = walk::walk(program, &passed_over)?;
+        graph = set.graph(&passed_over)?;
     }
-    let mut simulation = listing::plan(program, &graph);
-    dispatch::add_files(program.machine, &mut simulation.plan);
-    if program.machine.target.format() == Format::Elf {
-        simulation.faults.extend(symbols::archive_faults(program));
+    let mut simulation = preload::plan(set, &graph);
+    dispatch::add_files(set.machine, &mut simulation.plan);
+    if set.machine.conventions().has_global_symbols {
+        simulation.faults.extend(archives::faults(set));
     }
     simulation.faults.extend(faults);
     simulation.warnings.extend(warnings);
@@ -221,16 +250,50 @@ pub(crate) fn simulate(program: Program) -> Result<Simulation, NeededSdk> {
 
 /// A graph with fewer faults, if passing over one more file for a later copy of it gives one.
 fn with_a_later_copy(
-    program: Program,
+    set: InstallSet,
     graph: &Graph,
     passed_over: &mut Vec<PathBuf>,
 ) -> Option<Graph> {
     for suspect in graph.suspects() {
         passed_over.push(suspect);
-        match walk::walk(program, passed_over) {
+        match set.graph(passed_over) {
             Ok(other) if other.is_better_than(graph) => return Some(other),
             _ => passed_over.pop(),
         };
     }
     None
+}
+
+/// What the loader will do with a program that is built.
+pub(crate) fn predict(process: &Process) -> Prediction {
+    let machine = process.machine;
+    // Only a walk that chooses installs ever asks for another SDK.
+    let Ok((mut graph, members)) = walk::first_hit::walk(process) else {
+        return Prediction::default();
+    };
+    check(machine, &process.launch, &members, &mut graph);
+    stacks::check(machine, &mut graph, false);
+    let (mut faults, warnings) = graph.faults_and_warnings();
+    for (index, member) in members.iter().enumerate() {
+        faults.extend(
+            member
+                .faults
+                .iter()
+                .map(|reason| (Blame::of(index), reason.clone())),
+        );
+    }
+    let mut plan = LoadPlan {
+        libraries: graph.libraries().split_off(1),
+        left_to_device: graph.left_to_device,
+        ..LoadPlan::default()
+    };
+    plan.left_to_device.sort();
+    plan.left_to_device.dedup();
+    dispatch::add_files(machine, &mut plan);
+    Prediction {
+        plan,
+        members,
+        faults,
+        warnings,
+    }
 }

@@ -1,44 +1,35 @@
 //! From 2.41 on, glibc makes the stack executable only when a program starts.
 
-use super::Program;
-use super::graph::{Fault, Graph};
+use super::graph::Graph;
+use crate::machine::Machine;
 use crate::reason::Reason;
 use crate::sdk::Platform;
+use crate::select::Blame;
 use crate::version::Version;
 
-/// A fault for each library that asks for such a stack later than that.
-pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
-    let asking = graph
-        .nodes
-        .iter()
-        .enumerate()
-        .filter(|(_, node)| node.file.binary.has_executable_stack);
-    let asking: Vec<_> = asking.collect();
+/// Adds a fault for each library whose `PT_GNU_STACK` asks for an executable stack later than that.
+/// With `is_loaded_late`, even the libraries that would be linked are opened after the start.
+pub(super) fn check(machine: &Machine, graph: &mut Graph, is_loaded_late: bool) {
+    let mut asking: Vec<usize> = (0..graph.nodes.len()).collect();
+    asking.retain(|node| graph.nodes[*node].file.binary.has_executable_stack);
     if asking.is_empty() {
-        return Vec::new();
+        return;
     }
-    let machine = program.machine;
     let at_start = graph.at_start();
-
-    let is_executable_anyway = !program.loads_at_run_time()
-        && asking.iter().any(|(index, _)| at_start[*index])
-        || machine.env.get("GLIBC_TUNABLES").is_some_and(|tunables| {
-            tunables
-                .to_string_lossy()
-                .contains("glibc.rtld.execstack=2")
-        });
+    let tunables = machine.env.get("GLIBC_TUNABLES").unwrap_or_default();
+    let is_executable_anyway = !is_loaded_late && asking.iter().any(|node| at_start[*node])
+        || tunables
+            .to_string_lossy()
+            .contains("glibc.rtld.execstack=2");
     let system = machine.operating_system();
-    if is_executable_anyway
-        || system
-            .version_of(Platform::Glibc)
-            .is_none_or(|glibc| *glibc < Version::of(&[2, 41]))
-    {
-        return Vec::new();
+    let is_strict = system
+        .version_of(Platform::Glibc)
+        .is_some_and(|glibc| *glibc >= Version::of(&[2, 41]));
+    if is_strict && !is_executable_anyway {
+        for node in asking {
+            graph.add_fault(node, Blame::NOBODY, &|graph| {
+                Reason::ExecutableStack(graph.nodes[node].file.path.clone())
+            });
+        }
     }
-    let faults = asking.into_iter().map(|(index, node)| Fault {
-        node: index,
-        blame: node.blame,
-        reason: Reason::ExecutableStack(node.file.path.clone()),
-    });
-    faults.collect()
 }

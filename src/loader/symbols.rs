@@ -1,23 +1,26 @@
-//! Whether every symbol that a library needs is in what will be loaded. A dependency may be there,
-//! and have every version that is asked of it, and still be too old.
+//! Whether every undefined symbol of a library is in what will be loaded. A dependency may be there,
+//! and meet every version need, and still be too old.
 
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
-use super::graph::{Fault, Graph, LinkKind, Node};
-use super::{Program, Provenance, rules};
-use crate::inspect::{Import, VersionNeed};
+use super::Provenance;
+use super::graph::{Graph, LinkKind, Node};
+use super::search::{Launch, in_system};
+use crate::inspect::{Binding, Import, VersionNeed};
 use crate::machine::Machine;
 use crate::machine::disk::File;
-use crate::reason::{Chain, Reason};
+use crate::machine::symbols::Unresolved;
+use crate::reason::Reason;
 use crate::sdk::{Plugin, is_driver_library, is_driver_symbol};
-use crate::select::{Blame, FileUse};
-use crate::text::push_new;
+use crate::select::{Blame, Selected};
 
-const LIBC: &str = "libc.so.6";
-const LIBSTDCXX: &str = "libstdc++.so.6";
-/// What a Rust program has loaded, where the C library is glibc. One that has C++ in it also has
+pub(super) const LIBC: &str = "libc.so.6";
+pub(super) const LIBSTDCXX: &str = "libstdc++.so.6";
+
+/// What a Rust program has loaded, where the C library is glibc. A program with C++ in it also has
 /// the first.
-const RUNTIMES: [&str; 7] = [
+pub(super) const RUNTIMES: [&str; 7] = [
     LIBSTDCXX,
     LIBC,
     "libm.so.6",
@@ -26,138 +29,198 @@ const RUNTIMES: [&str; 7] = [
     "libdl.so.2",
     "librt.so.1",
 ];
-/// How the names start that newer releases of glibc and libstdc++ make code refer to.
-const OF_NEWER_RUNTIMES: &[&str] = &[
-    "__isoc",
-    "__libc_",
-    "__cxa_",
-    "_ZSt",
-    "_ZNSt",
-    "_ZNKSt",
-    "arc4random",
-    "strlcpy",
-    "strlcat",
-    "__strlc",
-    "gettid",
-    "getentropy",
-    "close_range",
-    "pthread_cond_clock",
-    "pthread_mutex_clock",
-    "_dl_find_object",
-];
 
-/// Each release of these adds its symbols under a new version, so checking the versions is enough.
+/// Each release of these libraries adds its symbols under a new version, so checking the version
+/// needs is enough.
 fn is_runtime(machine: &Machine, name: &str) -> bool {
-    rules::is_part_of_the_system(machine, name)
+    machine.loader.is_system_library(name)
         || name.starts_with("libstdc++")
         || name.starts_with("libgcc_s")
 }
 
-/// A fault for each library of `graph` that needs a symbol which it won't get.
-pub(super) fn faults(program: Program, graph: &Graph) -> Vec<Fault> {
-    let machine = program.machine;
+/// Adds a fault for each library of `graph` that needs a symbol which it won't get.
+pub(super) fn check(
+    machine: &Machine,
+    launch: &Launch,
+    members: &[Arc<Selected>],
+    graph: &mut Graph,
+) {
     let at_start = graph.at_start();
-    let wanted = |version_need: Option<&VersionNeed>| {
-        version_need.is_none_or(|version_need| !is_runtime(machine, &version_need.library))
-    };
-    let has_cxx = program
-        .set
-        .iter()
-        .any(|member| member.cxx_standard().is_some());
-    let runtimes = if has_cxx {
-        &RUNTIMES[..]
-    } else {
-        &RUNTIMES[1..]
-    };
-    let mut faults = Vec::new();
+    let mut of_start = Unresolved::default();
+    let mut of_later = Unresolved::default();
     for (index, node) in graph.nodes.iter().enumerate() {
-        if node.provenance == Provenance::System
-            || graph.faults.iter().any(|fault| fault.node == index)
-        {
-            continue;
-        }
-        let needed = node
-            .links
-            .iter()
-            .filter(|link| link.kind == LinkKind::Needs);
-        let needed: Vec<&Node> = needed.map(|link| &graph.nodes[link.to]).collect();
-        let files: Vec<&File> = needed.iter().map(|node| &node.file).collect();
-        let mut imports = machine.unresolved_cached(&node.file, &files, &wanted);
-        imports.retain(|import| !is_supplied_later(program, &import.name));
-        if imports.is_empty() {
-            continue;
-        }
-        // A library may lean on any other that is loaded. At the start, no plugin is.
-        let others = graph
+        let mut imports = not_in_dependencies(machine, graph, node);
+        imports.retain(|import| !is_supplied_later(members, &import.name));
+        let pool = if at_start[index] {
+            &mut of_start
+        } else {
+            &mut of_later
+        };
+        pool.add(&node.file, index, imports);
+    }
+    if of_start.is_empty() && of_later.is_empty() {
+        return;
+    }
+
+    // A library may lean on any other that is loaded. At the start, no plugin is.
+    let has_cxx = members.iter().any(|member| member.cxx_standard().is_some());
+    let runtimes = match (graph.is_whole, has_cxx) {
+        (true, _) => &[][..],
+        (false, true) => &RUNTIMES[..],
+        (false, false) => &RUNTIMES[1..],
+    };
+    let scope = |start: bool| {
+        let nodes = graph
             .nodes
             .iter()
             .zip(&at_start)
-            .filter(|(_, other)| **other || !at_start[index]);
-        let Some(scope) = with_system_libraries(
+            .filter(|(_, own)| **own || !start);
+        with_system_libraries(
             machine,
-            others.map(|(node, _)| node.file.clone()).collect(),
+            graph,
+            nodes.map(|(node, _)| node.file.clone()).collect(),
             runtimes,
-        ) else {
-            continue;
-        };
-        for file in &scope {
-            machine.strike_off(&mut imports, &node.file.binary.version_needs, file);
-        }
-        let Some(first) = imports.first() else {
-            continue;
-        };
-        let suspects = suspects(machine, node, first, needed);
-        faults.push(Fault {
-            node: index,
-            blame: suspects
-                .iter()
-                .fold(node.blame, |blame, suspect| blame | suspect.blame),
-            reason: Reason::MissingSymbols {
-                chain: graph.chain(index, None),
-                symbols: imports.into_iter().map(|import| import.name).collect(),
-                suspects: suspects
-                    .iter()
-                    .map(|suspect| suspect.file.found.clone())
-                    .collect(),
-            },
-        });
+        )
+    };
+    let Some(start_scope) = scope(true) else {
+        return;
+    };
+    let later_scope = scope(false);
+    for file in &start_scope {
+        machine.strike_off(&mut of_start, file);
+        machine.strike_off(&mut of_later, file);
     }
-    faults
+    for (index, _) in of_later.remaining() {
+        graph.nodes[index].leans_on_plugin = true;
+    }
+    for file in later_scope.iter().flatten() {
+        machine.strike_off(&mut of_later, file);
+    }
+
+    let mut by_node: BTreeMap<usize, Vec<Import>> = BTreeMap::new();
+    let later = later_scope.iter().flat_map(|_| of_later.remaining());
+    for (index, import) in of_start.remaining().chain(later) {
+        by_node.entry(index).or_default().push(import.clone());
+    }
+    for (index, imports) in by_node {
+        // `dlopen` and a linker want every symbol at once.
+        let may_wait = graph.is_whole && at_start[index] && !launch.binds_now;
+        report(machine, graph, index, imports, may_wait);
+    }
+}
+
+/// The imports of a node that none of its own dependencies has.
+fn not_in_dependencies(machine: &Machine, graph: &Graph, node: &Node) -> Vec<Import> {
+    let needed: Vec<&Node> = dependencies(graph, node).collect();
+    // A distribution's libraries fit each other, unless one of them gets another in its place.
+    let is_systems = |node: &Node| node.provenance == Provenance::System;
+    let is_among_its_own = is_systems(node)
+        && !node.file.binary.is_program
+        && needed.iter().all(|node| is_systems(node));
+    if node.is_known_good || node.has_fault || is_among_its_own {
+        return Vec::new();
+    }
+    let files: Vec<&File> = needed.iter().map(|node| &node.file).collect();
+    let wanted =
+        |need: Option<&VersionNeed>| need.is_none_or(|need| !is_runtime(machine, &need.library));
+    machine.unresolved(&node.file, &files, &wanted)
+}
+
+fn dependencies<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<Item = &'a Node> {
+    let links = node
+        .links
+        .iter()
+        .filter(|link| link.kind == LinkKind::Needs);
+    links.map(|link| &graph.nodes[link.to])
+}
+
+/// A fault, or only a warning if `may_wait` and the loader looks each symbol up at its first call.
+fn report(
+    machine: &Machine,
+    graph: &mut Graph,
+    index: usize,
+    mut imports: Vec<Import>,
+    may_wait: bool,
+) {
+    let mut is_lazy = false;
+    if machine.conventions().binds_lazily {
+        let bindings = machine.bindings(&graph.nodes[index].file, &imports);
+        // The loader looks up only what a relocation refers to.
+        imports.retain(|import| bindings(import) != Binding::Never);
+        is_lazy = may_wait
+            && imports
+                .iter()
+                .all(|import| bindings(import) == Binding::AtFirstCall);
+    }
+    let Some(first) = imports.first() else { return };
+    let node = &graph.nodes[index];
+    let suspects = suspects(machine, node, first, dependencies(graph, node).collect());
+    let also = suspects
+        .iter()
+        .fold(Blame::NOBODY, |blame, suspect| blame | suspect.blame);
+    let suspects: Vec<_> = suspects
+        .iter()
+        .map(|suspect| suspect.file.found.clone())
+        .collect();
+    let reason = |graph: &Graph| Reason::MissingSymbols {
+        chain: graph.chain(index, None),
+        symbols: imports.iter().map(|import| import.name.clone()).collect(),
+        suspects: suspects.clone(),
+        is_lazy,
+    };
+    if is_lazy {
+        graph.add_warning(index, reason(graph));
+    } else {
+        graph.add_fault(index, also, &reason);
+    }
 }
 
 /// Whether a symbol is the driver's, or one that an SDK gives its providers as it opens them.
-fn is_supplied_later(program: Program, name: &str) -> bool {
-    let mut plugins = program.set.iter().flat_map(|member| member.sdk().plugins);
+fn is_supplied_later(members: &[Arc<Selected>], name: &str) -> bool {
+    let mut plugins = members.iter().flat_map(|member| member.sdk().plugins);
     is_driver_symbol(name)
         || plugins.any(|plugin| matches!(plugin, Plugin::Bridge { symbol, .. } if *symbol == name))
 }
 
 /// `files`, the system's libraries called `names`, and all that those need of the system. `None` if
-/// one that is needed can't be seen from here, since that one might have any symbol.
-fn with_system_libraries(
+/// a library that is needed can't be seen from here, since that library might have any symbol.
+pub(super) fn with_system_libraries(
     machine: &Machine,
+    graph: &Graph,
     mut files: Vec<File>,
     names: &[&str],
 ) -> Option<Vec<File>> {
-    files.extend(
-        names
-            .iter()
-            .filter_map(|name| rules::in_system(machine, name)),
-    );
+    let mut held: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
+    let runtimes = names.iter().filter_map(|name| in_system(machine, name));
+    files.extend(runtimes.filter(|file| held.insert(file.path.clone())));
     let mut visited = 0;
-    while let Some(binary) = files.get(visited).map(|file| file.binary.clone()) {
+    while let Some(file) = files.get(visited).cloned() {
         visited += 1;
-        for needed in binary.needed.iter().filter(|name| !is_driver_library(name)) {
-            let answers = |file: &File| file.own_name() == *needed || file.found.ends_with(needed);
-            if !files.iter().any(answers) {
-                files.push(rules::in_system(machine, needed)?);
+        let links = graph
+            .node_at(&file.path)
+            .map_or(&[][..], |node| &graph.nodes[node].links);
+        let is_linked =
+            |name: &str| name.contains('/') && links.iter().any(|link| link.name == name);
+        for name in file
+            .binary
+            .needed
+            .iter()
+            .filter(|name| !is_driver_library(name))
+        {
+            let needed = match graph.answering(name) {
+                Some(node) => graph.nodes[node].file.clone(),
+                None if is_linked(name) => continue,
+                None => in_system(machine, name)?,
+            };
+            if held.insert(needed.path.clone()) {
+                files.push(needed);
             }
         }
     }
     Some(files)
 }
 
-/// Those of the libraries that `user` needs that should have had `import`.
+/// The dependencies of `user` that should have had `import`.
 fn suspects<'a>(
     machine: &Machine,
     user: &Node,
@@ -184,72 +247,4 @@ fn suspects<'a>(
         needed.retain(|node| is_named(node));
     }
     needed
-}
-
-/// A fault for each archive that was built for a newer C or C++ runtime than the target has. Any
-/// other symbol may come from the rest of the program, or belong to an object that no program
-/// takes.
-pub(super) fn archive_faults(program: Program) -> Vec<(Blame, Reason)> {
-    let machine = program.machine;
-    let mut archives = Vec::new();
-    for (member, selected) in program.set.iter().enumerate() {
-        for file in selected
-            .files
-            .iter()
-            .filter(|file| matches!(file.file_use, FileUse::Archive(_)))
-        {
-            archives.extend(
-                machine
-                    .archive_symbols(&file.file)
-                    .map(|symbols| (member, &file.file, symbols)),
-            );
-        }
-    }
-    let mut faults = Vec::new();
-    for (member, archive, symbols) in &archives {
-        let is_runtimes = |name: &&String| {
-            OF_NEWER_RUNTIMES
-                .iter()
-                .any(|start| name.starts_with(start))
-                && archives
-                    .iter()
-                    .all(|(_, _, other)| !other.defined.contains(*name))
-        };
-        let mut imports: Vec<Import> = symbols
-            .needed
-            .iter()
-            .filter(is_runtimes)
-            .cloned()
-            .map(Import::of)
-            .collect();
-        if imports.is_empty() {
-            continue;
-        }
-        let runtimes = with_system_libraries(machine, Vec::new(), &RUNTIMES);
-        for runtime in runtimes.iter().flatten() {
-            machine.strike_off(&mut imports, &[], runtime);
-        }
-        // Nothing is known of a runtime that can't be seen from here.
-        let mut suspects: Vec<PathBuf> = Vec::new();
-        imports.retain(|import| {
-            let is_cxx = import.name.starts_with("_Z") || import.name.starts_with("__cxa_");
-            let runtime = rules::in_system(machine, if is_cxx { LIBSTDCXX } else { LIBC });
-            runtime
-                .map(|runtime| push_new(&mut suspects, runtime.found))
-                .is_some()
-        });
-        if runtimes.is_some() && !imports.is_empty() {
-            let symbols = imports.into_iter().map(|import| import.name).collect();
-            let chain = Chain(vec![archive.file_name()]);
-            faults.push((
-                Blame::of(*member),
-                Reason::MissingSymbols {
-                    chain,
-                    symbols,
-                    suspects,
-                },
-            ));
-        }
-    }
-    faults
 }

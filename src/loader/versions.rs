@@ -1,54 +1,124 @@
-//! Symbol versions, such as `GLIBC_2.38`, that one library asks of another.
+//! Version needs: the symbol versions, such as `GLIBC_2.38`, that one library asks of another.
 
-use crate::inspect::Binary;
+use super::graph::Graph;
+use super::search::in_system;
+use crate::inspect::{Binary, VersionNeed};
+use crate::machine::Machine;
+use crate::reason::Reason;
+use crate::sdk::is_driver_library;
+use crate::select::Blame;
 use crate::text::first_numbers;
 
-/// A symbol version that a library lacks.
-pub(crate) struct Unmet {
-    pub(crate) wanted: String,
-    /// The highest version of the same family that the library has.
-    pub(crate) newest: Option<String>,
-}
-
 /// `GLIBC_` for `GLIBC_2.38`.
-fn family(version: &str) -> &str {
+pub(crate) fn family(version: &str) -> &str {
     version.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-fn numbers(version: &str) -> Option<Vec<u64>> {
+/// `[2, 38]` for `GLIBC_2.38`.
+pub(crate) fn numbers(version: &str) -> Option<Vec<u64>> {
     first_numbers(&version[family(version).len()..])
 }
 
-/// Of each family, the highest version that `user` asks of the library `needed` and `supplier`
-/// lacks. The loader lets a library with no versions at all pass.
-pub(crate) fn unmet(user: &Binary, needed: &str, supplier: &Binary) -> Vec<Unmet> {
-    let defined = &supplier.version_definitions;
-    let mut unmet: Vec<Unmet> = Vec::new();
-    if defined.is_empty() {
-        return unmet;
-    }
-    for version_need in &user.version_needs {
-        let version = &version_need.version;
-        if version_need.library != needed || defined.contains(version) {
-            continue;
-        }
-        match unmet
-            .iter_mut()
-            .find(|known| family(&known.wanted) == family(version))
-        {
-            Some(known) if numbers(&known.wanted) < numbers(version) => {
-                known.wanted.clone_from(version)
+/// The loader lets a library with no versions at all pass.
+fn is_met(need: &VersionNeed, supplier: &Binary) -> bool {
+    supplier.version_definitions.is_empty() || supplier.version_definitions.contains(&need.version)
+}
+
+/// Whether `supplier` has every version that `user` asks of its dependency `name`.
+pub(super) fn are_met(user: &Binary, name: &str, supplier: &Binary) -> bool {
+    user.version_needs
+        .iter()
+        .all(|need| need.library != name || is_met(need, supplier))
+}
+
+/// Whether the node `user` asks a version of a library that has none. A linker refuses that.
+pub(super) fn asks_unversioned_library(graph: &Graph, user: usize) -> bool {
+    let needs = graph.nodes[user].file.binary.version_needs.iter();
+    let mut suppliers = needs.filter_map(|need| graph.answering(&need.library));
+    suppliers.any(|supplier| {
+        graph.nodes[supplier]
+            .file
+            .binary
+            .version_definitions
+            .is_empty()
+    })
+}
+
+/// Adds a fault for each version need that the loader would refuse.
+pub(super) fn check(machine: &Machine, graph: &mut Graph) {
+    for user in 0..graph.nodes.len() {
+        let binary = graph.nodes[user].file.binary.clone();
+        if !graph.nodes[user].is_known_good {
+            for needs in binary.version_needs.chunk_by(|a, b| a.library == b.library) {
+                check_needs(machine, graph, user, needs);
             }
-            Some(_) => {}
-            None => {
-                let same_family = defined.iter().filter(|own| family(own) == family(version));
-                let newest = same_family.max_by_key(|own| numbers(own)).cloned();
-                unmet.push(Unmet {
-                    wanted: version.clone(),
-                    newest,
+        }
+    }
+}
+
+/// Checks what the node `user` needs of one library.
+fn check_needs(machine: &Machine, graph: &mut Graph, user: usize, needs: &[VersionNeed]) {
+    let name = needs[0].library.as_str();
+    let (supplier, also) = match graph.answering(name) {
+        Some(node) => (
+            Some(graph.nodes[node].file.clone()),
+            graph.nodes[node].blame,
+        ),
+        None if machine.loader.is_system_library(name) => {
+            (machine.in_default_dirs(name), Blame::NOBODY)
+        }
+        None => {
+            let node = &graph.nodes[user];
+            let is_dependency = || node.file.binary.needed.iter().any(|needed| needed == name);
+            // A dependency that is missing has been reported. The loader has expanded `$ORIGIN` in
+            // the names of its libraries, but not in those of the version needs.
+            let is_unloaded = name.starts_with('$') || !node.has_fault && !is_dependency();
+            if is_unloaded
+                && !is_driver_library(name)
+                && (graph.is_whole || in_system(machine, name).is_none())
+            {
+                let version = &needs[0].version;
+                graph.add_fault(user, Blame::NOBODY, &|graph| {
+                    Reason::VersionOfNoDependency {
+                        chain: graph.chain(user, None),
+                        library: name.to_owned(),
+                        version: version.clone(),
+                    }
                 });
             }
+            return;
         }
+    };
+    let Some(supplier) = supplier else { return };
+    let mut unmet: Vec<&str> = needs
+        .iter()
+        .filter(|need| !is_met(need, &supplier.binary))
+        .map(|need| &*need.version)
+        .collect();
+    // Of each family, only the highest version is worth a word.
+    unmet.sort_by_key(|version| std::cmp::Reverse((family(version), numbers(version))));
+    unmet.dedup_by_key(|version| family(version));
+    for wanted in unmet {
+        let is_toolchains = machine.root().is_none()
+            && machine
+                .default_dirs()
+                .contains(&machine.found_dir(&supplier));
+        let defined = supplier.binary.version_definitions.iter();
+        let newest = defined
+            .filter(|own| family(own) == family(wanted))
+            .max_by_key(|own| numbers(own));
+        graph.add_fault(user, also, &|graph| {
+            let chain = graph.chain(user, Some(name));
+            let wanted = wanted.to_owned();
+            if is_toolchains {
+                return Reason::NewerThanToolchain { chain, wanted };
+            }
+            Reason::MissingVersion {
+                chain,
+                wanted,
+                file: supplier.found.clone(),
+                newest: newest.cloned(),
+            }
+        });
     }
-    unmet
 }

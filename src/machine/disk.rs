@@ -233,17 +233,17 @@ impl Machine {
 
     /// The library called `name` in `dir`, if the target's loader would take it.
     pub(crate) fn library(&self, dir: &Path, name: &str) -> Option<File> {
-        let path = match self.target.os {
-            "windows" => {
-                let listing = self.list(dir);
-                let entry = listing
+        let mut path = dir.join(name);
+        if self.conventions().ignores_case {
+            let listing = self.list(dir);
+            path = dir.join(
+                &listing
                     .entries
                     .iter()
-                    .find(|entry| entry.lower.eq_ignore_ascii_case(name))?;
-                dir.join(&entry.name)
-            }
-            _ => dir.join(name),
-        };
+                    .find(|entry| entry.lower.eq_ignore_ascii_case(name))?
+                    .name,
+            );
+        }
         self.open(&path)
             .ok()
             .filter(|file| file.binary.architecture == self.target.architecture)

@@ -18,8 +18,7 @@ impl Machine {
             return self.library(&self.system32()?, driver.dll);
         }
         let mut dirs: Vec<PathBuf> = self.loader_path();
-        dirs.extend_from_slice(self.configured_dirs());
-        dirs.extend_from_slice(self.default_dirs());
+        dirs.extend(self.system_dirs().cloned());
         dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
         let mut files = dirs
             .iter()

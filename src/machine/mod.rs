@@ -8,6 +8,7 @@ pub(crate) mod disk;
 mod driver;
 pub(crate) mod env;
 pub(crate) mod environments;
+pub(crate) mod loader;
 pub(crate) mod location;
 mod path_search;
 pub(crate) mod platform;
@@ -15,7 +16,7 @@ pub(crate) mod process;
 mod projects;
 mod python;
 pub(crate) mod settings;
-mod symbols;
+pub(crate) mod symbols;
 mod system;
 pub(crate) mod trust;
 pub(crate) mod typed;
@@ -30,6 +31,7 @@ use crate::reason::Reason;
 use crate::target::Target;
 use crate::text::push_new;
 use env::Env;
+use loader::{Conventions, Loader};
 use settings::Settings;
 
 /// One look at one machine, for one target.
@@ -37,6 +39,7 @@ pub(crate) struct Machine {
     pub(crate) env: Env,
     pub(crate) settings: Settings,
     pub(crate) target: Target,
+    pub(crate) loader: &'static dyn Loader,
     /// Whether this machine's libraries are the target's.
     pub(crate) is_native: bool,
     /// The folder that the caller has named as the project.
@@ -70,6 +73,7 @@ impl Machine {
         env: Env,
         settings: Settings,
         target: Target,
+        loader: &'static dyn Loader,
         given_project: Option<PathBuf>,
     ) -> Self {
         Machine {
@@ -77,6 +81,7 @@ impl Machine {
             settings,
             is_native: target.is_native(),
             target,
+            loader,
             given_project,
             disk: disk::Disk::default(),
             symbols: symbols::SymbolCache::default(),
@@ -88,6 +93,10 @@ impl Machine {
             project_environments: OnceCell::new(),
             notes: RefCell::default(),
         }
+    }
+
+    pub(crate) fn conventions(&self) -> &'static Conventions {
+        self.loader.conventions()
     }
 
     /// The target's C compiler. Without the feature `link` there is none to ask.

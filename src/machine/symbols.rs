@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::Machine;
 use super::disk::File;
 use crate::inspect::{
-    ArchiveSymbols, FileError, Import, SymbolTable, VersionNeed, archive, text_after,
+    ArchiveSymbols, Binding, FileError, Import, SymbolTable, VersionNeed, archive, text_after,
 };
 use crate::sdk::Sdk;
 
@@ -21,7 +21,7 @@ const MAX_OPEN: usize = 128;
 pub(super) struct SymbolCache {
     /// Those of `lacks_something_of`, by the real paths of its two files.
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
-    /// Those of `unresolved_cached`, by the real paths of the user and its suppliers.
+    /// Those of `unresolved`, by the real paths of the user and its suppliers.
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
     archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
     tables: RefCell<HashMap<OsString, SymbolTable>>,
@@ -29,65 +29,152 @@ pub(super) struct SymbolCache {
     names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
 }
 
-impl Machine {
-    /// As [`unresolved`](Machine::unresolved), but the answer is kept: a search asks about the same
-    /// files for each install that it tries. Every call must pass the same `wanted`.
-    pub(crate) fn unresolved_cached(
-        &self,
-        user: &File,
-        suppliers: &[&File],
-        wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
-    ) -> Vec<Import> {
-        let files = [&user].into_iter().chain(suppliers);
-        let key: Vec<OsString> = files.map(|file| file.path.clone().into()).collect();
-        let mut known = self.symbols.unresolved.borrow_mut();
-        known
-            .entry(key)
-            .or_insert_with(|| self.unresolved(user, suppliers, wanted))
-            .clone()
+/// Imports that no library has served yet.
+///
+/// Each supplier costs the lesser of two ways: to look every import up in its hash table, or to look
+/// each of its exports up among the imports. So thousands of libraries take linear time.
+#[derive(Default)]
+pub(crate) struct Unresolved {
+    /// The binaries that the imports are of, each with the caller's number for it.
+    users: Vec<(File, usize)>,
+    /// Each import with its place in `users`, or `None` once it is served.
+    slots: Vec<Option<(usize, Import)>>,
+    served: usize,
+    /// The places in `slots`, by the imports' names. It is made when it is first of use.
+    by_name: Option<HashMap<String, Vec<usize>>>,
+}
+
+impl Unresolved {
+    pub(crate) fn add(&mut self, user: &File, number: usize, imports: Vec<Import>) {
+        let place = self.users.len();
+        self.users.push((user.clone(), number));
+        self.slots
+            .extend(imports.into_iter().map(|import| Some((place, import))));
+        self.by_name = None;
     }
 
-    /// The symbols that the ELF library `user` needs and none of `suppliers` has, of those whose
-    /// version passes `wanted`. What can't be read is taken to need nothing, and to have
-    /// everything.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.served == self.slots.len()
+    }
+
+    /// Each import that is left, with the number of its binary.
+    pub(crate) fn remaining(&self) -> impl Iterator<Item = (usize, &Import)> {
+        self.slots
+            .iter()
+            .flatten()
+            .map(|(user, import)| (self.users[*user].1, import))
+    }
+
+    fn strike_off(&mut self, table: &mut SymbolTable, supplier: &File) {
+        for place in self.places_to_try(table) {
+            let Some((user, import)) = &self.slots[place] else {
+                continue;
+            };
+            let (user, _) = &self.users[*user];
+            let version = import
+                .version_need
+                .map(|need| user.binary.version_needs[need].version.as_str());
+            // A program defines each variable that it copies from a library.
+            let is_own_copy = user.binary.is_program && user.path == supplier.path;
+            if !is_own_copy
+                && table.has(import, version, &supplier.binary.version_definitions) != Ok(false)
+            {
+                self.slots[place] = None;
+                self.served += 1;
+            }
+        }
+        if 2 * self.served > self.slots.len() {
+            self.slots.retain(Option::is_some);
+            self.served = 0;
+            self.by_name = None;
+        }
+    }
+
+    fn places_to_try(&mut self, table: &mut SymbolTable) -> Vec<usize> {
+        let is_small = table.len().saturating_mul(4) < self.slots.len() as u64;
+        let Some(Ok(exports)) = is_small.then(|| table.defined_names()) else {
+            return (0..self.slots.len()).collect();
+        };
+        let by_name = self.by_name.get_or_insert_with(|| {
+            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            for (place, slot) in self.slots.iter().enumerate() {
+                if let Some((_, import)) = slot {
+                    by_name.entry(import.name.clone()).or_default().push(place);
+                }
+            }
+            by_name
+        });
+        exports
+            .iter()
+            .filter_map(|name| by_name.get(name))
+            .flatten()
+            .copied()
+            .collect()
+    }
+}
+
+impl Machine {
+    /// The symbols that the ELF binary `user` needs and none of `suppliers` has, of those whose version
+    /// passes `wanted`. A search asks about the same files for each install that it tries, so the answer
+    /// is kept, and every call must pass the same `wanted`.
     pub(crate) fn unresolved(
         &self,
         user: &File,
         suppliers: &[&File],
         wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Vec<Import> {
-        let mut imports = Vec::new();
-        self.with_table(user, &mut |table| {
-            imports = table.imports(&user.binary, wanted).unwrap_or_default()
-        });
-        for supplier in suppliers {
-            self.strike_off(&mut imports, &user.binary.version_needs, supplier);
-        }
-
-        imports
+        let work_out = || {
+            let mut unresolved = Unresolved::default();
+            self.with_table(user, &mut |table| {
+                unresolved.add(
+                    user,
+                    0,
+                    table.imports(&user.binary, wanted).unwrap_or_default(),
+                )
+            });
+            for supplier in suppliers {
+                self.strike_off(&mut unresolved, supplier);
+            }
+            unresolved
+                .remaining()
+                .map(|(_, import)| import.clone())
+                .collect()
+        };
+        let key = [&user]
+            .into_iter()
+            .chain(suppliers)
+            .map(|file| file.path.clone().into());
+        let mut known = self.symbols.unresolved.borrow_mut();
+        known.entry(key.collect()).or_insert_with(work_out).clone()
     }
 
-    /// Takes from `imports` those that `supplier` has. `version_needs` are the versions that they refer
-    /// to.
-    pub(crate) fn strike_off(
-        &self,
-        imports: &mut Vec<Import>,
-        version_needs: &[VersionNeed],
-        supplier: &File,
-    ) {
-        if imports.is_empty() {
-            return;
+    /// Takes from `unresolved` the symbols that `supplier` has. A file that can't be read is taken to
+    /// have them all.
+    pub(crate) fn strike_off(&self, unresolved: &mut Unresolved, supplier: &File) {
+        if !unresolved.is_empty()
+            && !self.with_table(supplier, &mut |table| {
+                unresolved.strike_off(table, supplier)
+            })
+        {
+            *unresolved = Unresolved::default();
         }
-        let is_readable = self.with_table(supplier, &mut |table| {
-            imports.retain(|import| {
-                let version = import
-                    .version_need
-                    .map(|version_need| version_needs[version_need].version.as_str());
-                table.has(import, version, &supplier.binary.version_definitions) == Ok(false)
-            });
+    }
+
+    /// When the loader looks up each of these imports of `user`.
+    pub(crate) fn bindings(
+        &self,
+        user: &File,
+        imports: &[Import],
+    ) -> impl Fn(&Import) -> Binding + use<> {
+        let mut bindings = HashMap::new();
+        self.with_table(user, &mut |table| {
+            bindings = table.bindings(imports).unwrap_or_default()
         });
-        if !is_readable {
-            imports.clear();
+        move |import| {
+            bindings
+                .get(&import.index)
+                .copied()
+                .unwrap_or(Binding::AtLoad)
         }
     }
 

@@ -1,19 +1,15 @@
 //! The target's own file system, as far as it can be seen from here, and where its loader searches.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use once_cell::unsync::OnceCell;
 
 use super::Machine;
-use super::disk::{self, File, below, parent};
+use super::disk::{self, File, below};
 use super::env::folders;
-use crate::inspect::read_text;
+use crate::inspect::loader_cache;
 use crate::sdk::holds_stubs;
-use crate::target::Format;
-use crate::text::push_new;
-
-/// How many files `ld.so.conf` may include; they may include each other.
-const MAX_CONF_FILES: usize = 256;
 
 /// What has been found out about the target's file system so far.
 #[derive(Default)]
@@ -22,6 +18,7 @@ pub(super) struct SystemDirs {
     sysroot: OnceCell<Option<PathBuf>>,
     default_dirs: OnceCell<Vec<PathBuf>>,
     configured_dirs: OnceCell<Vec<PathBuf>>,
+    loader_cache: OnceCell<HashMap<String, Vec<PathBuf>>>,
 }
 
 impl Machine {
@@ -35,7 +32,7 @@ impl Machine {
 
     /// A sysroot counts only if it has a C library: some toolchains name `/`, or an empty folder.
     fn find_sysroot(&self) -> Option<PathBuf> {
-        if self.target.format() != Format::Elf {
+        if !self.conventions().has_sysroots {
             return None;
         }
         let root = match self.named_sysroot() {
@@ -53,7 +50,7 @@ impl Machine {
                 .iter()
                 .any(|entry| is_libc(&entry.lower))
         };
-        if self.default_dirs_in(&root).iter().any(has_libc) {
+        if self.loader.default_dirs(self, &root).iter().any(has_libc) {
             Some(root)
         } else {
             None
@@ -96,61 +93,20 @@ impl Machine {
         Some(Path::new(&self.env.peek("SystemRoot")?).join("System32"))
     }
 
-    /// What `$LIB` stands for in a run path: where below `/usr` the system keeps its C library.
-    pub(crate) fn lib_token(&self) -> String {
-        self.lib_token_in(self.root().unwrap_or(Path::new("/")))
-    }
-
-    fn lib_token_in(&self, root: &Path) -> String {
-        let has_libc = |dir: &String| {
-            ["", "usr/"]
-                .iter()
-                .any(|base| below(root, &format!("{base}{dir}/libc.so.6")).exists())
-        };
-        let mut dirs = [
-            format!("lib/{}", self.target.multiarch()),
-            "lib64".to_owned(),
-        ]
-        .into_iter();
-        dirs.find(has_libc).unwrap_or_else(|| "lib".to_owned())
-    }
-
-    fn default_dirs_in(&self, root: &Path) -> Vec<PathBuf> {
-        let multiarch = format!("lib/{}", self.target.multiarch());
-        // A system with multiarch folders, such as Debian, does not search `lib64`.
-        let names: &[&str] = if self.lib_token_in(root) == multiarch {
-            &[&multiarch, "lib"]
-        } else {
-            &[&multiarch, "lib64", "lib"]
-        };
-        let mut dirs = Vec::new();
-        for name in names {
-            for base in [root.to_owned(), root.join("usr")] {
-                if let Some(dir) = self.real_dir(&below(&base, name)) {
-                    push_new(&mut dirs, dir);
-                }
-            }
-        }
-        dirs
-    }
-
     /// The folders that the target's loader searches unasked. In a cross build with no sysroot, the
     /// toolchain's own libraries stand in for them.
     pub(crate) fn default_dirs(&self) -> &[PathBuf] {
-        self.system
-            .default_dirs
-            .get_or_init(|| match (self.target.format(), self.root()) {
-                (Format::Elf, Some(root)) => self.default_dirs_in(root),
-                (Format::Elf, None) => {
-                    let mut dirs = self.compiler().lib_dirs.clone();
-                    dirs.extend(disk::real(
-                        &self.on_target(&format!("usr/lib/{}", self.target.multiarch())),
-                    ));
-                    dirs
-                }
-                (Format::Pe, Some(_)) => Vec::from_iter(self.system32()),
-                _ => Vec::new(),
-            })
+        self.system.default_dirs.get_or_init(|| match self.root() {
+            Some(root) => self.loader.default_dirs(self, root),
+            None if self.conventions().has_sysroots => {
+                let mut dirs = self.compiler().lib_dirs.clone();
+                dirs.extend(disk::real(
+                    &self.on_target(&format!("usr/lib/{}", self.target.multiarch())),
+                ));
+                dirs
+            }
+            None => Vec::new(),
+        })
     }
 
     /// The first library of this name in the default folders.
@@ -166,49 +122,31 @@ impl Machine {
         self.system
             .configured_dirs
             .get_or_init(|| match self.root() {
-                Some(root) if self.target.format() == Format::Elf => self.read_loader_conf(root),
-                _ => Vec::new(),
+                Some(root) => self.loader.configured_dirs(self, root),
+                None => Vec::new(),
             })
     }
 
-    fn read_loader_conf(&self, root: &Path) -> Vec<PathBuf> {
-        let mut dirs = Vec::new();
-        let mut files = vec![root.join("etc/ld.so.conf")];
-        for _ in 0..MAX_CONF_FILES {
-            let Some(file) = files.pop() else { break };
-            for line in read_text(&file).unwrap_or_default().lines() {
-                let line = line.split('#').next().unwrap_or_default().trim();
-                if let Some(pattern) = line.strip_prefix("include").map(str::trim) {
-                    let base = if pattern.starts_with('/') {
-                        root
-                    } else {
-                        parent(&file)
-                    };
-                    files.extend(self.glob(base, pattern).into_iter().rev());
-                } else if line.starts_with('/') {
-                    if let Some(dir) = self.real_dir(&below(root, line)) {
-                        push_new(&mut dirs, dir);
-                    }
-                }
-            }
-        }
-        dirs
+    /// The folders that the loader searches last, once its cache is up to date.
+    pub(crate) fn system_dirs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.configured_dirs().iter().chain(self.default_dirs())
     }
 
-    /// The variable that adds to the loader's search.
-    pub(crate) fn loader_variable(&self) -> &'static str {
-        match self.target.format() {
-            Format::Elf => "LD_LIBRARY_PATH",
-            Format::MachO => "DYLD_LIBRARY_PATH",
-            Format::Pe => "PATH",
-        }
+    /// What `ld.so.cache` has: the paths for each SONAME.
+    pub(crate) fn loader_cache(&self) -> &HashMap<String, Vec<PathBuf>> {
+        let read = || {
+            loader_cache::read(&self.on_target("etc/ld.so.cache"), self.target.architecture)
+                .unwrap_or_default()
+        };
+        self.system.loader_cache.get_or_init(read)
     }
 
     /// The folders of the loader's variable that may hold an SDK.
     pub(crate) fn loader_path(&self) -> Vec<PathBuf> {
-        let mut dirs = folders(match self.target.format() {
-            Format::Pe => self.env.peek("PATH"),
-            _ if self.is_native => self.env.get(self.loader_variable()),
+        let mut dirs = folders(match self.conventions().variable {
+            // A shell and an editor differ in `PATH`, so Cargo must not watch it.
+            "PATH" => self.env.peek("PATH"),
+            variable if self.is_native => self.env.get(variable),
             _ => None,
         });
         // Cargo puts its own folders in front, and they may hold what an earlier build staged.

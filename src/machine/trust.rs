@@ -9,7 +9,7 @@ use super::Machine;
 use super::disk::parent;
 use crate::reason::{Reason, Stranger};
 use crate::text::push_new;
-pub(crate) use system::is_public;
+pub(crate) use system::{gains_rights, is_public};
 use system::{is_current_user, owner_of};
 
 const ROOT: u32 = 0;
@@ -115,11 +115,20 @@ mod system {
 
     unsafe extern "C" {
         safe fn geteuid() -> u32;
+        safe fn getegid() -> u32;
     }
 
     /// Whether every user can add files to `dir`, as to `/tmp`.
     pub(crate) fn is_public(dir: &Path) -> bool {
         dir.metadata().is_ok_and(|dir| dir.mode() & 0o002 != 0)
+    }
+
+    /// Whether `program` is setuid or setgid to another user or group than ours.
+    pub(crate) fn gains_rights(program: &Path) -> bool {
+        program.metadata().is_ok_and(|file| {
+            file.mode() & 0o4000 != 0 && file.uid() != geteuid()
+                || file.mode() & 0o2010 == 0o2010 && file.gid() != getegid()
+        })
     }
 
     /// The owner of `path` itself, and not of what it links to.
@@ -138,6 +147,10 @@ mod system {
     use std::path::Path;
 
     pub(crate) fn is_public(_: &Path) -> bool {
+        false
+    }
+
+    pub(crate) fn gains_rights(_: &Path) -> bool {
         false
     }
 

@@ -99,11 +99,19 @@ pub(crate) enum Reason {
         newest: Option<String>,
     },
     /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects`
-    /// may be the library that is too old.
+    /// may be the library that is too old. If `is_lazy`, the program fails only at their first call.
     MissingSymbols {
         chain: Chain,
         symbols: Vec<String>,
         suspects: Vec<PathBuf>,
+        is_lazy: bool,
+    },
+    /// The last of `chain` has a version need on a library that nothing loads. Renaming a `DT_NEEDED`
+    /// entry, as the repair of a wheel does, can leave such a need behind.
+    VersionOfNoDependency {
+        chain: Chain,
+        library: String,
+        version: String,
     },
     /// The last of `chain` is a library of `sdk`, which the one before it opens while it runs.
     /// `elsewhere` is a file of another release that it may get instead.
@@ -112,6 +120,13 @@ pub(crate) enum Reason {
         sdk: &'static Sdk,
         stem: &'static str,
         elsewhere: Option<PathBuf>,
+    },
+    /// `opener` opens a sub-library by name that its own install lacks, and would get `other`, which
+    /// is of another release.
+    MixesReleases {
+        opener: String,
+        other: PathBuf,
+        release: Option<Box<Version>>,
     },
     /// A file with the main library's name lacks a function that every release has.
     NoEntryPoint {
@@ -137,8 +152,8 @@ pub(crate) enum Reason {
         dir: PathBuf,
         hidden: Vec<String>,
     },
-    /// The loader would take another file for the last of `chain`. To list `file` by its path would
-    /// not help, since a loaded library answers only to its SONAME, and that is another name.
+    /// The loader would take another file for the last of `chain`. Preloading `file` would not
+    /// help, since a loaded library answers only to its SONAME, and `file` has another.
     OutOfReach {
         chain: Chain,
         file: PathBuf,
@@ -213,12 +228,14 @@ impl Reason {
             | MissingVersion { .. }
             | NewerThanToolchain { .. }
             | MissingSymbols { .. }
+            | VersionOfNoDependency { .. }
             | ExecutableStack(_)
             | OutOfReach { .. }
             | TooDeep(_) => ProblemKind::Dependency,
             HeaderVersion { .. }
             | Toolkit { .. }
             | HidesSystemLibraries { .. }
+            | MixesReleases { .. }
             | Taken(_)
             | AlreadyLoaded(_) => ProblemKind::Conflict,
             BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,

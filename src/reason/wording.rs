@@ -8,9 +8,17 @@ use crate::sdk::{STATIC, Sdk, ToolkitMajor};
 use crate::text::{file_name, show};
 use crate::version::{Version, VersionReq};
 
+/// How many libraries in the middle of a chain are named.
+const MAX_BETWEEN: usize = 6;
+
 impl fmt::Display for Chain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_slice() {
+            [first, between @ .., user, last] if between.len() > MAX_BETWEEN => write!(
+                f,
+                "{first} needs, through {} libraries, {user}, which needs {last}",
+                between.len()
+            ),
             [first, rest @ ..] if !rest.is_empty() => {
                 write!(f, "{first} needs {}", rest.join(", which needs "))
             }
@@ -119,7 +127,17 @@ impl fmt::Display for Reason {
                 chain,
                 symbols,
                 suspects,
-            } => f.write_str(&why_unresolved(chain, symbols, suspects)),
+                is_lazy,
+            } => f.write_str(&why_unresolved(chain, symbols, suspects, *is_lazy)),
+            VersionOfNoDependency {
+                chain,
+                library,
+                version,
+            } => write!(
+                f,
+                "{} asks for {version} of {library}, which is not among its dependencies, so the loader aborts",
+                chain.last()
+            ),
             MissingOpened {
                 chain: Chain(names),
                 elsewhere,
@@ -202,6 +220,21 @@ impl fmt::Display for Reason {
                 "this process has already loaded {}, and can hold only one copy",
                 show(path)
             ),
+            MixesReleases {
+                opener,
+                other,
+                release,
+            } => {
+                let release = release
+                    .as_ref()
+                    .map_or("another release".to_owned(), ToString::to_string);
+                write!(
+                    f,
+                    "{opener} opens {}, which this install lacks; it would get {}, of {release}",
+                    file_name(other),
+                    show(other)
+                )
+            }
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(f, "{dll} has no import library {import}, which MSVC needs")
@@ -219,17 +252,21 @@ impl fmt::Display for Reason {
     }
 }
 
-fn why_unresolved(chain: &Chain, symbols: &[String], suspects: &[PathBuf]) -> String {
+fn why_unresolved(
+    chain: &Chain,
+    symbols: &[String],
+    suspects: &[PathBuf],
+    is_lazy: bool,
+) -> String {
     let library = chain.last();
-    let used = if library.ends_with(".a") {
-        "linked"
+    let effect = if is_lazy {
+        "fails when it makes one of its calls"
+    } else if library.ends_with(".a") {
+        "could not be linked"
     } else {
-        "loaded"
+        "could not be loaded"
     };
-    let mut text = format!(
-        "{library} could not be {used}: it needs the symbol {}",
-        symbols[0]
-    );
+    let mut text = format!("{library} {effect}: it needs the symbol {}", symbols[0]);
     if symbols.len() > 1 {
         text += &format!(" and {} more", symbols.len() - 1);
     }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::images;
 use crate::error::Error;
-use crate::loader::{Listing, Moment, Provenance};
+use crate::loader::{Moment, Provenance};
 use crate::machine::Machine;
 use crate::machine::disk::{File, parent};
 use crate::machine::env::folders;
@@ -67,10 +67,9 @@ pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error
         match (library.file_use, library.provenance) {
             // A plugin is left to its SDK, which must prepare for it.
             (Some(FileUse::RequiredPlugin | FileUse::OptionalPlugin), _) => {}
-            // Some of these are huge, so one is opened only if whatever asks for it would not find
-            // it.
+            // Some of these libraries are huge, so each is opened only if it has to be preloaded.
             _ if library.moment == Moment::Perhaps => {
-                if library.listing_without_run_path == Listing::Always {
+                if library.is_preloaded_without_rpath {
                     drop(open(&library.location.path()));
                 }
             }
@@ -97,7 +96,7 @@ fn load_driver(machine: &Machine, driver: &SdkFile, loaded: &[PathBuf]) -> Resul
         .iter()
         .filter_map(|path| machine.open(path).ok())
         .find(is_driver);
-    let variable = machine.loader_variable();
+    let variable = machine.conventions().variable;
     let dirs = folders(machine.env.peek(variable));
     // Once the driver is loaded it answers to its SONAME, but never to the name without a number.
     let plain_name = machine.target.library_name(driver.stem, Kind::Shared);

@@ -1,9 +1,11 @@
 //! The running program: the record of its build, what it has loaded, and loading more.
 
 pub(crate) mod images;
+mod launch;
 #[cfg(feature = "load")]
 pub(crate) mod load;
 
+#[cfg(feature = "cli")]
 pub(crate) mod program;
 pub(crate) mod record;
 pub(crate) mod verify;

@@ -11,7 +11,7 @@
 //! | `sdk` | An SDK's name |
 //! | `version`, `requirement` | Of that SDK, as it was linked |
 //! | `role` | `linked`, or `companion` if only another SDK needs it |
-//! | `package`, `path` | The crate that chose the SDK, and its main library |
+//! | `package`, `path`, `found` | The crate that chose the SDK, its main library, and its source |
 //! | `file` | The name by which the loader asks for a library that is to be shipped |
 //! | `source`, `fingerprint` | That library's path, and its [`fingerprint`](inspect::fingerprint) |
 
@@ -41,9 +41,11 @@ pub(crate) struct RecordedSdk {
     pub(crate) requirement: Requirement,
     pub(crate) version: Option<Version>,
     pub(crate) origin: Origin,
-    /// Empty if it was left out, as is `path`.
+    /// Empty if it was left out, as are the fields below.
     pub(crate) package: String,
     pub(crate) path: PathBuf,
+    /// As [`Source::name`](crate::sources::Source::name) has it.
+    pub(crate) found: String,
 }
 
 /// A library that goes with the program to another machine.
@@ -123,6 +125,7 @@ impl Record {
         for sdk in &mut self.sdks {
             sdk.path.clear();
             sdk.package.clear();
+            sdk.found.clear();
         }
         for file in &mut self.files {
             file.source.clear();
@@ -152,6 +155,7 @@ impl Record {
                         origin: origin_of(value("role")),
                         package: value("package").to_owned(),
                         path: value("path").into(),
+                        found: value("found").to_owned(),
                     }),
                     Err(_) => record.unknown_sdks.push(name.clone()),
                 },
@@ -194,6 +198,7 @@ impl Record {
                             origin: origin_of(role),
                             package: String::new(),
                             path: path.into(),
+                            found: String::new(),
                         }));
                 }
                 ["file", name, path] => record.add_file(name, path, None),
@@ -247,6 +252,7 @@ impl RecordedSdk {
             origin: selected.request.origin,
             package: package.to_owned(),
             path: selected.install.main.path.clone(),
+            found: selected.install.source.name().to_owned(),
         }
     }
 
@@ -258,6 +264,7 @@ impl RecordedSdk {
             origin: Origin::User,
             package: String::new(),
             path: PathBuf::new(),
+            found: String::new(),
         }
     }
 }
@@ -286,6 +293,7 @@ impl fmt::Display for Record {
             )?;
             put("package", &sdk.package)?;
             put("path", &sdk.path.to_string_lossy())?;
+            put("found", &sdk.found)?;
         }
         for name in &self.unknown_sdks {
             put("sdk", name)?;

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::images;
 use super::record::{Record, RecordedSdk};
+use super::{images, launch};
 use crate::error::Error;
 use crate::install::Install;
+use crate::loader::{self, Prediction, Process};
 use crate::machine::Machine;
 use crate::machine::disk::{self, parent};
 use crate::machine::platform::OperatingSystem;
@@ -30,6 +31,8 @@ pub(crate) enum Minors {
 struct Verifier<'a> {
     machine: &'a Machine,
     minors: Minors,
+    /// The SDKs that would fail to open something. A call into such an SDK may abort.
+    broken: Vec<&'static Sdk>,
     errors: Vec<Problem>,
     warnings: Vec<Problem>,
 }
@@ -43,10 +46,36 @@ pub(crate) fn verify(
     let mut verifier = Verifier {
         machine,
         minors,
+        broken: Vec::new(),
         errors: Vec::new(),
         warnings: Vec::new(),
     };
     let loaded = images::loaded();
+    let prediction = predict(machine, record, &loaded).unwrap_or_default();
+    for (blame, reason) in &prediction.faults {
+        verifier.add(Severity::Error, reason.kind(), reason);
+        let blamed = prediction
+            .members
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| blame.has(*index));
+        verifier
+            .broken
+            .extend(blamed.map(|(_, member)| member.sdk()));
+    }
+
+    /// What will become of the libraries that the SDKs in this process have yet to open.
+    fn predict(machine: &Machine, record: &Record, loaded: &[PathBuf]) -> Option<Prediction> {
+        let (program, _) = launch::open(&std::env::current_exe().ok()?, &machine.target).ok()?;
+        let open = |path: &PathBuf| machine.open(&std::path::absolute(path).ok()?).ok();
+        Some(loader::predict(&Process {
+            machine,
+            launch: launch::from_here(machine, &program),
+            program,
+            loaded: loaded.iter().filter_map(open).collect(),
+            select: &|sdk, main| launch::select(machine, record, sdk, main),
+        }))
+    }
     let system = machine.operating_system();
     for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
@@ -218,10 +247,13 @@ impl Verifier<'_> {
 
     /// The library's own answer, or else what its files say.
     fn version_of(&self, sdk: &'static Sdk, path: &Path) -> Option<Version> {
+        let ask = if self.broken.contains(&sdk) {
+            None
+        } else {
+            sdk.ask
+        };
         // SAFETY: the library is the SDK's by its name, and the program is linked against it.
-        let asked = sdk
-            .ask
-            .and_then(|ask| unsafe { ask(&|name| images::symbol(path, name)) });
+        let asked = ask.and_then(|ask| unsafe { ask(&|name| images::symbol(path, name)) });
         asked.or_else(|| Install::around(self.machine, sdk, self.machine.open(path).ok()?).version)
     }
 

@@ -52,6 +52,10 @@ pub(super) static SDK: Sdk = Sdk {
         // Only later releases of 9 have these.
         sub_library("cudnn_engines_tensor_ir", &[]),
         sub_library("cudnn_ext", &[]),
+        Plugin::Family {
+            start: "cudnn_",
+            essential: &["cudnn_graph", "cudnn_ops_infer"],
+        },
     ],
     opens: &[
         Opened::sometimes("cudnn_engines_precompiled", &cuda::SDK, "cublasLt"),

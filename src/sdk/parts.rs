@@ -82,12 +82,18 @@ pub(crate) enum Objects {
     All,
 }
 
-/// A library that the main one opens while it runs, and so does not list as a dependency.
+/// A library that the main one opens while it runs, and so has no `DT_NEEDED` entry for.
 pub(crate) enum Plugin {
     /// Opened by name, with the main library's major number. `majors` are known to have it.
     SubLibrary {
         stem: &'static str,
         majors: &'static [u64],
+    },
+    /// Every library whose stem starts so is a sub-library too, whether or not the table knows it.
+    /// No call works without those called `essential`, and they open the rest.
+    Family {
+        start: &'static str,
+        essential: &'static [&'static str],
     },
     /// Opened from the main library's folder; needed by any provider that imports `symbol`.
     Bridge {
@@ -187,7 +193,10 @@ impl Plugin {
     pub(crate) fn stem(&self) -> Option<&'static str> {
         match self {
             Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some(stem),
-            Plugin::Backends(_) | Plugin::Usual(_) | Plugin::UsualWith { .. } => None,
+            Plugin::Family { .. }
+            | Plugin::Backends(_)
+            | Plugin::Usual(_)
+            | Plugin::UsualWith { .. } => None,
         }
     }
 }

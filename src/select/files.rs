@@ -13,7 +13,7 @@ use crate::target::{Format, Kind};
 use crate::text::{file_name, push_new};
 
 /// Adds to one `Selected` the files of one install.
-pub(super) struct Picker<'a> {
+pub(super) struct Selecting<'a> {
     pub(super) machine: &'a Machine,
     pub(super) install: &'a Install,
     /// The path that the main library is loaded by. Providers must lie in that folder.
@@ -27,7 +27,7 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
     let sdk = install.sdk;
     let kind = selected.request.kind();
     let main = main_location(machine, &install, extras);
-    let mut picker = Picker {
+    let mut selecting = Selecting {
         machine,
         install: &install,
         main,
@@ -42,37 +42,40 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
     }
     for part in parts {
         match part.role {
-            Role::Driver => picker.add_driver(part),
-            Role::Linked if kind == Kind::Archive => picker.add_archives(part),
-            Role::Linked if part.stem == sdk.main.stem => picker.add_main(),
-            Role::Linked => picker.add_linked(part),
-            Role::Provider { built_with } => picker.add_provider(part, built_with),
-            Role::Compiler(compiler) => compiler::select(picker.selected, part, compiler),
+            Role::Driver => selecting.add_driver(part),
+            Role::Linked if kind == Kind::Archive => selecting.add_archives(part),
+            Role::Linked if part.stem == sdk.main.stem => selecting.add_main(),
+            Role::Linked => selecting.add_linked(part),
+            Role::Provider { built_with } => selecting.add_provider(part, built_with),
+            Role::Compiler(compiler) => compiler::select(selecting.selected, part, compiler),
             Role::Backend { .. } => {}
         }
     }
     for plugin in sdk.plugins {
         match *plugin {
             Plugin::SubLibrary { stem, majors } if kind == Kind::Shared => {
-                picker.add_sub_library(stem, majors)
+                selecting.add_sub_library(stem, majors)
             }
-            Plugin::SubLibrary { .. } => {}
-            Plugin::Bridge { stem, symbol } => picker.add_bridge(stem, symbol),
-            Plugin::Backends(pattern) => picker.add_backends(pattern),
-            Plugin::Usual(stem) => picker.add_usual(stem),
-            Plugin::UsualWith { stem, extra } if picker.selected.has(extra) => {
-                picker.add_usual(stem)
+            Plugin::Family { start, essential } if kind == Kind::Shared => {
+                selecting.add_family(start, essential)
+            }
+            Plugin::SubLibrary { .. } | Plugin::Family { .. } => {}
+            Plugin::Bridge { stem, symbol } => selecting.add_bridge(stem, symbol),
+            Plugin::Backends(pattern) => selecting.add_backends(pattern),
+            Plugin::Usual(stem) => selecting.add_usual(stem),
+            Plugin::UsualWith { stem, extra } if selecting.selected.has(extra) => {
+                selecting.add_usual(stem)
             }
             Plugin::UsualWith { .. } => {}
         }
     }
     for part in extras {
         if let Role::Backend { built_in } = part.role {
-            picker.require_backend(part, built_in);
+            selecting.require_backend(part, built_in);
         }
     }
     if machine.target.format() == Format::Pe {
-        picker.add_import_libraries();
+        selecting.add_import_libraries();
     }
 }
 
@@ -90,7 +93,7 @@ fn main_location(machine: &Machine, install: &Install, extras: &[&Part]) -> Loca
     best.unwrap_or_else(|| machine.location(&install.main))
 }
 
-impl Picker<'_> {
+impl Selecting<'_> {
     pub(super) fn add_at(
         &mut self,
         stem: &'static str,

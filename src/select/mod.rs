@@ -2,6 +2,7 @@
 
 mod blame;
 mod compiler;
+mod family;
 mod files;
 mod headers;
 mod plugins;
@@ -16,7 +17,8 @@ use crate::machine::disk::File;
 use crate::machine::location::Location;
 use crate::reason::Reason;
 use crate::sdk::{
-    HEADERS, KernelCompiler, Objects, Part, STATIC, Sdk, SdkLibraryName, is_driver_library,
+    HEADERS, KernelCompiler, Objects, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
+    is_driver_library,
 };
 use crate::target::Kind;
 pub(crate) use blame::Blame;
@@ -39,6 +41,8 @@ pub(crate) struct Selected {
     pub(crate) borrowed_header: Option<BorrowedHeader>,
     /// The libraries of other SDKs that its files depend on.
     pub(crate) needs: Vec<SdkLibraryName>,
+    /// The toolkit that it is, or is built for: by its packaging, or else by the names in `needs`.
+    pub(crate) toolkit: Option<ToolkitMajor>,
     /// The stems of the sub-libraries that it should have and doesn't.
     pub(crate) missing_sub_libraries: Vec<&'static str>,
     /// The toolkit's compiler, if it was asked for.
@@ -104,6 +108,7 @@ impl Selected {
             missing_headers: Vec::new(),
             borrowed_header: None,
             needs: Vec::new(),
+            toolkit: None,
             missing_sub_libraries: Vec::new(),
             faults: Vec::new(),
             doubts: Vec::new(),
@@ -123,6 +128,13 @@ impl Selected {
         files::select(machine, &mut selected, &parts);
         headers::select(machine, &mut selected, &parts);
         selected.needs = selected.libraries_of_other_sdks();
+        let by_name = |name: &SdkLibraryName| {
+            Some(ToolkitMajor {
+                toolkit: name.sdk,
+                major: name.toolkit_major()?,
+            })
+        };
+        selected.toolkit = install.toolkit.or(selected.needs.iter().find_map(by_name));
         selected
     }
 

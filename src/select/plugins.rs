@@ -1,6 +1,6 @@
 //! The libraries that the main one opens while it runs.
 
-use super::files::Picker;
+use super::files::Selecting;
 use super::{FileUse, SdkFile};
 use crate::inspect::{self, SymbolTable};
 use crate::install::layout::Folders;
@@ -10,7 +10,7 @@ use crate::reason::Reason;
 use crate::sdk::Part;
 use crate::target::{Format, Kind};
 
-impl Picker<'_> {
+impl Selecting<'_> {
     /// Whether the main library exports `name`. `None` if that can't be told.
     pub(super) fn main_exports(&self, name: &str) -> Option<bool> {
         let main = &self.install.main;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
 use crate::install::Install;
-use crate::loader::{self, LoadPlan, NeededSdk, Program, Simulation};
+use crate::loader::{self, InstallSet, LoadPlan, NeededSdk, Simulation};
 use crate::machine::Machine;
 use crate::machine::disk::File;
+use crate::machine::loader::Loader;
 use crate::machine::settings::{RunPath, Settings};
 use crate::reason::{BuiltFor, Reason};
-use crate::sdk::{self, HEADERS, Sdk, ToolkitMajor};
+use crate::sdk::{self, HEADERS, Sdk};
 use crate::select::{Blame, Checks, FileUse, Leniency, Purpose, Selected};
 use crate::sources::Held;
 use crate::target::{Format, Kind, Target};
@@ -44,7 +45,7 @@ impl<'a> Faults<'a> {
     /// Adds a fault that one member has by itself.
     fn add_own(&mut self, member: usize, reason: Reason) {
         if self.set[member].request.leniency != Leniency::Strict && reason.can_be_waived() {
-            self.waived.push(Warning { member, reason });
+            self.waived.push(Warning::new(member, reason));
         } else {
             self.standing.push((Blame::of(member), reason));
         }
@@ -56,12 +57,14 @@ impl<'a> Faults<'a> {
             blame.has(*member) && self.set[*member].request.leniency == Leniency::AllFaults
         };
         match (0..self.set.len()).find(is_lenient) {
-            Some(member) if reason.can_be_waived() => self.waived.push(Warning { member, reason }),
+            Some(member) if reason.can_be_waived() => {
+                self.waived.push(Warning::new(member, reason))
+            }
             _ => self.standing.push((blame, reason)),
         }
     }
 
-    /// Adds the faults of one member that show without playing the loader: its own, and those that
+    /// Adds the faults of one member that show without a walk: its own, and those that
     /// it has with an earlier member.
     fn add_plain_faults(&mut self, machine: &Machine, member: usize) {
         let selected = &self.set[member];
@@ -109,22 +112,35 @@ impl<'a> Faults<'a> {
 impl Solver<'_> {
     /// Holds `set` against every rule. `absent` are SDKs that it is to do without.
     pub(super) fn judge(&self, set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Verdict {
-        if let Some(needed) = next_dependency(set, absent) {
-            return Verdict::Needs(needed);
-        }
-        let program = Program {
-            machine: self.machine,
-            set,
-            absent,
-            earlier_run_path: &self.earlier_run_path,
-        };
-        let simulation = match loader::simulate(program) {
-            Ok(simulation) => simulation,
-            Err(needed) => return Verdict::Needs(needed),
-        };
         let mut faults = Faults::of(set);
         for member in 0..set.len() {
             faults.add_plain_faults(self.machine, member);
+        }
+        // No install of a toolkit serves two SDKs that are built for different majors of it.
+        let is_users_sdk =
+            |member: usize| set[member].request.is_users() && !set[member].sdk().is_toolkit();
+        let is_beyond_help = |(blame, reason): &(Blame, Reason)| {
+            matches!(reason, Reason::Toolkit { .. })
+                && (0..set.len()).all(|member| !blame.has(member) || is_users_sdk(member))
+        };
+        if faults.standing.iter().any(is_beyond_help) {
+            return Verdict::Refused(faults.standing);
+        }
+        if let Some(needed) = next_dependency(set, absent) {
+            return Verdict::Needs(needed);
+        }
+        let installs = InstallSet {
+            machine: self.machine,
+            members: set,
+            absent,
+            earlier_run_path: &self.earlier_run_path,
+            instead: &|name| self.instead(name, set),
+        };
+        let simulation = match loader::simulate(installs) {
+            Ok(simulation) => simulation,
+            Err(needed) => return Verdict::Needs(needed),
+        };
+        for member in 0..set.len() {
             faults.add_borrowed_headers(member);
             let unsafe_to_load = [
                 self.untrusted_file(&set[member], &simulation.plan),
@@ -148,10 +164,7 @@ impl Solver<'_> {
         let mut selection = self.selection(set.to_vec(), simulation.plan);
         let warnings = simulation.warnings.into_iter();
         selection.warnings = warnings
-            .map(|(blame, reason)| Warning {
-                member: blame.first(),
-                reason,
-            })
+            .map(|(blame, reason)| Warning::new(blame.first(), reason))
             .collect();
         let mut selection = Arc::new(selection);
         // The caller's checks see only installs that fit otherwise.
@@ -164,7 +177,7 @@ impl Solver<'_> {
     }
 
     /// Who is to blame, if it is plain that `judge` will refuse every set that starts like `set`
-    /// because of its last member. This spares the search most runs of the loader.
+    /// because of its last member. This spares the search most of its walks.
     pub(super) fn refuses_on_sight(&self, set: &[Arc<Selected>]) -> Option<Blame> {
         let (new, earlier) = set.split_last()?;
         let mut faults = Faults::of(set);
@@ -264,14 +277,14 @@ impl Solver<'_> {
     /// The folders that a linked program would have to name, and can't.
     fn bad_run_dirs(&self, set: &[Arc<Selected>], simulation: &Simulation) -> Vec<(Blame, Reason)> {
         let is_linked = |member: &Arc<Selected>| member.request.purpose == Purpose::Link;
-        let format = self.machine.target.format();
+
         if self.machine.settings.run_path != RunPath::Absolute || !set.iter().any(is_linked) {
             return Vec::new();
         }
         let bad = simulation
             .named_dirs
             .iter()
-            .filter(|(_, dir)| !can_be_on_run_path(dir, format));
+            .filter(|(_, dir)| !can_be_on_run_path(self.machine.loader, dir));
         bad.map(|(blame, dir)| (*blame, Reason::BadRunDir(dir.clone())))
             .collect()
     }
@@ -292,17 +305,15 @@ fn next_dependency(set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Option<Nee
 
 /// Why two installs can't be in one process, if they are for different majors of one toolkit.
 pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
-    toolkit_clash_by(a, b, |member| member.install.toolkit)
-}
-
-/// As [`toolkit_clash`], where `toolkit_of` tells which toolkit each is for.
-pub(super) fn toolkit_clash_by(
-    a: &Selected,
-    b: &Selected,
-    toolkit_of: fn(&Selected) -> Option<ToolkitMajor>,
-) -> Option<Reason> {
-    let own = toolkit_of(a)?;
-    let other = toolkit_of(b)?;
+    // If a member needs another major than the toolkit's, the walk names the libraries that it lacks.
+    let is_told_by_walk = |user: &Selected, toolkit: &Selected| {
+        toolkit.sdk().is_toolkit() && user.install.toolkit.is_none()
+    };
+    if is_told_by_walk(a, b) || is_told_by_walk(b, a) {
+        return None;
+    }
+    let own = a.toolkit?;
+    let other = b.toolkit?;
     if own.toolkit != other.toolkit || own.major == other.major {
         return None;
     }
@@ -328,7 +339,7 @@ impl Selection {
             .load_plan
             .run_path
             .iter()
-            .find(|dir| !can_be_on_run_path(dir, self.target.format()));
+            .find(|dir| !can_be_on_run_path(loader::loader_of(&self.target), dir));
         obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
     }
 }
@@ -352,15 +363,7 @@ fn link_obstacles(target: &Target, selected: &Selected, settings: Settings) -> V
 }
 
 /// Whether the name of `dir` survives a Cargo directive and means the same to the loader.
-fn can_be_on_run_path(dir: &Path, format: Format) -> bool {
-    // Windows has no run path; the DLLs are copied.
-    if format == Format::Pe {
-        return true;
-    }
-    let Some(text) = plain(dir) else { return false };
-    let text = text.replace("${", "$");
-    format != Format::Elf
-        || ![":", "$ORIGIN", "$LIB", "$PLATFORM"]
-            .iter()
-            .any(|special| text.contains(special))
+fn can_be_on_run_path(loader: &dyn Loader, dir: &Path) -> bool {
+    !loader.conventions().has_run_paths
+        || plain(dir).is_some_and(|dir| loader.can_have_on_run_path(dir))
 }

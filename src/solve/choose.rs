@@ -83,6 +83,6 @@ impl Solver<'_> {
         }
         variants
             .iter()
-            .find_map(|requests| self.search(requests, Reach::Build))
+            .find_map(|requests| self.search(requests, Reach::BUILD))
     }
 }

@@ -1,7 +1,7 @@
 //! Chooses installs that work together.
 //!
-//! [`accept`] has the only copy of the rules. [`search`] looks for a set that passes them,
-//! [`choose`] decides what to search for, and [`review`] asks the same of each candidate in turn.
+//! [`accept`] has the rules. [`search`] looks for a set that passes them, and keeps its reasons.
+//! [`choose`] decides what to search for, and [`review`] has the search run for each candidate.
 
 mod accept;
 mod choose;
@@ -13,15 +13,15 @@ pub(crate) mod warnings;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::inspect::model::ModelFile;
 use crate::install::catalog::{Catalog, Lookup, Reach};
 use crate::install::{Candidate, Install};
 use crate::loader::LoadPlan;
-use crate::loader::rules::SearchScope;
+use crate::loader::search::Launch;
 use crate::machine::Machine;
 use crate::machine::disk::site_packages;
 use crate::problem::Problem;
@@ -103,15 +103,28 @@ impl<'a> Solver<'a> {
         selected
     }
 
-    /// Shows `visit` each candidate for `request` beside the installs in `set`, until it breaks.
-    /// Returns the labels of the places that were searched.
-    pub(crate) fn each_candidate(
+    /// The candidates for `request` beside the installs in `set`, in search order.
+    fn candidates(
         &self,
         request: &Request,
         set: &[Arc<Selected>],
         reach: Reach,
-        visit: &mut dyn FnMut(&Candidate) -> ControlFlow<()>,
-    ) -> Vec<String> {
+    ) -> impl Iterator<Item = Rc<Candidate>> + use<'_, 'a> {
+        self.catalog.candidates(self.lookup(request, set, reach))
+    }
+
+    /// Those candidates that are installs.
+    pub(crate) fn installs(
+        &self,
+        request: &Request,
+        set: &[Arc<Selected>],
+        reach: Reach,
+    ) -> impl Iterator<Item = Arc<Install>> + use<'_, 'a> {
+        self.candidates(request, set, reach)
+            .filter_map(|candidate| candidate.install.clone().ok())
+    }
+
+    fn lookup(&self, request: &Request, set: &[Arc<Selected>], reach: Reach) -> Lookup {
         let sdk = request.sdk();
         let mut beside = Vec::new();
         for member in set {
@@ -127,15 +140,12 @@ impl<'a> Solver<'a> {
                 );
             }
         }
-        self.catalog.each(
-            &Lookup {
-                sdk,
-                kind: request.kind(),
-                beside,
-                reach,
-            },
-            visit,
-        )
+        Lookup {
+            sdk,
+            kind: request.kind(),
+            beside,
+            reach,
+        }
     }
 
     /// An install's root, the wheels around it, and the folders that its libraries search.
@@ -144,7 +154,10 @@ impl<'a> Solver<'a> {
         let mut places = vec![root.clone()];
         places.extend(site_packages(root).map(Path::to_owned));
         for file in &member.files {
-            for dir in SearchScope::new(self.machine, &file.file.binary, &file.location.dir).dirs {
+            for dir in Launch::default()
+                .scope(self.machine, &file.file.binary, &file.location.dir, None)
+                .run_path
+            {
                 push_new(&mut places, dir);
             }
         }

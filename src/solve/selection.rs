@@ -36,6 +36,27 @@ pub(crate) struct Warning {
     /// The member's index.
     pub(crate) member: usize,
     pub(crate) reason: Reason,
+    pub(crate) fix: Option<String>,
+}
+
+impl Warning {
+    pub(crate) fn new(member: usize, reason: Reason) -> Warning {
+        Warning {
+            member,
+            reason,
+            fix: None,
+        }
+    }
+
+    fn problem(&self) -> Problem {
+        match &self.fix {
+            Some(fix) => Problem::new(
+                self.reason.kind(),
+                format!("{}; only some programs need it; fix: {fix}", self.reason),
+            ),
+            None => self.reason.problem(),
+        }
+    }
 }
 
 impl Selection {
@@ -120,7 +141,7 @@ impl Selection {
             if warning.member == index
                 || is_first && !self.members[warning.member].request.is_users()
             {
-                push_new(&mut problems, warning.reason.problem());
+                push_new(&mut problems, warning.problem());
             }
         }
         problems

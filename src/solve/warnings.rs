@@ -1,6 +1,5 @@
 //! Warnings about a selection that fits.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -38,7 +37,11 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         if member == 0 {
             reasons.extend(machine.passed_over());
         }
-        warnings.extend(reasons.into_iter().map(|reason| Warning { member, reason }));
+        warnings.extend(
+            reasons
+                .into_iter()
+                .map(|reason| Warning::new(member, reason)),
+        );
     }
     Arc::make_mut(selection).warnings.extend(warnings);
 }
@@ -107,25 +110,14 @@ fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
     if venvs.len() < 2 || !is_in_a_venv(install) {
         return None;
     }
-    let mut warning = None;
-    solver.each_candidate(
-        &selected.request,
-        &[],
-        Reach::BuildWithoutTools,
-        &mut |candidate| match &candidate.install {
-            Ok(other) if is_in_a_venv(other) && other.version != install.version => {
-                let text = format!(
-                    "{} is used, but another .venv of this workspace has {}; keep one, at its root",
-                    install.describe(),
-                    other.describe()
-                );
-                warning = Some(Reason::other(ProblemKind::Conflict, text));
-                ControlFlow::Break(())
-            }
-            _ => ControlFlow::Continue(()),
-        },
+    let mut installs = solver.installs(&selected.request, &[], Reach::BUILD.without_tools());
+    let other = installs.find(|other| is_in_a_venv(other) && other.version != install.version)?;
+    let text = format!(
+        "{} is used, but another .venv of this workspace has {}; keep one, at its root",
+        install.describe(),
+        other.describe()
     );
-    warning
+    Some(Reason::other(ProblemKind::Conflict, text))
 }
 
 fn only_a_stub(selected: &Selected) -> Option<Reason> {
@@ -201,26 +193,22 @@ fn missing_sub_libraries(solver: &Solver, selected: &Selected) -> Option<Reason>
         .map(|stem| machine.target.library_name(stem, Kind::Shared))
         .collect();
     let mut text = format!("{} lacks {}", install.describe(), names.join(", "));
-    solver.each_candidate(
+    let has_one = |other: &Arc<Install>| {
+        other.major() == install.major()
+            && missing
+                .iter()
+                .any(|stem| !other.names_of(machine, stem).is_empty())
+    };
+    let mut others = solver.installs(
         &Request::dependency(install.sdk),
         &[],
-        Reach::EverywhereWithoutTools,
-        &mut |candidate| {
-            let Ok(other) = &candidate.install else {
-                return ControlFlow::Continue(());
-            };
-            let has_one = missing
-                .iter()
-                .any(|stem| !other.names_of(machine, stem).is_empty());
-            if other.major() != install.major() || !has_one {
-                return ControlFlow::Continue(());
-            }
-            text += &format!(
-                "; it may load that of {}, and mix the two",
-                other.describe()
-            );
-            ControlFlow::Break(())
-        },
+        Reach::EVERYWHERE.without_tools(),
     );
+    if let Some(other) = others.find(has_one) {
+        text += &format!(
+            "; it may load that of {}, and mix the two",
+            other.describe()
+        );
+    }
     Some(Reason::other(ProblemKind::Incomplete, text))
 }

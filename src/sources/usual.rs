@@ -16,7 +16,7 @@ pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
     let sdks: Vec<&Sdk> = [sdk].into_iter().chain(sdk.built_on).collect();
     let mut batches = vec![Batch::new(
         Source::System,
-        machine.loader_variable(),
+        machine.conventions().variable,
         machine.loader_path(),
     )];
     let mut places = if machine.target.format() == Format::Pe {

@@ -1,35 +1,77 @@
-//! How a selection is linked, as data.
+//! How a selection is linked, as data. Each way of linking has a file, behind [`Linking`].
 //!
-//! An SDK's own folder never goes on the link path: a broad one would shadow other crates'
+//! An SDK's own folder never goes on the link path: a broad folder would shadow other crates'
 //! libraries. Each library gets a name of its own in one private folder instead.
 
+mod apple;
 mod archives;
-mod marking;
-mod run_path;
-mod shared;
+mod elf;
+mod windows;
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use super::package::Audience;
-use crate::error::Error;
-use crate::inspect::Edit;
+use crate::error::{Error, ErrorKind};
+use crate::inspect::{self, Edit, Export};
+use crate::loader::{LoadedLibrary, loader_of};
+use crate::machine::disk::File;
 use crate::machine::env::Env;
 use crate::machine::settings::RunPath;
 use crate::sdk::Objects;
 use crate::select::{FileUse, SdkFile};
 use crate::solve::Selection;
-use crate::target::{Format, Kind, Target};
-use crate::text::file_name;
+use crate::target::{Format, Target};
+use crate::text::{file_name, show};
+
+/// One way of linking: a file format, with its linkers.
+trait Linking {
+    /// Links one of an SDK's own files that is no archive, in the order of the SDKs.
+    fn add_file(&self, builder: &mut Builder, file: &SdkFile);
+
+    /// Links the shared libraries of the load plan, and says where programs are to find them.
+    fn add_shared_libraries(&self, builder: &mut Builder) -> Result<(), Error>;
+
+    /// How the name of a static library ends.
+    fn archive_ending(&self) -> &'static str {
+        ".a"
+    }
+
+    /// What stands for a static library in the private folder.
+    fn archive_content(&self, archive: &File) -> Content {
+        Content::LinkTo(archive.path.clone())
+    }
+
+    /// What static libraries leave to the program. `None` if they name that themselves.
+    fn runtimes(&self) -> Option<&Runtimes>;
+}
+
+/// The libraries of the system that static libraries call.
+struct Runtimes {
+    /// The C++ runtime.
+    cxx: &'static str,
+    /// The frameworks that go with the C++ runtime.
+    frameworks: &'static [&'static str],
+    others: &'static [&'static str],
+}
+
+fn linking_of(target: &Target) -> &'static dyn Linking {
+    match (target.format(), target.os, target.env) {
+        (Format::Pe, _, "msvc") => &windows::Msvc,
+        (Format::Pe, ..) => &windows::MinGw,
+        (Format::MachO, ..) => &apple::Apple,
+        (Format::Elf, "android", _) => &elf::ANDROID,
+        (Format::Elf, "linux", "gnu") => &elf::GNU_LINUX,
+        (Format::Elf, ..) => &elf::OTHER,
+    }
+}
 
 /// All that linking a selection takes.
 #[derive(Default)]
 pub(super) struct Plan {
-    /// What the private folder holds for a program that gets `args`, by file name.
+    /// What the private folder holds, by file name.
     pub(super) files: Vec<(String, Content)>,
-    /// What it holds instead for programs that don't get them. Empty if that is the same.
-    pub(super) files_for_dependents: Vec<(String, Content)>,
     /// The libraries for rustc, in link order. These reach dependent crates.
     pub(super) libs: Vec<Lib>,
     /// Arguments that come last on the linker's line, in groups that belong together. These reach
@@ -37,10 +79,17 @@ pub(super) struct Plan {
     pub(super) args: Vec<Vec<String>>,
     /// The run path, as the program will have it.
     pub(super) run_path: Vec<String>,
-    /// What must lie beside the programs in the target folder: each name, and the file.
-    pub(super) beside_programs: Vec<(String, PathBuf)>,
-    /// What the build should say about dependents' programs.
-    pub(super) warning: Option<String>,
+    /// Whether programs name the libraries by their paths, and so do without `args`.
+    pub(super) names_paths: bool,
+    /// Whether the libraries must lie beside the programs in the target folder.
+    pub(super) beside_programs: Option<Beside>,
+}
+
+/// How libraries get beside programs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Beside {
+    Links,
+    Copies,
 }
 
 /// What a staged file is.
@@ -70,7 +119,7 @@ pub(super) enum LibKind {
 /// The value of a `rustc-link-lib` directive.
 impl fmt::Display for Lib {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // No archive is bundled into the crate: one may run to a gigabyte.
+        // No archive is bundled into the crate: it may run to a gigabyte.
         let kind = match self.kind {
             LibKind::Shared => "dylib",
             LibKind::Archive(Objects::Used) => "static:-bundle",
@@ -81,85 +130,62 @@ impl fmt::Display for Lib {
     }
 }
 
+/// What a plan is made for.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub(super) selection: &'a Selection,
+    pub(super) env: &'a Env,
+    pub(super) run_path: RunPath,
+    /// The name of the package whose build script this is.
+    pub(super) package: &'a str,
+    /// The private folder.
+    pub(super) link_dir: &'a Path,
+    /// Who may link the plan's `libs`.
+    pub(super) audience: Audience,
+    /// Whether the plan's `files` are for programs that get its `args`, and so a run path.
+    pub(super) has_run_path: bool,
+}
+
 /// A plan in the making.
-struct Planner<'a> {
-    selection: &'a Selection,
-    target: &'a Target,
-    env: &'a Env,
-    run_path: RunPath,
-    /// Whether programs with no run path get the libraries by their full paths.
-    serves_dependents: bool,
-    /// A symbol of each library that a program with no run path must list.
-    keep: Vec<String>,
+struct Builder<'a> {
+    job: Job<'a>,
     plan: Plan,
+    /// How many link stubs have claimed a symbol of the C library, for want of one of their own.
+    spares_taken: usize,
 }
 
 impl Plan {
-    pub(super) fn of(
-        selection: &Selection,
-        run_path: RunPath,
-        audience: Audience,
-        env: &Env,
-    ) -> Result<Plan, Error> {
-        let target = &selection.target;
-        let wants_full_paths = audience == Audience::Dependents && run_path != RunPath::None;
-        let mut planner = Planner {
-            selection,
-            target,
-            env,
-            run_path,
-            serves_dependents: wants_full_paths && takes_full_paths(target),
-            keep: Vec::new(),
+    pub(super) fn of(job: Job) -> Result<Plan, Error> {
+        let linking = linking_of(&job.selection.target);
+        let mut builder = Builder {
+            job,
             plan: Plan::default(),
+            spares_taken: 0,
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
-        let (toolkits, others): (Vec<_>, Vec<_>) = selection
-            .users_members()
-            .partition(|member| member.sdk().is_toolkit());
-        for file in others
-            .iter()
-            .chain(&toolkits)
-            .flat_map(|member| &member.files)
-        {
+        let mut members: Vec<_> = job.selection.users_members().collect();
+        members.sort_by_key(|member| member.sdk().is_toolkit());
+        for file in members.iter().flat_map(|member| &member.files) {
             match file.file_use {
-                FileUse::Archive(objects) => planner.add_archive(file, objects),
-                FileUse::Linked | FileUse::Driver if target.format() == Format::Pe => {
-                    planner.add_dll(file)
-                }
-                FileUse::Driver => planner.add_driver(file),
-                _ => {}
+                FileUse::Archive(objects) => archives::add(linking, &mut builder, file, objects),
+                _ => linking.add_file(&mut builder, file),
             }
         }
-        planner.add_system_libraries();
-        if target.format() != Format::Pe {
-            for library in selection.load_plan.libraries.iter().rev() {
-                planner.add_shared(library)?;
-            }
-            planner.add_run_path();
-        }
-        planner.add_marker();
-        planner.add_files_beside_programs();
-        if wants_full_paths {
-            planner.plan.warning = planner.warning_for_dependents();
-        }
-        Ok(planner.plan)
+        archives::add_runtimes(linking, &mut builder);
+        linking.add_shared_libraries(&mut builder)?;
+        Ok(builder.plan)
     }
 }
 
-/// Whether the target's loader takes a path as a library's name, and then lets that library answer
-/// to its own name too. musl's and Android's don't, and Windows needs none.
-fn takes_full_paths(target: &Target) -> bool {
-    target.format() == Format::MachO || (target.os, target.env) == ("linux", "gnu")
-}
-
 /// The name to link the library at `path` by. It stays the same from call to call, so that a later
-/// one can correct the file.
+/// call can correct the file.
 fn private_name(path: &Path) -> String {
     let file = file_name(path);
+    let is_plain = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
     let stem: String = file
         .trim_start_matches("lib")
         .chars()
-        .take_while(|c| c.is_ascii_alphanumeric() || *c == '_')
+        .take_while(is_plain)
         .collect();
     format!(
         "mlfind_{stem}_{:08x}",
@@ -167,7 +193,7 @@ fn private_name(path: &Path) -> String {
     )
 }
 
-fn hash(bytes: &[u8]) -> u64 {
+pub(super) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
     hasher.finish()
@@ -182,7 +208,7 @@ fn staged_name(name: &str, ending: &str) -> String {
     }
 }
 
-impl Planner<'_> {
+impl<'a> Builder<'a> {
     fn push_args(&mut self, group: &[&str]) {
         self.plan
             .args
@@ -196,77 +222,79 @@ impl Planner<'_> {
         });
     }
 
-    /// Stages a link to the library at `path`, for every program, and returns the name to link it
-    /// by. It also gets the plain name `stem`, so that another crate's `-l` finds the same
-    /// file.
-    fn stage_link(&mut self, path: &Path, ending: &str, stem: &str) -> String {
-        self.stage(path, Content::LinkTo(path.to_owned()), ending, stem)
-    }
-
-    /// As `stage_link`, with `content` in place of the library at `path`.
-    fn stage(&mut self, path: &Path, content: Content, ending: &str, stem: &str) -> String {
+    /// Stages `content` in place of the library at `path`, and returns the name to link it by.
+    fn stage(&mut self, path: &Path, content: Content, ending: &str) -> String {
         let name = private_name(path);
-        let alias = match &content {
-            Content::Edited(..) => Content::LinkTo(staged_name(&name, ending).into()),
-            _ => content.clone(),
-        };
-        for file in [
-            (staged_name(&name, ending), content),
-            (staged_name(stem, ending), alias),
-        ] {
-            if self.serves_dependents {
-                self.plan.files_for_dependents.push(file.clone());
-            }
-            self.plan.files.push(file);
-        }
+        self.plan.files.push((staged_name(&name, ending), content));
         name
     }
 
-    fn add_dll(&mut self, dll: &SdkFile) {
-        if self.target.env == "msvc" {
-            let name = self.stage_link(
-                &dll.import.as_ref().unwrap_or(&dll.file).path,
-                ".lib",
-                dll.stem,
-            );
-            return self.push_lib(LibKind::Shared, &name);
+    /// Has another crate's `-lcudart` find the staged library `name`. Each is a name and an ending.
+    fn stage_plain_name(&mut self, plain: (&str, &str), name: (&str, &str)) {
+        let link = Content::LinkTo(staged_name(name.0, name.1).into());
+        self.plan.files.push((staged_name(plain.0, plain.1), link));
+    }
+
+    /// Links the real file at `path`, which also gets the plain name `stem`. Returns its name.
+    fn link_directly(&mut self, path: &Path, ending: &str, stem: &str) -> String {
+        let name = self.stage(path, Content::LinkTo(path.to_owned()), ending);
+        self.stage_plain_name((stem, ending), (&name, ending));
+        self.push_lib(LibKind::Shared, &name);
+        name
+    }
+
+    /// The libraries of the load plan, each before those that it needs.
+    fn libraries(&self) -> impl Iterator<Item = &'a LoadedLibrary> + use<'a> {
+        self.job.selection.load_plan.libraries.iter().rev()
+    }
+
+    fn exports(&self, file: &File) -> Result<Vec<Export>, Error> {
+        inspect::exports(&file.path, &self.job.selection.target)
+            .map_err(|error| Error::new(ErrorKind::Io, format!("{} {error}", show(&file.path))))
+    }
+
+    /// How a binary names its own folder.
+    fn origin(&self) -> &'static str {
+        loader_of(&self.job.selection.target)
+            .conventions()
+            .origin_tokens[0]
+    }
+
+    /// The folders of the run path, as the program is to have them.
+    fn run_path(&self) -> Vec<String> {
+        let load_plan = &self.job.selection.load_plan;
+        let origin = self.origin();
+        match self.job.run_path {
+            _ if load_plan.libraries.is_empty() && load_plan.run_path.is_empty() => Vec::new(),
+            RunPath::Origin => vec![origin.to_owned(), format!("{origin}/lib")],
+            RunPath::Absolute => load_plan
+                .run_path
+                .iter()
+                .map(|dir| self.on_target(dir))
+                .collect(),
+            RunPath::None => Vec::new(),
         }
-        // GNU linkers take the DLL itself, and not every import library that MSVC has made.
-        let ending = if dll.file.binary.kind == Kind::Shared {
-            ".dll"
-        } else {
-            ".dll.a"
+    }
+
+    /// The path by which a program that has no run path asks for a library.
+    fn path_of(&self, library: &LoadedLibrary) -> String {
+        match self.job.run_path {
+            RunPath::Origin => format!("{}/{}", self.origin(), library.location.name),
+            _ => self.on_target(&library.location.path()),
+        }
+    }
+
+    /// A path as the machine that runs the program will know it.
+    fn on_target(&self, path: &Path) -> String {
+        let selection = self.job.selection;
+        let path = match selection
+            .sysroot
+            .as_ref()
+            .and_then(|root| path.strip_prefix(root).ok())
+        {
+            Some(inside) if !selection.target.is_native() => Path::new("/").join(inside),
+            _ => path.to_owned(),
         };
-        let name = self.stage_link(&dll.file.path, ending, dll.stem);
-        self.push_args(&[&format!("-l{name}")]);
-        self.push_lib(LibKind::Shared, &name);
-    }
-
-    /// The driver is kept only if it is called: no program must fail to start for want of one
-    /// otherwise.
-    fn add_driver(&mut self, driver: &SdkFile) {
-        let name = self.stage_link(&driver.file.path, ".so", driver.stem);
-        self.push_args(&[&format!("-l{name}")]);
-        self.push_lib(LibKind::Shared, &name);
-    }
-
-    /// Windows has no run path, and looks in System32 before `PATH`; only the program's own folder
-    /// comes earlier. Elsewhere, a program that names its libraries by its own folder looks only
-    /// there.
-    fn add_files_beside_programs(&mut self) {
-        let is_windows = self.target.format() == Format::Pe && self.run_path != RunPath::None;
-        if is_windows || self.serves_dependents && self.run_path == RunPath::Origin {
-            for library in self
-                .selection
-                .load_plan
-                .shipped()
-                .filter(|library| !library.provenance.is_in_system())
-            {
-                let files = library
-                    .named_files()
-                    .map(|(name, file)| (name.to_owned(), file.to_owned()));
-                self.plan.beside_programs.extend(files);
-            }
-        }
+        path.to_string_lossy().into_owned()
     }
 }

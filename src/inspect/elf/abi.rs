@@ -25,6 +25,7 @@ pub(crate) const EF_ARM_ABI_FLOAT_HARD: u32 = 0x400;
 // Types of segment.
 pub(crate) const PT_LOAD: u32 = 1;
 pub(crate) const PT_DYNAMIC: u32 = 2;
+pub(crate) const PT_INTERP: u32 = 3;
 pub(crate) const PT_NOTE: u32 = 4;
 pub(crate) const PT_GNU_STACK: u32 = 0x6474_e551;
 /// A segment that can hold code.
@@ -65,18 +66,32 @@ pub(crate) const STB_GLOBAL: u8 = 1;
 // Tags in the dynamic section.
 pub(crate) const DT_NULL: u64 = 0;
 pub(crate) const DT_NEEDED: u64 = 1;
+pub(crate) const DT_PLTRELSZ: u64 = 2;
 pub(crate) const DT_HASH: u64 = 4;
 pub(crate) const DT_STRTAB: u64 = 5;
 pub(crate) const DT_SYMTAB: u64 = 6;
+pub(crate) const DT_RELA: u64 = 7;
+pub(crate) const DT_RELASZ: u64 = 8;
 pub(crate) const DT_STRSZ: u64 = 10;
 pub(crate) const DT_SONAME: u64 = 14;
 pub(crate) const DT_RPATH: u64 = 15;
+pub(crate) const DT_REL: u64 = 17;
+pub(crate) const DT_RELSZ: u64 = 18;
+pub(crate) const DT_PLTREL: u64 = 20;
+pub(crate) const DT_JMPREL: u64 = 23;
+pub(crate) const DT_BIND_NOW: u64 = 24;
 pub(crate) const DT_RUNPATH: u64 = 29;
+pub(crate) const DT_FLAGS: u64 = 30;
 pub(crate) const DT_GNU_HASH: u64 = 0x6fff_fef5;
 pub(crate) const DT_VERSYM: u64 = 0x6fff_fff0;
+pub(crate) const DT_RELACOUNT: u64 = 0x6fff_fff9;
+pub(crate) const DT_RELCOUNT: u64 = 0x6fff_fffa;
 pub(crate) const DT_FLAGS_1: u64 = 0x6fff_fffb;
 pub(crate) const DT_VERDEF: u64 = 0x6fff_fffc;
 pub(crate) const DT_VERNEED: u64 = 0x6fff_fffe;
+/// In `DT_FLAGS`, and in `DT_FLAGS_1`: every function is looked up when the file is loaded.
+pub(crate) const DF_BIND_NOW: u64 = 8;
+pub(crate) const DF_1_NOW: u64 = 1;
 /// In `DT_FLAGS_1`: the file is a program, though its type is `ET_DYN`.
 pub(crate) const DF_1_PIE: u64 = 0x0800_0000;
 

@@ -7,6 +7,7 @@ mod hash;
 mod header;
 pub(super) mod objects;
 mod program_headers;
+pub(super) mod relocations;
 pub(super) mod symbols;
 mod versions;
 
@@ -17,7 +18,7 @@ pub(super) use header::Header;
 use program_headers::ProgramHeaders;
 
 /// Far more dependencies, or symbol versions, than any library has.
-const MAX_NAMES: usize = 2048;
+pub(super) const MAX_NAMES: usize = 30_000;
 
 /// Reads a shared library.
 pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
@@ -30,14 +31,20 @@ pub(super) fn library(reader: &mut Reader) -> Read<Binary> {
 
 /// Reads a program or a shared library, and the contents of mlfind's notes in it.
 pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
-    let headers = ProgramHeaders::read(reader)?;
+    let mut headers = ProgramHeaders::read(reader)?;
+    headers.header.binary.is_program = headers.is_program();
     let mut notes = Vec::new();
     for segment in &headers.segments {
         if segment.kind == abi::PT_NOTE {
             let bytes = reader.bytes(segment.span.offset, segment.span.size)?;
             notes.extend(our_notes(&bytes, headers.header.encoding));
+        } else if segment.kind == abi::PT_INTERP {
+            headers.header.binary.interpreter = Some(reader.name(segment.span.offset)?);
         }
     }
+    // Older linkers don't mark a PIE, but a library that can be run has a SONAME.
+    let has_soname = headers.value(abi::DT_SONAME).is_some();
+    headers.header.binary.is_program |= headers.header.binary.interpreter.is_some() && !has_soname;
     // A static program has nothing more to tell.
     if headers.dynamic.is_empty() {
         return Ok((headers.header.binary, notes));

@@ -75,7 +75,7 @@ impl ProgramHeaders {
         }
 
         let entry_size = 2 * encoding.word_size();
-        let size = dynamic_span.size.min((entry_size * MAX_NAMES) as u64);
+        let size = dynamic_span.size.min((entry_size * (MAX_NAMES + 1)) as u64);
         let mut fields = reader.fields(dynamic_span.offset, size as usize, encoding)?;
         let mut dynamic = Vec::new();
         while fields.has(entry_size) {
@@ -84,6 +84,9 @@ impl ProgramHeaders {
                 break;
             }
             dynamic.push((tag, fields.word()));
+        }
+        if dynamic.len() > MAX_NAMES {
+            return Err(FileError::TooManyNames);
         }
         Ok(ProgramHeaders {
             header,

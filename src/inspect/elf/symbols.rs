@@ -1,11 +1,13 @@
 //! The dynamic symbols of a shared library. A name is looked up as the loader does it, through the
 //! file's own hash table, since a library may export tens of thousands.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::ProgramHeaders;
 use super::abi::{self, VER_NDX_GLOBAL, VERSYM_HIDDEN};
 use super::hash::{GnuTable, HashTable, SystemVTable};
+use super::relocations::{self, Binding};
 use crate::inspect::fields::Fields;
 use crate::inspect::reader::{LIMIT, Reader, name_at};
 use crate::inspect::{Binary, Export, FileError, Read, VersionNeed};
@@ -16,6 +18,8 @@ pub(crate) struct Import {
     pub(crate) name: String,
     /// The version that it asks for, as an index into the library's `version_needs`.
     pub(crate) version_need: Option<usize>,
+    /// Its index in the table of symbols.
+    pub(crate) index: u32,
     /// The GNU hash of `name`.
     hash: u32,
 }
@@ -27,6 +31,7 @@ impl Import {
             hash: abi::gnu_hash(&name),
             name,
             version_need: None,
+            index: 0,
         }
     }
 }
@@ -166,9 +171,19 @@ impl SymbolTable {
         binary: &Binary,
         wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Read<Vec<Import>> {
+        let mut copied = HashSet::new();
+        if binary.is_program {
+            relocations::each(&mut self.reader, &self.headers, &mut |relocation| {
+                if relocation.is_copy {
+                    copied.insert(relocation.symbol);
+                }
+            })?;
+        }
         let count = match &self.hash_table {
             // For a library with no exports, GNU ld gives 1 whatever the number of imports.
-            HashTable::Gnu(table) if table.first > 1 => self.count.min(table.first.into()),
+            HashTable::Gnu(table) if table.first > 1 && !binary.is_program => {
+                self.count.min(table.first.into())
+            }
             _ => self.count,
         };
         let unversioned = ImportKind {
@@ -188,20 +203,57 @@ impl SymbolTable {
         let strings_at = self.strings_at;
         let mut imports = Vec::new();
         let mut budget = LIMIT as usize;
+        let mut next_index = 0;
         self.each_symbol(count, &mut |reader, entry, version| {
+            let index = next_index;
+            next_index += 1;
             let kind = kinds_by_version.get((version & !VERSYM_HIDDEN) as usize);
             let kind = kind.unwrap_or(&unversioned);
-            if kind.is_wanted && entry.is_needed() {
+            if kind.is_wanted && (entry.is_needed() || binary.is_program && copied.contains(&index))
+            {
                 let name = reader.name(strings_at + u64::from(entry.name))?;
                 budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
                 imports.push(Import {
                     version_need: kind.version_need,
+                    index,
                     ..Import::of(name)
                 });
             }
             Ok(())
         })?;
         Ok(imports)
+    }
+
+    /// When the loader looks up each of `imports`, by their indexes.
+    pub(crate) fn bindings(&mut self, imports: &[Import]) -> Read<HashMap<u32, Binding>> {
+        let mut bindings: HashMap<u32, Binding> = imports
+            .iter()
+            .map(|import| (import.index, Binding::Never))
+            .collect();
+        relocations::each(&mut self.reader, &self.headers, &mut |relocation| {
+            if let Some(binding) = bindings.get_mut(&relocation.symbol) {
+                *binding = relocation.binding.max(*binding);
+            }
+        })?;
+        Ok(bindings)
+    }
+
+    /// How many symbols it has, defined or not.
+    pub(crate) fn len(&self) -> u64 {
+        self.count
+    }
+
+    /// The names of all that it defines, the absolute symbols too.
+    pub(crate) fn defined_names(&mut self) -> Read<Vec<String>> {
+        let mut offsets = Vec::new();
+        let strings_at = self.strings_at;
+        self.each_symbol(self.count, &mut |_, entry, _| {
+            if entry.section != abi::SHN_UNDEF {
+                offsets.push(strings_at + u64::from(entry.name));
+            }
+            Ok(())
+        })?;
+        self.reader.names(&offsets)
     }
 
     /// Every symbol that the library defines for others.

@@ -38,7 +38,7 @@ pub(super) fn needs(reader: &mut Reader, headers: &ProgramHeaders) -> Read<Vec<R
 
         entries_seen += 1 + usize::from(count);
         if entries_seen > MAX_NAMES {
-            return Err(FileError::Corrupt);
+            return Err(FileError::TooManyNames);
         }
         for _ in 0..count {
             let mut fields = reader.fields(version_at, abi::VERNAUX_SIZE, encoding)?;
@@ -67,7 +67,7 @@ pub(super) fn definitions(reader: &mut Reader, headers: &ProgramHeaders) -> Read
     let mut next = headers.offset(abi::DT_VERDEF)?;
     while let Some(offset) = next {
         if names.len() == MAX_NAMES {
-            return Err(FileError::Corrupt);
+            return Err(FileError::TooManyNames);
         }
         let mut fields = reader.fields(offset, abi::VERDEF_SIZE, encoding)?;
         // Its revision, flags, index, count of names and hash.

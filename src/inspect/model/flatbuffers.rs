@@ -72,7 +72,8 @@ pub(super) fn ort_level(reader: &mut Reader) -> Parsed<OnnxLevel> {
     Ok(level)
 }
 
-/// Fails if a `.tflite` file ends before the last of its operator codes, graphs or buffers starts.
+/// Fails if a `.tflite` file ends before the last of its operator codes or graphs starts, or
+/// before a buffer does.
 pub(super) fn check_tflite(reader: &mut Reader) -> Parsed<()> {
     const OPERATOR_CODES: u64 = 1;
     const GRAPHS: u64 = 2;
@@ -91,7 +92,24 @@ pub(super) fn check_tflite(reader: &mut Reader) -> Parsed<()> {
         for index in 0..number(reader, tables, 4)?.min(MAX_TABLES) {
             let table = follow(reader, tables + 4 + 4 * index)?;
             reader.holds(table, 4)?;
+            if list == BUFFERS {
+                check_buffer(reader, table)?;
+            }
         }
+    }
+    Ok(())
+}
+
+/// A buffer has its bytes in a vector, or, in a model of over 2 GB, at an offset after the FlatBuffer.
+fn check_buffer(reader: &mut Reader, buffer: u64) -> Parsed<()> {
+    if let Some(data) = child(reader, buffer, 0)? {
+        let size = number(reader, data, 4)?;
+        reader.holds(data + 4, size)?;
+    }
+    let (offset, size) = (integer(reader, buffer, 1)?, integer(reader, buffer, 2)?);
+    // An offset of 1 is a writer's placeholder.
+    if offset > 1 {
+        reader.holds(offset, size)?;
     }
     Ok(())
 }

@@ -28,6 +28,8 @@ const OLD_PICKLE: &[u8] = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50
 pub(crate) struct ModelFile {
     path: PathBuf,
     pub(crate) format: &'static str,
+    /// The other files that have its weights.
+    pub(crate) data_files: Vec<PathBuf>,
     pub(crate) requirement: Option<Requirement>,
     needs: Needs,
 }
@@ -36,6 +38,8 @@ pub(crate) struct ModelFile {
 #[derive(Clone)]
 enum Needs {
     Nothing,
+    /// Nothing, and whether the file is whole was not checked either.
+    NotChecked,
     AnyRelease(&'static Sdk),
     Onnx(OnnxLevel),
     /// The version that built a plan.
@@ -46,14 +50,15 @@ type Parsed<T> = Result<T, Flaw>;
 
 impl ModelFile {
     pub(crate) fn open(path: &Path) -> Result<ModelFile, Error> {
-        let (format, needs) = identify(path).map_err(|flaw| flaw.explain(path))?;
+        let mut data_files = Vec::new();
+        let (format, needs) = identify(path, &mut data_files).map_err(|flaw| flaw.explain(path))?;
         let bounded = |sdk, floor: &[u64]| {
             let mut requirement = Requirement::any(sdk);
             requirement.bounds = VersionReq::at_least(floor);
             requirement
         };
         let requirement = match &needs {
-            Needs::Nothing => None,
+            Needs::Nothing | Needs::NotChecked => None,
             Needs::AnyRelease(sdk) => Some(Requirement::any(sdk)),
             Needs::Onnx(level) => Some(
                 match ONNX_LEVELS
@@ -71,6 +76,7 @@ impl ModelFile {
         Ok(ModelFile {
             path: path.to_owned(),
             format,
+            data_files,
             requirement,
             needs,
         })
@@ -78,6 +84,11 @@ impl ModelFile {
 
     pub(crate) fn sdk(&self) -> Option<&'static Sdk> {
         Some(self.requirement.as_ref()?.sdk)
+    }
+
+    /// Whether a file that was cut off would have been noticed.
+    pub(crate) fn is_checked(&self) -> bool {
+        !matches!(self.needs, Needs::NotChecked)
     }
 
     /// Whether no release is known that loads it.
@@ -106,7 +117,7 @@ impl ModelFile {
             }
             Needs::Onnx(level) => format!("has IR version {} and opset {}", level.ir, level.opset),
             Needs::Builder(version) => format!("was built by {version}"),
-            Needs::Nothing | Needs::AnyRelease(_) => return None,
+            Needs::Nothing | Needs::NotChecked | Needs::AnyRelease(_) => return None,
         };
         if self.is_beyond_table() {
             let [major, minor] = BEYOND_ONNX_LEVELS;
@@ -169,8 +180,8 @@ impl ModelFile {
     }
 }
 
-/// The name of a file's format, and what it needs.
-fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
+/// The name of a file's format, and what it needs. The files of its weights go into `data_files`.
+fn identify(path: &Path, data_files: &mut Vec<PathBuf>) -> Parsed<(&'static str, Needs)> {
     let mut reader = Reader::open(path)?;
     let head = reader.up_to(0, 1024)?;
     let text = String::from_utf8_lossy(&head)
@@ -185,7 +196,7 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
     } else if text.starts_with('<') && (text.contains("<!doctype html") || text.contains("<html")) {
         Err(Flaw::WebPage)
     } else if text.starts_with('<') && text.contains("<net") {
-        openvino::check(path, &mut reader)?;
+        data_files.extend(openvino::check(path, &mut reader)?);
         Ok(("openvino", Needs::AnyRelease(models::RUNS_IR)))
     } else if head.get(4..8) == Some(b"ORTM") {
         Ok(("ort", Needs::Onnx(flatbuffers::ort_level(&mut reader)?)))
@@ -193,11 +204,11 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
         flatbuffers::check_tflite(&mut reader)?;
         Ok(("tflite", Needs::Nothing))
     } else if starts(b"GGUF") {
-        Ok(("gguf", Needs::Nothing))
+        Ok(("gguf", Needs::NotChecked))
     } else if starts(b"PK\x03\x04") {
         zip::identify(&mut reader)
     } else if starts(OLD_PICKLE) {
-        Ok(("torch-weights", Needs::Nothing))
+        Ok(("torch-weights", Needs::NotChecked))
     } else if let Some(needs) = plan::needs(&mut reader, &head)? {
         Ok(("tensorrt", needs))
     } else if let [_, _, _, _, 0, 0, 0, 0, b'{', ..] = *head {
@@ -205,7 +216,10 @@ fn identify(path: &Path) -> Parsed<(&'static str, Needs)> {
         Ok(("safetensors", Needs::Nothing))
     } else {
         // It has no magic number, so it comes last.
-        Ok(("onnx", Needs::Onnx(onnx::level(path, &mut reader)?)))
+        Ok((
+            "onnx",
+            Needs::Onnx(onnx::level(path, &mut reader, data_files)?),
+        ))
     }
 }
 
@@ -218,10 +232,17 @@ fn number(reader: &mut Reader, offset: u64, size: u64) -> Parsed<u64> {
         .fold(0, |number, byte| number << 8 | u64::from(*byte)))
 }
 
-/// Fails unless `file` has at least `size` bytes.
-fn check_weights(file: PathBuf, size: u64) -> Parsed<()> {
-    match file.metadata() {
-        Ok(metadata) if metadata.is_file() && metadata.len() >= size => Ok(()),
-        _ => Err(Flaw::Weights { file, size }),
+/// Fails unless `file` has at least `size` bytes, and is no Git LFS pointer in place of them.
+fn check_weights(file: PathBuf, size: u64) -> Parsed<PathBuf> {
+    let is_whole = |mut reader: Reader| {
+        reader.len >= size
+            && reader
+                .up_to(0, LFS_POINTER.len() as u64)
+                .is_ok_and(|head| head != LFS_POINTER.as_bytes())
+    };
+    if Reader::open(&file).is_ok_and(is_whole) {
+        Ok(file)
+    } else {
+        Err(Flaw::Weights { file, size })
     }
 }

@@ -1,7 +1,7 @@
 //! An ONNX file: one protobuf message, whose graph is stepped through and never held.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Flaw, Parsed, Reader, check_weights};
 use crate::sdk::models::OnnxLevel;
@@ -30,9 +30,12 @@ enum Value {
 /// The kinds of message that may lead to a tensor.
 #[derive(Clone, Copy)]
 enum Holder {
+    Model,
+    Function,
     Graph,
     Node,
     Attribute,
+    SparseTensor,
 }
 
 impl Message {
@@ -97,7 +100,11 @@ impl Message {
 }
 
 /// The numbers of the model at `path`, if it and its external weights are whole.
-pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
+pub(super) fn level(
+    path: &Path,
+    reader: &mut Reader,
+    data_files: &mut Vec<PathBuf>,
+) -> Parsed<OnnxLevel> {
     let mut model = Message {
         at: 0,
         end: reader.len,
@@ -106,12 +113,12 @@ pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
     // Every writer starts with the IR version. Without this, most text would pass for a cut-off
     // model.
     let starts_as_usual = reader.view(0, 1)? == [0x08];
-    let mut graph = None;
+    let mut has_graph = false;
     let mut has_opsets = false;
     loop {
         match model.next(reader) {
             Ok(Some((1, Value::Number(ir)))) => level.ir = ir,
-            Ok(Some((7, Value::Bytes(bytes)))) => graph = Some(bytes),
+            Ok(Some((7, Value::Bytes(_)))) => has_graph = true,
             Ok(Some((8, Value::Bytes(opset)))) => {
                 add_opset(reader, opset, &mut level)?;
                 has_opsets = true;
@@ -122,19 +129,27 @@ pub(super) fn level(path: &Path, reader: &mut Reader) -> Parsed<OnnxLevel> {
             Err(flaw) => return Err(flaw),
         }
     }
-    let graph = match graph {
-        Some(graph) if has_opsets && level.ir > 0 => graph,
-        _ if starts_as_usual => return Err(Flaw::CutOff(None)),
-        _ => return Err(Flaw::Unknown),
-    };
+    if !has_graph || !has_opsets || level.ir == 0 {
+        return Err(if starts_as_usual {
+            Flaw::CutOff(None)
+        } else {
+            Flaw::Unknown
+        });
+    }
     let mut weights = BTreeMap::new();
-    match find_weights(reader, graph, Holder::Graph, 0, &mut weights) {
+    match find_weights(
+        reader,
+        Message { at: 0, ..model },
+        Holder::Model,
+        0,
+        &mut weights,
+    ) {
         // What is in the graph is the runtime's to judge.
         Ok(()) | Err(Flaw::Unknown | Flaw::CutOff(_)) => {}
         Err(flaw) => return Err(flaw),
     }
     for (location, size) in weights {
-        check_weights(path.with_file_name("").join(location), size)?;
+        data_files.push(check_weights(path.with_file_name("").join(location), size)?);
     }
     Ok(level)
 }
@@ -168,10 +183,13 @@ fn find_weights(
     while let Some((field, value)) = message.next(reader)? {
         let Value::Bytes(inner) = value else { continue };
         let inner_holder = match (holder, field) {
-            (Holder::Graph, 1) => Holder::Node,
-            (Holder::Node, 5) => Holder::Attribute,
+            (Holder::Model, 7) => Holder::Graph,
+            (Holder::Model, 25) => Holder::Function,
+            (Holder::Graph, 1) | (Holder::Function, 7) => Holder::Node,
+            (Holder::Node, 5) | (Holder::Function, 11) => Holder::Attribute,
             (Holder::Attribute, 6 | 11) if depth < 3 * MAX_DEPTH => Holder::Graph,
-            (Holder::Graph, 5) | (Holder::Attribute, 5 | 10) => {
+            (Holder::Graph, 15) | (Holder::Attribute, 22 | 23) => Holder::SparseTensor,
+            (Holder::Graph, 5) | (Holder::Attribute, 5 | 10) | (Holder::SparseTensor, 1 | 2) => {
                 add_tensor(reader, inner, weights)?;
                 continue;
             }
@@ -188,10 +206,28 @@ fn add_tensor(
     weights: &mut BTreeMap<String, u64>,
 ) -> Parsed<()> {
     let mut location = None;
-    let mut end = 0_u64;
+    let mut offset = 0_u64;
+    let mut length = None;
+    let mut elements = 1_u64;
+    let mut bits = 0;
     while let Some(field) = tensor.next(reader)? {
-        let (13, Value::Bytes(mut pair)) = field else {
-            continue;
+        let mut pair = match field {
+            (13, Value::Bytes(pair)) => pair,
+            (1, Value::Number(dimension)) => {
+                elements = elements.saturating_mul(dimension);
+                continue;
+            }
+            (1, Value::Bytes(mut packed)) => {
+                while packed.at < packed.end {
+                    elements = elements.saturating_mul(packed.varint(reader)?);
+                }
+                continue;
+            }
+            (2, Value::Number(data_type)) => {
+                bits = bits_of(data_type);
+                continue;
+            }
+            _ => continue,
         };
         let mut key = String::new();
         let mut value = String::new();
@@ -204,7 +240,8 @@ fn add_tensor(
         }
         match key.as_str() {
             "location" => location = Some(value),
-            "offset" | "length" => end = end.saturating_add(value.parse().unwrap_or(0)),
+            "offset" => offset = value.parse().unwrap_or(0),
+            "length" => length = value.parse().ok(),
             _ => {}
         }
     }
@@ -213,7 +250,22 @@ fn add_tensor(
     };
     if weights.len() < MAX_FILES {
         let size = weights.entry(location).or_default();
-        *size = end.max(*size);
+        let length = length.unwrap_or(elements.saturating_mul(bits).div_ceil(8));
+        *size = offset.saturating_add(length).max(*size);
     }
     Ok(())
+}
+
+/// The size of one element of a `TensorProto.DataType`, or 0 if it has no fixed size or is unknown.
+fn bits_of(data_type: u64) -> u64 {
+    match data_type {
+        25 | 26 => 2,
+        21..=23 => 4,
+        2 | 3 | 9 | 17..=20 | 24 => 8,
+        4 | 5 | 10 | 16 => 16,
+        1 | 6 | 12 => 32,
+        7 | 11 | 13 | 14 => 64,
+        15 => 128,
+        _ => 0,
+    }
 }

@@ -1,6 +1,6 @@
 //! OpenVINO's IR: XML, with the weights in a `.bin` file of the same name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Flaw, Parsed, Reader, check_weights};
 
@@ -8,8 +8,8 @@ use super::{Flaw, Parsed, Reader, check_weights};
 const PIECE: u64 = 1 << 20;
 const OVERLAP: u64 = 4096;
 
-/// Fails if the XML or its weights are cut off.
-pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<()> {
+/// Fails if the XML or its weights are cut off. Returns the file of the weights, if it has any.
+pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<Option<PathBuf>> {
     let mut size = 0;
     let mut is_closed = false;
     for start in (0..reader.len).step_by((PIECE - OVERLAP) as usize) {
@@ -31,9 +31,9 @@ pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<()> {
         return Err(Flaw::CutOff(None));
     }
     if size == 0 {
-        Ok(())
+        Ok(None)
     } else {
-        check_weights(path.with_extension("bin"), size)
+        check_weights(path.with_extension("bin"), size).map(Some)
     }
 }
 

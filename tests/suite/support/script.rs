@@ -37,6 +37,20 @@ fn without_hash(text: &str) -> String {
     format!("{before}<{stem}>{}", &hash[8..])
 }
 
+/// A staged library, or if that is a linker script, the first link stub that it names.
+fn first_stub(staged: PathBuf) -> PathBuf {
+    let script = fs::read_to_string(&staged).unwrap_or_default();
+    match script.strip_prefix("INPUT(") {
+        Some(inputs) => staged.with_file_name(
+            inputs
+                .split(' ')
+                .find(|name| name.ends_with("stub"))
+                .unwrap(),
+        ),
+        None => staged,
+    }
+}
+
 impl Tree {
     /// The directives of a build whose profile folder is `target/debug`.
     pub(crate) fn directives(&self, target: &str, requirement: &str, settings: &[&str]) -> String {
@@ -65,9 +79,7 @@ impl Tree {
                 .lines()
                 .filter_map(|line| line.strip_prefix(key))
                 .map(without_hash);
-            values
-                .filter(|value| !value.ends_with("<marker>"))
-                .collect()
+            values.filter(|value| !value.contains("<anchor>")).collect()
         };
         Plan {
             warnings: values("cargo:warning="),
@@ -84,7 +96,7 @@ impl Tree {
         let file = files.find(|path| {
             without_hash(path.file_name().unwrap().to_str().unwrap()) == format!("lib<{stem}>.so")
         });
-        let listed = run(command("objdump").arg("-p").arg(file.unwrap())).ok();
+        let listed = run(command("objdump").arg("-p").arg(first_stub(file.unwrap()))).ok();
         let soname = listed
             .lines()
             .find_map(|line| line.trim().strip_prefix("SONAME"));
@@ -102,9 +114,8 @@ impl Tree {
         let name = name.unwrap_or_else(|| panic!("{directives}"));
         let files = fs::read_dir(self.at("target/debug/build/package-0/out/mlfind/link")).unwrap();
         let mut files = files.map(|entry| entry.unwrap().path());
-        files
-            .find(|path| path.to_str().unwrap().contains(name))
-            .unwrap()
+        let is_it = |path: &PathBuf| path.file_stem().unwrap().to_str().unwrap().ends_with(name);
+        first_stub(files.find(is_it).unwrap())
             .canonicalize()
             .unwrap()
     }

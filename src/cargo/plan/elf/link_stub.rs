@@ -1,21 +1,25 @@
-//! A library with the symbols of a real one, no code, and another name. Only the linker sees it.
+//! A link stub: a shared library with the symbols of a real library, no code, and a SONAME of our
+//! choice. Only the linker sees it.
 
-use super::elf_writer::{self, Encoder, Section, Strings, Symbol};
+use super::writer::{self, Encoder, Section, Strings, Symbol};
 use crate::inspect::elf_abi as abi;
 use crate::inspect::{Binary, Export};
-use crate::target::Target;
 
 // The numbers of the sections that others refer to.
 const STRINGS: usize = 1;
 const SYMBOLS: usize = 2;
 const CONTENTS: usize = 3;
 
-/// A shared library that calls itself `soname`.
+/// The stub of `real` that has these exports, each with its version.
 ///
-/// A program that is linked against it asks for no symbol version, and so starts on any release
-/// that has the symbols. Each symbol is there once more under its real version, for other libraries
-/// on the linker's line that were built against the real one.
-pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
+/// A program gets no version need for a version that `is_dropped`. Its symbols are there with no
+/// version, and once more under that version for other libraries on the linker's line.
+pub(super) fn write(
+    real: &Binary,
+    soname: &str,
+    exports: &[Export],
+    is_dropped: &dyn Fn(&str) -> bool,
+) -> Vec<u8> {
     let mut strings = Strings::new();
     let mut symbols = Encoder::like(real);
     let mut versions = Encoder::like(real);
@@ -37,14 +41,14 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
             });
             versions.put(2, version.into());
         };
-        if export.is_default {
-            add(abi::VER_NDX_GLOBAL);
-        }
-        if let Some(version) = export
-            .version
-            .filter(|version| usize::from(*version) <= real.version_definitions.len())
-        {
-            add(version | abi::VERSYM_HIDDEN);
+        match export.version.zip(export.version_name(real)) {
+            None => add(abi::VER_NDX_GLOBAL),
+            Some((number, _)) if !export.is_default => add(number | abi::VERSYM_HIDDEN),
+            Some((number, name)) if is_dropped(name) => {
+                add(abi::VER_NDX_GLOBAL);
+                add(number | abi::VERSYM_HIDDEN);
+            }
+            Some((number, _)) => add(number),
         }
     }
     let mut dynamic = Encoder::like(real);
@@ -88,7 +92,7 @@ pub(super) fn elf(real: &Binary, soname: &str, exports: &[Export]) -> Vec<u8> {
             },
         ]);
     }
-    elf_writer::file(real, abi::ET_DYN, sections)
+    writer::file(real, abi::ET_DYN, sections)
 }
 
 /// The table of the versions that `real` defines. The first of them only names the library.
@@ -113,30 +117,4 @@ fn version_definitions(real: &Binary, strings: &mut Strings) -> Vec<u8> {
         table.put(4, strings.add(name)).put(4, 0);
     }
     table.bytes
-}
-
-/// Apple's linkers take a library as text.
-pub(super) fn tbd(target: &Target, install_name: &str, symbols: &[Export]) -> Vec<u8> {
-    let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
-    let cpu = target.architecture.cpu.replace("aarch64", "arm64");
-    let is_simulator = target.triple.ends_with("-sim") || target.os == "ios" && cpu == "x86_64";
-    let targets = format!(
-        "[ {cpu}-{}{} ]",
-        target.os,
-        if is_simulator { "-simulator" } else { "" }
-    );
-    let symbols: Vec<String> = symbols.iter().map(|symbol| quoted(&symbol.name)).collect();
-    let lines = [
-        "--- !tapi-tbd".to_owned(),
-        "tbd-version: 4".to_owned(),
-        format!("targets: {targets}"),
-        format!("install-name: {}", quoted(install_name)),
-        "current-version: 0".to_owned(),
-        "compatibility-version: 0".to_owned(),
-        "exports:".to_owned(),
-        format!("  - targets: {targets}"),
-        format!("    symbols: [ {} ]", symbols.join(", ")),
-        "...\n".to_owned(),
-    ];
-    lines.join("\n").into_bytes()
 }

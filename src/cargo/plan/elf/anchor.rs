@@ -1,22 +1,29 @@
-//! The marker: an archive with no code that every ELF program links whole. Unlike a linker
-//! argument, it travels to dependent crates. It does three things there:
+//! The anchor archive, and the other objects with no code that a program is linked with.
 //!
-//! - It refers to a symbol of each library that must be listed, so that `--as-needed` keeps that
-//!   library though no code calls it.
+//! Every ELF program links the anchor archive whole. Unlike a linker argument, it travels to
+//! dependent crates. It does three things there:
+//!
 //! - It leaves a note in the program of what the program was built against.
 //! - It makes the link fail if another crate has chosen another install of the same SDK.
+//! - It makes the link fail if the program needs the RPATH, and has not got the linker arguments.
+//!
+//! A linker can be made to say nothing but the names of symbols, so those names are the messages.
 
-use super::elf_writer::{self, Encoder, Section, Strings, Symbol};
+use super::writer::{self, Encoder, Section, Strings, Symbol};
 use crate::inspect::elf_abi as abi;
 use crate::inspect::{Binary, NOTE_OWNER};
 
 /// The `st_info` of a global symbol with no type.
 const GLOBAL: u8 = 0x10;
+/// The same for a weak symbol, which several objects may define.
+const WEAK: u8 = 0x20;
+
 /// The `st_other` of a symbol that a program or library keeps to itself.
 const HIDDEN: u8 = 2;
 // The numbers of the sections that every object starts with.
 const STRINGS: usize = 1;
 const SYMBOLS: usize = 2;
+const FIRST_OWN: usize = 3;
 
 /// A crate's claim that one install of an SDK is the only one in the program.
 pub(super) struct Claim {
@@ -28,11 +35,17 @@ pub(super) struct Claim {
     pub(super) claimant: String,
 }
 
-/// `like` is any binary for the target. `keep` are the symbols to refer to.
-pub(super) fn archive(like: &Binary, note: &[u8], keep: &[String], claims: &[Claim]) -> Vec<u8> {
+/// `like` is any binary for the target. `guard` is a symbol that the link must fail without; see
+/// [`key_object`].
+pub(super) fn archive(
+    like: &Binary,
+    note: &[u8],
+    guard: Option<&str>,
+    claims: &[Claim],
+) -> Vec<u8> {
     let mut members = vec![("note.o", note_object(like, note))];
-    if !keep.is_empty() {
-        members.push(("keep.o", keep_object(like, keep)));
+    if let Some(guard) = guard {
+        members.push(("guard.o", reference(like, guard, HIDDEN)));
     }
     members.extend(
         claims
@@ -94,7 +107,7 @@ fn object(
         abi::SHT_PROGBITS,
         Vec::new(),
     ));
-    elf_writer::file(like, abi::ET_REL, sections)
+    writer::file(like, abi::ET_REL, sections)
 }
 
 /// Linkers keep a note even under `--gc-sections`, and `strip` leaves it.
@@ -116,50 +129,66 @@ fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
     object(like, Strings::new(), symbols, 0, vec![section])
 }
 
-/// A table with the address of each symbol, in a section that `--gc-sections` must leave.
-fn keep_object(like: &Binary, keep: &[String]) -> Vec<u8> {
-    const ADDRESSES: usize = 3;
+/// Makes `--as-needed` keep the library that has `symbol`.
+pub(super) fn keep_object(like: &Binary, symbol: &str) -> Vec<u8> {
+    reference(like, symbol, 0)
+}
+
+/// Defines the symbol `guard`. It is among the linker arguments, so whichever program has the RPATH
+/// has this too.
+pub(super) fn key_object(like: &Binary, guard: &str) -> Vec<u8> {
     let mut strings = Strings::new();
     let mut symbols = Encoder::like(like);
-    let mut relocations = Encoder::like(like);
-    let word_size = symbols.word_size;
-    let has_addends = !matches!(like.architecture.cpu, "x86" | "arm");
-    let symbol_shift = if word_size == 8 { 32 } else { 8 };
     symbols.symbol(Symbol::default());
-    for (index, name) in keep.iter().enumerate() {
-        symbols.symbol(Symbol {
-            name: strings.add(name),
-            info: GLOBAL,
-            ..Symbol::default()
-        });
-        let symbol_and_type = ((index + 1) as u64) << symbol_shift | address_relocation(like);
-        relocations
-            .word(index * word_size)
-            .word(symbol_and_type as usize);
-        if has_addends {
-            relocations.word(0);
-        }
-    }
-    let (name, kind, words) = if has_addends {
-        (".rela.data.mlfind", abi::SHT_RELA, 3)
-    } else {
-        (".rel.data.mlfind", abi::SHT_REL, 2)
+    symbols.symbol(Symbol {
+        name: strings.add(guard),
+        info: WEAK,
+        visibility: HIDDEN,
+        section: FIRST_OWN,
+        ..Symbol::default()
+    });
+    let contents = Section {
+        flags: abi::SHF_ALLOC,
+        ..Section::new(".rodata.mlfind", abi::SHT_PROGBITS, vec![0])
     };
-    let flags = abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_GNU_RETAIN;
+    object(like, strings, symbols, 0, vec![contents])
+}
+
+/// A pointer to `symbol`, in a section that `--gc-sections` must leave.
+fn reference(like: &Binary, symbol: &str, visibility: u8) -> Vec<u8> {
+    let mut strings = Strings::new();
+    let mut symbols = Encoder::like(like);
+    let word_size = symbols.word_size;
+    symbols.symbol(Symbol::default());
+    symbols.symbol(Symbol {
+        name: strings.add(symbol),
+        info: GLOBAL,
+        visibility,
+        ..Symbol::default()
+    });
+
+    let mut relocation = Encoder::like(like);
+    let first_symbol: u64 = if word_size == 8 { 1 << 32 } else { 1 << 8 };
+    relocation
+        .word(0)
+        .word((first_symbol | address_relocation(like)) as usize);
+    let (name, kind) = if matches!(like.architecture.cpu, "x86" | "arm") {
+        (".rel.data.mlfind", abi::SHT_REL)
+    } else {
+        // The addend.
+        relocation.word(0);
+        (".rela.data.mlfind", abi::SHT_RELA)
+    };
     let sections = vec![
         Section {
-            flags,
-            ..Section::new(
-                ".data.mlfind",
-                abi::SHT_PROGBITS,
-                vec![0; keep.len() * word_size],
-            )
+            flags: abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_GNU_RETAIN,
+            ..Section::new(".data.mlfind", abi::SHT_PROGBITS, vec![0; word_size])
         },
         Section {
             link: SYMBOLS,
-            info: ADDRESSES,
-            entry_size: words * word_size,
-            ..Section::new(name, kind, relocations.bytes)
+            info: FIRST_OWN,
+            entry_size: relocation.bytes.len(),
+            ..Section::new(name, kind, relocation.bytes)
         },
     ];
     object(like, strings, symbols, 0, sections)
@@ -180,8 +209,8 @@ fn address_relocation(like: &Binary) -> u64 {
 /// The linker keeps one COMDAT group for each name. So claims on one install become one, and claims
 /// on two installs define the same symbol twice, which is an error that quotes the symbol's name.
 fn claim_object(like: &Binary, claim: &Claim) -> Vec<u8> {
-    const GROUP: usize = 3;
-    const CONTENTS: usize = 4;
+    const GROUP: usize = FIRST_OWN;
+    const CONTENTS: usize = FIRST_OWN + 1;
     const GROUP_NAME: usize = 1;
     let mut strings = Strings::new();
     let mut symbols = Encoder::like(like);

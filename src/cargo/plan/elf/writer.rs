@@ -81,20 +81,6 @@ impl Encoder {
     }
 
     pub(super) fn symbol(&mut self, symbol: Symbol) {
-        // A stand-in may have tens of thousands, so on the usual targets each is appended in one
-        // step.
-        if self.word_size == 8 && !self.big_endian {
-            let head = symbol.name as u64
-                | (symbol.info as u64) << 32
-                | (symbol.visibility as u64) << 40
-                | (symbol.section as u64) << 48;
-            let words = [
-                head.to_le_bytes(),
-                (symbol.address as u64).to_le_bytes(),
-                (symbol.size as u64).to_le_bytes(),
-            ];
-            return self.bytes.extend_from_slice(words.as_flattened());
-        }
         self.put(4, symbol.name);
         if self.word_size == 4 {
             self.word(symbol.address).word(symbol.size);

@@ -1,0 +1,128 @@
+//! What the linker is given, so that a program gets the right `DT_NEEDED` entries for one library.
+//!
+//! The linker writes a library's SONAME into `DT_NEEDED`. To have it write something else, such as
+//! `/opt/cuda/lib/libcudart.so.12`, it is given a [link stub](super::link_stub) with that SONAME.
+//!
+//! A library with symbol versions gets two entries. The first has the path, and loads the file. The
+//! second has the real SONAME, is served by the file that the first has loaded, and carries the
+//! version needs. Those can't be on the first: glibc aborts on a version need whose name has
+//! `$ORIGIN`, which is what a bundle makes of the path.
+//!
+//! rustc links with `--as-needed`, which would drop an entry that no code calls. So the stubs come
+//! in a linker script, after an object that refers to one symbol of the first stub.
+
+use super::super::{Builder, Content, hash, private_name};
+use super::{anchor, keeper, link_stub};
+use crate::error::Error;
+use crate::inspect::Export;
+use crate::loader::{LoadedLibrary, loader_of};
+use crate::sdk::SdkLibraryName;
+
+/// Stages the files that make a program ask the loader for `entry`, and returns the name to link
+/// them by.
+pub(super) fn stage(
+    builder: &mut Builder,
+    library: &LoadedLibrary,
+    entry: &str,
+) -> Result<String, Error> {
+    let file = &library.file;
+    let own_name = SdkLibraryName::of(&file.own_name());
+    // A program that needed ONNX Runtime's `VERS_1.23.2` would start on that very release only.
+    let release_tag = own_name
+        .as_ref()
+        .and_then(|name| name.sdk.versions.symbol_prefix);
+    let is_tag = |version: &str| release_tag.is_some_and(|tag| version.starts_with(tag));
+    let is_real = file.binary.name.as_deref() == Some(entry)
+        && !file
+            .binary
+            .version_definitions
+            .iter()
+            .any(|version| is_tag(version));
+    let content = if is_real {
+        Content::LinkTo(file.path.clone())
+    } else {
+        script(builder, library, entry, &is_tag)?
+    };
+    let name = builder.stage(&file.path, content, ".so");
+
+    if let Some(part) = own_name.and_then(|name| name.part) {
+        // `cargo run` puts the private folder on the loader's path, where a program that opens
+        // `libcudart.so` must not get a script. Linkers also try `.a`, and then go by the contents.
+        builder.stage_plain_name(
+            (part.stem, if is_real { ".so" } else { ".a" }),
+            (&name, ".so"),
+        );
+    } else if library.replaces_system_copy {
+        // Another crate's `-lstdc++` may come first, and would have the system's copy loaded.
+        // `libgcc_s.so` is a script that brings more, and the standard library links it last.
+        let stem = library
+            .location
+            .name
+            .strip_prefix("lib")
+            .and_then(|name| name.split_once(".so"));
+        if let Some((stem, _)) = stem.filter(|(stem, _)| *stem != "gcc_s") {
+            builder.stage_plain_name((stem, ".so"), (&name, ".so"));
+        }
+    }
+    Ok(name)
+}
+
+/// Stages the stubs and the object that keeps them, and returns the script that names them.
+fn script(
+    builder: &mut Builder,
+    library: &LoadedLibrary,
+    entry: &str,
+    is_tag: &dyn Fn(&str) -> bool,
+) -> Result<Content, Error> {
+    let real = &library.file.binary;
+    let mut exports = builder.exports(&library.file)?;
+    let is_versioned = |export: &Export| {
+        export
+            .version_name(real)
+            .is_some_and(|version| !is_tag(version))
+    };
+    let matches_sonames = loader_of(&builder.job.selection.target)
+        .conventions()
+        .matches_sonames;
+    let soname = real
+        .name
+        .as_deref()
+        .filter(|soname| matches_sonames && *soname != entry && !soname.contains('/'));
+    let keeper = Export::named(keeper::choose(builder, library, &exports, &is_versioned));
+
+    let mut inputs = vec![("keep.o", anchor::keep_object(real, &keeper.name))];
+    match soname {
+        Some(soname) if exports.iter().any(is_versioned) => {
+            inputs.push((
+                "path.stub",
+                link_stub::write(real, entry, &[keeper], &|_| true),
+            ));
+            inputs.push((
+                "soname.stub",
+                link_stub::write(real, soname, &exports, is_tag),
+            ));
+        }
+        _ => {
+            if exports.iter().all(|export| export.name != keeper.name) {
+                exports.push(keeper);
+            }
+            let is_dropped = |version: &str| is_tag(version) || entry.starts_with('$');
+            inputs.push(("stub", link_stub::write(real, entry, &exports, &is_dropped)));
+        }
+    }
+    // A linker finds these beside the script, or on its search path.
+    let start = format!(
+        "{}_{:08x}",
+        private_name(&library.file.path),
+        hash(entry.as_bytes()) as u32
+    );
+    let mut script = "INPUT(".to_owned();
+    for (ending, bytes) in inputs {
+        script += &format!(" {start}.{ending}");
+        builder
+            .plan
+            .files
+            .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
+    }
+    Ok(Content::Bytes((script + " )\n").into_bytes()))
+}

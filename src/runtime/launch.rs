@@ -1,0 +1,99 @@
+//! A built program as the loader sees it. `--program`, a bundle and `verify` all start from here.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::record::Record;
+use crate::inspect::{self, FileError};
+use crate::install::Install;
+use crate::loader::search::Launch;
+use crate::machine::disk::{self, File};
+use crate::machine::{Machine, trust};
+use crate::requirement::{Need, Requirement};
+use crate::sdk::{Role, Sdk};
+use crate::select::{Purpose, Request, Selected};
+use crate::target::Target;
+
+/// Reads a program or a cdylib, and what its notes say of its build. Of a file with code for several
+/// CPUs, the part for `target` is read.
+pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), FileError> {
+    let path = disk::real(path)?;
+    let (binary, notes) = inspect::program(&path, target)?;
+    let mut record = Record::default();
+    for note in notes {
+        record.add(Record::from_note(&note));
+    }
+    Ok((
+        File {
+            found: path.clone(),
+            path,
+            binary: Arc::new(binary),
+        },
+        record,
+    ))
+}
+
+/// How `program` would be started from here, with the variables that `machine` has.
+pub(crate) fn from_here(machine: &Machine, program: &File) -> Launch {
+    let mut launch = Launch {
+        reads_cache: true,
+        ..Launch::default()
+    };
+    if !machine.is_native {
+        return launch;
+    }
+    launch.current_dir = std::env::current_dir().ok();
+    launch.is_secure = program.binary.is_program && trust::gains_rights(&program.path);
+    launch.binds_now = machine.env.peek("LD_BIND_NOW").is_some();
+    if let (Some(list), false) = (
+        machine.env.peek(machine.conventions().variable),
+        launch.is_secure,
+    ) {
+        // The loader takes a semicolon for a colon, and an empty entry for the current folder.
+        let entries: Vec<PathBuf> = std::env::split_paths(&list).collect();
+        let entries = entries
+            .iter()
+            .filter_map(|entry| entry.to_str())
+            .flat_map(|entry| entry.split(';'));
+        launch.library_path = entries
+            .flat_map(|entry| launch.expand(machine, entry, program.dir()))
+            .collect();
+    }
+    launch
+}
+
+/// The install around `main`, with the plugins that the build asked for. `None` if the record
+/// doesn't have the SDK.
+pub(crate) fn select(
+    machine: &Machine,
+    record: &Record,
+    sdk: &'static Sdk,
+    main: &File,
+) -> Option<Arc<Selected>> {
+    let recorded: Vec<_> = record
+        .sdks
+        .iter()
+        .filter(|recorded| recorded.requirement.sdk == sdk)
+        .collect();
+    recorded.first()?;
+    let mut requirement = Requirement::any(sdk);
+    // The parts that are linked are among the program's own `DT_NEEDED` entries.
+    for part in sdk
+        .extras
+        .iter()
+        .filter(|part| matches!(part.role, Role::Provider { .. } | Role::Backend { .. }))
+    {
+        if recorded
+            .iter()
+            .any(|recorded| recorded.requirement.requires(part.extra))
+        {
+            requirement.add(part.extra, Need::Required);
+        }
+    }
+    let install = Arc::new(Install::around(machine, sdk, main.clone()));
+    Some(Arc::new(Selected::new(
+        machine,
+        &install,
+        &Request::user(requirement, Purpose::Load),
+    )))
+}
