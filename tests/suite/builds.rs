@@ -319,8 +319,10 @@ fn the_run_path_is_absolute_or_relative_or_absent() {
         "1.22.0\n"
     );
 
-    let consumer = consumer.with(&["ONNXRUNTIME_ROOT=@/ort", "MLFIND_RPATH=origin"]);
-    run(&mut consumer.built(Linker::Default)).failed();
+    let consumer = consumer
+        .with(&["ONNXRUNTIME_ROOT=@/ort", "MLFIND_RPATH=origin"])
+        .apart();
+    assert_eq!(consumer.output(Linker::Default), "1.22.0");
     run(command("cp").arg(consumer.program()).arg(tree.at("ort"))).ok();
     fs::rename(tree.at("ort"), tree.at("moved")).unwrap();
     assert_eq!(run(&mut command(tree.at("moved/modes"))).ok(), "1.22.0\n");

@@ -340,33 +340,53 @@ fn on_macos_a_dependent_gets_the_full_install_name() {
     }
 }
 
+/// Cargo hides the warnings of a crate from git or a registry, so only a failed link will do.
 #[test]
-fn where_a_full_path_will_not_do_the_build_gives_the_line_to_add() {
+fn where_a_full_path_will_not_do_the_link_fails_with_the_line_to_add() {
     let tree = Tree::new();
-    let musl = host().replace("gnu", "musl");
-    let settings = in_a_library(&tree, &[ORT]);
-    let said = tree
-        .onnxruntime("ort/lib", "1.22.0")
-        .directives(&musl, "onnxruntime", &settings);
-    says(
-        said,
-        &[
-            &format!("cargo:warning=on {musl}, a program that depends"),
-            "`mlfind::inherit();`",
-        ],
-    );
-    assert_eq!(tree.plan(&["onnxruntime"], &settings).warnings, [""; 0]);
-
-    tree.lib("ort/lib/libhelper.so")
-        .soname(None)
-        .build()
-        .lib("ort/lib/libonnxruntime.so.1.22.0")
+    tree.lib("ort/lib/libhelper.so").soname(None).build();
+    let code = r#"const char *answer(void) { return "helped"; }"#;
+    tree.lib("ort/lib/libonnxruntime.so.1")
+        .code(code)
         .needs(&["libhelper.so"])
         .build();
-    says(
-        &tree.plan(&["onnxruntime"], &settings).warnings[0],
-        &["libhelper.so has another SONAME", "`mlfind::inherit();`"],
+    Consumer::new(&tree, "nameless_sys", LINK_ONNXRUNTIME, "")
+        .into_sys(&format!("pub fn print() {{ {PRINT_ANSWER} }}"));
+    let main = "nameless_sys::print();";
+    let plain = Consumer::dependent(&tree, "nameless_app", main, &["nameless_sys"]).with(&[ORT]);
+    for linker in ["-Cdebuginfo=0", "-Clink-arg=-fuse-ld=bfd"] {
+        says(
+            run(&mut plain.cargo(&["rustc", "--", linker])).failed(),
+            &["libhelper.so has no such SONAME", "`mlfind::inherit();`"],
+        );
+    }
+    Consumer::new(&tree, "nameless_heir", "mlfind::inherit();", main)
+        .on(&["nameless_sys"])
+        .with(&[ORT])
+        .prints("helped");
+}
+
+#[test]
+fn a_program_that_gains_a_library_gives_no_dependent_that_fails_to_start() {
+    let tree = Tree::new();
+    wheel(&tree, "ort/lib");
+    let grown = Consumer::new(&tree, "grown", LINK_ONNXRUNTIME, PRINT_ANSWER).with(&[ORT]);
+
+    let app = Consumer::dependent(&tree, "grown_app", "grown::print();", &["grown"]).with(&[ORT]);
+    tree.file(
+        "Cargo.toml",
+        "[workspace]\nmembers = ['grown', 'grown_app']\nresolver = '2'",
+    )
+    .copy("grown/Cargo.lock", "Cargo.lock");
+
+    grown.build().ok();
+    tree.file(
+        "grown/src/lib.rs",
+        format!("pub fn print() {{ {PRINT_ANSWER} }}"),
     );
+    says(app.build().failed(), &["cargo clean -p grown"]);
+    run(&mut app.cargo(&["clean", "-p", "grown"])).ok();
+    app.prints("the wheel");
 }
 
 #[test]

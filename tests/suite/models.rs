@@ -6,7 +6,8 @@ use std::io::{Seek, SeekFrom, Write};
 use mlfind::{Error, Model};
 
 use crate::support::models::{
-    IR, external_tensor, onnx, onnx_with, opset, ort, plan, safetensors, tflite, varint, zip,
+    IR, external_tensor, field, onnx, onnx_with, opset, ort, plan, safetensors, tflite,
+    tflite_with_buffer, varint, zip,
 };
 use crate::support::{Consumer, Random, Tree, probe, refused, says};
 
@@ -229,9 +230,15 @@ fn a_build_watches_its_model() {
         "",
     );
     let consumer = consumer.with(&["ONNXRUNTIME_ROOT=@/ort"]);
-    tree.file("watches_model/m.onnx", onnx(9, 13));
+    tree.file("watches_model/m.onnx", onnx_with(9, 13, &external_tensor()))
+        .file("watches_model/weights.data", [0; 120]);
     consumer.build().ok();
     assert!(!consumer.reruns());
+    tree.file(
+        "watches_model/weights.data",
+        "version https://git-lfs.github.com/spec/v1\n",
+    );
+    says(consumer.build().failed(), &["Git LFS pointer"]);
     tree.file("watches_model/m.onnx", onnx(12, 13));
     says(consumer.build().failed(), &["IR version 12"]);
 }
@@ -292,4 +299,43 @@ fn no_damage_makes_a_reader_panic() {
         opened > 500 && refused > 500,
         "{opened} opened, {refused} refused"
     );
+}
+
+#[test]
+fn weights_with_no_length_or_in_a_function_or_after_the_flatbuffer_must_be_whole() {
+    let tree = Tree::new();
+    let location = field(
+        13,
+        [field(1, "location"), field(2, "weights.data")].concat(),
+    );
+    let thirty_floats = [vec![0x08, 5, 0x08, 6, 0x10, 1], location].concat();
+    let function = field(7, field(5, field(5, &thirty_floats)));
+    let in_a_function = [
+        onnx(9, 13),
+        varint(25 << 3 | 2),
+        varint(function.len() as u64),
+        function,
+    ]
+    .concat();
+    for model in [onnx_with(9, 13, &field(5, &thirty_floats)), in_a_function] {
+        open(tree.file("weights.data", [0; 120]), &model).unwrap();
+        says(
+            open(tree.file("weights.data", [0; 119]), &model).unwrap_err(),
+            &["119 bytes of at least 120"],
+        );
+    }
+
+    let mut model = tflite_with_buffer(100, 50);
+    model.resize(150, 0);
+    open(&tree, &model).unwrap();
+    says(open(&tree, &model[..149]).unwrap_err(), &["cut off"]);
+}
+
+#[test]
+fn a_format_that_is_not_read_through_is_called_not_checked() {
+    let tree = Tree::new();
+    tree.file("m.gguf", b"GGUF\x03\0\0\0")
+        .onnxruntime("ort/lib", "1.22.0");
+    let said = probe(&["--model", &tree.expand("@/m.gguf")], &tree.machine(&[]));
+    says(said.stdout + &said.stderr, &["not checked"]);
 }

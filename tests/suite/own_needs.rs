@@ -62,9 +62,10 @@ fn a_folder_that_is_needed_and_hides_something_gets_a_warning_with_the_cure() {
         .lib("root/usr/lib/libz.so.1")
         .code("int one, two;")
         .build();
-    says(
-        &tree.plan(&["onnxruntime"], &[ENV]).warnings[0],
-        &["older copies of the system's libz.so.1", "upgrade"],
+    let plan = tree.plan(&["onnxruntime"], &[ENV]);
+    assert!(
+        plan.warnings.is_empty() && !plan.args.concat().contains("rpath"),
+        "{plan:?}"
     );
 
     // Loading takes no run path, so it hides nothing.
@@ -73,6 +74,17 @@ fn a_folder_that_is_needed_and_hides_something_gets_a_warning_with_the_cure() {
         .at_run_time("load")
         .built(Linker::Default);
     assert_eq!(run(loading.envs(tree.machine(&[ENV]))).ok(), "[]\n");
+
+    // Only a run path can lead to a library that has no SONAME.
+    tree.lib("env/lib/libhelper.so").soname(None).build();
+    tree.lib("env/lib/libonnxruntime.so.1")
+        .floor("libstdc++.so.6", "CXX_2")
+        .needs(&["libhelper.so"])
+        .build();
+    says(
+        &tree.plan(&["onnxruntime"], &[ENV]).warnings[0],
+        &["older copies of the system's libz.so.1", "upgrade"],
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_version_that_is_asked_of_a_library_with_none_may_stay_undefined() {
 }
 
 #[test]
-fn a_bundle_lists_what_a_plugins_runpath_would_miss_there() {
+fn what_a_plugins_runpath_would_miss_in_a_bundle_is_preloaded() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0")
         .lib("ort/private/libhelper.so.1")
@@ -59,15 +59,12 @@ fn a_bundle_lists_what_a_plugins_runpath_would_miss_there() {
         .lib("ort/lib/libonnxruntime_providers_cuda.so")
         .runpath("$ORIGIN/../private");
     provider.needs(&["ort/private/libhelper.so.1"]).build();
-    assert_eq!(
-        tree.plan(&["onnxruntime[cuda]"], &[ORT]).libs,
-        ["dylib=<onnxruntime>"]
-    );
-    let mut bundled = tree
-        .plan(&["onnxruntime[cuda]"], &[ORT, "MLFIND_RPATH=origin"])
-        .libs;
-    bundled.sort();
-    assert_eq!(bundled, ["dylib=<helper>", "dylib=<onnxruntime>"]);
+    for mode in ["MLFIND_RPATH=absolute", "MLFIND_RPATH=origin"] {
+        assert_eq!(
+            tree.plan(&["onnxruntime[cuda]"], &[ORT, mode]).libs,
+            ["dylib=<helper>", "dylib=<onnxruntime>"]
+        );
+    }
 }
 
 #[test]
@@ -115,23 +112,22 @@ fn a_later_call_knows_what_the_earlier_run_path_hides() {
 }
 
 #[test]
-fn a_sub_library_is_listed_where_cudnn_would_not_find_it() {
+fn a_sub_library_is_preloaded_unless_cudnn_is_sure_to_find_it() {
     let tree = Tree::new();
-    tree.lib("cudnn/lib/libcudnn_graph.so.9")
-        .build()
-        .lib("cudnn/lib/libcudnn.so.9")
-        .runpath("$ORIGIN")
-        .build();
-    assert_eq!(
-        tree.plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"]).libs,
-        ["dylib=<cudnn>"]
-    );
-    let mut listed = tree
-        .lib("cudnn/lib/libcudnn.so.9")
-        .runpath("/nowhere")
-        .build()
-        .plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"])
-        .libs;
-    listed.sort();
-    assert_eq!(listed, ["dylib=<cudnn>", "dylib=<cudnn_graph>"]);
+    tree.lib("cudnn/lib/libcudnn_graph.so.9").build();
+    // `LD_LIBRARY_PATH` comes before a RUNPATH, and after an RPATH.
+    for (run_path, count) in [
+        ("--enable-new-dtags,-rpath,/nowhere", 2),
+        ("--enable-new-dtags,-rpath,$ORIGIN", 2),
+        ("--disable-new-dtags,-rpath,$ORIGIN", 1),
+    ] {
+        tree.lib("cudnn/lib/libcudnn.so.9")
+            .flag(&format!("-Wl,{run_path}"))
+            .build();
+        assert_eq!(
+            tree.plan(&["cudnn"], &["CUDNN_ROOT=@/cudnn"]).libs.len(),
+            count,
+            "{run_path}"
+        );
+    }
 }

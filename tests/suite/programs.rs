@@ -116,7 +116,7 @@ fn a_program_that_was_built_without_mlfind_is_pointed_at_an_install() {
         char *answer(void); int main(void) { return !fopen("ran", "w") || !answer(); }"#,
     );
     run(command("cc")
-        .args(["main.c", "ort/lib/libonnxruntime.so.1"])
+        .args(["main.c", "ort/lib/libonnxruntime.so.1", "-Wl,-z,now"])
         .current_dir(&tree.0))
     .ok();
     let explain = |settings: &[&str]| {

@@ -333,3 +333,14 @@ fn with_defer_a_shim_that_needs_the_headers_does_not_stop_check() {
     run(&mut consumer.cargo(&["check"])).ok();
     says(consumer.build().failed(), &["no armnn fits"]);
 }
+
+#[test]
+fn with_defer_the_build_passes_once_the_fix_has_been_run() {
+    let tree = Tree::new();
+    let consumer = Consumer::new(&tree, "deferred_fix", LINK, "")
+        .with(&["MLFIND_DEFER=1", "PKG_CONFIG_SYSROOT_DIR=@/root"]);
+    says(consumer.build().failed(), &["MLFIND_DEFER_is_set"]);
+    tree.onnxruntime(&format!("deferred_fix/.venv/{CAPI}"), "1.23.2");
+    consumer.build().ok();
+    assert!(!consumer.reruns());
+}

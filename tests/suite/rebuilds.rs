@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, SystemTime};
 
 use crate::builds::{LINK_ONNXRUNTIME, PRINT_ANSWER, wheel};
-use crate::support::{Consumer, Linker, SITE, Tree, command, run, says, target_dir};
+use crate::support::{Consumer, Linker, SITE, Tree, command, probe, run, says, target_dir};
 
 pub(crate) const PRINT_CUDA: &str = r#"extern "C" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
     let mut version = 0;
@@ -191,4 +191,26 @@ fn a_release_that_is_copied_into_a_shared_folder_starts_and_is_noticed() {
     install("1.24.0");
     assert_eq!(run(&mut program).ok(), "1.24.0\n");
     assert!(consumer.reruns() && !consumer.reruns());
+}
+
+#[test]
+fn a_change_that_cargo_cannot_see_is_told_by_program() {
+    let tree = Tree::new();
+    let library = |version: &str| {
+        let code = format!("const char *answer(void) {{ return \"{version}\"; }}");
+        tree.lib("root/usr/local/lib/libonnxruntime.so.1")
+            .code(&code)
+            .build();
+        backdate(&tree, "root");
+    };
+    library("1.22");
+    let consumer = Consumer::new(&tree, "unseen", LINK_ONNXRUNTIME, PRINT_ANSWER)
+        .with(&["ONNXRUNTIME_ROOT=@/root/usr/local"]);
+    consumer.build().ok();
+    library("1.20");
+    let program = consumer.program().display().to_string();
+    says(
+        probe(&["--program", &program], &[]).stdout,
+        &["libonnxruntime.so.1 is not the file that was checked"],
+    );
 }

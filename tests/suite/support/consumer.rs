@@ -142,6 +142,19 @@ impl<'a> Consumer<'a> {
         self
     }
 
+    /// Gives it a target folder in the tree. With `MLFIND_RPATH=origin`, its libraries go there.
+    pub(crate) fn apart(mut self) -> Self {
+        let build_dir = format!(
+            "CARGO_BUILD_BUILD_DIR={}",
+            target_dir().join("origin").display()
+        );
+        self.variables.extend(
+            self.tree
+                .variables(&["CARGO_TARGET_DIR=@/target", &build_dir]),
+        );
+        self
+    }
+
     pub(crate) fn cargo(&self, arguments: &[&str]) -> Command {
         self.cargo_of(env!("CARGO").as_ref(), arguments)
     }
@@ -164,7 +177,13 @@ impl<'a> Consumer<'a> {
     }
 
     pub(crate) fn program(&self) -> PathBuf {
-        target_dir().join("debug").join(&self.name)
+        let own = self
+            .variables
+            .iter()
+            .find(|(name, _)| name == "CARGO_TARGET_DIR");
+        own.map_or_else(target_dir, |(_, dir)| dir.into())
+            .join("debug")
+            .join(&self.name)
     }
 
     /// The program, built, to be run directly with no variable at all.

@@ -122,3 +122,17 @@ pub(crate) fn zip(names: &[&str]) -> Vec<u8> {
 
 pub(crate) const IR: &str =
     r#"<?xml version="1.0"?><net version="11"><data shape="2" offset="8" size="8"/></net>"#;
+
+/// The FlatBuffer of a `.tflite` file whose one buffer lies after it, at this offset.
+pub(crate) fn tflite_with_buffer(offset: u32, size: u32) -> Vec<u8> {
+    let root = words(&[14 | 12 << 16, 4, 0, 8, 16, 3, 4]);
+    let buffer = words(&[10 | 20 << 16, 4 << 16, 12, 12, offset, 0, size, 0]);
+    [
+        words(&[24]),
+        b"TFL3".to_vec(),
+        root,
+        words(&[1, 16]),
+        buffer,
+    ]
+    .concat()
+}

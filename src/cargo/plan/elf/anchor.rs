@@ -20,6 +20,8 @@ const WEAK: u8 = 0x20;
 
 /// The `st_other` of a symbol that a program or library keeps to itself.
 const HIDDEN: u8 = 2;
+const EI_OSABI: usize = 7;
+const ELFOSABI_GNU: u8 = 3;
 // The numbers of the sections that every object starts with.
 const STRINGS: usize = 1;
 const SYMBOLS: usize = 2;
@@ -45,7 +47,10 @@ pub(super) fn archive(
 ) -> Vec<u8> {
     let mut members = vec![("note.o", note_object(like, note))];
     if let Some(guard) = guard {
-        members.push(("guard.o", reference(like, guard, HIDDEN)));
+        let mut object = reference(like, guard, HIDDEN);
+        // GNU ld heeds `SHF_GNU_RETAIN` only in an object that says it is for GNU.
+        object[EI_OSABI] = ELFOSABI_GNU;
+        members.push(("guard.o", object));
     }
     members.extend(
         claims
