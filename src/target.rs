@@ -4,7 +4,7 @@ use std::env::consts;
 use std::fmt;
 
 use crate::error::Error;
-use crate::text::one_line;
+use crate::text::{dotted, one_line};
 
 /// The forms that a library comes in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,6 +44,8 @@ pub(crate) struct Target {
     /// Rust's `target_os` and `target_env`.
     pub(crate) os: &'static str,
     pub(crate) env: &'static str,
+    /// The oldest glibc that the program is for, as in zig's `x86_64-unknown-linux-gnu.2.28`.
+    pub(crate) glibc: Option<Vec<u64>>,
 }
 
 pub(crate) const UNKNOWN: &str = "unknown";
@@ -91,9 +93,22 @@ const SYSTEMS: &[(&str, &str)] = &[
     ("none", "none"),
 ];
 
+/// The glibc in a triple of zig's, or in the name of the linker that `cargo zigbuild` makes for it:
+/// `zigcc-x86_64-unknown-linux-gnu.2.28-1a2b.sh`.
+pub(crate) fn glibc_in(text: &str) -> Option<Vec<u64>> {
+    let (_, version) = text.split_once("-linux-gnu")?.1.split_once('.')?;
+    let version = version.split('-').next()?.trim_end_matches(".sh");
+    dotted(version).filter(|numbers| numbers.len() > 1)
+}
+
 impl Target {
     /// Reads any triple; what it doesn't recognize is `unknown`, and no library fits that.
     pub(crate) fn of(triple: &str) -> Target {
+        let glibc = glibc_in(triple);
+        let triple = match (&glibc, triple.split_once('.')) {
+            (Some(_), Some((plain, _))) => plain,
+            _ => triple,
+        };
         let has = |word: &str| triple.split('-').skip(1).any(|part| part.starts_with(word));
         let (_, arch, bits, big_endian) = CPUS
             .iter()
@@ -133,6 +148,7 @@ impl Target {
             },
             os,
             env,
+            glibc,
         }
     }
 
@@ -144,12 +160,17 @@ impl Target {
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         let arch = target.architecture.cpu;
-        if plain && arch != UNKNOWN && (target.os != UNKNOWN || arch.starts_with("wasm")) {
+        let is_bad_suffix = target.os == "linux" && target.triple.contains('.');
+        if plain
+            && !is_bad_suffix
+            && arch != UNKNOWN
+            && (target.os != UNKNOWN || arch.starts_with("wasm"))
+        {
             return Ok(target);
         }
         Err(Error::invalid(format!(
             "`{}` is not a target that mlfind knows; write a Rust triple, such as \
-             aarch64-unknown-linux-gnu",
+             aarch64-unknown-linux-gnu, or with its oldest glibc, aarch64-unknown-linux-gnu.2.28",
             one_line(text)
         )))
     }

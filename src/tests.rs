@@ -103,7 +103,7 @@ fn each_toolkit_has_its_own_driver() {
     assert!(tree.fixes("cudnn").contains("nvidia-cudnn-cu12"));
 
     tree.library("libacmert.so.6", "", &[]);
-    tree.library("libcudart.so.12", "", &[]);
+    tree.library("libcudart.so.12", "int cudaRuntimeGetVersion;", &[]);
     let finder = tree.finder();
     let expected = "the Acme driver 5.2 supports Acme up to 5.0; Acme 6 will not run on it";
     let host = finder.host().unwrap();

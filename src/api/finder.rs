@@ -21,6 +21,8 @@ use crate::select::{Purpose, Request};
 use crate::solve::{Selection, Solver};
 use crate::sources::{Sources, variables};
 use crate::target::Target;
+use crate::target::glibc_in;
+use crate::text::file_name;
 use crate::text::one_line;
 
 /// How many different requirements one call takes. Each is held against all those before it.
@@ -197,7 +199,13 @@ impl Finder {
         let settings = Settings::read(&env)?;
         let target = match (&self.target, env.peek("TARGET")) {
             (Some(triple), _) => Target::parse(triple)?,
-            (None, Some(triple)) if env.in_build_script() => Target::of(&triple.to_string_lossy()),
+            (None, Some(triple)) if env.in_build_script() => {
+                let linker = file_name(env.peek("RUSTC_LINKER").unwrap_or_default().as_ref());
+                Target {
+                    glibc: glibc_in(&linker),
+                    ..Target::of(&triple.to_string_lossy())
+                }
+            }
             (None, _) => Target::host(),
         };
         Ok(self.machine_for(env, settings, target))

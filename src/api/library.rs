@@ -75,7 +75,7 @@ impl Library {
         }
     }
 
-    pub(super) fn selection(&self) -> Option<&Selection> {
+    pub(crate) fn selection(&self) -> Option<&Selection> {
         Some(&self.place.as_ref()?.selection)
     }
 

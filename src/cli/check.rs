@@ -5,7 +5,7 @@ use std::thread;
 
 use super::console::{Console, coloured};
 use crate::api::Library;
-use crate::text::show;
+use crate::text::{one_line, show};
 
 /// What a check's program answered, or why the check failed.
 pub(super) type CheckResult = Result<String, String>;
@@ -28,7 +28,17 @@ pub(super) fn run(
     let prove = |library: &Library| {
         let check = match library.prove(dir) {
             Ok(Some(answer)) => Ok(answer),
-            Ok(None) => Ok("compiled and linked; not run, as it is a cross build".to_owned()),
+            Ok(None) => {
+                let mut said = "compiled and linked; not run, as it is a cross build".to_owned();
+                let plan = library.selection().map(|selection| &selection.load_plan);
+                if let Some(plan) = plan.filter(|plan| !plan.left_to_device.is_empty()) {
+                    said += &format!(
+                        "; the device must have {}",
+                        one_line(&plan.left_to_device.join(", "))
+                    );
+                }
+                Ok(said)
+            }
             Err(error) => Err(error.to_string()),
         };
         console.progress(&match &check {

@@ -43,10 +43,16 @@ impl Console {
 
     /// Prints a line of progress: to standard error, if standard output has data.
     pub(super) fn progress(&self, line: &str) {
-        match self.format {
-            OutputFormat::Table => self.print(line),
-            OutputFormat::Json | OutputFormat::Pins => print_error(line),
+        if self.prints_data() {
+            print_error(line);
+        } else {
+            self.print(line);
         }
+    }
+
+    /// Whether standard output is for a program to read.
+    pub(super) fn prints_data(&self) -> bool {
+        self.format != OutputFormat::Table
     }
 
     /// Why some output is missing, if any is.
@@ -73,4 +79,8 @@ pub(super) fn coloured(message: &str) -> String {
         text += &format!("{style}{line}{style:#}\n");
     }
     text
+}
+
+pub(super) fn coloured_warning(warning: &str) -> String {
+    format!("{YELLOW}warning: {warning}{YELLOW:#}\n")
 }

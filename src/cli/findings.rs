@@ -1,10 +1,13 @@
 //! The command's main job: what is installed, or what meets some requirements.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
+use super::bundle::{Bundle, gather};
 use super::console::{Console, coloured, print_error};
+use super::min_versions::MinVersions;
 use super::options::{Options, OutputFormat};
-use super::{Stop, bundle, check, json, pins, table};
+use super::{Stop, check, json, pins, table};
 use crate::api::{Finder, Host, Library, Model, Outcome};
 use crate::error::Error;
 use crate::problem::Problem;
@@ -69,9 +72,15 @@ pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Resu
     if options.check {
         checks = check::run(&libraries, options.keep.as_deref(), console)?;
     }
+    let bundled = match &options.bundle {
+        Some(dir) if all_met => bundle(finder, &libraries, dir, console).map(Some),
+        _ => Ok(None),
+    };
     if console.format == OutputFormat::Json {
-        console.print(&json::render(&findings, &checks));
+        let min_versions = bundled.as_ref().ok().and_then(Option::as_ref);
+        console.print(&json::render(&findings, &checks, min_versions));
     }
+    bundled?;
     if !all_met {
         return Ok(false);
     }
@@ -80,11 +89,29 @@ pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Resu
             .to_owned()
             .into());
     }
-    if let Some(dir) = &options.bundle {
-        let files = libraries.iter().flat_map(|library| library.runtime_files());
-        bundle::copy(files.collect(), dir, console)?;
-    }
     Ok(checks.iter().all(Result::is_ok))
+}
+
+fn bundle(
+    finder: &Finder,
+    libraries: &[&Library],
+    dir: &Path,
+    console: &Console,
+) -> Result<MinVersions, Stop> {
+    let machine = finder.machine()?;
+    let files = gather(libraries.iter().flat_map(|library| library.runtime_files()))?;
+    let names = BTreeSet::from_iter(libraries.iter().map(|library| library.name()));
+    let title = Vec::from_iter(names).join("-");
+    if title.is_empty() {
+        return Err("no requirement applies, so there is nothing to bundle"
+            .to_owned()
+            .into());
+    }
+    let bundle = Bundle::stage(&machine, files, None, &title, dir)?;
+    let min_versions = bundle.min_versions(&machine, &|_| false);
+    bundle.publish(console)?;
+    console.progress(&min_versions.as_text());
+    Ok(min_versions)
 }
 
 fn look(finder: &Finder, options: &Options) -> Result<Findings, Error> {

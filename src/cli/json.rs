@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::check::CheckResult;
 use super::findings::Findings;
+use super::min_versions::MinVersions;
 use crate::api::{Host, Library, Outcome, Rejection};
 
 /// A value's text, or `null`.
@@ -18,7 +19,11 @@ pub(super) fn path(path: &Path) -> Value {
     path.to_string_lossy().into()
 }
 
-pub(super) fn render(findings: &Findings, checks: &[CheckResult]) -> String {
+pub(super) fn render(
+    findings: &Findings,
+    checks: &[CheckResult],
+    min_versions: Option<&MinVersions>,
+) -> String {
     let mut checks = checks.iter();
     let results = findings.outcomes.iter().map(|outcome| {
         let check = outcome.result().ok().and_then(|_| checks.next());
@@ -39,6 +44,10 @@ pub(super) fn render(findings: &Findings, checks: &[CheckResult]) -> String {
     report["models"] = models.collect();
     report["skipped"] = json!(findings.skipped);
     report["results"] = results.collect();
+    if let Some(min_versions) = min_versions {
+        min_versions.add_to(&mut report);
+    }
+
     format!("{report:#}\n")
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod findings;
 mod json;
+mod min_versions;
 mod options;
 mod pins;
 mod program;

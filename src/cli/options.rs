@@ -44,7 +44,7 @@ pub(super) struct Options {
     )]
     pub(super) program: Option<PathBuf>,
 
-    /// Find libraries for another Rust target
+    /// Find libraries for another Rust target; a suffix such as .2.28 names its oldest glibc
     #[arg(long, value_name = "TRIPLE")]
     pub(super) target: Option<String>,
 
@@ -68,7 +68,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "DIR", requires = "check", value_hint = ValueHint::DirPath)]
     pub(super) keep: Option<PathBuf>,
 
-    /// Copy what a program needs at run time into DIR; with --program, the program too
+    /// Copy what a program needs at run time into DIR, with licences; with --program, the program too
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) bundle: Option<PathBuf>,
 

@@ -1,15 +1,17 @@
 //! `--program`: whether a built program will start, and its bundle.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::console::{Console, coloured};
+use super::console::{Console, coloured, print_error};
 use super::json::{optional, path};
+use super::min_versions::MinVersions;
 use super::options::{Options, OutputFormat};
 use super::{Stop, bundle};
 use crate::api::Finder;
-use crate::runtime::program::{self, ProgramReport};
+use crate::runtime::program::{self, ProgramReport, Start};
 use crate::text::{one_line, show};
 
 /// Whether the program, or with `--bundle` its copy, will start.
@@ -19,52 +21,60 @@ pub(super) fn run(
     options: &Options,
     console: &Console,
 ) -> Result<bool, Stop> {
-    let examined = examine(finder, file, options, console);
+    let examined = match &options.bundle {
+        Some(dir) => bundle::program::run(finder, file, dir, console),
+        None => examine(finder, file),
+    };
     match (&examined, console.format) {
-        (Ok(report), OutputFormat::Json) => console.print(&as_json(report)),
-        (Ok(report), _) => console.print(&as_text(report)),
+        (Ok((report, min_versions)), OutputFormat::Json) => {
+            console.print(&as_json(report, min_versions))
+        }
+        (Ok((report, min_versions)), _) => {
+            console.print(&as_text(report));
+            match (&options.bundle, report.problems.is_empty()) {
+                (Some(_), true) => console.print(&min_versions.as_text()),
+                (Some(_), false) => print_error(&coloured(
+                    "error: the folder would not be whole, so nothing was copied",
+                )),
+                (None, _) => {}
+            }
+        }
         // The JSON has the same keys whether or not the file could be read.
-        (Err(stop), OutputFormat::Json) => console.print(&as_json(&ProgramReport {
-            problems: vec![stop.why.clone()],
-            path: file.to_owned(),
-            ..ProgramReport::default()
-        })),
+        (Err(stop), OutputFormat::Json) => {
+            let report = ProgramReport {
+                problems: vec![stop.why.clone()],
+                path: file.to_owned(),
+                ..ProgramReport::default()
+            };
+            console.print(&as_json(&report, &MinVersions::default()));
+        }
         (Err(_), _) => {}
     }
-    Ok(examined?.problems.is_empty())
+    Ok(examined?.0.problems.is_empty())
 }
 
-fn examine(
-    finder: &Finder,
-    file: &Path,
-    options: &Options,
-    console: &Console,
-) -> Result<ProgramReport, Stop> {
-    let examine = |file: &Path| {
-        let machine = finder.machine_for_program(file)?;
-        program::examine(&finder.solver(&machine, finder.sources()), file)
-    };
-    let report = examine(file)?;
-    let Some(dir) = &options.bundle else {
-        return Ok(report);
-    };
-    let libraries: Vec<_> = report
-        .record
-        .files
-        .iter()
-        .map(|file| (file.name.clone(), file.source.clone()))
-        .collect();
-    let name = file
-        .file_name()
-        .and_then(|name| name.to_str())
-        .ok_or(format!("{file:?} has no name in UTF-8"))?;
-    let mut files: Vec<(&str, &Path)> = libraries
-        .iter()
-        .map(|(name, file)| (name.as_str(), file.as_path()))
-        .collect();
-    files.push((name, &report.path));
-    bundle::copy(files, dir, console)?;
-    Ok(examine(&dir.join(name))?)
+fn examine(finder: &Finder, file: &Path) -> Result<(ProgramReport, MinVersions), Stop> {
+    let machine = finder.machine_for_program(file)?;
+    let report = program::examine(
+        &finder.solver(&machine, finder.sources()),
+        file,
+        Start::Here,
+    )?;
+    let (program, _) = program::open(file, &machine.target)?;
+    let mut files = vec![(program.file_name(), program.binary)];
+    files.extend(
+        report
+            .plan
+            .shipped()
+            .map(|library| (library.location.name.clone(), library.file.binary.clone())),
+    );
+    let named = report
+        .plan
+        .shipped()
+        .flat_map(|library| library.named_files());
+    let names: HashSet<&str> = named.map(|(name, _)| name).collect();
+    let min_versions = MinVersions::of(files, &|name| names.contains(name));
+    Ok((report, min_versions))
 }
 
 fn as_text(report: &ProgramReport) -> String {
@@ -113,7 +123,7 @@ fn as_text(report: &ProgramReport) -> String {
     }
 }
 
-fn as_json(report: &ProgramReport) -> String {
+fn as_json(report: &ProgramReport, min_versions: &MinVersions) -> String {
     let sdks = report.installs.iter().map(|install| {
         json!({
             "name": install.sdk.name,
@@ -121,7 +131,7 @@ fn as_json(report: &ProgramReport) -> String {
             "path": path(&install.main.path),
         })
     });
-    let report = json!({
+    let mut report = json!({
         "format": 1,
         "program": path(&report.path),
         "starts": report.problems.is_empty(),
@@ -130,5 +140,6 @@ fn as_json(report: &ProgramReport) -> String {
         "warnings": report.warnings,
         "fixes": report.fixes,
     });
+    min_versions.add_to(&mut report);
     format!("{report:#}\n")
 }

@@ -342,6 +342,11 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             "set PKG_CONFIG_SYSROOT_DIR to a sysroot: a copy of the device's files, with its own \
              libraries",
         ),
+        Reason::NewerThanTarget { wanted, limit, .. } => format!(
+            "raise the target's glibc to {wanted}, or set {} to a build of {} for glibc {limit}",
+            sdk.variable("ROOT"),
+            sdk.title
+        ),
         Reason::ExecutableStack(file) => {
             format!("patchelf --clear-execstack {}", quote(&show(file)))
         }

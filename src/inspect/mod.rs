@@ -20,6 +20,8 @@ use crate::target::{Architecture, Format, Kind, Target};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
 pub(crate) use elf::abi as elf_abi;
+#[cfg(feature = "cli")]
+pub(crate) use elf::edit as elf_edit;
 pub(crate) use elf::relocations::Binding;
 pub(crate) use elf::symbols::{Import, SymbolTable};
 use reader::Reader;

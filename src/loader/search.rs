@@ -24,6 +24,8 @@ pub(crate) struct Launch {
     /// Whether the loader's cache counts as it is now. Otherwise every folder that the cache is
     /// made from counts, since the cache may be made again before the program runs.
     pub(crate) reads_cache: bool,
+    /// Whether it is started on another machine, whose driver is none of this machine's business.
+    pub(crate) is_elsewhere: bool,
 }
 
 /// What the loader comes upon first.

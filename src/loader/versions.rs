@@ -1,5 +1,6 @@
 //! Version needs: the symbol versions, such as `GLIBC_2.38`, that one library asks of another.
 
+use super::Provenance;
 use super::graph::Graph;
 use super::search::in_system;
 use crate::inspect::{Binary, VersionNeed};
@@ -8,6 +9,7 @@ use crate::reason::Reason;
 use crate::sdk::is_driver_library;
 use crate::select::Blame;
 use crate::text::first_numbers;
+use crate::version::Version;
 
 /// `GLIBC_` for `GLIBC_2.38`.
 pub(crate) fn family(version: &str) -> &str {
@@ -52,7 +54,37 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
             for needs in binary.version_needs.chunk_by(|a, b| a.library == b.library) {
                 check_needs(machine, graph, user, needs);
             }
+            check_glibc(machine, graph, user);
         }
+    }
+}
+
+/// The oldest glibc that has `version`, if that is one of glibc's.
+pub(crate) fn glibc_with(version: &str) -> Option<Vec<u64>> {
+    match family(version) {
+        "GLIBC_ABI_DT_RELR" => Some(vec![2, 36]),
+        "GLIBC_" => numbers(version),
+        _ => None,
+    }
+}
+
+/// Holds the node `user` to the target's glibc. The target has its own system libraries.
+fn check_glibc(machine: &Machine, graph: &mut Graph, user: usize) {
+    let node = &graph.nodes[user];
+    let Some(limit) = &machine.target.glibc else {
+        return;
+    };
+    let needs = node.file.binary.version_needs.iter();
+    let newest = needs
+        .filter_map(|need| Some((glibc_with(&need.version)?, need.library.clone())))
+        .max();
+    let is_shipped = node.provenance != Provenance::System || node.parent.is_none();
+    if let Some((wanted, library)) = newest.filter(|(wanted, _)| is_shipped && wanted > limit) {
+        graph.add_fault(user, Blame::NOBODY, &|graph| Reason::NewerThanTarget {
+            chain: graph.chain(user, Some(&library)),
+            wanted: Box::new(Version::of(&wanted)),
+            limit: Box::new(Version::of(limit)),
+        });
     }
 }
 

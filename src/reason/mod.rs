@@ -147,6 +147,12 @@ pub(crate) enum Reason {
         chain: Chain,
         wanted: String,
     },
+    /// It needs a newer glibc than the oldest that the target names, which is `limit`.
+    NewerThanTarget {
+        chain: Chain,
+        wanted: Box<Version>,
+        limit: Box<Version>,
+    },
     /// A folder that must be on the run path has older copies of these libraries of the system.
     HidesSystemLibraries {
         dir: PathBuf,
@@ -227,6 +233,7 @@ impl Reason {
             | MissingLibrary { .. }
             | MissingVersion { .. }
             | NewerThanToolchain { .. }
+            | NewerThanTarget { .. }
             | MissingSymbols { .. }
             | VersionOfNoDependency { .. }
             | ExecutableStack(_)

@@ -182,6 +182,14 @@ impl fmt::Display for Reason {
                 "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot \
                  was given"
             ),
+            NewerThanTarget {
+                chain,
+                wanted,
+                limit,
+            } => write!(
+                f,
+                "{chain} with glibc {wanted}, and the target is glibc {limit}"
+            ),
             OutOfReach { chain, file } => write!(
                 f,
                 "{chain}; {} would do, but it has another SONAME, and the loader finds a different \

@@ -3,6 +3,8 @@
 use super::{Sdk, libtorch, onnxruntime, openvino, tensorrt};
 
 pub(crate) static RUNS_ONNX: &Sdk = &onnxruntime::SDK;
+/// Another SDK that runs ONNX models, with the extra that reads them.
+pub(crate) static ALSO_READS_ONNX: (&Sdk, &str) = (&openvino::SDK, "onnx");
 pub(crate) static RUNS_PLANS: &Sdk = &tensorrt::SDK;
 pub(crate) static RUNS_TORCHSCRIPT: &Sdk = &libtorch::SDK;
 pub(crate) static RUNS_IR: &Sdk = &openvino::SDK;

@@ -9,6 +9,7 @@
 mod api_level;
 mod bad_input;
 mod builds;
+mod bundles;
 mod choosing;
 mod dependencies;
 mod dependents;

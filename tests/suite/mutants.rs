@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::bundles::{bundle, compile};
 use crate::support::{Consumer, Linker, Random, Tree, command, host, probe, run};
 
 /// Has `check` judge damaged copies of the file at `path`, and asserts that it passes some and
@@ -82,6 +83,42 @@ fn programs_and_their_notes() {
             &tree.variables(&["PATH=@/none"]),
         );
         assert!(matches!(ran.code, Some(0 | 1)), "{}", ran.stderr);
+        ran.code == Some(0)
+    });
+}
+
+/// A bundle that is passed must have a copy that is passed too, and that differs only where it may.
+#[test]
+fn the_editor_of_programs() {
+    let tree = Tree::new();
+    tree.onnxruntime("ort/lib", "1.23.2");
+    let flags = [
+        "-s",
+        "ort/lib/libonnxruntime.so.1",
+        "-Wl,-z,noseparate-code,-rpath,@/ort/lib",
+    ];
+    let program = compile(
+        &tree,
+        "char *answer(void); int main(void) { return !answer(); }",
+        &flags,
+    );
+    damage(&tree, "a.out", 300, &|| {
+        let _ = fs::remove_dir_all(tree.at("out"));
+        let ran = bundle(&tree, program, "out", &["PATH=@/none"]);
+        assert!(matches!(ran.code, Some(0 | 1)), "{}", ran.stderr);
+        assert_eq!(tree.at("out").exists(), ran.code == Some(0));
+        if ran.code == Some(0) {
+            let [old, new] = ["a.out", "out/a.out"].map(|path| fs::read(tree.at(path)).unwrap());
+            assert!(
+                old.len() == new.len()
+                    && old.iter().zip(new).filter(|(old, new)| *old != new).count() < 200
+            );
+            probe(
+                &["--program", &tree.expand("@/out/a.out")],
+                &tree.variables(&["PATH=@/none"]),
+            )
+            .ok();
+        }
         ran.code == Some(0)
     });
 }

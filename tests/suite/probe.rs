@@ -282,63 +282,6 @@ fn a_folder_whose_name_is_not_utf8_is_never_taken_for_another() {
 }
 
 #[test]
-fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
-    let tree = Tree::new();
-    tree.lib("root/usr/lib/libz.so.1")
-        .build()
-        .lib("env/lib/libhelper.so.2.0")
-        .build();
-    tree.lib("env/lib/stubs/libcuda.so")
-        .soname(Some("libcuda.so.1"))
-        .build()
-        .cuda("env", 12, 4);
-    let needs = [
-        "env/lib/libhelper.so.2",
-        "root/usr/lib/libz.so.1",
-        "env/lib/libcudart.so.12",
-        "libcuda.so.1",
-        "libc.so.6",
-    ];
-    tree.provider("env/lib", &needs);
-    let machine = tree.machine(&["CONDA_PREFIX=@/env"]);
-    let dir = tree.expand("@/bundle");
-    let bundle = || {
-        probe(
-            &["--bundle", &dir, "onnxruntime[cuda]", "cuda[driver]"],
-            &machine,
-        )
-    };
-    let names = || {
-        let mut names: Vec<_> = fs::read_dir(&dir)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name())
-            .collect();
-        names.sort();
-        names
-    };
-    tree.file("bundle/libhelper.so.2", "mine");
-    says(
-        bundle().failed(),
-        &["libhelper.so.2 differs", "nothing was copied"],
-    );
-    assert_eq!(names(), ["libhelper.so.2"]);
-
-    fs::remove_file(tree.at("bundle/libhelper.so.2")).unwrap();
-    for _ in 0..2 {
-        bundle().ok();
-        assert_eq!(
-            names(),
-            [
-                "libcudart.so.12",
-                "libhelper.so.2",
-                "libonnxruntime.so.1",
-                "libonnxruntime_providers_cuda.so"
-            ]
-        );
-    }
-}
-
-#[test]
 fn a_file_with_no_requirement_is_an_error() {
     let tree = Tree::new();
     for contents in [

@@ -1,7 +1,6 @@
-//! `--program`: a built program is explained and bundled, and never run.
+//! `--program`: a built program is explained, and never run.
 
 use std::fs;
-use std::process::Command;
 
 use tinyjson::JsonValue;
 
@@ -12,7 +11,7 @@ const MAIN: &str = r#"extern "C" { fn answer() -> *const std::ffi::c_char; }
     println!("{}", unsafe { std::ffi::CStr::from_ptr(answer()) }.to_str().unwrap());"#;
 
 /// As in a wheel, no file is called by the SONAME.
-fn wheel(tree: &Tree, version: &str) {
+pub(crate) fn wheel(tree: &Tree, version: &str) {
     let _ = fs::remove_dir_all(tree.at("ort"));
     tree.onnxruntime("ort/lib", version);
     fs::remove_file(tree.at("ort/lib/libonnxruntime.so.1")).unwrap();
@@ -32,15 +31,6 @@ fn it_tells_what_a_program_will_load_and_what_has_changed_since() {
             &tree.expand("onnxruntime 1.23.2  @/ort/lib/"),
         ],
     );
-    says(
-        probe(
-            &["--program", &program, "--bundle", &tree.expand("@/out")],
-            &[],
-        )
-        .failed(),
-        &["MLFIND_RPATH=origin"],
-    );
-    assert!(!tree.at("out").exists());
 
     wheel(&tree, "1.32.0");
     let explained = probe(&["--program", &program], &[]);
@@ -64,46 +54,6 @@ fn it_tells_what_a_program_will_load_and_what_has_changed_since() {
         .unwrap();
     for key in ["sdks", "warnings", "fixes"] {
         assert_eq!(of_no_file[key], JsonValue::Array(Vec::new()));
-    }
-}
-
-#[test]
-fn a_bundle_has_what_the_program_was_built_against_whatever_is_active() {
-    let tree = Tree::new();
-    wheel(&tree, "1.23.2");
-    tree.onnxruntime("other/lib", "1.20.1");
-    let settings = ["ONNXRUNTIME_ROOT=@/ort", "MLFIND_RPATH=origin"];
-    let own = Consumer::new(&tree, "bundled_own", LINK, MAIN).with(&settings);
-    Consumer::new(&tree, "bundled_lib", LINK, "").into_lib(&format!("pub fn print() {{ {MAIN} }}"));
-    let dependent = Consumer::dependent(
-        &tree,
-        "bundled_app",
-        "bundled_lib::print();",
-        &["bundled_lib"],
-    )
-    .with(&settings);
-    for consumer in [&own, &dependent] {
-        consumer.built(Linker::Default);
-        let arguments = [
-            "--program",
-            &consumer.program().display().to_string(),
-            "--bundle",
-            &tree.expand("@/out"),
-        ]
-        .map(str::to_owned);
-        probe(
-            &arguments.each_ref().map(String::as_str),
-            &tree.variables(&["ONNXRUNTIME_ROOT=@/other"]),
-        )
-        .ok();
-    }
-    fs::rename(tree.at("out"), tree.at("moved")).unwrap();
-    fs::remove_dir_all(tree.at("ort")).unwrap();
-    for name in ["bundled_own", "bundled_app"] {
-        assert_eq!(
-            run(Command::new(tree.at("moved").join(name)).env_clear()).ok(),
-            "1.23.2\n"
-        );
     }
 }
 
@@ -145,27 +95,5 @@ fn a_program_that_was_built_without_mlfind_is_pointed_at_an_install() {
     says(
         probe(&["--program", &tree.expand("@/main.c")], &[]).failed(),
         &["not a compiled program"],
-    );
-}
-
-#[test]
-fn a_library_with_two_names_is_bundled_once_under_both() {
-    let tree = Tree::new();
-    tree.lib("ort/lib/libopenblas.so.0")
-        .build()
-        .link("ort/lib/libblas.so.3", "libopenblas.so.0")
-        .link("ort/lib/liblapack.so.3", "libopenblas.so.0");
-    tree.lib("ort/lib/libonnxruntime.so.1")
-        .needs(&["libblas.so.3", "liblapack.so.3"])
-        .runpath("$ORIGIN")
-        .build();
-    probe(
-        &["onnxruntime", "--bundle", &tree.expand("@/out")],
-        &tree.machine(&["ONNXRUNTIME_ROOT=@/ort"]),
-    )
-    .ok();
-    assert_eq!(
-        tree.at("out/liblapack.so.3").canonicalize().unwrap(),
-        tree.at("out/libblas.so.3")
     );
 }

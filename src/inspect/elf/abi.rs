@@ -82,6 +82,15 @@ pub(crate) const DT_JMPREL: u64 = 23;
 pub(crate) const DT_BIND_NOW: u64 = 24;
 pub(crate) const DT_RUNPATH: u64 = 29;
 pub(crate) const DT_FLAGS: u64 = 30;
+/// `DT_CONFIG`, `DT_DEPAUDIT`, `DT_AUDIT`, `DT_AUXILIARY` and `DT_FILTER`, whose values are strings too.
+#[cfg(feature = "cli")]
+pub(crate) const RARE_STRING_TAGS: [u64; 5] = [
+    0x6fff_fefa,
+    0x6fff_fefb,
+    0x6fff_fefc,
+    0x7fff_fffd,
+    0x7fff_ffff,
+];
 pub(crate) const DT_GNU_HASH: u64 = 0x6fff_fef5;
 pub(crate) const DT_VERSYM: u64 = 0x6fff_fff0;
 pub(crate) const DT_RELACOUNT: u64 = 0x6fff_fff9;

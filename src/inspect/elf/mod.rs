@@ -3,6 +3,8 @@
 // Only the feature `link` writes ELF, and so uses every number.
 #[cfg_attr(not(feature = "link"), allow(dead_code))]
 pub(crate) mod abi;
+#[cfg(feature = "cli")]
+pub(crate) mod edit;
 mod hash;
 mod header;
 pub(super) mod objects;
@@ -10,6 +12,8 @@ mod program_headers;
 pub(super) mod relocations;
 pub(super) mod symbols;
 mod versions;
+
+use std::ops::Range;
 
 use super::fields::Encoding;
 use super::reader::{LIMIT, Reader, name_at};
@@ -37,7 +41,8 @@ pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
     for segment in &headers.segments {
         if segment.kind == abi::PT_NOTE {
             let bytes = reader.bytes(segment.span.offset, segment.span.size)?;
-            notes.extend(our_notes(&bytes, headers.header.encoding));
+            let ranges = our_notes(&bytes, headers.header.encoding);
+            notes.extend(ranges.into_iter().map(|range| bytes[range].to_vec()));
         } else if segment.kind == abi::PT_INTERP {
             headers.header.binary.interpreter = Some(reader.name(segment.span.offset)?);
         }
@@ -52,25 +57,24 @@ pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
     Ok((binary(reader, headers)?, notes))
 }
 
-/// The contents of mlfind's notes in one segment. A note has two sizes and a type, then its owner's
-/// name and its contents, each padded to four bytes.
-fn our_notes(segment: &[u8], encoding: Encoding) -> Vec<Vec<u8>> {
+/// Where the contents of mlfind's notes are in one segment. A note has two sizes and a type, then its
+/// owner's name and its contents, each padded to four bytes.
+fn our_notes(segment: &[u8], encoding: Encoding) -> Vec<Range<usize>> {
     const NOTE_HEADER: usize = 12;
     let mut notes = Vec::new();
-    let mut rest = segment;
-    while rest.len() >= NOTE_HEADER {
+    let mut at = 0;
+    while let Some(rest) = segment.get(at..).filter(|rest| rest.len() >= NOTE_HEADER) {
         let mut fields = encoding.fields(rest);
         let owner_size = fields.u32() as usize;
         let size = fields.u32() as usize;
         let start = owner_size.saturating_add(NOTE_HEADER + 3) & !3;
-        let Some(contents) = rest.get(start..start.saturating_add(size)) else {
+        if start.saturating_add(size) > rest.len() {
             break;
-        };
-        if rest[NOTE_HEADER..NOTE_HEADER + owner_size] == *NOTE_OWNER {
-            notes.push(contents.to_vec());
         }
-        let end = (start + size).next_multiple_of(4);
-        rest = rest.get(end..).unwrap_or_default();
+        if rest[NOTE_HEADER..NOTE_HEADER + owner_size] == *NOTE_OWNER {
+            notes.push(at + start..at + start + size);
+        }
+        at += (start + size).next_multiple_of(4);
     }
     notes
 }
@@ -117,7 +121,7 @@ fn binary(reader: &mut Reader, headers: ProgramHeaders) -> Read<Binary> {
     if let Some(run_path) = run_path {
         binary.run_path = name(run_path)?.split(':').map(str::to_owned).collect();
     }
-    for need in needs {
+    for need in needs.iter().filter(|need| !need.is_weak) {
         binary.version_needs.push(VersionNeed {
             library: name(need.library.into())?,
             version: name(need.version.into())?,

@@ -12,6 +12,9 @@ pub(super) struct ProgramHeaders {
     pub(super) segments: Vec<Segment>,
     /// Each tag of the dynamic section, with its value.
     pub(super) dynamic: Vec<(u64, u64)>,
+    /// Where in the file the dynamic section is.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(super) dynamic_at: u64,
 }
 
 /// One entry of the program headers.
@@ -92,6 +95,7 @@ impl ProgramHeaders {
             header,
             segments,
             dynamic,
+            dynamic_at: dynamic_span.offset,
         })
     }
 

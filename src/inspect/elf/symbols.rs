@@ -164,6 +164,17 @@ impl SymbolTable {
         Ok(())
     }
 
+    /// Where each symbol's name is in the string table.
+    #[cfg(feature = "cli")]
+    pub(super) fn name_offsets(&mut self) -> Read<Vec<u32>> {
+        let mut offsets = Vec::new();
+        self.each_symbol(self.count, &mut |_, entry, _| {
+            offsets.push(entry.name);
+            Ok(())
+        })?;
+        Ok(offsets)
+    }
+
     /// The symbols that the library can't load without, of those whose version passes `wanted`.
     /// `binary` is what the same file says of itself.
     pub(crate) fn imports(

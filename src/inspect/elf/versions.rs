@@ -11,6 +11,8 @@ pub(super) struct RawNeed {
     pub(super) version: u32,
     /// The number by which symbols refer to it.
     pub(super) index: u16,
+    /// Whether the loader does without it.
+    pub(super) is_weak: bool,
 }
 
 /// The entry that comes `distance` after the one at `offset`. The last one has a distance of zero.
@@ -22,7 +24,6 @@ fn after(offset: u64, distance: u32) -> Option<u64> {
     }
 }
 
-/// The versions that must be there. Weak ones need not be, and are left out.
 pub(super) fn needs(reader: &mut Reader, headers: &ProgramHeaders) -> Read<Vec<RawNeed>> {
     let encoding = headers.header.encoding;
     let mut needs = Vec::new();
@@ -47,13 +48,12 @@ pub(super) fn needs(reader: &mut Reader, headers: &ProgramHeaders) -> Read<Vec<R
             let index = fields.u16();
             let version = fields.u32();
             version_at += u64::from(fields.u32());
-            if flags & abi::VER_FLG_WEAK == 0 {
-                needs.push(RawNeed {
-                    library,
-                    version,
-                    index,
-                });
-            }
+            needs.push(RawNeed {
+                library,
+                version,
+                index,
+                is_weak: flags & abi::VER_FLG_WEAK != 0,
+            });
         }
     }
     Ok(needs)

@@ -86,6 +86,11 @@ impl ModelFile {
         Some(self.requirement.as_ref()?.sdk)
     }
 
+    /// Another SDK that can run it, with the extra that this takes.
+    pub(crate) fn other_reader(&self) -> Option<(&'static Sdk, &'static str)> {
+        (self.format == "onnx").then_some(models::ALSO_READS_ONNX)
+    }
+
     /// Whether a file that was cut off would have been noticed.
     pub(crate) fn is_checked(&self) -> bool {
         !matches!(self.needs, Needs::NotChecked)

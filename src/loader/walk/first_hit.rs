@@ -177,7 +177,8 @@ impl Resolver for FirstHit<'_> {
         let is_ours = unfit.is_some()
             || name.contains('/')
             || SdkLibraryName::of(name).is_some() && !is_driver_library(name);
-        if self.process.machine.root().is_none() && !is_ours {
+        let is_their_driver = self.process.launch.is_elsewhere && is_driver_library(name);
+        if self.process.machine.root().is_none() && !is_ours || is_their_driver {
             return graph.left_to_device.push(name.to_owned());
         }
         let reason = |graph: &Graph| Reason::MissingLibrary {

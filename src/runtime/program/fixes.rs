@@ -30,6 +30,10 @@ pub(super) fn add(solver: &Solver, process: &Process, reason: &Reason, report: &
         | Reason::MissingSymbols { .. } => {
             format!("{REBUILD} on this machine, or upgrade the library that is too old")
         }
+        Reason::NewerThanTarget { wanted, limit, .. } => format!(
+            "raise the target's glibc to {wanted}, or build with `cargo zigbuild --target {}.{limit}`",
+            solver.machine.target.triple
+        ),
         Reason::VersionOfNoDependency { chain, .. } => format!(
             "replace {}: a tool has renamed its dependency, and not the version need",
             chain.last()

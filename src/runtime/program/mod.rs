@@ -10,6 +10,7 @@ use super::record::Record;
 use crate::error::Error;
 use crate::inspect::FileError;
 use crate::install::Install;
+use crate::loader::search::Launch;
 use crate::loader::{self, LoadPlan, Process};
 use crate::machine::Machine;
 use crate::machine::disk::{File, rooted};
@@ -47,7 +48,16 @@ pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), Error
     })
 }
 
-pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<ProgramReport, Error> {
+/// How a program is started.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    /// From this folder, with this process's variables.
+    Here,
+    /// From a bundle, with no variable. It must then meet all that `link` asks.
+    Shipped,
+}
+
+pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<ProgramReport, Error> {
     let machine = solver.machine;
     let (program, record) = open(path, &machine.target)?;
     let (built, wanted) = (program.binary.architecture, machine.target.architecture);
@@ -59,7 +69,15 @@ pub(crate) fn examine(solver: &Solver, path: &Path) -> Result<ProgramReport, Err
     }
     let process = Process {
         machine,
-        launch: launch::from_here(machine, &program),
+        launch: match start {
+            Start::Here => launch::from_here(machine, &program),
+            Start::Shipped => Launch {
+                binds_now: true,
+                reads_cache: true,
+                is_elsewhere: true,
+                ..Launch::default()
+            },
+        },
         program: program.clone(),
         loaded: Vec::new(),
         select: &|sdk, main| launch::select(machine, &record, sdk, main),

@@ -1,0 +1,106 @@
+//! Conda: each `conda-meta/*.json` lists a package's files. Its licence texts are mostly left in the
+//! package cache.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Package, entries, is_licence};
+use crate::inspect::read_text;
+use crate::text::file_name;
+
+/// How deep the folders of a package's licence texts go.
+const MAX_DEPTH: usize = 16;
+
+pub(super) fn packages(prefix: &Path, files: &[&Path]) -> Vec<Package> {
+    let records = entries(&prefix.join("conda-meta"))
+        .into_iter()
+        .filter_map(|path| read_text(&path));
+    // A record can have megabytes, so only those that might do are parsed.
+    let names: Vec<String> = files
+        .iter()
+        .map(|file| format!("{}\"", file_name(file)))
+        .collect();
+    let records = records.filter(|text| names.iter().any(|name| text.contains(name)));
+    records
+        .filter_map(|text| package(prefix, &serde_json::from_str(&text).ok()?, files))
+        .collect()
+}
+
+fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<Package> {
+    let text = |key: &str| {
+        record[key]
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned)
+    };
+    let own: Vec<PathBuf> = record["files"]
+        .as_array()?
+        .iter()
+        .filter_map(Value::as_str)
+        .map(|name| prefix.join(name))
+        .collect();
+
+    let mut texts = Vec::new();
+    if let Some(cache) = text("extracted_package_dir") {
+        add_tree(
+            &Path::new(&cache).join("info/licenses"),
+            Path::new(""),
+            &mut texts,
+        );
+    }
+    if texts.is_empty() {
+        let is_text = |file: &&PathBuf| {
+            (is_licence(file) || file.starts_with(prefix.join("share/licenses"))) && file.is_file()
+        };
+        texts.extend(
+            own.iter()
+                .filter(is_text)
+                .map(|file| (file.clone(), file_name(file).into())),
+        );
+    }
+
+    // The channel is a name, or an address that may have a token in it and the platform after it.
+    let subdir = text("subdir");
+    let channel = text("channel").and_then(|channel| {
+        let mut parts = channel.rsplit('/');
+        parts
+            .find(|part| !part.is_empty() && Some(*part) != subdir.as_deref())
+            .map(str::to_owned)
+    });
+    let qualifiers = [
+        ("build", text("build")),
+        ("channel", channel),
+        ("subdir", subdir),
+    ];
+    Some(Package {
+        kind: "conda".to_owned(),
+        name: text("name")?,
+        version: text("version"),
+        qualifiers: qualifiers
+            .into_iter()
+            .filter_map(|(key, value)| Some((key, value?)))
+            .collect(),
+        licence_name: text("license"),
+        texts,
+        url: text("url")
+            .filter(|url| !url.contains('@') && !url.contains("/t/"))
+            .or_else(|| text("fn")),
+        files: own
+            .into_iter()
+            .filter(|file| files.contains(&file.as_path()))
+            .collect(),
+    })
+}
+
+/// Adds each file below `dir`, with its path from there after `name`.
+fn add_tree(dir: &Path, name: &Path, texts: &mut Vec<(PathBuf, PathBuf)>) {
+    for path in entries(dir) {
+        let name = name.join(file_name(&path));
+        if path.is_file() {
+            texts.push((path, name));
+        } else if name.iter().count() < MAX_DEPTH && !path.is_symlink() {
+            add_tree(&path, &name, texts);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Makes the copies in a bundle look for each other in their own folder. Each file format has its
+//! editor; so far ELF has one, and other files are copied as they are.
+
+use std::collections::HashSet;
+
+use super::Shipped;
+use crate::inspect::elf_edit::{Changes, edits};
+use crate::inspect::{self, Binary};
+use crate::loader::search::looks_beside_itself;
+use crate::machine::Machine;
+use crate::runtime::record::Record;
+use crate::target::Format;
+use crate::text::{base_name, show};
+
+const ORIGIN: &str = "$ORIGIN";
+pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
+
+/// Sets the edits of the program, and of each library that would look in the wrong place. The
+/// others stay byte for byte what their makers built.
+pub(super) fn all(
+    machine: &Machine,
+    program: &mut Shipped,
+    libraries: &mut [Shipped],
+) -> Result<(), String> {
+    if machine.target.format() != Format::Elf {
+        return Ok(());
+    }
+    let names: HashSet<String> = libraries.iter().flat_map(Shipped::names).cloned().collect();
+    let (binary, _) = inspect::program(&program.source, &machine.target)
+        .map_err(|error| format!("{} {error}", show(&program.source)))?;
+    let preloaded: HashSet<&str> = binary.needed.iter().map(|entry| base_name(entry)).collect();
+
+    let mut edited = Vec::new();
+    for library in libraries {
+        // The judge of the folder reports a library that can't be read.
+        let Ok(file) = machine.open(&library.source) else {
+            continue;
+        };
+        let own = &file.binary;
+        let looks_elsewhere = !own.run_path.is_empty()
+            && (!looks_beside_itself(machine, own) || !own.run_path[0].starts_with('$'));
+        let is_lost = |entry: &String| {
+            names.contains(base_name(entry))
+                && (entry.contains('/') || looks_elsewhere && !preloaded.contains(entry.as_str()))
+        };
+        if own.needed.iter().any(is_lost) {
+            edit(library, own, &names, &[])?;
+            edited.push(library.name.clone());
+        }
+    }
+    edit(program, &binary, &names, &edited)
+}
+
+/// `names` are those of the bundle's libraries, and `edited` those whose copies differ.
+fn edit(
+    file: &mut Shipped,
+    binary: &Binary,
+    names: &HashSet<String>,
+    edited: &[String],
+) -> Result<(), String> {
+    let by_path: HashSet<&str> = binary
+        .needed
+        .iter()
+        .filter(|entry| entry.contains('/'))
+        .map(|entry| base_name(entry))
+        .collect();
+    let needed = |entry: &str, has_versions: bool| {
+        let name = base_name(entry);
+        let is_out_of_reach =
+            binary.run_path.is_empty() && !by_path.contains(name) && !has_versions;
+        let new = format!("{ORIGIN}/{name}");
+        (names.contains(name) && entry != new && (entry != name || is_out_of_reach)).then_some(new)
+    };
+    let run_path = |old: &str| {
+        let others = old
+            .split(':')
+            .filter(|entry| entry.starts_with('$') && *entry != ORIGIN);
+        // What lies above the folder is no part of it.
+        let others = others.filter(|entry| !entry.contains(".."));
+        let new = [ORIGIN]
+            .into_iter()
+            .chain(others)
+            .collect::<Vec<_>>()
+            .join(":");
+        (new != old).then_some(new)
+    };
+    let note = |old: &[u8]| {
+        let mut record = Record::from_note(old).without_paths();
+        for file in record
+            .files
+            .iter_mut()
+            .filter(|file| edited.contains(&file.name))
+        {
+            file.fingerprint = None;
+        }
+        // The first format of the note is the shorter one.
+        if record.to_string().len() > old.len() {
+            record.files.clear();
+        }
+        record.to_string().into_bytes()
+    };
+    let changes = Changes {
+        needed: &needed,
+        run_path: &run_path,
+        note: &note,
+    };
+    file.edits = edits(&file.source, &changes).map_err(|refusal| {
+        format!(
+            "{} {refusal}; nothing was copied\n  fix: {REBUILD}",
+            show(&file.source)
+        )
+    })?;
+    Ok(())
+}
