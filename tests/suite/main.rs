@@ -17,6 +17,7 @@ mod differential;
 mod fixes;
 mod layers;
 mod layouts;
+mod licences;
 mod limits;
 mod loading;
 mod manifests;
