@@ -87,7 +87,7 @@ fn a_fix_is_for_the_librarys_own_toolkit() {
     );
 
     fs::remove_file(tree.0.join("venv/lib/libacmert.so.6")).unwrap();
-    tree.library("libcudart.so.12", "", &[]);
+    tree.library("libcudart.so.12", "int cudaRuntimeGetVersion;", &[]);
     let beside_cuda = tree.finder().report(&["cuda", "acmenn"]).unwrap();
     assert_eq!(
         beside_cuda[1].fixes()[1],

@@ -4,8 +4,8 @@
 use std::collections::HashSet;
 
 use super::Shipped;
+use crate::inspect;
 use crate::inspect::elf_edit::{Changes, edits};
-use crate::inspect::{self, Binary};
 use crate::loader::search::looks_beside_itself;
 use crate::machine::Machine;
 use crate::runtime::record::Record;
@@ -44,34 +44,24 @@ pub(super) fn all(
                 && (entry.contains('/') || looks_elsewhere && !preloaded.contains(entry.as_str()))
         };
         if own.needed.iter().any(is_lost) {
-            edit(library, own, &names, &[])?;
+            edit(library, &names, &[])?;
             edited.push(library.name.clone());
         }
     }
-    edit(program, &binary, &names, &edited)
+    edit(program, &names, &edited)
 }
 
 /// `names` are those of the bundle's libraries, and `edited` those whose copies differ.
-fn edit(
-    file: &mut Shipped,
-    binary: &Binary,
-    names: &HashSet<String>,
-    edited: &[String],
-) -> Result<(), String> {
-    let by_path: HashSet<&str> = binary
-        .needed
-        .iter()
-        .filter(|entry| entry.contains('/'))
-        .map(|entry| base_name(entry))
-        .collect();
-    let needed = |entry: &str, has_versions: bool| {
+fn edit(file: &mut Shipped, names: &HashSet<String>, edited: &[String]) -> Result<(), String> {
+    let needed = |entry: &str| {
         let name = base_name(entry);
-        let is_out_of_reach =
-            binary.run_path.is_empty() && !by_path.contains(name) && !has_versions;
         let new = format!("{ORIGIN}/{name}");
-        (names.contains(name) && entry != new && (entry != name || is_out_of_reach)).then_some(new)
+        (names.contains(name) && entry != name && entry != new).then_some(new)
     };
     let run_path = |old: &str| {
+        if old.is_empty() && names.is_empty() {
+            return None;
+        }
         let others = old
             .split(':')
             .filter(|entry| entry.starts_with('$') && *entry != ORIGIN);

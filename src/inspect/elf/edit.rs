@@ -3,8 +3,14 @@
 //! Nothing moves and nothing grows. New strings go where old ones were in the dynamic string table,
 //! and what is left of the old ones is cleared. GNU ld lets one string be the tail of another, so a
 //! function called `lib` may lie inside `/opt/sdk/lib`: a byte is free only if nothing else uses it.
+//!
+//! A file that has no run path gets one at the cost of two things that it can do without. The entry
+//! is that of `DT_RELACOUNT`, which only saves the loader a test for each relocation. The string, if
+//! there is no other room, is the name of [`SPARE_SYMBOL`].
 
+use std::ffi::CStr;
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 
 use super::symbols::SymbolTable;
@@ -12,10 +18,13 @@ use super::{ProgramHeaders, abi, our_notes, versions};
 use crate::inspect::reader::{Reader, name_at};
 use crate::inspect::{Edit, FileError};
 
+/// A weak import of glibc's start-up code. Only a build for `gprof` has it, and that defines it.
+const SPARE_SYMBOL: &str = "__gmon_start__";
+
 /// What is to change. For a string, `None` leaves it as it is.
 pub(crate) struct Changes<'a> {
-    /// Gets a `DT_NEEDED` entry, and whether a version need names it.
-    pub(crate) needed: &'a dyn Fn(&str, bool) -> Option<String>,
+    pub(crate) needed: &'a dyn Fn(&str) -> Option<String>,
+    /// Gets an empty text if the file has no run path.
     pub(crate) run_path: &'a dyn Fn(&str) -> Option<String>,
     /// Gets the contents of one of mlfind's notes. The new ones are filled up with zeros.
     pub(crate) note: &'a dyn Fn(&[u8]) -> Vec<u8>,
@@ -32,8 +41,9 @@ pub(crate) enum Refusal {
 /// An entry of the dynamic section that gets another string.
 struct Replacement {
     entry: usize,
-    old: usize,
-    old_length: usize,
+    tag: u64,
+    /// Where the old string is in the string table, with its closing zero.
+    old: Range<usize>,
     new: String,
 }
 
@@ -86,99 +96,129 @@ fn string_edits(
     changes: &Changes,
 ) -> Result<Vec<Edit>, Refusal> {
     let table_at = headers.offset(abi::DT_STRTAB)?.ok_or(FileError::Corrupt)?;
-    let bytes = reader.bytes(
+    let strings = reader.bytes(
         table_at,
         headers.value(abi::DT_STRSZ).ok_or(FileError::Corrupt)?,
     )?;
-    let text = |offset: usize| name_at(&bytes, offset).ok_or(FileError::Corrupt);
     let needs = versions::needs(reader, headers)?;
-    let versioned: Vec<_> = needs
-        .iter()
-        .map(|need| text(need.library as usize))
-        .collect::<Result<_, _>>()?;
-
-    let mut kept = Vec::new();
-    let mut replacements = Vec::new();
-    for (entry, (tag, value)) in headers.dynamic.iter().enumerate() {
-        let old = *value as usize;
-        let new = match *tag {
-            abi::DT_NEEDED => {
-                let name = text(old)?;
-                let has_versions = versioned.contains(&name);
-                let new = (changes.needed)(&name, has_versions);
-                if new.is_some() && has_versions {
-                    return Err(Refusal::HasVersionNeed(name.to_string()));
-                }
-                new
-            }
-            abi::DT_RPATH | abi::DT_RUNPATH => (changes.run_path)(&text(old)?),
-            tag if tag == abi::DT_SONAME || abi::RARE_STRING_TAGS.contains(&tag) => None,
-            _ => continue,
-        };
-        match new {
-            Some(new) => replacements.push(Replacement {
-                entry,
-                old,
-                old_length: text(old)?.len(),
-                new,
-            }),
-            None => kept.push(old),
-        }
-    }
+    let (replacements, mut kept) = replacements(headers, &strings, changes)?;
     if replacements.is_empty() {
         return Ok(Vec::new());
     }
-    let mut others = SymbolTable::open(path)?.name_offsets()?;
-    others.extend(needs.iter().flat_map(|need| [need.library, need.version]));
-    others.extend(versions::definitions(reader, headers)?);
-    kept.extend(others.into_iter().map(|offset| offset as usize));
-
-    let mut table = StringTable::new(bytes, &replacements, kept);
-    // Each first gets the chance to end where it did, in case its tail is shared.
-    let mut places: Vec<Option<usize>> = replacements
-        .iter()
-        .map(|own| {
-            table.put_at(
-                (own.old + own.old_length).checked_sub(own.new.len())?,
-                &own.new,
-            )
-        })
-        .collect();
-    for (place, own) in places.iter_mut().zip(&replacements) {
-        *place = place.or_else(|| (0..table.bytes.len()).find_map(|at| table.put_at(at, &own.new)));
+    for own in replacements.iter().filter(|own| own.tag == abi::DT_NEEDED) {
+        let old = name_at(&strings, own.old.start);
+        if needs
+            .iter()
+            .any(|need| name_at(&strings, need.library as usize) == old)
+        {
+            return Err(Refusal::HasVersionNeed(old.unwrap_or_default().to_string()));
+        }
     }
+    kept.extend(
+        needs
+            .iter()
+            .flat_map(|need| [need.library as usize, need.version as usize]),
+    );
+    kept.extend(
+        versions::definitions(reader, headers)?
+            .into_iter()
+            .map(|name| name as usize),
+    );
+    let mut spare = 0..0;
+    for symbol in SymbolTable::open(path)?.entries()? {
+        let name = symbol.name as usize;
+        if symbol.is_weak_import() && name_at(&strings, name).is_some_and(|own| own == SPARE_SYMBOL)
+        {
+            spare = name..name + SPARE_SYMBOL.len();
+        } else {
+            kept.push(name);
+        }
+    }
+    let attempt = |kept: &[usize], spare: Range<usize>| {
+        let old = replacements.iter().map(|own| own.old.clone());
+        let mut table = StringTable::new(strings.clone(), old.chain([spare]).collect(), kept);
+        table
+            .place(&replacements)
+            .map(|places| (table.bytes, places))
+    };
+    let (bytes, places) =
+        attempt(&[&kept[..], &[spare.start]].concat(), 0..0).or_else(|_| attempt(&kept, spare))?;
 
     let encoding = headers.header.encoding;
-    let word = encoding.word_size();
+    let size = encoding.word_size();
+    let word = |value: u64| {
+        if encoding.big_endian {
+            value.to_be_bytes()[8 - size..].to_vec()
+        } else {
+            value.to_le_bytes()[..size].to_vec()
+        }
+    };
     let mut edits = vec![Edit {
         offset: table_at,
-        bytes: table.bytes,
+        bytes,
     }];
-    for (place, own) in places.into_iter().zip(replacements) {
-        let place = place.ok_or(Refusal::NoRoom(own.new))? as u64;
-        let mut bytes = place.to_le_bytes()[..word].to_vec();
-        if encoding.big_endian {
-            bytes.reverse();
-        }
-        edits.push(Edit {
-            offset: headers.dynamic_at + ((2 * own.entry + 1) * word) as u64,
-            bytes,
-        });
-    }
+    edits.extend(replacements.iter().zip(places).map(|(own, place)| Edit {
+        offset: headers.dynamic_at + (2 * own.entry * size) as u64,
+        bytes: [word(own.tag), word(place as u64)].concat(),
+    }));
     Ok(edits)
 }
 
-impl StringTable {
-    /// Clears the strings that are replaced, but for the bytes of those that start at `kept`.
-    fn new(mut bytes: Vec<u8>, replacements: &[Replacement], mut kept: Vec<usize>) -> StringTable {
-        let mut is_free = vec![false; bytes.len()];
-        for own in replacements {
-            is_free
-                .iter_mut()
-                .skip(own.old)
-                .take(own.old_length + 1)
-                .for_each(|free| *free = true);
+/// The entries of the dynamic section that change, and where the strings of the others start.
+fn replacements(
+    headers: &ProgramHeaders,
+    strings: &[u8],
+    changes: &Changes,
+) -> Result<(Vec<Replacement>, Vec<usize>), FileError> {
+    let has_run_path = headers
+        .value(abi::DT_RPATH)
+        .or(headers.value(abi::DT_RUNPATH))
+        .is_some();
+    let mut replacements = Vec::new();
+    let mut kept = Vec::new();
+    for (entry, &(tag, value)) in headers.dynamic.iter().enumerate() {
+        let start = value as usize;
+        let change = match tag {
+            abi::DT_NEEDED => changes.needed,
+            abi::DT_RPATH | abi::DT_RUNPATH => changes.run_path,
+            abi::DT_RELACOUNT | abi::DT_RELCOUNT if !has_run_path => {
+                let new = (changes.run_path)("");
+                replacements.extend(new.map(|new| Replacement {
+                    entry,
+                    tag: abi::DT_RPATH,
+                    old: 0..0,
+                    new,
+                }));
+                continue;
+            }
+            _ if tag == abi::DT_SONAME || abi::RARE_STRING_TAGS.contains(&tag) => &|_: &str| None,
+            _ => continue,
+        };
+        let rest = strings
+            .get(start..)
+            .and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
+        let old = rest.ok_or(FileError::Corrupt)?;
+        match change(&old.to_string_lossy()) {
+            Some(new) => replacements.push(Replacement {
+                entry,
+                tag,
+                old: start..start + old.count_bytes() + 1,
+                new,
+            }),
+            None => kept.push(start),
         }
+    }
+    Ok((replacements, kept))
+}
+
+impl StringTable {
+    /// Clears the bytes of `old`, but for those of the strings that start at `kept`.
+    fn new(mut bytes: Vec<u8>, old: Vec<Range<usize>>, kept: &[usize]) -> StringTable {
+        let mut is_free = vec![false; bytes.len()];
+        for range in old {
+            is_free[range].fill(true);
+        }
+        let mut kept = kept.to_vec();
         kept.sort_unstable();
         let mut at = 0;
         for start in kept {
@@ -202,6 +242,20 @@ impl StringTable {
             *byte = 0;
         }
         StringTable { bytes, is_free }
+    }
+
+    /// Puts the new strings in, and returns where each starts.
+    fn place(&mut self, replacements: &[Replacement]) -> Result<Vec<usize>, Refusal> {
+        // Each first gets the chance to end where it did, in case its tail is shared.
+        let in_place =
+            |own: &Replacement| self.put_at(own.old.end.checked_sub(own.new.len() + 1)?, &own.new);
+        let places: Vec<Option<usize>> = replacements.iter().map(in_place).collect();
+        let anywhere = |(own, place): (&Replacement, Option<usize>)| {
+            let place =
+                place.or_else(|| (0..self.bytes.len()).find_map(|at| self.put_at(at, &own.new)));
+            place.ok_or_else(|| Refusal::NoRoom(own.new.clone()))
+        };
+        replacements.iter().zip(places).map(anywhere).collect()
     }
 
     /// Puts `text` at `at`, if each byte there is free or is the right one already.

@@ -81,6 +81,12 @@ impl SymbolEntry {
         self.section == abi::SHN_UNDEF && self.binding() == abi::STB_GLOBAL
     }
 
+    #[cfg(feature = "cli")]
+    pub(super) fn is_weak_import(&self) -> bool {
+        const STB_WEAK: u8 = 2;
+        self.section == abi::SHN_UNDEF && self.binding() == STB_WEAK
+    }
+
     /// Whether the file defines it for others. Absolute symbols only name versions.
     fn is_exported(&self) -> bool {
         self.binding() != abi::STB_LOCAL
@@ -164,15 +170,14 @@ impl SymbolTable {
         Ok(())
     }
 
-    /// Where each symbol's name is in the string table.
     #[cfg(feature = "cli")]
-    pub(super) fn name_offsets(&mut self) -> Read<Vec<u32>> {
-        let mut offsets = Vec::new();
+    pub(super) fn entries(&mut self) -> Read<Vec<SymbolEntry>> {
+        let mut entries = Vec::new();
         self.each_symbol(self.count, &mut |_, entry, _| {
-            offsets.push(entry.name);
+            entries.push(entry);
             Ok(())
         })?;
-        Ok(offsets)
+        Ok(entries)
     }
 
     /// The symbols that the library can't load without, of those whose version passes `wanted`.

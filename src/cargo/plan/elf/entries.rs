@@ -90,15 +90,15 @@ fn script(
         .filter(|soname| matches_sonames && *soname != entry && !soname.contains('/'));
     let keeper = Export::named(keeper::choose(builder, library, &exports, &is_versioned));
 
-    let mut inputs = vec![("keep.o", anchor::keep_object(real, &keeper.name))];
+    let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.name))];
     match soname {
         Some(soname) if exports.iter().any(is_versioned) => {
             inputs.push((
-                "path.stub",
+                "path-stub.so",
                 link_stub::write(real, entry, &[keeper], &|_| true),
             ));
             inputs.push((
-                "soname.stub",
+                "soname-stub.so",
                 link_stub::write(real, soname, &exports, is_tag),
             ));
         }
@@ -107,10 +107,14 @@ fn script(
                 exports.push(keeper);
             }
             let is_dropped = |version: &str| is_tag(version) || entry.starts_with('$');
-            inputs.push(("stub", link_stub::write(real, entry, &exports, &is_dropped)));
+            inputs.push((
+                "stub.so",
+                link_stub::write(real, entry, &exports, &is_dropped),
+            ));
         }
     }
-    // A linker finds these beside the script, or on its search path.
+    // A linker finds these beside the script, or on its search path. Zig searches only for names
+    // that end in `.so`, and then goes by the contents like the others.
     let start = format!(
         "{}_{:08x}",
         private_name(&library.file.path),

@@ -76,7 +76,7 @@ fn listed_owners(root: &Path, files: &[&Path]) -> BTreeMap<String, Vec<PathBuf>>
 
 /// With no lists, a file's package is the one with the shortest name that has each word of the
 /// file's: `libarmnn22` for `libarmnn.so.22`, and `libarmnn-cpuref-backend22` for
-/// `Arm_CpuRef_backend.so`.
+/// `Arm_CpuRef_backend.so`. Failing that, the first words will do.
 fn guessed_owners(root: &Path, files: &[&Path]) -> BTreeMap<String, Vec<PathBuf>> {
     let mut names: Vec<String> = entries(&root.join("usr/share/doc"))
         .iter()
@@ -91,11 +91,17 @@ fn guessed_owners(root: &Path, files: &[&Path]) -> BTreeMap<String, Vec<PathBuf>
     {
         let own = file_name(file).to_ascii_lowercase();
         let stem = own.split(".so").next().unwrap_or_default();
-        let has_each_word = |name: &&String| {
-            stem.split(['_', '-'])
-                .all(|word| name.replace('-', "").contains(word))
+        let words: Vec<&str> = stem.split(['_', '-']).collect();
+        let with_words = |count: usize| {
+            names.iter().find(|name| {
+                words[..count]
+                    .iter()
+                    .all(|word| name.replace('-', "").contains(word))
+            })
         };
-        if let Some(name) = names.iter().find(has_each_word) {
+        if let Some(name) =
+            with_words(words.len()).or_else(|| (2..words.len()).rev().find_map(with_words))
+        {
             owners
                 .entry(name.clone())
                 .or_default()
