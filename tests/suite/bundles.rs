@@ -223,14 +223,12 @@ fn a_file_that_cannot_be_edited_safely_is_refused() {
             &[words, &["MLFIND_RPATH=origin"]].concat(),
         );
     };
+    let bare = ["mine/libmine.so", "-nostartfiles", "-emain"];
     is_refused(
-        compile(&tree, main, &["mine/libmine.so", "-Wl,-rpath,/x"]),
+        compile(&tree, main, &[&bare[..], &["-Wl,-rpath,/x"]].concat()),
         &["has no room for $ORIGIN"],
     );
-    is_refused(
-        compile(&tree, main, &["mine/libmine.so"]),
-        &["needs libmine.so"],
-    );
+    is_refused(compile(&tree, main, &bare), &["needs libmine.so"]);
     tree.lib("mine/libmine.so")
         .defines(&["V_1"])
         .soname(None)
@@ -474,4 +472,45 @@ fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
             ]
         );
     }
+}
+
+#[test]
+fn a_program_with_no_run_path_gets_one() {
+    let tree = Tree::new();
+    tree.onnxruntime("root/usr/lib", "1.22.0");
+    let consumer = Consumer::new(&tree, "of_the_system", LINK_ONNXRUNTIME, PRINT_ANSWER)
+        .with(&["PKG_CONFIG_SYSROOT_DIR=@/root"]);
+    for (linker, dir) in LINKERS.into_iter().zip(["lld", "gnu"]) {
+        run(&mut consumer.built(linker)).failed();
+        bundle(&tree, &consumer.program(), dir, &[]).ok();
+        run(command("strip").arg(tree.at(dir).join("of_the_system"))).ok();
+        assert_eq!(output(&tree, &format!("{dir}/of_the_system")), "1.22.0\n");
+    }
+}
+
+#[test]
+fn a_bundle_follows_no_planted_link_drops_setuid_and_clears_what_a_killed_run_left() {
+    use std::os::unix::fs::PermissionsExt;
+    let tree = Tree::new();
+    tree.onnxruntime("ort/lib", "1.22.0")
+        .file("precious", "mine")
+        .file("out/.mlfind-partial-killed/half", "");
+    let setuid = fs::Permissions::from_mode(0o6755);
+    fs::set_permissions(tree.at("ort/lib/libonnxruntime.so.1"), setuid).unwrap();
+    // `exec` keeps the process ID, so the link has the name that a careless program would use.
+    let script =
+        r#"ln -s ../precious out/.libonnxruntime.so.1.$$ && exec "$0" onnxruntime --bundle out"#;
+    let mut shell = command("sh");
+    shell
+        .args(["-c", script])
+        .arg(probe_path())
+        .current_dir(&tree.0);
+    run(shell.env("ONNXRUNTIME_ROOT", tree.at("ort"))).ok();
+    assert_eq!(fs::read(tree.at("precious")).unwrap(), b"mine");
+    let copy = tree
+        .at("out/libonnxruntime.so.1")
+        .symlink_metadata()
+        .unwrap();
+    assert!(copy.is_file() && copy.permissions().mode() & 0o7100 == 0o100);
+    assert!(!tree.at("out/.mlfind-partial-killed").exists());
 }

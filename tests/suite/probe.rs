@@ -353,30 +353,3 @@ fn requirements_keep_their_order_across_files_and_arguments() {
     let names = [0, 1, 2].map(|index| text(&report["results"][index]["name"]));
     assert_eq!(names, ["onnxruntime", "cudnn", "cuda"]);
 }
-
-#[test]
-fn a_bundle_follows_no_planted_link_drops_setuid_and_clears_what_a_killed_run_left() {
-    use std::os::unix::fs::PermissionsExt;
-    let tree = Tree::new();
-    tree.onnxruntime("ort/lib", "1.22.0")
-        .file("precious", "mine")
-        .file("out/.mlfind-partial-killed/half", "");
-    let setuid = fs::Permissions::from_mode(0o6755);
-    fs::set_permissions(tree.at("ort/lib/libonnxruntime.so.1"), setuid).unwrap();
-    // `exec` keeps the process ID, so the link has the name that a careless program would use.
-    let script =
-        r#"ln -s ../precious out/.libonnxruntime.so.1.$$ && exec "$0" onnxruntime --bundle out"#;
-    let mut shell = command("sh");
-    shell
-        .args(["-c", script])
-        .arg(probe_path())
-        .current_dir(&tree.0);
-    run(shell.env("ONNXRUNTIME_ROOT", tree.at("ort"))).ok();
-    assert_eq!(fs::read(tree.at("precious")).unwrap(), b"mine");
-    let copy = tree
-        .at("out/libonnxruntime.so.1")
-        .symlink_metadata()
-        .unwrap();
-    assert!(copy.is_file() && copy.permissions().mode() & 0o7100 == 0o100);
-    assert!(!tree.at("out/.mlfind-partial-killed").exists());
-}

@@ -5,7 +5,7 @@ use crate::rebuilds::PRINT_CUDA;
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, command, run, says, target_dir};
 
 #[test]
-#[ignore = "needs conda"]
+#[ignore = "needs conda wheels"]
 fn ort_runs_a_model_with_condas_own_cxx_runtime() {
     ort_example_runs(
         "ort_conda",

@@ -3,6 +3,7 @@ use std::process::Command;
 
 use super::{PRINT_ORT_VERSION, RELU, SITE, example, sdk, set};
 use crate::builds::LINK_ONNXRUNTIME;
+use crate::bundles::bundle;
 use crate::support::{Consumer, REPO, Tree, command, probe, run, says, target_dir};
 
 const ARM: &str = "aarch64-unknown-linux-gnu";
@@ -75,6 +76,55 @@ fn arm_nn_runs_its_network_under_qemu_and_the_hosts_is_never_chosen() {
     ))
     .ok();
     says(qemu(&built(ARM, "armnn_cross")), &[RELU]);
+}
+
+#[test]
+#[ignore = "needs cross aarch64-linux-gnu-g++ qemu-aarch64"]
+fn a_bundle_of_arm_nn_runs_under_qemu_with_the_sdk_gone() {
+    let tree = Tree::new();
+    run(command("cp")
+        .arg("-a")
+        .arg(sdk("armnn-arm64"))
+        .arg(tree.at("armnn")))
+    .ok();
+    let consumer = example(&tree, "armnn", "armnn_device").with(&["ARMNN_ROOT=@/armnn"]);
+    run(&mut cargo(&consumer, &["build"], ARM)).ok();
+    let said = bundle(&tree, &built(ARM, "armnn_device"), "device", &[]).ok();
+    says(
+        &said,
+        &[
+            "CpuRef_backend.so",
+            "needs glibc 2.",
+            "libstdc++ with GLIBCXX_3.4.",
+        ],
+    );
+    assert!(!said.contains("no licence"), "{said}");
+    says(
+        std::fs::read_to_string(tree.at("device/armnn_device.cdx.json")).unwrap(),
+        &["pkg:deb/debian/libarmnn-cpuref-backend"],
+    );
+
+    for entry in tree
+        .at("armnn/usr/lib/aarch64-linux-gnu")
+        .read_dir()
+        .unwrap()
+        .flatten()
+    {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with("libflatbuffers")
+        {
+            std::fs::remove_file(entry.path()).unwrap();
+        }
+    }
+    let checked = probe(
+        &["--check", "--target", ARM, "armnn[tflite-parser]"],
+        &consumer.variables,
+    );
+    says(checked.ok(), &["the device must have libflatbuffers.so"]);
+    std::fs::remove_dir_all(tree.at("armnn")).unwrap();
+    says(qemu(&tree.at("device/armnn_device")), &[RELU]);
 }
 
 #[test]
@@ -256,10 +306,22 @@ fn programs_and_the_probe_run_under_wine() {
         WINDOWS,
     ))
     .ok();
+    // The DLL beside the program wins, and knows only its minor.
     says(
         run(wine("windows_load.exe").env("VIRTUAL_ENV", &venv)).ok(),
-        &["1.23.2 true"],
+        &["1.23 true"],
     );
+    std::fs::copy(
+        built(WINDOWS, "windows_load.exe"),
+        tree.dir("alone").at("alone/load.exe"),
+    )
+    .unwrap();
+    let mut alone = command("wine");
+    alone
+        .envs(wine_settings())
+        .env("VIRTUAL_ENV", &venv)
+        .arg(tree.at("alone/load.exe"));
+    says(run(&mut alone).ok(), &["1.23.2 true"]);
 
     run(cargo(&consumer, &["build", "--example", "probe"], WINDOWS).current_dir(REPO)).ok();
     let printed = run(wine("examples/probe.exe").env("VIRTUAL_ENV", &venv)).ok();

@@ -68,7 +68,8 @@ fn the_tflite_parser_starts_and_is_refused_without_flatbuffers() {
 fn check_proves_it_and_a_bundle_has_the_backend() {
     let tree = Tree::new();
     let consumer = example(&tree, "armnn", "armnn_bundled")
-        .with(&[&set("ARMNN_ROOT", "armnn"), "MLFIND_RPATH=origin"]);
+        .with(&[&set("ARMNN_ROOT", "armnn"), "MLFIND_RPATH=origin"])
+        .apart();
     let printed = probe(
         &["--check", "--bundle", &tree.expand("@/bundle"), "armnn"],
         &consumer.variables,
@@ -84,6 +85,14 @@ fn check_proves_it_and_a_bundle_has_the_backend() {
         run(&mut command(tree.at("bundle/armnn_bundled"))).ok(),
         &[RELU],
     );
+}
+
+#[test]
+#[ignore = "needs debian"]
+fn an_ordinary_build_runs_on_the_backend_in_its_bundle() {
+    let tree = Tree::new();
+    let consumer = example(&tree, "armnn", "armnn_shipped").with(&[&set("ARMNN_ROOT", "armnn")]);
+    says(super::from_moved_bundle(&tree, consumer), &[RELU]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests on real SDKs.
 
 mod archives;
+mod bundles;
 mod conda;
 mod cross;
 mod debian;
@@ -19,7 +20,8 @@ mod wheels;
 
 use std::path::Path;
 
-use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, probe, run, says};
+use crate::bundles::bundle;
+use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, run, says};
 
 const SITE: &str = "lib/python3.11/site-packages";
 const RELU: &str = "ReLU of [-1.0, 0.0, 2.0] is [0.0, 0.0, 2.0]";
@@ -82,28 +84,36 @@ fn ort_example_runs(name: &str, setting: &str, release: &str) {
     assert!(!consumer.reruns());
 }
 
-/// Builds `consumer` for a bundle, bundles it, moves the folder, and returns what it prints from
-/// there.
-fn from_moved_bundle(tree: &Tree, mut consumer: Consumer) -> String {
-    consumer
-        .variables
-        .push(("MLFIND_RPATH".into(), "origin".into()));
+/// Bundles an ordinary build, moves the folder, and returns what the program prints from there. The
+/// loader's own log must show that it took no file of an install.
+fn from_moved_bundle(tree: &Tree, consumer: Consumer) -> String {
+    from_moved_bundle_with(tree, consumer, &[])
+}
+
+fn from_moved_bundle_with(tree: &Tree, consumer: Consumer, arguments: &[String]) -> String {
     consumer.built(Linker::Default);
-    probe(
-        &[
-            "--program",
-            consumer.program().to_str().unwrap(),
-            "--bundle",
-            &tree.expand("@/bundle"),
-        ],
-        &[],
-    )
-    .ok();
+    let said = bundle(tree, &consumer.program(), "bundle", &[]).ok();
+    assert!(!said.contains("no licence"), "{said}");
     std::fs::rename(tree.at("bundle"), tree.at("moved")).unwrap();
-    run(std::process::Command::new(tree.at("moved").join(&consumer.name)).env_clear())
-        .ok()
-        .trim()
-        .to_owned()
+    let mut program = std::process::Command::new(tree.at("moved").join(&consumer.name));
+    let ran = run(program.args(arguments).env_clear().env("LD_DEBUG", "libs"));
+    let loaded = ran
+        .stderr
+        .lines()
+        .filter_map(|line| line.split_once("calling init: "));
+    let loaded: Vec<&str> = loaded.map(|(_, file)| file).collect();
+    assert!(
+        loaded.iter().any(|file| file.contains("/moved/")),
+        "{}",
+        ran.stderr
+    );
+    for file in loaded {
+        assert!(
+            file.contains("/moved/") || file.starts_with("/lib") || file.starts_with("/usr/lib"),
+            "{file}"
+        );
+    }
+    ran.ok().trim().to_owned()
 }
 
 /// The command that a failed build suggests first.

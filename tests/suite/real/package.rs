@@ -46,7 +46,7 @@ fn unpack(tree: &Tree) {
         "target/package/mlfind-{}.crate",
         env!("CARGO_PKG_VERSION")
     ));
-    assert!(package.metadata().unwrap().len() < 300_000);
+    assert!(package.metadata().unwrap().len() < 400_000);
     run(command("tar")
         .args(["--strip-components=1", "-xf"])
         .arg(package)

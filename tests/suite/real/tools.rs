@@ -5,7 +5,7 @@ use crate::builds::LINK_ONNXRUNTIME;
 use crate::support::{Consumer, Linker, Tree, command, run, target_dir};
 
 /// `PATH`, with the fetched tools first.
-fn path_with_tools() -> String {
+pub(super) fn path_with_tools() -> String {
     format!(
         "PATH={}:{}:{}",
         sdk("tools/bin"),
@@ -94,6 +94,21 @@ fn uvs_fix_outlasts_a_sync() {
         ),
         "1.23.2\n"
     );
+}
+
+#[test]
+#[ignore = "needs tools"]
+fn on_a_fresh_clone_the_fix_is_a_sync_and_the_pin_stays() {
+    let manifest = PROJECT.replace("[]", "['onnxruntime==1.23.2']") + "[tool.uv]\n";
+    let is_unchanged = "grep -q \"'onnxruntime==1.23.2'\" pyproject.toml";
+    let printed = after_fix_and_sync(
+        "uv_clone",
+        ("pyproject.toml", &manifest),
+        "onnxruntime>=1.17",
+        "uv sync",
+        is_unchanged,
+    );
+    assert_eq!(printed, "1.23.2\n");
 }
 
 #[test]

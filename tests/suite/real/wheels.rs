@@ -113,32 +113,6 @@ fn an_installed_program_outlives_the_target_folder() {
 }
 
 #[test]
-#[ignore = "needs wheels"]
-fn a_bundle_runs_after_it_is_moved_and_the_sdk_is_gone() {
-    let tree = Tree::new();
-    run(command("cp")
-        .arg("-r")
-        .arg(sdk("onnxruntime"))
-        .arg(tree.at("venv")))
-    .ok();
-    let consumer = example(&tree, "onnxruntime", "bundled")
-        .with(&["VIRTUAL_ENV=@/venv", "MLFIND_RPATH=origin"]);
-    consumer.build().ok();
-    probe(
-        &["--bundle", &tree.expand("@/bundle"), "onnxruntime"],
-        &consumer.variables,
-    )
-    .ok();
-    run(command("cp").arg(consumer.program()).arg(tree.at("bundle"))).ok();
-    fs::remove_dir_all(tree.at("venv")).unwrap();
-    fs::rename(tree.at("bundle"), tree.at("moved")).unwrap();
-    says(
-        run(command(tree.at("moved/bundled")).arg(model())).ok(),
-        &[SQUARES],
-    );
-}
-
-#[test]
 #[ignore = "needs pip venv"]
 fn the_fix_for_an_empty_venv_works_as_printed() {
     let ways = [

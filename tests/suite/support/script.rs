@@ -44,7 +44,7 @@ fn first_stub(staged: PathBuf) -> PathBuf {
         Some(inputs) => staged.with_file_name(
             inputs
                 .split(' ')
-                .find(|name| name.ends_with("stub"))
+                .find(|name| name.ends_with("stub.so"))
                 .unwrap(),
         ),
         None => staged,
