@@ -4,7 +4,7 @@ use super::ProgramReport;
 use crate::diagnose::{self, shell};
 use crate::install::catalog::Reach;
 use crate::loader::Process;
-use crate::loader::search::looks_beside_itself;
+
 use crate::machine::disk::parent;
 use crate::reason::Reason;
 use crate::requirement::{Need, Requirement};
@@ -60,8 +60,14 @@ fn for_missing(solver: &Solver, process: &Process, entry: &str, report: &mut Pro
         })
         .cloned();
     let program = quote(&show(&report.path));
-    let uses_origin =
-        entry.starts_with(['$', '@']) || looks_beside_itself(machine, &process.program.binary);
+    let uses_origin = process
+        .program
+        .binary
+        .run_path
+        .iter()
+        .map(String::as_str)
+        .chain([entry])
+        .any(|path| path.starts_with(['$', '@']));
     let is_at_its_source = report
         .record
         .files
