@@ -353,3 +353,50 @@ fn requirements_keep_their_order_across_files_and_arguments() {
     let names = [0, 1, 2].map(|index| text(&report["results"][index]["name"]));
     assert_eq!(names, ["onnxruntime", "cudnn", "cuda"]);
 }
+
+#[test]
+fn a_failed_freeze_and_utf_16_leave_nothing_that_passes() {
+    let tree = Tree::new();
+    let pins = tree.expand("@/pins.txt");
+    for requirement in ["onnxruntime", "nonsense"] {
+        let frozen = run(command(probe_path())
+            .args(["--freeze", requirement])
+            .envs(tree.machine(&[])));
+        tree.file("pins.txt", &frozen.stdout);
+        says(
+            probe(&["-r", &pins], &[]).failed(),
+            &["the --freeze that wrote it failed"],
+        );
+    }
+    tree.file(
+        "pins.txt",
+        "\u{feff}cuda\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>(),
+    );
+    says(
+        probe(&["-r", &pins], &[]).failed(),
+        &["UTF-16", "Out-File -Encoding utf8"],
+    );
+}
+
+#[test]
+fn spellings_from_other_tools_get_the_right_one() {
+    let cases = [
+        ("onnxruntime-gpu==1.23.2", "write `onnxruntime[cuda]`"),
+        ("nvidia-cudnn-cu12", "write `cudnn`"),
+        ("nvidia-cublas-cu12", "write `cuda[cublas]`"),
+        ("torch>=2", "write `libtorch`"),
+        (
+            "onnxruntime==1.23.2 --hash=sha256:00",
+            "`--hash` and continued lines are pip's",
+        ),
+        ("cuda; target_os == 'linx'", r#"write "linux""#),
+        ("cuda; target_os == 'darwin'", r#"write "macos""#),
+    ];
+    for (typed, meant) in cases {
+        says(probe(&[typed], &[]).failed(), &[meant]);
+    }
+    probe(&["cuda; target_os == 'solaris'"], &[]).ok();
+}

@@ -98,3 +98,24 @@ fn the_program_gets_the_systems_copy_of_a_library_that_the_sdk_does_not_use() {
         .with(&[ENV])
         .prints("1.22.0");
 }
+
+#[test]
+fn a_newer_copy_of_a_system_library_is_preloaded_and_takes_its_plain_name() {
+    let tree = Tree::new();
+    tree.lib("root/usr/lib/libz.so.1")
+        .defines(&["Z_1"])
+        .build()
+        .link("root/usr/lib/libz.so", "libz.so.1");
+    tree.lib("env/lib/libz.so.1")
+        .defines(&["Z_1", "Z_2"])
+        .build();
+    tree.lib("env/lib/libonnxruntime.so.1")
+        .floor("libz.so.1", "Z_2")
+        .runpath("$ORIGIN")
+        .build();
+    tree.file("package/Cargo.toml", "[lib]");
+    let plan = tree.plan(&["onnxruntime"], &[ENV, "CARGO_MANIFEST_DIR=@/package"]);
+    assert!(plan.libs.contains(&"dylib=<z>".to_owned()), "{plan:?}");
+    assert_eq!(tree.staged_name("z"), "@/env/lib/libz.so.1");
+    crate::link_stubs::staged(&tree, "/libz.so");
+}

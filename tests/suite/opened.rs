@@ -2,6 +2,7 @@
 
 use mlfind::Library;
 
+use crate::support::foreign::{X64, delaying, dll};
 use crate::support::{Consumer, SITE, Tree, foreign, refused, says};
 
 const VENV: &[&str] = &["VIRTUAL_ENV=@/venv"];
@@ -257,4 +258,19 @@ fn a_library_beside_its_opener_counts_with_no_cuda_around_it() {
     says(warnings(), &["opens libcublas.so"]);
     tree.lib("env/lib/libcublas.so.12").build();
     assert!(!warnings().contains("opens libcublas.so"), "{}", warnings());
+}
+
+#[test]
+fn a_dll_that_is_loaded_at_its_first_call_is_shipped() {
+    let tree = Tree::new();
+    let dll = dll(X64, [1, 23, 0, 0], &[]);
+    tree.file("ort/DirectML.dll", &dll)
+        .file("ort/onnxruntime.dll", delaying(dll, "DirectML.dll"));
+    let finder = tree
+        .finder(&["ONNXRUNTIME_ROOT=@/ort"])
+        .target("x86_64-pc-windows-gnu");
+    assert_eq!(
+        shipped(&finder.find("onnxruntime").unwrap()),
+        ["DirectML.dll", "onnxruntime.dll"]
+    );
 }

@@ -4,6 +4,8 @@ use std::fs;
 
 use tinyjson::JsonValue;
 
+use crate::bundles::{bundle, compile};
+use crate::support::REPO;
 use crate::support::{Consumer, Linker, Tree, command, probe, run, says};
 
 const LINK: &str = r#"mlfind::link("onnxruntime");"#;
@@ -95,5 +97,81 @@ fn a_program_that_was_built_without_mlfind_is_pointed_at_an_install() {
     says(
         probe(&["--program", &tree.expand("@/main.c")], &[]).failed(),
         &["not a compiled program"],
+    );
+}
+
+#[test]
+fn a_provider_and_what_it_needs_are_held_to_the_rules_of_link() {
+    let tree = Tree::new();
+    let provider = "ort/lib/libonnxruntime_providers_cuda.so";
+    tree.lib("ort/lib/libhelper.so.1")
+        .code("int newer;")
+        .build()
+        .provider("ort/lib", &[]);
+    tree.lib(provider)
+        .code("extern int newer; int *used = &newer;")
+        .needs(&["ort/lib/libhelper.so.1"])
+        .build();
+    tree.lib("ort/lib/libonnxruntime_providers_shared.so")
+        .build();
+    let consumer = Consumer::new(
+        &tree,
+        "provided",
+        r#"mlfind::link("onnxruntime[cuda]");"#,
+        "",
+    )
+    .with(&["ONNXRUNTIME_ROOT=@/ort"]);
+    consumer.built(Linker::Default);
+    let explain = || probe(&["--program", consumer.program().to_str().unwrap()], &[]);
+    explain().ok();
+    tree.lib("ort/lib/libhelper.so.1").build();
+    says(explain().stdout, &["will not start", "the symbol newer"]);
+    fs::remove_file(tree.at(provider)).unwrap();
+    says(
+        explain().stdout,
+        &["will not start", "libonnxruntime_providers_cuda.so"],
+    );
+}
+
+#[test]
+fn a_plugin_that_is_gone_since_the_build_is_warned_of() {
+    let tree = Tree::new();
+    for name in ["", "_c", "_paddle_frontend"] {
+        tree.lib(&format!("ov/lib/libopenvino{name}.so.2651"))
+            .build();
+    }
+    let consumer = Consumer::new(&tree, "lost_plugin", r#"mlfind::link("openvino");"#, "")
+        .with(&["OPENVINO_ROOT=@/ov"]);
+    consumer.built(Linker::Default);
+    fs::remove_file(tree.at("ov/lib/libopenvino_paddle_frontend.so.2651")).unwrap();
+    says(
+        probe(&["--program", consumer.program().to_str().unwrap()], &[]).ok(),
+        &["paddle_frontend.so.2651, which it may open later, and that is gone"],
+    );
+}
+
+/// The note is that of a program which commit f57ab3c built.
+#[test]
+fn a_note_in_the_first_format_is_read_and_bundled() {
+    let tree = Tree::new();
+    let note = format!("{REPO}/tests/data/note-f57ab3c.bin");
+    let main = format!(
+        r#"__asm__(".section .note.mlfind,\"a\",%note\n.balign 4\n.incbin \"{note}\"\n.text"); int main(void) {{}}"#
+    );
+    tree.onnxruntime("ort/lib", "1.20.0");
+    let program = compile(
+        &tree,
+        &main,
+        &["ort/lib/libonnxruntime.so.1", "-Wl,-rpath,@/ort/lib"],
+    );
+    says(
+        probe(&["--program", &tree.expand("@/a.out")], &[]).stdout,
+        &["built against ONNX Runtime 1.23.2", "1.20.0"],
+    );
+    tree.onnxruntime("ort/lib", "1.23.2");
+    bundle(&tree, program, "out", &[]).ok();
+    assert!(
+        !String::from_utf8_lossy(&fs::read(tree.at("out/a.out")).unwrap())
+            .contains("/opt/mlfind-sdk")
     );
 }

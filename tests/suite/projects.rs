@@ -1,13 +1,11 @@
-//! The project around the build: its environments, its tools and its lint jobs.
+//! The project around the build: its environments and its tools.
 
 use mlfind::{Error, Library};
 
-use crate::support::{
-    Consumer, Linker, Tree, command, probe, probe_path, refused, run, says, version,
-};
+use crate::support::{Consumer, Linker, Tree, command, refused, run, says, version};
 
-const CAPI: &str = "lib/python3.12/site-packages/onnxruntime/capi";
-const LINK: &str = r#"mlfind::link("onnxruntime");"#;
+pub(crate) const CAPI: &str = "lib/python3.12/site-packages/onnxruntime/capi";
+pub(crate) const LINK: &str = r#"mlfind::link("onnxruntime");"#;
 const ANSWER: &str = r#"pub fn version() -> &'static str {
     extern "C" { fn answer() -> *const std::ffi::c_char; }
     unsafe { std::ffi::CStr::from_ptr(answer()) }.to_str().unwrap()
@@ -162,31 +160,6 @@ fn a_git_dependency_finds_the_venv_of_the_project_that_is_being_built() {
 }
 
 #[test]
-fn with_defer_check_passes_and_a_link_fails_with_the_reason() {
-    let tree = Tree::new();
-    let build = r#"assert!(mlfind::link("onnxruntime[cuda]").path().as_os_str().is_empty());"#;
-    let consumer = Consumer::new(
-        &tree,
-        "deferred",
-        build,
-        "#[cfg(not(mlfind_onnxruntime_cuda))] compile_error!(\"no cfg\");",
-    );
-    let consumer = consumer.with(&["ONNXRUNTIME_ROOT=/nope"]);
-    says(consumer.build().failed(), &["MLFIND_DEFER=1 lets check"]);
-    let consumer = consumer.with(&["ONNXRUNTIME_ROOT=/nope", "MLFIND_DEFER=1"]);
-    let checked = run(&mut consumer.cargo(&["check"]));
-    says(&checked.stderr, &["no onnxruntime[cuda] fits"]);
-    checked.ok();
-    says(
-        consumer.build().failed(),
-        &[
-            "no onnxruntime[cuda] fits",
-            "MLFIND_DEFER_is_set_and_mlfind_found_no_onnxruntime",
-        ],
-    );
-}
-
-#[test]
 fn after_a_failed_try_link_the_fix_that_makes_a_venv_also_cleans() {
     let tree = Tree::new();
     let build =
@@ -258,53 +231,6 @@ fn a_program_that_embeds_python_finds_that_pythons_wheels() {
 }
 
 #[test]
-fn spellings_from_other_tools_get_the_right_one() {
-    let cases = [
-        ("onnxruntime-gpu==1.23.2", "write `onnxruntime[cuda]`"),
-        ("nvidia-cudnn-cu12", "write `cudnn`"),
-        ("nvidia-cublas-cu12", "write `cuda[cublas]`"),
-        ("torch>=2", "write `libtorch`"),
-        (
-            "onnxruntime==1.23.2 --hash=sha256:00",
-            "`--hash` and continued lines are pip's",
-        ),
-        ("cuda; target_os == 'linx'", r#"write "linux""#),
-        ("cuda; target_os == 'darwin'", r#"write "macos""#),
-    ];
-    for (typed, meant) in cases {
-        says(probe(&[typed], &[]).failed(), &[meant]);
-    }
-    probe(&["cuda; target_os == 'solaris'"], &[]).ok();
-}
-
-#[test]
-fn a_failed_freeze_and_utf_16_leave_nothing_that_passes() {
-    let tree = Tree::new();
-    let pins = tree.expand("@/pins.txt");
-    for requirement in ["onnxruntime", "nonsense"] {
-        let frozen = run(command(probe_path())
-            .args(["--freeze", requirement])
-            .envs(tree.machine(&[])));
-        tree.file("pins.txt", &frozen.stdout);
-        says(
-            probe(&["-r", &pins], &[]).failed(),
-            &["the --freeze that wrote it failed"],
-        );
-    }
-    tree.file(
-        "pins.txt",
-        "\u{feff}cuda\r\n"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<u8>>(),
-    );
-    says(
-        probe(&["-r", &pins], &[]).failed(),
-        &["UTF-16", "Out-File -Encoding utf8"],
-    );
-}
-
-#[test]
 fn a_python_project_with_no_environment_yet_is_uvs_if_uv_is_there() {
     let tree = Tree::new();
     tree.file("app/pyproject.toml", "[project]\nname = 'app'\n");
@@ -320,27 +246,13 @@ fn a_python_project_with_no_environment_yet_is_uvs_if_uv_is_there() {
 }
 
 #[test]
-fn with_defer_a_shim_that_needs_the_headers_does_not_stop_check() {
+fn a_given_project_takes_the_place_of_the_package() {
     let tree = Tree::new();
-    tree.file("shim.cpp", "#include <armnn/ArmNN.hpp>\n");
-    let consumer = Consumer::new(
-        &tree,
-        "deferred_shim",
-        r#"mlfind::link("armnn").cc().file("@/shim.cpp").compile("shim");"#,
-        "",
+    tree.cuda("package/.venv", 12, 1).cuda("given/.venv", 12, 4);
+    let finder = tree.finder(&["CARGO_MANIFEST_DIR=@/package"]);
+    assert_eq!(version(finder.find("cuda")), "12.1");
+    assert_eq!(
+        version(finder.project(tree.at("given")).find("cuda")),
+        "12.4"
     );
-    let consumer = consumer.with(&["ARMNN_ROOT=/nope", "MLFIND_DEFER=1"]);
-    run(&mut consumer.cargo(&["check"])).ok();
-    says(consumer.build().failed(), &["no armnn fits"]);
-}
-
-#[test]
-fn with_defer_the_build_passes_once_the_fix_has_been_run() {
-    let tree = Tree::new();
-    let consumer = Consumer::new(&tree, "deferred_fix", LINK, "")
-        .with(&["MLFIND_DEFER=1", "PKG_CONFIG_SYSROOT_DIR=@/root"]);
-    says(consumer.build().failed(), &["MLFIND_DEFER_is_set"]);
-    tree.onnxruntime(&format!("deferred_fix/.venv/{CAPI}"), "1.23.2");
-    consumer.build().ok();
-    assert!(!consumer.reruns());
 }

@@ -1,7 +1,7 @@
 //! One set of rules serves choosing, explaining, waiving and the probe, and judges each request
 //! apart.
 
-use mlfind::{Library, Requirement};
+use mlfind::Library;
 
 use crate::rebuilds::PRINT_CUDA;
 use crate::support::*;
@@ -203,56 +203,4 @@ fn a_drivers_version_is_spelled_as_its_maker_does() {
         &tree.find("cuda", &["CUDA_ROOT=@/cuda"]).unwrap().warnings()[0],
         &["driver 535.261.03 supports"],
     );
-}
-
-#[test]
-fn a_requirement_gives_its_parts() {
-    let requirement: Requirement = "CUDA[cuBLAS, nvrtc?] >= 12".parse().unwrap();
-    assert_eq!(
-        (requirement.extras(), requirement.optional_extras()),
-        (vec!["cublas"], vec!["nvrtc"])
-    );
-    assert_eq!(requirement.version_req().to_string(), ">=12");
-}
-
-#[test]
-fn a_given_project_takes_the_place_of_the_package() {
-    let tree = Tree::new();
-    tree.cuda("package/.venv", 12, 1).cuda("given/.venv", 12, 4);
-    let finder = tree.finder(&["CARGO_MANIFEST_DIR=@/package"]);
-    assert_eq!(version(finder.find("cuda")), "12.1");
-    assert_eq!(
-        version(finder.project(tree.at("given")).find("cuda")),
-        "12.4"
-    );
-}
-
-#[test]
-fn the_public_types_can_be_shared_between_threads() {
-    fn shareable<T: Send + Sync + Clone + std::fmt::Debug>() {}
-    shareable::<(
-        Library,
-        mlfind::Finder,
-        mlfind::Outcome,
-        mlfind::Host,
-        mlfind::Built,
-        mlfind::Error,
-    )>();
-}
-
-/// `cargo test` downloads only the dependencies that it builds, and the tests build offline.
-#[test]
-fn what_the_feature_load_needs_is_downloaded_by_a_plain_cargo_test() {
-    let packages = |arguments: &[&str]| {
-        let mut cargo = command(env!("CARGO"));
-        run(cargo
-            .args(["tree", "--offline", "--prefix=none", "--no-dedupe"])
-            .args(arguments)
-            .current_dir(REPO))
-        .ok()
-    };
-    let for_tests = packages(&[]);
-    for package in packages(&["--features=load"]).lines() {
-        assert!(for_tests.contains(package), "{package}");
-    }
 }

@@ -168,3 +168,17 @@ fn headers_of_another_version_are_refused_unless_checks_are_skipped() {
         &["providers_cuda"],
     );
 }
+
+#[test]
+fn a_macro_that_is_switched_off_or_has_two_values_is_no_evidence() {
+    let tree = Tree::new();
+    tree.cuda("cuda", 12, 4);
+    for header in [
+        "#if 0\n#define CUDART_VERSION 11080\n#endif\n#define CUDART_VERSION 12040\n",
+        "#ifdef OLD\n#define CUDART_VERSION 11080\n#else\n#define CUDART_VERSION 12040\n#endif\n",
+    ] {
+        tree.file("cuda/include/cuda_runtime_api.h", header);
+        tree.find("cuda[headers]==12.4.*", &["CUDA_ROOT=@/cuda"])
+            .unwrap();
+    }
+}

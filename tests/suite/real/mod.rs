@@ -23,7 +23,7 @@ use std::path::Path;
 use crate::bundles::bundle;
 use crate::support::{Consumer, LINKERS, Linker, REPO, Tree, run, says};
 
-const SITE: &str = "lib/python3.11/site-packages";
+pub(crate) const SITE: &str = "lib/python3.11/site-packages";
 const RELU: &str = "ReLU of [-1.0, 0.0, 2.0] is [0.0, 0.0, 2.0]";
 const SQUARES: &str = "into [1.0, 4.0, 9.0, 16.0, 25.0, 36.0]";
 const PRINT_ORT_VERSION: &str = r#"
@@ -34,7 +34,7 @@ const VERIFY_CLEAN: &str = "for warning in mlfind::built!().verify().unwrap() { 
 
 /// A path among the fetched SDKs. A test fails without it, or if it has not declared its group.
 #[track_caller]
-fn sdk(path: &str) -> String {
+pub(crate) fn sdk(path: &str) -> String {
     let sdks = std::env::var("MLFIND_SDKS").unwrap_or_else(|_| format!("{REPO}/.sdks"));
     let full = format!("{sdks}/{path}");
     assert!(

@@ -136,3 +136,12 @@ pub(crate) fn fat(slices: &[(u32, Vec<u8>)]) -> Vec<u8> {
         .chain(slices.iter().flat_map(|(_, slice)| slice.clone()))
         .collect()
 }
+
+/// Has a DLL of [`dll`] load `name` at its first call.
+pub(crate) fn delaying(mut dll: Vec<u8>, name: &str) -> Vec<u8> {
+    put(&mut dll, 0x58 + 108, &words(&[16]));
+    put(&mut dll, 0x58 + 112 + 13 * 8, &words(&[0x500, 64]));
+    put(&mut dll, 0x500, &words(&[1, 0x580]));
+    put(&mut dll, 0x580, name.as_bytes());
+    dll
+}
