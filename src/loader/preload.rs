@@ -34,7 +34,7 @@ struct Preloads<'a> {
 
 /// What the loader's own search makes of a request for a library.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Lookup {
+enum SearchResult {
     /// It finds another file, or none.
     Fails,
     /// It finds the file, unless `LD_LIBRARY_PATH` has another of that name.
@@ -173,7 +173,8 @@ impl<'a> Preloads<'a> {
             });
         }
         library.is_found_by_name =
-            self.lookup(&SearchScope::default(), rpath, &node.location.name, node) != Lookup::Fails;
+            self.lookup(&SearchScope::default(), rpath, &node.location.name, node)
+                != SearchResult::Fails;
         library
     }
 
@@ -216,7 +217,7 @@ impl<'a> Preloads<'a> {
                 }
                 if provenance == Provenance::Sdk
                     || !self.yields_to_system(index)
-                        && self.worst_lookup(index, &rpath) == Lookup::Fails
+                        && self.worst_lookup(index, &rpath) == SearchResult::Fails
                 {
                     named.push((node.blame, dir.clone()));
                     rpath.push(dir.clone());
@@ -244,7 +245,7 @@ impl<'a> Preloads<'a> {
             return None;
         }
         let is_lost = |(user, link): &&(usize, &Link)| {
-            !answers(node, link) && self.lookup_by(*user, link, &[]) == Lookup::Fails
+            !answers(node, link) && self.lookup_by(*user, link, &[]) == SearchResult::Fails
         };
         self.users[index]
             .iter()
@@ -264,7 +265,7 @@ impl<'a> Preloads<'a> {
         let (user, link) = self.users[index]
             .iter()
             .find(|(user, _)| Some(*user) == node.parent)?;
-        if answers(node, link) || self.lookup_by(*user, link, rpath) != Lookup::Fails {
+        if answers(node, link) || self.lookup_by(*user, link, rpath) != SearchResult::Fails {
             return None;
         }
         let reason = Reason::OutOfReach {
@@ -277,7 +278,7 @@ impl<'a> Preloads<'a> {
     /// Whether a program with this RPATH, or with none, must preload the library.
     fn must_preload(&self, index: usize, rpath: Option<&[PathBuf]>) -> bool {
         let lookup = self.worst_lookup(index, rpath.unwrap_or_default());
-        if lookup == Lookup::Fails
+        if lookup == SearchResult::Fails
             || self
                 .graph
                 .roots
@@ -299,7 +300,7 @@ impl<'a> Preloads<'a> {
             RunPath::None => false,
             RunPath::Origin if is_lost_in_bundle => true,
             _ => {
-                (is_lost_in_bundle || lookup == Lookup::CanBeReplaced)
+                (is_lost_in_bundle || lookup == SearchResult::CanBeReplaced)
                     && self.can_pin(index, rpath.is_some())
             }
         }
@@ -337,15 +338,15 @@ impl<'a> Preloads<'a> {
     }
 
     /// The worst that comes of any request for the library.
-    fn worst_lookup(&self, index: usize, rpath: &[PathBuf]) -> Lookup {
+    fn worst_lookup(&self, index: usize, rpath: &[PathBuf]) -> SearchResult {
         // If the program links the system's copy, that copy is loaded first, and serves everyone.
         if self.at_start[index] && self.namesakes[index].is_some() {
-            return Lookup::Fails;
+            return SearchResult::Fails;
         }
         let lookups = self.users[index]
             .iter()
             .map(|(user, link)| self.lookup_by(*user, link, rpath));
-        lookups.min().unwrap_or(Lookup::Finds)
+        lookups.min().unwrap_or(SearchResult::Finds)
     }
 
     /// What comes of the request `link` of the node `user`.
@@ -353,7 +354,7 @@ impl<'a> Preloads<'a> {
     /// A library inherits the RPATH of whichever library loaded it, and that turns on what the
     /// program preloads and on the order in which plugins are opened. So the answer must hold with
     /// and without the inherited folders.
-    fn lookup_by(&self, user: usize, link: &Link, rpath: &[PathBuf]) -> Lookup {
+    fn lookup_by(&self, user: usize, link: &Link, rpath: &[PathBuf]) -> SearchResult {
         let scope = &self.graph.nodes[user].scope;
         let wanted = &self.graph.nodes[link.to];
         let with_inherited = self.lookup(scope, rpath, &link.name, wanted);
@@ -367,7 +368,13 @@ impl<'a> Preloads<'a> {
         with_inherited.min(self.lookup(&alone, rpath, &link.name, wanted))
     }
 
-    fn lookup(&self, scope: &SearchScope, rpath: &[PathBuf], name: &str, wanted: &Node) -> Lookup {
+    fn lookup(
+        &self,
+        scope: &SearchScope,
+        rpath: &[PathBuf],
+        name: &str,
+        wanted: &Node,
+    ) -> SearchResult {
         match Launch::default().find(self.machine, scope, rpath, name) {
             // The loader's cache may be out of date, so a library that only the cache has is lost.
             Hit::Library {
@@ -376,12 +383,12 @@ impl<'a> Preloads<'a> {
                 can_be_replaced,
             } if file.is(&wanted.file) && (!is_systems || wanted.provenance.is_in_system()) => {
                 if can_be_replaced {
-                    Lookup::CanBeReplaced
+                    SearchResult::CanBeReplaced
                 } else {
-                    Lookup::Finds
+                    SearchResult::Finds
                 }
             }
-            _ => Lookup::Fails,
+            _ => SearchResult::Fails,
         }
     }
 }

@@ -83,7 +83,8 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, NoOu
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut job = Job::start(command).map_err(|error| NoOutput::NotStarted(error.to_string()))?;
+    let mut job =
+        ProcessGroup::start(command).map_err(|error| NoOutput::NotStarted(error.to_string()))?;
 
     let (sender, receiver) = mpsc::channel();
     let stdout = job
@@ -132,18 +133,18 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, NoOu
 }
 
 /// A program and all that it starts. They are killed when this is dropped, or this process dies.
-struct Job {
+struct ProcessGroup {
     child: Child,
     /// On Unix, a shell that leads the job's process group, and kills that group when its input
     /// closes. A group of its own gets no Ctrl-C from the terminal, so it needs this watchdog.
     watchdog: Option<Child>,
 }
 
-impl Job {
-    fn start(command: &mut Command) -> io::Result<Job> {
-        let mut watchdog = Job::watchdog_for(command);
+impl ProcessGroup {
+    fn start(command: &mut Command) -> io::Result<ProcessGroup> {
+        let mut watchdog = ProcessGroup::watchdog_for(command);
         match command.spawn() {
-            Ok(child) => Ok(Job { child, watchdog }),
+            Ok(child) => Ok(ProcessGroup { child, watchdog }),
             Err(error) => {
                 watchdog.as_mut().map(Child::wait);
                 Err(error)
@@ -174,7 +175,7 @@ impl Job {
     }
 }
 
-impl Drop for Job {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         // A program that is stuck in a driver may not die, so it is not waited for.
         let _ = self.child.kill();

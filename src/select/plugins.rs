@@ -138,7 +138,7 @@ impl Selecting<'_> {
         let imports_symbol = |provider: &SdkFile| {
             let binary = &provider.file.binary;
             let imports = SymbolTable::open(&provider.file.path)
-                .and_then(|mut table| table.imports(binary, &|floor| floor.is_none()));
+                .and_then(|mut table| table.imports(binary, &|need| need.is_none()));
             imports
                 .unwrap_or_default()
                 .iter()

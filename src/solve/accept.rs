@@ -1,4 +1,4 @@
-//! The rules that a set of installs must pass. Choosing, explaining, waiving and the probe all ask
+//! The rules that a set of installs must pass. Choosing, explaining, waiving and the command all ask
 //! here.
 
 use std::path::{Path, PathBuf};
@@ -140,11 +140,11 @@ impl Solver<'_> {
             Ok(simulation) => simulation,
             Err(needed) => return Verdict::Needs(needed),
         };
-        for member in 0..set.len() {
+        for (member, selected) in set.iter().enumerate() {
             faults.add_borrowed_headers(member);
             let unsafe_to_load = [
-                self.untrusted_file(&set[member], &simulation.plan),
-                self.other_copy(&set[member], &simulation.plan),
+                self.untrusted_file(selected, &simulation.plan),
+                self.other_copy(selected, &simulation.plan),
             ];
             for reason in unsafe_to_load.into_iter().flatten() {
                 faults.add_own(member, reason);

@@ -77,7 +77,7 @@ impl Batch {
 }
 
 impl Source {
-    /// As `Library::source` and the probe's JSON have it.
+    /// As `Library::source` and the command's JSON have it.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Source::Variable => "variable",

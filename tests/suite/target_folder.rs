@@ -72,7 +72,8 @@ fn a_copied_project_runs_on_the_venv_of_the_copy() {
     let tree = Tree::new();
     let capi = ".venv/lib/python3.12/site-packages/onnxruntime/capi";
     tree.onnxruntime(&format!("copied/{capi}"), "1.20.0");
-    let app = Consumer::new(&tree, "copied", LINK_ONNXRUNTIME, PRINT_ANSWER);
+    let app = Consumer::new(&tree, "copied", LINK_ONNXRUNTIME, PRINT_ANSWER)
+        .with(&["CARGO_TARGET_DIR=@/copied/target"]);
     assert_eq!(app.output(Linker::Default), "1.20.0");
     run(command("cp")
         .args(["-a", "copied", "copy"])
@@ -80,6 +81,7 @@ fn a_copied_project_runs_on_the_venv_of_the_copy() {
     .ok();
     fs::remove_dir_all(tree.at("copy/.venv")).unwrap();
     tree.onnxruntime(&format!("copy/{capi}"), "1.22.0");
+    let app = app.with(&["CARGO_TARGET_DIR=@/copy/target"]);
     run(app.cargo(&["build"]).current_dir(tree.at("copy"))).ok();
     assert_eq!(run(command(app.program()).env_clear()).ok(), "1.22.0\n");
 }

@@ -115,7 +115,10 @@ impl Bundle {
         let folder = Folder::open(dir)?;
         copy::all(&mut files, folder.staging())?;
         let mut licences = Vec::new();
-        for (source, name) in packages.iter().flat_map(packages::Package::licence_files) {
+        for (source, name) in packages
+            .iter()
+            .flat_map(packages::SourcePackage::licence_files)
+        {
             let copy = folder.staging().join(&name);
             if !licences.contains(&name) {
                 fs::create_dir_all(copy.with_file_name(""))

@@ -94,9 +94,9 @@ fn edit(file: &mut Shipped, names: &HashSet<String>, edited: &[String]) -> Resul
         run_path: &run_path,
         note: &note,
     };
-    file.edits = edits(&file.source, &changes).map_err(|refusal| {
+    file.edits = edits(&file.source, &changes).map_err(|error| {
         format!(
-            "{} {refusal}; nothing was copied\n  fix: {REBUILD}",
+            "{} {error}; nothing was copied\n  fix: {REBUILD}",
             show(&file.source)
         )
     })?;

@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Shipped;
-use super::packages::Package;
+use super::packages::SourcePackage;
 
 /// Each package is a component, with its files as components of its own.
 pub(super) fn render(
     program: Option<&Shipped>,
     libraries: &[Shipped],
-    packages: &[Package],
+    packages: &[SourcePackage],
 ) -> String {
     let mut components: Vec<Value> = packages.iter().map(|own| package(own, libraries)).collect();
     let has_package = |file: &Shipped| {
@@ -40,7 +40,7 @@ pub(super) fn render(
     format!("{bom:#}\n")
 }
 
-fn package(package: &Package, libraries: &[Shipped]) -> Value {
+fn package(package: &SourcePackage, libraries: &[Shipped]) -> Value {
     let mut component = json!({ "type": "library", "name": package.name });
     if let Some(version) = &package.version {
         component["version"] = json!(version);

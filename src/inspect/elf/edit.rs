@@ -31,7 +31,7 @@ pub(crate) struct Changes<'a> {
 }
 
 /// Why a file can't be edited safely.
-pub(crate) enum Refusal {
+pub(crate) enum EditError {
     Unreadable(FileError),
     NoRoom(String),
     /// The loader aborts on a version need that names no library, and never expands `$ORIGIN` in one.
@@ -54,7 +54,7 @@ struct StringTable {
 }
 
 /// The edits that make these changes to the file at `path`.
-pub(crate) fn edits(path: &Path, changes: &Changes) -> Result<Vec<Edit>, Refusal> {
+pub(crate) fn edits(path: &Path, changes: &Changes) -> Result<Vec<Edit>, EditError> {
     let mut reader = Reader::open(path)?;
     let headers = ProgramHeaders::read(&mut reader)?;
     let mut edits = Vec::new();
@@ -67,7 +67,7 @@ pub(crate) fn edits(path: &Path, changes: &Changes) -> Result<Vec<Edit>, Refusal
         for range in our_notes(&notes, headers.header.encoding) {
             let mut bytes = (changes.note)(&notes[range.clone()]);
             if bytes.len() > range.len() {
-                return Err(Refusal::NoRoom("mlfind's note".to_owned()));
+                return Err(EditError::NoRoom("mlfind's note".to_owned()));
             }
             bytes.resize(range.len(), 0);
             edits.push(Edit {
@@ -94,7 +94,7 @@ fn string_edits(
     reader: &mut Reader,
     headers: &ProgramHeaders,
     changes: &Changes,
-) -> Result<Vec<Edit>, Refusal> {
+) -> Result<Vec<Edit>, EditError> {
     let table_at = headers.offset(abi::DT_STRTAB)?.ok_or(FileError::Corrupt)?;
     let strings = reader.bytes(
         table_at,
@@ -111,7 +111,9 @@ fn string_edits(
             .iter()
             .any(|need| name_at(&strings, need.library as usize) == old)
         {
-            return Err(Refusal::HasVersionNeed(old.unwrap_or_default().to_string()));
+            return Err(EditError::HasVersionNeed(
+                old.unwrap_or_default().to_string(),
+            ));
         }
     }
     kept.extend(
@@ -245,7 +247,7 @@ impl StringTable {
     }
 
     /// Puts the new strings in, and returns where each starts.
-    fn place(&mut self, replacements: &[Replacement]) -> Result<Vec<usize>, Refusal> {
+    fn place(&mut self, replacements: &[Replacement]) -> Result<Vec<usize>, EditError> {
         // Each first gets the chance to end where it did, in case its tail is shared.
         let in_place =
             |own: &Replacement| self.put_at(own.old.end.checked_sub(own.new.len() + 1)?, &own.new);
@@ -253,7 +255,7 @@ impl StringTable {
         let anywhere = |(own, place): (&Replacement, Option<usize>)| {
             let place =
                 place.or_else(|| (0..self.bytes.len()).find_map(|at| self.put_at(at, &own.new)));
-            place.ok_or_else(|| Refusal::NoRoom(own.new.clone()))
+            place.ok_or_else(|| EditError::NoRoom(own.new.clone()))
         };
         replacements.iter().zip(places).map(anywhere).collect()
     }
@@ -276,19 +278,19 @@ impl StringTable {
     }
 }
 
-impl From<FileError> for Refusal {
-    fn from(error: FileError) -> Refusal {
-        Refusal::Unreadable(error)
+impl From<FileError> for EditError {
+    fn from(error: FileError) -> EditError {
+        EditError::Unreadable(error)
     }
 }
 
 /// Reads after the file's name.
-impl fmt::Display for Refusal {
+impl fmt::Display for EditError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Refusal::Unreadable(error) => error.fmt(f),
-            Refusal::NoRoom(text) => write!(f, "has no room for {text}"),
-            Refusal::HasVersionNeed(name) => write!(
+            EditError::Unreadable(error) => error.fmt(f),
+            EditError::NoRoom(text) => write!(f, "has no room for {text}"),
+            EditError::HasVersionNeed(name) => write!(
                 f,
                 "needs symbol versions of {name} by that path, which the loader can't follow to another folder"
             ),

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Package, entries, is_licence};
+use super::{SourcePackage, entries, is_licence};
 use crate::inspect::read_text;
 use crate::text::file_name;
 
 /// How deep the folders of a package's licence texts go.
 const MAX_DEPTH: usize = 16;
 
-pub(super) fn packages(prefix: &Path, files: &[&Path]) -> Vec<Package> {
+pub(super) fn packages(prefix: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let records = entries(&prefix.join("conda-meta"))
         .into_iter()
         .filter_map(|path| read_text(&path));
@@ -27,7 +27,7 @@ pub(super) fn packages(prefix: &Path, files: &[&Path]) -> Vec<Package> {
         .collect()
 }
 
-fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<Package> {
+fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePackage> {
     let text = |key: &str| {
         record[key]
             .as_str()
@@ -73,7 +73,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<Package> {
         ("channel", channel),
         ("subdir", subdir),
     ];
-    Some(Package {
+    Some(SourcePackage {
         kind: "conda".to_owned(),
         name: text("name")?,
         version: text("version"),

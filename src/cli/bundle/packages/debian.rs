@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Package, entries, header};
+use super::{SourcePackage, entries, header};
 use crate::inspect::read_text;
 use crate::text::file_name;
 
 const COMMON: &str = "/usr/share/common-licenses/";
 
-pub(super) fn packages(root: &Path, files: &[&Path]) -> Vec<Package> {
+pub(super) fn packages(root: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let docs = root.join("usr/share/doc");
     if !docs.is_dir() {
         return Vec::new();
@@ -35,14 +35,14 @@ pub(super) fn packages(root: &Path, files: &[&Path]) -> Vec<Package> {
                 && (arch.is_empty() || header(stanza, "Architecture").as_deref() == Some(arch))
         };
         let stanza = stanzas.find(is_it).unwrap_or_default();
-        Package {
+        SourcePackage {
             kind: format!("deb/{}", super::escaped(vendor)),
             name: name.to_owned(),
             version: header(stanza, "Version").or_else(|| changelog_version(&docs.join(name))),
             qualifiers: Vec::from_iter(header(stanza, "Architecture").map(|arch| ("arch", arch))),
             texts: texts(root, &docs.join(name).join("copyright")),
             files,
-            ..Package::default()
+            ..SourcePackage::default()
         }
     };
     owners.into_iter().map(package).collect()

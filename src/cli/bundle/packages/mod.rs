@@ -14,7 +14,7 @@ use crate::text::file_name;
 
 /// A wheel, a conda or Debian package, or a vendor's archive.
 #[derive(Default)]
-pub(super) struct Package {
+pub(super) struct SourcePackage {
     /// The type in its purl, with the namespace if it has one: `pypi`, `deb/debian`.
     kind: String,
     pub(super) name: String,
@@ -31,17 +31,17 @@ pub(super) struct Package {
 }
 
 /// Gives the packages that are installed in a folder and that have some of these files below it.
-type Database = fn(&Path, &[&Path]) -> Vec<Package>;
+type Database = fn(&Path, &[&Path]) -> Vec<SourcePackage>;
 
 /// The packages of `files`. The nearest folder that knows a file has the say.
-pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<Package> {
-    let mut packages: Vec<Package> = Vec::new();
+pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<SourcePackage> {
+    let mut packages: Vec<SourcePackage> = Vec::new();
     let mut unknown: Vec<&Path> = files.iter().map(|file| file.source.as_path()).collect();
     let dirs: BTreeSet<&Path> = unknown
         .iter()
         .flat_map(|file| file.ancestors().skip(1))
         .collect();
-    let mut ask = |dir: &Path, database: &dyn Fn(&[&Path]) -> Vec<Package>| {
+    let mut ask = |dir: &Path, database: &dyn Fn(&[&Path]) -> Vec<SourcePackage>| {
         let below: Vec<&Path> = unknown
             .iter()
             .copied()
@@ -81,7 +81,7 @@ pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<Package> {
 }
 
 /// A vendor's archive has its texts at its root. Anyone's libraries may have been put there too.
-fn archive(install: &Install, root: &Path, files: &[&Path]) -> Package {
+fn archive(install: &Install, root: &Path, files: &[&Path]) -> SourcePackage {
     let mut texts = entries(root);
     texts.retain(|text| is_licence(text) && text.is_file());
     let is_its_own = |file: &&&Path| {
@@ -89,7 +89,7 @@ fn archive(install: &Install, root: &Path, files: &[&Path]) -> Package {
             || crate::sdk::SdkLibraryName::of(&file_name(file))
                 .is_some_and(|name| name.sdk == install.sdk)
     };
-    Package {
+    SourcePackage {
         kind: "generic".to_owned(),
         name: install.sdk.name.to_owned(),
         version: install.version.as_ref().map(ToString::to_string),
@@ -102,19 +102,21 @@ fn archive(install: &Install, root: &Path, files: &[&Path]) -> Package {
             .iter()
             .map(|text| (text.clone(), file_name(text).into()))
             .collect(),
-        ..Package::default()
+        ..SourcePackage::default()
     }
 }
 
 /// A warning for each file that goes out with no licence text.
-pub(super) fn without_licence(files: &[Shipped], packages: &[Package]) -> Vec<String> {
+pub(super) fn without_licence(files: &[Shipped], packages: &[SourcePackage]) -> Vec<String> {
     let warning = |file: &Shipped| {
         let package = packages
             .iter()
             .find(|package| package.files.contains(&file.source));
         let hint = match package {
             Some(package) if !package.texts.is_empty() => return None,
-            Some(Package { url: Some(url), .. }) => format!("; its package has the texts: {url}"),
+            Some(SourcePackage { url: Some(url), .. }) => {
+                format!("; its package has the texts: {url}")
+            }
             _ => String::new(),
         };
         Some(format!("no licence was found for {}{hint}", file.name))
@@ -122,7 +124,7 @@ pub(super) fn without_licence(files: &[Shipped], packages: &[Package]) -> Vec<St
     files.iter().filter_map(warning).collect()
 }
 
-impl Package {
+impl SourcePackage {
     /// Each text, with its path in the bundle. A package's records can't lead out of its folder.
     pub(super) fn licence_files(&self) -> impl Iterator<Item = (&Path, PathBuf)> {
         let dir = Path::new("licenses")

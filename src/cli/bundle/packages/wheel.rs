@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Package, entries, header, is_licence};
+use super::{SourcePackage, entries, header, is_licence};
 use crate::inspect::read_text;
 
-pub(super) fn packages(site: &Path, files: &[&Path]) -> Vec<Package> {
+pub(super) fn packages(site: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let infos = entries(site)
         .into_iter()
         .filter(|dir| dir.extension().is_some_and(|ending| ending == "dist-info"));
@@ -17,14 +17,14 @@ pub(super) fn packages(site: &Path, files: &[&Path]) -> Vec<Package> {
     packages.into_iter().map(|(_, package)| package).collect()
 }
 
-fn package(site: &Path, info: &Path, files: &[&Path]) -> Option<(bool, Package)> {
+fn package(site: &Path, info: &Path, files: &[&Path]) -> Option<(bool, SourcePackage)> {
     if read_text(&info.join("INSTALLER")).is_some_and(|installer| installer.trim() == "conda") {
         return None;
     }
     let record = read_text(&info.join("RECORD"))?;
-    let mut package = Package {
+    let mut package = SourcePackage {
         kind: "pypi".to_owned(),
-        ..Package::default()
+        ..SourcePackage::default()
     };
     let mut is_stale = false;
     let mut texts = Vec::new();
