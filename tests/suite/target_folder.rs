@@ -72,16 +72,27 @@ fn a_copied_project_runs_on_the_venv_of_the_copy() {
     let tree = Tree::new();
     let capi = ".venv/lib/python3.12/site-packages/onnxruntime/capi";
     tree.onnxruntime(&format!("copied/{capi}"), "1.20.0");
-    let app = Consumer::new(&tree, "copied", LINK_ONNXRUNTIME, PRINT_ANSWER)
-        .with(&["CARGO_TARGET_DIR=@/copied/target"]);
-    assert_eq!(app.output(Linker::Default), "1.20.0");
+    let app = Consumer::new(&tree, "member", LINK_ONNXRUNTIME, PRINT_ANSWER);
+    fs::rename(tree.at("member"), tree.at("copied/member")).unwrap();
+    tree.file(
+        "copied/Cargo.toml",
+        "[workspace]\nmembers = ['member']\nresolver = '2'",
+    )
+    .copy("copied/member/Cargo.lock", "copied/Cargo.lock");
+    let output_in = |dir: &str| {
+        run(app
+            .cargo(&["build"])
+            .env_remove("CARGO_TARGET_DIR")
+            .current_dir(tree.at(dir)))
+        .ok();
+        run(command(tree.at(dir).join("target/debug/member")).env_clear()).ok()
+    };
+    assert_eq!(output_in("copied"), "1.20.0\n");
     run(command("cp")
         .args(["-a", "copied", "copy"])
         .current_dir(&tree.0))
     .ok();
     fs::remove_dir_all(tree.at("copy/.venv")).unwrap();
     tree.onnxruntime(&format!("copy/{capi}"), "1.22.0");
-    let app = app.with(&["CARGO_TARGET_DIR=@/copy/target"]);
-    run(app.cargo(&["build"]).current_dir(tree.at("copy"))).ok();
-    assert_eq!(run(command(app.program()).env_clear()).ok(), "1.22.0\n");
+    assert_eq!(output_in("copy"), "1.22.0\n");
 }
