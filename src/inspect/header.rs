@@ -35,6 +35,7 @@ pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
             "if" | "ifdef" | "ifndef" if text == "0" => open.push(Branch::Dead),
             // An include guard, or a default such as `#ifndef VERSION`, has no rival.
             "ifndef" => open.push(Branch::Plain),
+            "if" if text.starts_with("!defined") => open.push(Branch::Plain),
             "if" | "ifdef" => open.push(Branch::Doubtful),
             "else" | "elif" => {
                 open.pop();
