@@ -111,11 +111,11 @@ fn a_newer_copy_of_a_system_library_is_preloaded_and_takes_its_plain_name() {
         .build();
     tree.lib("env/lib/libonnxruntime.so.1")
         .floor("libz.so.1", "Z_2")
-        .runpath("$ORIGIN")
+        .flag("-Wl,--disable-new-dtags,-rpath,$ORIGIN")
         .build();
     tree.file("package/Cargo.toml", "[lib]");
     let plan = tree.plan(&["onnxruntime"], &[ENV, "CARGO_MANIFEST_DIR=@/package"]);
-    assert!(plan.libs.contains(&"dylib=<z>".to_owned()), "{plan:?}");
+    says(plan.args.join(" "), &["--no-as-needed -l<z>"]);
     assert_eq!(tree.staged_name("z"), "@/env/lib/libz.so.1");
     crate::link_stubs::staged(&tree, "/libz.so");
 }

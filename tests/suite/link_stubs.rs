@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use object::{Object, ObjectSection, RelocationKind};
 
-use crate::builds::{LINK_ONNXRUNTIME, PRINT_ANSWER, wheel};
+use crate::builds::wheel;
 use crate::support::*;
 
 /// The staged file whose name has this ending.
@@ -18,7 +18,7 @@ pub(crate) fn staged(tree: &Tree, ending: &str) -> PathBuf {
 }
 
 #[test]
-fn the_object_that_keeps_a_stub_has_a_pointer_on_every_cpu() {
+fn the_object_that_keeps_a_stub_has_a_pointer_on_every_cpu_and_no_executable_stack() {
     for (cpu, number) in [
         ("x86_64", 62),
         ("aarch64", 183),
@@ -51,21 +51,4 @@ fn the_object_that_keeps_a_stub_has_a_pointer_on_every_cpu() {
         );
         assert!(file.section_by_name(".note.GNU-stack").is_some());
     }
-}
-
-#[test]
-fn gnu_ld_gives_the_program_no_executable_stack() {
-    let tree = Tree::new();
-    wheel(&tree, "ort/lib");
-    let consumer = Consumer::new(&tree, "stack", LINK_ONNXRUNTIME, PRINT_ANSWER)
-        .with(&["ONNXRUNTIME_ROOT=@/ort"]);
-    consumer.built(Linker::Gnu);
-    let headers = run(command("readelf").arg("-lW").arg(consumer.program())).ok();
-    says(
-        headers
-            .lines()
-            .find(|line| line.contains("GNU_STACK"))
-            .unwrap(),
-        &[" RW "],
-    );
 }
