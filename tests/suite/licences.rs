@@ -124,3 +124,16 @@ fn a_vendors_archive_has_its_texts_at_its_root() {
         "notices"
     );
 }
+
+#[test]
+fn another_tools_bill_is_not_overwritten() {
+    let tree = Tree::new();
+    tree.onnxruntime("ort/lib", "1.22.0")
+        .file("out/onnxruntime.cdx.json", "{}");
+    let ran = probe(
+        &["onnxruntime", "--bundle", &tree.expand("@/out")],
+        &tree.machine(&["ONNXRUNTIME_ROOT=@/ort"]),
+    );
+    says(ran.failed(), &["onnxruntime.cdx.json differs"]);
+    assert_eq!(text(&tree, "onnxruntime.cdx.json"), "{}");
+}

@@ -58,7 +58,11 @@ impl Folder {
 
     /// Moves the staged files to their places, in this order. No different file is replaced, except
     /// `replaceable`, which the command itself has written.
-    pub(super) fn publish(self, names: &[PathBuf], replaceable: &Path) -> Result<(), String> {
+    pub(super) fn publish(
+        self,
+        names: &[PathBuf],
+        replaceable: Option<&Path>,
+    ) -> Result<(), String> {
         let mut moves = Vec::new();
         for name in names {
             let (staged, place) = (self.staging().join(name), self.dir.join(name));
@@ -66,7 +70,7 @@ impl Folder {
             if let Some(link) = parents.find(|parent| parent.is_symlink()) {
                 return Err(format!("{} is a link; nothing was copied", show(&link)));
             }
-            let is_taken = name != replaceable && place.symlink_metadata().is_ok();
+            let is_taken = Some(name.as_path()) != replaceable && place.symlink_metadata().is_ok();
             if is_taken && !same_contents(&place, &staged).map_err(failed(&place))? {
                 return Err(format!(
                     "{} differs from the file that is to go there; nothing was copied\n  fix: bundle into an empty folder",

@@ -1,7 +1,7 @@
 //! `--bundle`: the files that a program needs, in one folder that can go to a customer.
 //!
-//! [`Bundle::stage`] copies the files, and writes the licences and the bill of materials. The caller
-//! may then judge the copies, and [`Bundle::publish`] gives them their places.
+//! [`Bundle::stage`] copies the files, and writes the licences and the bill of materials. The
+//! caller may then judge the copies, and [`Bundle::publish`] gives them their places.
 
 mod copy;
 mod folder;
@@ -170,7 +170,8 @@ impl Bundle {
             .map(PathBuf::from)
             .collect();
         let all = [&self.licences[..], std::slice::from_ref(&self.sbom), &names].concat();
-        self.folder.publish(&all, &self.sbom)?;
+        let replaceable = sbom::is_ours(&dir.join(&self.sbom)).then_some(self.sbom.as_path());
+        self.folder.publish(&all, replaceable)?;
         for name in names {
             console.progress(&format!("bundled {}\n", show(&dir.join(name))));
         }

@@ -1,9 +1,12 @@
 //! The bill of materials, in CycloneDX 1.6. It has no date, so the same files give the same text.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::Shipped;
 use super::packages::SourcePackage;
+use crate::inspect::read_text;
 
 /// Each package is a component, with its files as components of its own.
 pub(super) fn render(
@@ -38,6 +41,12 @@ pub(super) fn render(
         "components": components,
     });
     format!("{bom:#}\n")
+}
+
+/// Whether mlfind wrote the bill at `path`. Other tools give theirs the same name.
+pub(super) fn is_ours(path: &Path) -> bool {
+    let bom = read_text(path).and_then(|text| serde_json::from_str::<Value>(&text).ok());
+    bom.is_some_and(|bom| bom["metadata"]["tools"]["components"][0]["name"] == "mlfind")
 }
 
 fn package(package: &SourcePackage, libraries: &[Shipped]) -> Value {
