@@ -269,7 +269,8 @@ impl Finder {
     ) -> Result<Arc<Selection>, Error> {
         let machine = self.machine()?;
         let mut sources = self.sources();
-        // Variables that are given describe some other process, unless this one is to load the result.
+        // Variables that are given describe some other process, unless this one is to load the
+        // result.
         let is_this_process =
             machine.is_native && self.env.is_none() && !machine.env.in_build_script();
         if is_this_process || machine.is_native && purpose == Purpose::Load {

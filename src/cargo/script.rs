@@ -170,8 +170,8 @@ impl Script {
 
     /// Has Cargo run the script again when this file changes.
     ///
-    /// A file in the package or its workspace is watched by its relative path too. After the project is
-    /// copied with its target folder, that path leads to the copy's file.
+    /// A file in the package or its workspace is watched by its relative path too. After the
+    /// project is copied with its target folder, that path leads to the copy's file.
     pub(crate) fn watch(&mut self, file: &Path) {
         if !file.exists() {
             return;

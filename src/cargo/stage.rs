@@ -1,5 +1,5 @@
-//! Writing a plan's files. Each goes to a temporary name first, so that an interrupted or a parallel
-//! build never leaves half a file.
+//! Writing a plan's files. Each goes to a temporary name first, so that an interrupted or a
+//! parallel build never leaves half a file.
 
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};

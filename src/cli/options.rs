@@ -68,7 +68,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "DIR", requires = "check", value_hint = ValueHint::DirPath)]
     pub(super) keep: Option<PathBuf>,
 
-    /// Copy what a program needs at run time into DIR, with licences; with --program, the program too
+    /// Copy the libraries and their licences into DIR; with --program, the program too
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) bundle: Option<PathBuf>,
 

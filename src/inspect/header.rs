@@ -82,7 +82,8 @@ pub(crate) fn includes(path: &Path, other: &str) -> bool {
     read.is_ok() && found
 }
 
-/// Gives `done` each directive's keyword and the rest of it, without comments, until it returns true.
+/// Gives `done` each directive's keyword and the rest of it, without comments, until it returns
+/// true.
 fn directives(path: &Path, done: &mut dyn FnMut(&str, &str) -> bool) -> Read<()> {
     let (file, size) = reader::open(path)?;
     if size > LIMIT {

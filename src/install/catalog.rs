@@ -101,7 +101,8 @@ impl<'a> Catalog<'a> {
             .clone()
     }
 
-    /// Each candidate once, in search order. A source is searched only when the iterator gets to it.
+    /// Each candidate once, in search order. A source is searched only when the iterator gets to
+    /// it.
     pub(crate) fn candidates(&self, lookup: Lookup) -> impl Iterator<Item = Rc<Candidate>> {
         let mut seen = HashSet::new();
         let all = self

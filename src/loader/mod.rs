@@ -1,7 +1,8 @@
-//! Which file the dynamic loader will pick for each dependency, worked out without running anything.
+//! Which file the dynamic loader will pick for each dependency, worked out without running
+//! anything.
 //!
-//! [`walk`] builds one [`Graph`] of the libraries that a process will hold, when it starts and later
-//! when an SDK opens its plugins. The checks are functions of that graph.
+//! [`walk`] builds one [`Graph`] of the libraries that a process will hold, when it starts and
+//! later when an SDK opens its plugins. The checks are functions of that graph.
 //!
 //! - [`simulate`] is for a program that is yet to be linked. Its walk chooses the files, and
 //!   [`preload`] works out what the program must say for the loader to take exactly those.
@@ -44,7 +45,8 @@ pub(crate) struct LoadPlan {
     pub(crate) libraries: Vec<LoadedLibrary>,
     /// The folders of the libraries that the loader must be told of, on the RPATH or not.
     pub(crate) library_dirs: Vec<PathBuf>,
-    /// A dependency that only a program with the RPATH can load, because its file has another SONAME.
+    /// A dependency that only a program with the RPATH can load, because its file has another
+    /// SONAME.
     pub(crate) needs_run_path: Option<String>,
     /// Whether a library that is loaded at the start has symbols that a linker won't find, such as
     /// the driver's.

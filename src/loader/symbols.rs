@@ -1,5 +1,5 @@
-//! Whether every undefined symbol of a library is in what will be loaded. A dependency may be there,
-//! and meet every version need, and still be too old.
+//! Whether every undefined symbol of a library is in what will be loaded. A dependency may be
+//! there, and meet every version need, and still be too old.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;

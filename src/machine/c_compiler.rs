@@ -61,8 +61,8 @@ pub(crate) fn tool(
     answer.map_err(|error| format!("was not found: {}", one_line(&error)))
 }
 
-/// Asks the compiler what the `cc` crate will ask to tell its kind. That crate would wait, and read,
-/// without limit, so it is only given a compiler that has answered here.
+/// Asks the compiler what the `cc` crate will ask to tell its kind. That crate would wait, and
+/// read, without limit, so it is only given a compiler that has answered here.
 fn rehearse(
     env: &Env,
     target: &Target,

@@ -72,7 +72,8 @@ pub(crate) struct Conventions {
     pub(crate) can_pin: bool,
     /// Whether its system's files can be seen from another machine, in a sysroot or a toolchain.
     pub(crate) has_sysroots: bool,
-    /// Whether the parts of the system are files that it searches for. If not, it has them built in.
+    /// Whether the parts of the system are files that it searches for. If not, it has them built
+    /// in.
     pub(crate) searches_for_system_libraries: bool,
     /// Whether any loaded library may serve an undefined symbol, as on ELF systems. Only there are
     /// symbols checked.

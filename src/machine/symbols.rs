@@ -31,8 +31,8 @@ pub(super) struct SymbolCache {
 
 /// Imports that no library has served yet.
 ///
-/// Each supplier costs the lesser of two ways: to look every import up in its hash table, or to look
-/// each of its exports up among the imports. So thousands of libraries take linear time.
+/// Each supplier costs the lesser of two ways: to look every import up in its hash table, or to
+/// look each of its exports up among the imports. So thousands of libraries take linear time.
 #[derive(Default)]
 pub(crate) struct Unresolved {
     /// The binaries that the imports are of, each with the caller's number for it.
@@ -114,9 +114,9 @@ impl Unresolved {
 }
 
 impl Machine {
-    /// The symbols that the ELF binary `user` needs and none of `suppliers` has, of those whose version
-    /// passes `wanted`. A search asks about the same files for each install that it tries, so the answer
-    /// is kept, and every call must pass the same `wanted`.
+    /// The symbols that the ELF binary `user` needs and none of `suppliers` has, of those whose
+    /// version passes `wanted`. A search asks about the same files for each install that it tries,
+    /// so the answer is kept, and every call must pass the same `wanted`.
     pub(crate) fn unresolved(
         &self,
         user: &File,
@@ -148,8 +148,8 @@ impl Machine {
         known.entry(key.collect()).or_insert_with(work_out).clone()
     }
 
-    /// Takes from `unresolved` the symbols that `supplier` has. A file that can't be read is taken to
-    /// have them all.
+    /// Takes from `unresolved` the symbols that `supplier` has. A file that can't be read is taken
+    /// to have them all.
     pub(crate) fn strike_off(&self, unresolved: &mut Unresolved, supplier: &File) {
         if !unresolved.is_empty()
             && !self.with_table(supplier, &mut |table| {

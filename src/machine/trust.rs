@@ -1,7 +1,7 @@
 //! Whose files mlfind takes when nobody has pointed at them.
 //!
-//! A place that mlfind guesses, such as a parent folder's `.venv` or a `lib` beside the program, may
-//! lie in `/tmp`, where any user can make it. It counts only if it has a trusted owner.
+//! A place that mlfind guesses, such as a parent folder's `.venv` or a `lib` beside the program,
+//! may lie in `/tmp`, where any user can make it. It counts only if it has a trusted owner.
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,5 @@
-//! What a project's manifests and lock files say: Cargo's, and those of the tools that manage Python
-//! and conda environments. Each tool has a file.
+//! What a project's manifests and lock files say: Cargo's, and those of the tools that manage
+//! Python and conda environments. Each tool has a file.
 
 pub(crate) mod cargo;
 mod pixi;
@@ -42,7 +42,8 @@ pub(crate) struct Tool {
     pub(crate) project_option: &'static str,
     /// The subcommand that installs what the project has already.
     pub(crate) sync: &'static str,
-    /// The option with which a subcommand reaches a group, if it needs one. `{}` is the group's name.
+    /// The option with which a subcommand reaches a group, if it needs one. `{}` is the group's
+    /// name.
     pub(crate) group_option: fn(&Group, Subcommand) -> Option<&'static str>,
     /// The option of `add` and `sync` that installs a package again.
     pub(crate) reinstall_option: Option<&'static str>,

@@ -99,15 +99,16 @@ pub(crate) enum Reason {
         newest: Option<String>,
     },
     /// The last of `chain` needs `symbols`, which nothing that is loaded has. Each of `suspects`
-    /// may be the library that is too old. If `is_lazy`, the program fails only at their first call.
+    /// may be the library that is too old. If `is_lazy`, the program fails only at their first
+    /// call.
     MissingSymbols {
         chain: Chain,
         symbols: Vec<String>,
         suspects: Vec<PathBuf>,
         is_lazy: bool,
     },
-    /// The last of `chain` has a version need on a library that nothing loads. Renaming a `DT_NEEDED`
-    /// entry, as the repair of a wheel does, can leave such a need behind.
+    /// The last of `chain` has a version need on a library that nothing loads. Renaming a
+    /// `DT_NEEDED` entry, as the repair of a wheel does, can leave such a need behind.
     VersionOfNoDependency {
         chain: Chain,
         library: String,
@@ -121,8 +122,8 @@ pub(crate) enum Reason {
         stem: &'static str,
         elsewhere: Option<PathBuf>,
     },
-    /// `opener` opens a sub-library by name that its own install lacks, and would get `other`, which
-    /// is of another release.
+    /// `opener` opens a sub-library by name that its own install lacks, and would get `other`,
+    /// which is of another release.
     MixesReleases {
         opener: String,
         other: PathBuf,

@@ -14,8 +14,8 @@ use crate::sdk::{Role, Sdk};
 use crate::select::{Purpose, Request, Selected};
 use crate::target::Target;
 
-/// Reads a program or a cdylib, and what its notes say of its build. Of a file with code for several
-/// CPUs, the part for `target` is read.
+/// Reads a program or a cdylib, and what its notes say of its build. Of a file with code for
+/// several CPUs, the part for `target` is read.
 pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), FileError> {
     let path = disk::real(path)?;
     let (binary, notes) = inspect::program(&path, target)?;

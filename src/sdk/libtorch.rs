@@ -96,8 +96,8 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     Some(Version::of(&[major, minor, patch]))
 }
 
-/// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings its
-/// own CUDA, so bounds that rule out the toolkit that is there are left as they are.
+/// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings
+/// its own CUDA, so bounds that rule out the toolkit that is there are left as they are.
 fn releases_for_toolkit(query: &PackageQuery) -> VersionReq {
     let releases = match query.major_of(&cuda::SDK).or(query.ceiling_of(&cuda::SDK)) {
         _ if query.platform() != ("linux", "x86_64") => VersionReq::default(),

@@ -237,8 +237,8 @@ impl Define {
     }
 }
 
-/// Whether a mangled name is of something in `std`. A manylinux wheel exports hundreds of those with
-/// the new kind of string, whichever kind its own functions take.
+/// Whether a mangled name is of something in `std`. A manylinux wheel exports hundreds of those
+/// with the new kind of string, whichever kind its own functions take.
 fn is_of_cxx_runtime(name: &str) -> bool {
     // What comes before the length of the first identifier has `St` for `std::`.
     let start = name.split(|c: char| c.is_ascii_digit()).next();

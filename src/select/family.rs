@@ -13,7 +13,8 @@ use crate::reason::{Chain, Reason};
 use crate::target::Kind;
 
 impl Selecting<'_> {
-    /// Adds the sub-libraries that the table doesn't know, and the faults of those that are missing.
+    /// Adds the sub-libraries that the table doesn't know, and the faults of those that are
+    /// missing.
     pub(super) fn add_family(&mut self, start: &str, essential: &[&'static str]) {
         let machine = self.machine;
         let install = self.install;

@@ -1,5 +1,5 @@
-//! The rules that a set of installs must pass. Choosing, explaining, waiving and the command all ask
-//! here.
+//! The rules that a set of installs must pass. Choosing, explaining, waiving and the command all
+//! ask here.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -206,8 +206,8 @@ impl Solver<'_> {
         libraries.count() + usize::from(lacks_headers)
     }
 
-    /// For an install in a place that was guessed: a file there that the program would use, and that
-    /// has no trusted owner.
+    /// For an install in a place that was guessed: a file there that the program would use, and
+    /// that has no trusted owner.
     fn untrusted_file(&self, member: &Selected, plan: &LoadPlan) -> Option<Reason> {
         let place = &member.install.place;
         if !member.install.source.is_guess(place) {
@@ -305,7 +305,8 @@ fn next_dependency(set: &[Arc<Selected>], absent: &[&'static Sdk]) -> Option<Nee
 
 /// Why two installs can't be in one process, if they are for different majors of one toolkit.
 pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
-    // If a member needs another major than the toolkit's, the walk names the libraries that it lacks.
+    // If a member needs another major than the toolkit's, the walk names the libraries that it
+    // lacks.
     let is_told_by_walk = |user: &Selected, toolkit: &Selected| {
         toolkit.sdk().is_toolkit() && user.install.toolkit.is_none()
     };

@@ -55,7 +55,8 @@ impl Solver<'_> {
         Search::new(self, requests, reach).complete().ok()
     }
 
-    /// The same for requests that have each settled on an install, with the reasons if there is none.
+    /// The same for requests that have each settled on an install, with the reasons if there is
+    /// none.
     pub(super) fn search_with_reasons(
         &self,
         requests: &[Request],
@@ -142,7 +143,8 @@ impl<'a> Search<'a> {
         for install in installs {
             match self.attempt(&install, request) {
                 Err(culprits) if culprits.has(member) => blame |= culprits.without(member),
-                // It worked, or it failed for a reason that no other install of this SDK would cure.
+                // It worked, or it failed for a reason that no other install of this SDK would
+                // cure.
                 ended => return ended,
             }
         }

@@ -31,7 +31,8 @@ pub(crate) struct Held {
 }
 
 impl Running {
-    /// The libraries of `sdk` that the process holds. A file may have any name, so its SONAME tells.
+    /// The libraries of `sdk` that the process holds. A file may have any name, so its SONAME
+    /// tells.
     pub(crate) fn held(&self, machine: &Machine, sdk: &Sdk) -> Vec<Held> {
         let read = |path: &PathBuf| {
             let path = std::path::absolute(path).ok()?;

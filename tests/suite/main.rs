@@ -38,6 +38,7 @@ mod projects;
 mod public_api;
 mod real;
 mod rebuilds;
+mod relocating;
 mod sdk_rows;
 mod settings;
 mod sources;

@@ -1,5 +1,5 @@
-//! The main messages, whole. `UPDATE_MESSAGES=1 cargo test messages` writes `tests/data/messages.txt`
-//! again; read its diff.
+//! The main messages, whole. `UPDATE_MESSAGES=1 cargo test messages` writes
+//! `tests/data/messages.txt` again; read its diff.
 
 use std::fs;
 

@@ -25,7 +25,8 @@ fn exports(path: &Path) -> BTreeSet<String> {
     names.collect()
 }
 
-/// Asserts that both read the same dependencies from a file whose dependencies are all the system's.
+/// Asserts that both read the same dependencies from a file whose dependencies are all the
+/// system's.
 fn has_the_same_dependencies(path: &Path) {
     let bytes = fs::read(path).unwrap();
     let file = object::File::parse(&*bytes).unwrap();

@@ -82,7 +82,8 @@ pub(crate) const DT_JMPREL: u64 = 23;
 pub(crate) const DT_BIND_NOW: u64 = 24;
 pub(crate) const DT_RUNPATH: u64 = 29;
 pub(crate) const DT_FLAGS: u64 = 30;
-/// `DT_CONFIG`, `DT_DEPAUDIT`, `DT_AUDIT`, `DT_AUXILIARY` and `DT_FILTER`, whose values are strings too.
+/// `DT_CONFIG`, `DT_DEPAUDIT`, `DT_AUDIT`, `DT_AUXILIARY` and `DT_FILTER`, whose values are strings
+/// too.
 #[cfg(feature = "cli")]
 pub(crate) const RARE_STRING_TAGS: [u64; 5] = [
     0x6fff_fefa,

@@ -2,11 +2,12 @@
 //!
 //! Nothing moves and nothing grows. New strings go where old ones were in the dynamic string table,
 //! and what is left of the old ones is cleared. GNU ld lets one string be the tail of another, so a
-//! function called `lib` may lie inside `/opt/sdk/lib`: a byte is free only if nothing else uses it.
+//! function called `lib` may lie inside `/opt/sdk/lib`: a byte is free only if nothing else uses
+//! it.
 //!
 //! A file that has no run path gets one at the cost of two things that it can do without. The entry
-//! is that of `DT_RELACOUNT`, which only saves the loader a test for each relocation. The string, if
-//! there is no other room, is the name of [`SPARE_SYMBOL`].
+//! is that of `DT_RELACOUNT`, which only saves the loader a test for each relocation. The string,
+//! if there is no other room, is the name of [`SPARE_SYMBOL`].
 
 use std::ffi::CStr;
 use std::fmt;
@@ -34,7 +35,8 @@ pub(crate) struct Changes<'a> {
 pub(crate) enum EditError {
     Unreadable(FileError),
     NoRoom(String),
-    /// The loader aborts on a version need that names no library, and never expands `$ORIGIN` in one.
+    /// The loader aborts on a version need that names no library, and never expands `$ORIGIN` in
+    /// one.
     HasVersionNeed(String),
 }
 

@@ -57,8 +57,8 @@ pub(super) fn program(reader: &mut Reader) -> Read<(Binary, Vec<Vec<u8>>)> {
     Ok((binary(reader, headers)?, notes))
 }
 
-/// Where the contents of mlfind's notes are in one segment. A note has two sizes and a type, then its
-/// owner's name and its contents, each padded to four bytes.
+/// Where the contents of mlfind's notes are in one segment. A note has two sizes and a type, then
+/// its owner's name and its contents, each padded to four bytes.
 fn our_notes(segment: &[u8], encoding: Encoding) -> Vec<Range<usize>> {
     const NOTE_HEADER: usize = 12;
     let mut notes = Vec::new();

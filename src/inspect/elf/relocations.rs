@@ -62,7 +62,8 @@ pub(super) fn each(
     };
     let type_bits = if encoding.is_64_bit { 32 } else { 8 };
     let copy = copy_type(headers.header.binary.architecture.cpu);
-    // Each table, its size, the words in an entry, and how many entries at its start have no symbol.
+    // Each table, its size, the words in an entry, and how many entries at its start have no
+    // symbol.
     for (table, size, words, relative, binding) in [
         (
             abi::DT_RELA,

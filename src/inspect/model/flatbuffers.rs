@@ -100,7 +100,8 @@ pub(super) fn check_tflite(reader: &mut Reader) -> Parsed<()> {
     Ok(())
 }
 
-/// A buffer has its bytes in a vector, or, in a model of over 2 GB, at an offset after the FlatBuffer.
+/// A buffer has its bytes in a vector, or, in a model of over 2 GB, at an offset after the
+/// FlatBuffer.
 fn check_buffer(reader: &mut Reader, buffer: u64) -> Parsed<()> {
     if let Some(data) = child(reader, buffer, 0)? {
         let size = number(reader, data, 4)?;

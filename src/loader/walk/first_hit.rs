@@ -77,8 +77,8 @@ pub(in crate::loader) fn walk(process: &Process) -> Result<(Graph, Vec<Arc<Selec
     Ok((walk.finish(), members))
 }
 
-/// If the node `main` is the main library of an SDK, adds the plugins and sub-libraries that it will
-/// open.
+/// If the node `main` is the main library of an SDK, adds the plugins and sub-libraries that it
+/// will open.
 fn add_plugins(walk: &mut Walk, process: &Process, main: usize) -> Result<(), NeededSdk> {
     let node = &walk.graph.nodes[main];
     let Some(name) = SdkLibraryName::of(&node.file.own_name()).filter(SdkLibraryName::is_main)

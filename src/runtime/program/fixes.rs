@@ -76,7 +76,8 @@ fn for_missing(solver: &Solver, process: &Process, entry: &str, report: &mut Pro
     let uncached = machine
         .configured_dirs()
         .iter()
-        .find_map(|dir| machine.library(dir, entry));
+        .find_map(|dir| machine.library(dir, name))
+        .filter(|file| file.found.ends_with(entry));
 
     let (cause, fix) = if process.launch.is_secure && uses_origin {
         let cause = "it is setuid or setgid, so the loader ignores `$ORIGIN` in it".to_owned();
@@ -84,7 +85,7 @@ fn for_missing(solver: &Solver, process: &Process, entry: &str, report: &mut Pro
             Some(cause),
             format!("chmod ug-s {program}, or {REBUILD} with absolute paths"),
         )
-    } else if let Some(file) = uncached.filter(|_| !entry.contains('/')) {
+    } else if let Some(file) = uncached {
         let cause = format!("{} is not in the loader's cache", show(&file.found));
         (Some(cause), "sudo ldconfig".to_owned())
     } else if is_driver_library(name) {

@@ -115,7 +115,7 @@ impl ProgramReport {
 
     /// Adds what would make the kernel refuse the program before the loader runs.
     fn check_file(&mut self, machine: &Machine, program: &File) {
-        let Some(root) = machine.root().filter(|_| program.binary.is_program) else {
+        let (Some(root), true) = (machine.root(), program.binary.is_program) else {
             return;
         };
         if let Some(interpreter) = &program.binary.interpreter {

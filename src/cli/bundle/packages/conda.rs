@@ -1,5 +1,5 @@
-//! Conda: each `conda-meta/*.json` lists a package's files. Its licence texts are mostly left in the
-//! package cache.
+//! Conda: each `conda-meta/*.json` lists a package's files. Its licence texts are mostly left in
+//! the package cache.
 
 use std::path::{Path, PathBuf};
 
