@@ -4,7 +4,6 @@ use std::ffi::{CStr, CString, c_char, c_uint};
 use std::path::PathBuf;
 use std::{env, io};
 
-
 unsafe extern "C" {
     fn shim_version() -> *const c_char;
     fn shim_relu(
