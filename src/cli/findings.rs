@@ -1,6 +1,5 @@
 //! The command's main job: what is installed, or what meets some requirements.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::bundle::{Bundle, gather};
@@ -100,14 +99,12 @@ fn bundle(
 ) -> Result<MinVersions, Stop> {
     let machine = finder.machine()?;
     let files = gather(libraries.iter().flat_map(|library| library.runtime_files()))?;
-    let names = BTreeSet::from_iter(libraries.iter().map(|library| library.name()));
-    let title = Vec::from_iter(names).join("-");
-    if title.is_empty() {
+    if libraries.is_empty() {
         return Err("no requirement applies, so there is nothing to bundle"
             .to_owned()
             .into());
     }
-    let bundle = Bundle::stage(&machine, files, None, &title, dir)?;
+    let bundle = Bundle::stage(&machine, files, None, "bundle", dir)?;
     let min_versions = bundle.min_versions(&machine, &|_| false);
     bundle.publish(console)?;
     console.progress(&min_versions.as_text());

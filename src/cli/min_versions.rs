@@ -10,12 +10,8 @@ use crate::loader::versions::{family, glibc_with, numbers};
 use crate::text::{base_name, one_line};
 use crate::version::Version;
 
-/// The families of version needs besides glibc's, each with its key in the JSON.
-const FAMILIES: [(&str, &str); 3] = [
-    ("GLIBCXX_", "libstdc++"),
-    ("CXXABI_", "cxxabi"),
-    ("GCC_", "libgcc"),
-];
+/// The families of version needs besides glibc's. Less the `_`, each is its key in the JSON.
+const FAMILIES: [&str; 3] = ["GLIBCXX_", "CXXABI_", "GCC_"];
 
 /// What some files ask of the system.
 #[derive(Default)]
@@ -52,13 +48,13 @@ impl MinVersions {
                 .filter(|need| is_systems(&need.library))
             {
                 let other = || {
-                    let (_, key) = FAMILIES
+                    let start = FAMILIES
                         .iter()
-                        .find(|(start, _)| *start == family(&need.version))?;
-                    Some((*key, numbers(&need.version)?))
+                        .find(|start| **start == family(&need.version))?;
+                    Some((start.trim_end_matches('_'), numbers(&need.version)?))
                 };
                 let Some((key, version)) = glibc_with(&need.version)
-                    .map(|version| ("glibc", version))
+                    .map(|version| ("GLIBC", version))
                     .or_else(other)
                 else {
                     continue;
@@ -75,9 +71,9 @@ impl MinVersions {
     pub(super) fn as_text(&self) -> String {
         let mut text = String::new();
         for (key, title) in [
-            ("glibc", "glibc "),
-            ("libstdc++", "libstdc++ with GLIBCXX_"),
-            ("cxxabi", "libstdc++ with CXXABI_"),
+            ("GLIBC", "glibc "),
+            ("GLIBCXX", "libstdc++ with GLIBCXX_"),
+            ("CXXABI", "libstdc++ with CXXABI_"),
         ] {
             if let Some((version, file)) = self.versions.get(key) {
                 text += &format!(
@@ -94,15 +90,13 @@ impl MinVersions {
         text
     }
 
-    /// Adds the keys `min_versions` and `system_libraries`.
+    /// Adds the keys `min_versions`, `min_versions_set_by` and `system_libraries`.
     pub(super) fn add_to(&self, report: &mut Value) {
-        let versions = self.versions.iter().map(|(key, (version, file))| {
-            (
-                *key,
-                json!({ "version": Version::of(version).to_string(), "file": file }),
-            )
-        });
+        let all = || self.versions.iter();
+        let versions = all().map(|(key, (version, _))| (*key, Version::of(version).to_string()));
         report["min_versions"] = Value::from_iter(versions);
+        report["min_versions_set_by"] =
+            Value::from_iter(all().map(|(key, (_, file))| (*key, &**file)));
         report["system_libraries"] = json!(self.libraries);
     }
 }

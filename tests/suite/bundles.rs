@@ -200,13 +200,10 @@ fn the_oldest_system_is_told_and_a_target_that_is_older_is_refused() {
         .ok()
         .parse()
         .unwrap();
-    for (key, version) in [("glibc", "2.27"), ("libstdc++", "3.4.21")] {
+    for (key, version) in [("GLIBC", "2.27"), ("GLIBCXX", "3.4.21")] {
+        assert_eq!(json["min_versions"][key], version.to_owned().into());
         assert_eq!(
-            json["min_versions"][key]["version"],
-            version.to_owned().into()
-        );
-        assert_eq!(
-            json["min_versions"][key]["file"],
+            json["min_versions_set_by"][key],
             "libonnxruntime.so.1".to_owned().into()
         );
     }
@@ -353,7 +350,7 @@ fn a_bundle_has_the_loaders_names_and_replaces_nothing() {
         assert_eq!(
             names(),
             [
-                "cuda-onnxruntime.cdx.json",
+                "bundle.cdx.json",
                 "libcudart.so.12",
                 "libhelper.so.2",
                 "libonnxruntime.so.1",

@@ -14,7 +14,7 @@ fn bundled(tree: &Tree, setting: &str) -> (String, JsonValue) {
         &tree.machine(&[setting]),
     )
     .ok();
-    let bill: JsonValue = text(tree, "onnxruntime.cdx.json").parse().unwrap();
+    let bill: JsonValue = text(tree, "bundle.cdx.json").parse().unwrap();
     (said, bill["components"][0].clone())
 }
 
@@ -129,11 +129,11 @@ fn a_vendors_archive_has_its_texts_at_its_root() {
 fn another_tools_bill_is_not_overwritten() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0")
-        .file("out/onnxruntime.cdx.json", "{}");
+        .file("out/bundle.cdx.json", "{}");
     let ran = probe(
         &["onnxruntime", "--bundle", &tree.expand("@/out")],
         &tree.machine(&["ONNXRUNTIME_ROOT=@/ort"]),
     );
-    says(ran.failed(), &["onnxruntime.cdx.json differs"]);
-    assert_eq!(text(&tree, "onnxruntime.cdx.json"), "{}");
+    says(ran.failed(), &["bundle.cdx.json differs"]);
+    assert_eq!(text(&tree, "bundle.cdx.json"), "{}");
 }

@@ -128,7 +128,12 @@ impl Bundle {
             }
         }
         let sbom = PathBuf::from(format!("{title}.cdx.json"));
-        let text = sbom::render(files.get(libraries), &files[..libraries], &packages);
+        let text = sbom::render(
+            files.get(libraries),
+            &files[..libraries],
+            &packages,
+            &dir.join(&sbom),
+        );
         fs::write(folder.staging().join(&sbom), text).map_err(failed(dir))?;
         Ok(Bundle {
             folder,
@@ -170,7 +175,7 @@ impl Bundle {
             .map(PathBuf::from)
             .collect();
         let all = [&self.licences[..], std::slice::from_ref(&self.sbom), &names].concat();
-        let replaceable = sbom::is_ours(&dir.join(&self.sbom)).then_some(self.sbom.as_path());
+        let replaceable = sbom::ours(&dir.join(&self.sbom)).map(|_| self.sbom.as_path());
         self.folder.publish(&all, replaceable)?;
         for name in names {
             console.progress(&format!("bundled {}\n", show(&dir.join(name))));

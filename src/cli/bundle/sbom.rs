@@ -8,11 +8,13 @@ use super::Shipped;
 use super::packages::SourcePackage;
 use crate::inspect::read_text;
 
-/// Each package is a component, with its files as components of its own.
+/// The bill that is to lie at `path`. Each package is a component, with its files as components of
+/// its own.
 pub(super) fn render(
     program: Option<&Shipped>,
     libraries: &[Shipped],
     packages: &[SourcePackage],
+    path: &Path,
 ) -> String {
     let mut components: Vec<Value> = packages.iter().map(|own| package(own, libraries)).collect();
     let has_package = |file: &Shipped| {
@@ -27,6 +29,7 @@ pub(super) fn render(
             .map(|own| file("file", own)),
     );
 
+    components.extend(still_there(path, libraries));
     let tool =
         json!({ "type": "application", "name": "mlfind", "version": env!("CARGO_PKG_VERSION") });
     let mut metadata = json!({ "tools": { "components": [tool] } });
@@ -43,10 +46,29 @@ pub(super) fn render(
     format!("{bom:#}\n")
 }
 
-/// Whether mlfind wrote the bill at `path`. Other tools give theirs the same name.
-pub(super) fn is_ours(path: &Path) -> bool {
-    let bom = read_text(path).and_then(|text| serde_json::from_str::<Value>(&text).ok());
-    bom.is_some_and(|bom| bom["metadata"]["tools"]["components"][0]["name"] == "mlfind")
+/// The bill at `path`, if mlfind wrote it. Other tools give theirs the same name.
+pub(super) fn ours(path: &Path) -> Option<Value> {
+    let bom: Value = serde_json::from_str(&read_text(path)?).ok()?;
+    (bom["metadata"]["tools"]["components"][0]["name"] == "mlfind").then_some(bom)
+}
+
+/// What an earlier bundle into the same folder has listed, as far as its files are still there and
+/// are not among `libraries`.
+fn still_there(path: &Path, libraries: &[Shipped]) -> Vec<Value> {
+    let stays = |file: &Value| {
+        let name = file["name"].as_str().unwrap_or_default();
+        path.with_file_name(name).is_file() && libraries.iter().all(|own| own.name != name)
+    };
+    let earlier = ours(path).and_then(|bom| bom["components"].as_array().cloned());
+    let mut components = earlier.unwrap_or_default();
+    components.retain_mut(|component| match component.get_mut("components") {
+        Some(Value::Array(files)) => {
+            files.retain(stays);
+            !files.is_empty()
+        }
+        _ => stays(component),
+    });
+    components
 }
 
 fn package(package: &SourcePackage, libraries: &[Shipped]) -> Value {
