@@ -20,7 +20,7 @@
 //! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]: for the program itself, and needs no compiler |
 //! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`inherit`], [`Library::cc`] |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
-//! | `load` | `load`: opens a library at run time |
+//! | `load` | `load`, `load_lazy!` and `Library::gpu`: open a library at run time |
 //! | `cli` | The command `mlfind` |
 
 // Each feature set leaves some of the tables and helpers unused; with all of them, none may be.
@@ -94,6 +94,11 @@ mod cli;
 #[cfg(all(test, feature = "link", target_os = "linux"))]
 mod tests;
 
+#[cfg(feature = "load")]
+pub use api::Gpu;
+#[cfg(feature = "load")]
+#[doc(hidden)]
+pub use api::lazy as __lazy;
 #[doc(hidden)]
 pub use api_level::__assert_api_level;
 /// The release of `bindgen` that [`Library::bindgen`] uses.

@@ -231,6 +231,20 @@ impl Target {
         }
     }
 
+    /// Whether mlfind can write the jump table for the extra `lazy`.
+    pub(crate) fn has_thunks(&self) -> bool {
+        let Architecture {
+            cpu,
+            bits,
+            big_endian,
+            ..
+        } = self.architecture;
+        let is_plain_64_bit = bits == 64 && !big_endian && !self.triple.starts_with("arm64ec");
+        is_plain_64_bit
+            && matches!(cpu, "x86_64" | "aarch64")
+            && matches!(self.os, "linux" | "windows")
+    }
+
     pub(crate) fn has_hard_float(&self) -> bool {
         self.triple.ends_with("hf")
     }

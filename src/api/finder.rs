@@ -17,6 +17,7 @@ use crate::problem::Problem;
 use crate::requirement::{Need, Requirement};
 use crate::runtime::images;
 use crate::sdk;
+use crate::sdk::GpuArchitecture;
 use crate::select::{Purpose, Request};
 use crate::solve::{Selection, Solver};
 use crate::sources::{Sources, variables};
@@ -56,6 +57,8 @@ pub struct Finder {
     pub(super) models: Vec<PathBuf>,
     checks: Vec<Check>,
     exhaustive: bool,
+    /// The command's `--gpu`.
+    pub(crate) gpu: Option<GpuArchitecture>,
 }
 
 impl Finder {
@@ -237,6 +240,10 @@ impl Finder {
 
     fn machine_for(&self, env: Env, settings: Settings, target: Target) -> Machine {
         let loader = loader_of(&target);
+        let settings = Settings {
+            gpu: self.gpu,
+            ..settings
+        };
         Machine::new(env, settings, target, loader, self.project.clone())
     }
 

@@ -4,7 +4,12 @@
 mod builders;
 mod built;
 mod finder;
+#[cfg(feature = "load")]
+mod gpu;
 mod host;
+#[cfg(feature = "load")]
+#[doc(hidden)]
+pub mod lazy;
 mod library;
 #[cfg(feature = "link")]
 mod link;
@@ -16,6 +21,8 @@ mod report;
 
 pub use built::{Built, Linked};
 pub use finder::Finder;
+#[cfg(feature = "load")]
+pub use gpu::Gpu;
 pub use host::Host;
 pub use library::Library;
 #[cfg(feature = "link")]

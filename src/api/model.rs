@@ -67,6 +67,7 @@ impl Finder {
             if variables::wants_static(solver.machine, requirement.sdk)? {
                 requirement.add(STATIC, Need::Required);
             }
+            requirement.settle_lazy(&solver.machine.target)?;
         }
         for path in &self.models {
             let model = ModelFile::open(path)?;

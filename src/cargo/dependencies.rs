@@ -21,6 +21,8 @@ pub(super) struct Inherited {
     pub(super) run_path: Vec<String>,
     /// Under the key `dir`: folders of libraries that are staged for a program with the run path.
     pub(super) link_dirs: Vec<String>,
+    /// Under the key `thunks`: the files of assembly that have the jump tables.
+    pub(super) thunks: Vec<String>,
 }
 
 impl Inherited {
@@ -51,6 +53,7 @@ impl Inherited {
                 ("arg", _) => inherited.args.push(vec![value]),
                 ("and", Some(group)) => group.push(value),
                 ("rpath", _) => inherited.run_path.push(value),
+                ("thunks", _) => inherited.thunks.push(value),
                 ("dir", _) => inherited.link_dirs.push(value),
                 _ => {}
             }
@@ -69,6 +72,7 @@ impl Inherited {
         add_new(&mut self.args, other.args);
         add_new(&mut self.run_path, other.run_path);
         add_new(&mut self.link_dirs, other.link_dirs);
+        add_new(&mut self.thunks, other.thunks);
     }
 
     pub(super) fn publish(&self, directives: &mut Directives) {
@@ -80,6 +84,7 @@ impl Inherited {
         }
         text.extend(self.run_path.iter().map(|dir| field("rpath", dir)));
         text.extend(self.link_dirs.iter().map(|dir| field("dir", dir)));
+        text.extend(self.thunks.iter().map(|file| field("thunks", file)));
         directives.set("mlfind_record", &text);
         directives.set("rpath", &self.run_path.join(":"));
     }

@@ -13,6 +13,7 @@ mod script;
 pub(crate) mod smoke_test;
 mod stage;
 
+mod thunks;
 mod watch;
 
 pub(crate) use script::Script;

@@ -20,6 +20,9 @@ use crate::sdk::{self, STATIC, Sdk};
 use crate::select::{Checks, Purpose, Request};
 use crate::solve::{Selection, Solver};
 
+use super::thunks;
+use crate::sdk::LAZY;
+use crate::target::Target;
 use crate::text::{plain, push_new, show};
 
 /// The state of one build script.
@@ -53,8 +56,8 @@ impl Script {
         state.take_if(|script| script.out_dir != out_dir);
         let script = state.get_or_insert_with(|| Script::new(out_dir, env));
         let result = call(script);
-        script.finish(env);
-        result
+        let finished = script.finish(env);
+        result.and_then(|value| finished.map(|()| value))
     }
 
     fn new(out_dir: PathBuf, env: &Env) -> Script {
@@ -101,7 +104,7 @@ impl Script {
         if let Some(earlier) = &self.selection {
             solver
                 .earlier_run_path
-                .clone_from(&earlier.load_plan.run_path);
+                .clone_from(&earlier.as_linked().load_plan.run_path);
         }
         let resolution = diagnose::resolve(solver, self.requests(requirements)?);
         for path in watch::paths(machine, &resolution, &self.out_dir) {
@@ -211,12 +214,14 @@ impl Script {
                 .position(|earlier| earlier.sdk() == request.sdk())
             {
                 let earlier = requests.remove(at);
-                if requirement.requires(STATIC) && !earlier.requirement.requires(STATIC) {
-                    let text = format!(
-                        "`{requirement}` comes after `{}`, which is linked shared",
-                        earlier.requirement
-                    );
-                    return Err(Error::incompatible(text));
+                for (extra, how) in [(STATIC, "shared"), (LAZY, "without `lazy`")] {
+                    if requirement.requires(extra) && !earlier.requirement.requires(extra) {
+                        let text = format!(
+                            "`{requirement}` comes after `{}`, which is linked {how}",
+                            earlier.requirement
+                        );
+                        return Err(Error::incompatible(text));
+                    }
                 }
                 request.requirement = earlier.requirement.merge(requirement)?;
                 request.install = earlier.install;
@@ -251,9 +256,17 @@ impl Script {
             link_dir: &link_dir,
             audience: self.audience,
             has_run_path: self.audience == Audience::OwnPrograms,
+            allows_thunks: true,
         };
         let mut plan = Plan::of(job)?;
-        let mut metadata = Inherited::default();
+        let selection = &*selection.as_linked();
+        let tables = plan.files.iter().filter(|(name, _)| name.ends_with(".s"));
+        let mut metadata = Inherited {
+            thunks: tables
+                .map(|(name, _)| link_dir.join(name).display().to_string())
+                .collect(),
+            ..Inherited::default()
+        };
         let mut folders = vec![(link_dir.clone(), plan.files.clone())];
         // A program that inherits the run path links other files under the same names.
         if plan.names_paths && !job.has_run_path {
@@ -398,7 +411,7 @@ impl Script {
     }
 
     /// Says all that holds whether or not the call succeeded.
-    fn finish(&mut self, env: &Env) {
+    fn finish(&mut self, env: &Env) -> Result<(), Error> {
         for name in env.read.borrow().iter() {
             self.directives.once("rerun-if-env-changed", name);
         }
@@ -419,7 +432,15 @@ impl Script {
         self.directives
             .set("rustc-env", &format!("MLFIND_BUILT={built}"));
         metadata.publish(&mut self.directives);
+        let target = Target::of(&metadata.record.target);
+        let published = thunks::publish(
+            &target,
+            &metadata.thunks,
+            &self.out_dir,
+            &mut self.directives,
+        );
         self.directives.flush();
+        published
     }
 }
 

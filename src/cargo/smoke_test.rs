@@ -79,6 +79,7 @@ pub(crate) fn run(
         link_dir: &test.work,
         audience: Audience::OwnPrograms,
         has_run_path: true,
+        allows_thunks: false,
     })?;
     stage::for_linker(&plan.files, &test.work)?;
     if let Some(how) = plan.beside_programs {
@@ -155,7 +156,14 @@ impl<'a> Trial<'a> {
             .collect();
         let defines = self.selection.members[self.index].defines.iter();
         arguments.extend(defines.map(|(name, value)| format!("-D{name}={value}")));
-        let extras = self.selection.extras(self.index).into_iter();
+        let member = &self.selection.members[self.index];
+        let is_left_out =
+            |extra: &str| member.has_lazy_providers() && member.sdk().part(extra).is_some();
+        let extras = self
+            .selection
+            .extras(self.index)
+            .into_iter()
+            .filter(|extra| !is_left_out(extra));
         arguments.extend(
             extras.map(|extra| format!("-DWITH_{}", extra.replace('-', "_").to_uppercase())),
         );

@@ -91,6 +91,7 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         return Ok(true);
     }
     let mut finder = Finder::new().exhaustive(options.all);
+    finder.gpu = options.gpu;
     if let Some(target) = &options.target {
         finder = finder.target(target);
     }

@@ -8,6 +8,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 use super::pins;
 use crate::requirement::Requirement;
 use crate::sdk;
+use crate::sdk::{GpuArchitecture, HEADERS, STATIC};
 
 /// Explains what mlfind finds on this machine.
 ///
@@ -48,6 +49,9 @@ pub(super) struct Options {
     #[arg(long, value_name = "TRIPLE")]
     pub(super) target: Option<String>,
 
+    /// Require code for this GPU, which need not be here: sm_89
+    #[arg(long, value_name = "ARCH")]
+    pub(super) gpu: Option<GpuArchitecture>,
     /// Show every install, not only the one that wins
     #[arg(long)]
     pub(super) all: bool,
@@ -95,7 +99,8 @@ pub(super) enum OutputFormat {
 fn reference() -> String {
     let mut text = "SDKs and their extras (each also has `headers` and `static`):\n".to_owned();
     for sdk in sdk::ALL {
-        let extras: Vec<&str> = sdk.extras.iter().map(|part| part.extra).collect();
+        let mut extras = sdk.extra_names();
+        extras.retain(|extra| ![HEADERS, STATIC].contains(extra));
         text += format!("  {:13}{}", sdk.name, extras.join(" ")).trim_end();
         text.push('\n');
     }

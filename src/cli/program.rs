@@ -90,6 +90,10 @@ fn as_text(report: &ProgramReport) -> String {
             show(&install.main.path)
         ));
     }
+    lines.extend(report.gpu.as_ref().map(|gpu| match gpu {
+        Ok(device) => format!("it can use the GPU {device}"),
+        Err(why) => format!("the GPU would not be used: {why}"),
+    }));
     lines.extend_from_slice(&report.problems);
     lines.extend(
         report
@@ -139,6 +143,7 @@ fn as_json(report: &ProgramReport, min_versions: &MinVersions) -> String {
         "problems": report.problems,
         "warnings": report.warnings,
         "fixes": report.fixes,
+        "gpu": report.gpu.as_ref().map(|gpu| json!({ "device": gpu.as_ref().ok(), "reason": gpu.as_ref().err() })),
     });
     min_versions.add_to(&mut report);
     format!("{report:#}\n")

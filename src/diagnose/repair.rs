@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::install::Install;
 use crate::reason::{BuiltFor, Chain, Reason};
 use crate::sdk::{HEADERS, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
+use crate::sdk::{LAZY, Lazy};
 use crate::select::Selected;
 use crate::solve::Refusal;
 use crate::target::Kind;
@@ -358,6 +359,10 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             install.describe(),
             show(file)
         ),
+        Reason::NotLazy { user, lazy } => match user.lazy {
+            Lazy::Never(_) => format!("ask for {} without `{LAZY}`", lazy.name),
+            _ => format!("ask for {}[{LAZY}] too", user.name),
+        },
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

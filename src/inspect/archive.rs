@@ -9,7 +9,7 @@ use super::{Binary, FileError, Read, elf, macho};
 use crate::target::{Kind, UNKNOWN};
 
 /// How an archive starts.
-pub(super) const MAGIC: &[u8] = b"!<arch>\n";
+pub(crate) const MAGIC: &[u8] = b"!<arch>\n";
 /// How a thin archive starts. It has only the paths of its objects, from its own folder.
 pub(super) const THIN_MAGIC: &[u8] = b"!<thin>\n";
 /// Enough objects to get past the three that start an import library.

@@ -4,6 +4,7 @@
 pub(crate) mod archive;
 mod constants;
 mod elf;
+mod fatbin;
 mod fields;
 pub(crate) mod header;
 pub(crate) mod loader_cache;
@@ -24,6 +25,7 @@ pub(crate) use elf::abi as elf_abi;
 pub(crate) use elf::edit as elf_edit;
 pub(crate) use elf::relocations::Binding;
 pub(crate) use elf::symbols::{Import, SymbolTable};
+pub(crate) use fatbin::device_code;
 use reader::Reader;
 pub(crate) use reader::read_text;
 
@@ -100,6 +102,13 @@ pub(crate) struct Export {
 const GLOBAL_FUNCTION: u8 = 0x12;
 
 impl Export {
+    /// Whether it is a function of any kind, and no data.
+    pub(crate) fn is_function(&self) -> bool {
+        const STT_FUNC: u8 = 2;
+        const STT_GNU_IFUNC: u8 = 10;
+        matches!(self.info & 0xf, STT_FUNC | STT_GNU_IFUNC)
+    }
+
     /// Whether it is a function, and no weak copy of one that others may have too.
     pub(crate) fn is_strong_function(&self) -> bool {
         self.info == GLOBAL_FUNCTION
@@ -249,6 +258,15 @@ impl Binary {
             has_executable_stack: false,
             delayed: Vec::new(),
             is_thin: false,
+        }
+    }
+
+    /// A library for the same CPU that has nothing else to say.
+    pub(crate) fn blank(&self) -> Binary {
+        Binary {
+            cpu_number: self.cpu_number,
+            flags: self.flags,
+            ..Binary::new(Kind::Shared, self.architecture, 0)
         }
     }
 

@@ -88,12 +88,7 @@ impl<'a> Catalog<'a> {
 
     /// The variable that says where the SDK is, and so is final.
     pub(crate) fn deciding_variable(&self, sdk: &'static Sdk) -> Option<String> {
-        let first = || {
-            variables::places(self.machine, sdk)
-                .into_iter()
-                .next()
-                .map(|setting| setting.name)
-        };
+        let first = || variables::deciding(self.machine, sdk);
         self.variables
             .borrow_mut()
             .entry(sdk.name)

@@ -62,6 +62,8 @@ pub(super) struct Node {
     pub(super) leans_on_plugin: bool,
     /// Whether it has a `DT_NEEDED` entry for the GPU driver.
     pub(super) needs_driver: bool,
+    /// Whether it is a provider whose SDKs and driver are left to `load_lazy!`.
+    pub(super) is_lazy: bool,
 }
 
 /// One library's request for another.

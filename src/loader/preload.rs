@@ -74,10 +74,12 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
         }
     }
 
-    let links_driver = set
-        .members
-        .iter()
-        .any(|member| member.files_used_as(FileUse::Driver).next().is_some());
+    let links_driver = set.members.iter().any(|member| {
+        member
+            .sdk()
+            .driver_part()
+            .is_some_and(|part| member.has(part.extra))
+    });
     let has_undefined = |index: usize| {
         let node = &graph.nodes[index];
         preloads.at_start[index]

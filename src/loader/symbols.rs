@@ -117,7 +117,7 @@ fn not_in_dependencies(machine: &Machine, graph: &Graph, node: &Node) -> Vec<Imp
     let is_among_its_own = is_systems(node)
         && !node.file.binary.is_program
         && needed.iter().all(|node| is_systems(node));
-    if node.is_known_good || node.has_fault || is_among_its_own {
+    if node.is_known_good || node.has_fault || node.is_lazy || is_among_its_own {
         return Vec::new();
     }
     let files: Vec<&File> = needed.iter().map(|node| &node.file).collect();

@@ -159,6 +159,9 @@ impl Machine {
 
     /// Poetry keeps its environments in a cache, under names that only it can work out.
     fn ask_poetry(&self, dir: &Path) -> Option<Environment> {
+        if self.settings.is_at_customer {
+            return None;
+        }
         let mut command = self.env.command(self.env.which("poetry")?.as_os_str());
         command.args(["env", "info", "--path"]).current_dir(dir);
         // Poetry is slow to start.

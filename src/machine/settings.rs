@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::env::Env;
 use crate::error::Error;
+use crate::sdk::GpuArchitecture;
 use crate::target::Kind;
 use crate::text::one_line;
 
@@ -26,6 +27,11 @@ pub(crate) struct Settings {
     pub(crate) skips_checks: bool,
     /// How long a tool may take to answer a question.
     pub(crate) tool_timeout: Duration,
+    /// Whether this is the search of `load_lazy!`, on a machine that was not set up for the program.
+    /// It starts no process, and no variable of another tool is final.
+    pub(crate) is_at_customer: bool,
+    /// The GPU that the libraries must have code for.
+    pub(crate) gpu: Option<GpuArchitecture>,
 }
 
 /// The values of `MLFIND_RPATH`: where a program looks for its libraries.
@@ -46,6 +52,8 @@ impl Settings {
         defers: false,
         skips_checks: false,
         tool_timeout: Duration::from_secs(5),
+        is_at_customer: false,
+        gpu: None,
     };
 
     pub(crate) fn read(env: &Env) -> Result<Settings, Error> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use crate::inspect::FileError;
 use crate::problem::{Problem, ProblemKind};
+use crate::sdk::{DeviceCode, GpuArchitecture};
 use crate::sdk::{Sdk, ToolkitMajor};
 use crate::version::{Version, VersionReq};
 
@@ -171,6 +172,23 @@ pub(crate) enum Reason {
         own: BuiltFor,
         other: BuiltFor,
     },
+    /// `user` has the program load `lazy` when it starts, though that SDK is to be lazy.
+    NotLazy {
+        user: &'static Sdk,
+        lazy: &'static Sdk,
+    },
+    /// The library `file` has only this device code, of which none runs on `gpu`.
+    NoGpuCode {
+        file: String,
+        gpu: GpuArchitecture,
+        has: Vec<DeviceCode>,
+    },
+    /// This major version of a toolkit runs only on GPUs from `oldest` on.
+    GpuTooOld {
+        toolkit: ToolkitMajor,
+        gpu: GpuArchitecture,
+        oldest: GpuArchitecture,
+    },
     /// An earlier call has linked another install.
     Taken(PathBuf),
     /// The process has loaded this other copy of one of its libraries.
@@ -218,7 +236,9 @@ impl Reason {
         use Reason::*;
         match self {
             Unreadable(..) => ProblemKind::Unreadable,
-            WrongTarget { .. } | StaticProgram(_) => ProblemKind::WrongTarget,
+            WrongTarget { .. } | StaticProgram(_) | NoGpuCode { .. } | GpuTooOld { .. } => {
+                ProblemKind::WrongTarget
+            }
             Version { .. } => ProblemKind::Version,
             WrongKind { .. }
             | NoSuchPlace
@@ -244,6 +264,7 @@ impl Reason {
             | Toolkit { .. }
             | HidesSystemLibraries { .. }
             | MixesReleases { .. }
+            | NotLazy { .. }
             | Taken(_)
             | AlreadyLoaded(_) => ProblemKind::Conflict,
             BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,
@@ -261,7 +282,10 @@ impl Reason {
             Reason::MissingOpened { .. }
             | Reason::NoEntryPoint { .. }
             | Reason::NotBuiltWith { .. } => true,
-            Reason::BadRunDir(_) | Reason::Untrusted(_) | Reason::AlreadyLoaded(_) => false,
+            Reason::BadRunDir(_)
+            | Reason::NotLazy { .. }
+            | Reason::Untrusted(_)
+            | Reason::AlreadyLoaded(_) => false,
             _ => !is_unusable,
         }
     }

@@ -243,6 +243,28 @@ impl fmt::Display for Reason {
                     show(other)
                 )
             }
+            NotLazy { user, lazy } => write!(
+                f,
+                "{} loads {} when the program starts, so that can't be lazy",
+                user.title, lazy.title
+            ),
+            NoGpuCode { file, gpu, has } => {
+                let has: Vec<String> = has.iter().map(ToString::to_string).collect();
+                write!(
+                    f,
+                    "{file} has no code for {gpu}, only for {}",
+                    has.join(", ")
+                )
+            }
+            GpuTooOld {
+                toolkit: ToolkitMajor { toolkit, major },
+                gpu,
+                oldest,
+            } => write!(
+                f,
+                "{} {major} needs a GPU of {oldest} or later, and not {gpu}",
+                toolkit.title
+            ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(f, "{dll} has no import library {import}, which MSVC needs")

@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use crate::error::Error;
 use crate::sdk::{self, Sdk};
+use crate::sdk::{LAZY, Lazy, STATIC};
 use crate::target::Target;
 use crate::text::one_line;
 use crate::version::{Version, VersionReq, check_length};
@@ -153,6 +154,42 @@ impl Requirement {
         }
     }
 
+    /// Turns `lazy?` into `lazy` where that can be had, and fails where `lazy` can't.
+    pub(crate) fn settle_lazy(&mut self, target: &Target) -> Result<(), Error> {
+        let extras = self.all_extras();
+        if !extras.contains(&LAZY) {
+            return Ok(());
+        }
+        let mut providers = self.sdk.extras.iter().filter(|part| part.is_provider());
+        let obstacle = match self.sdk.lazy {
+            _ if self.requires(STATIC) => {
+                "a static library is a part of the program; leave out `static` or `lazy`".to_owned()
+            }
+            _ if !target.has_thunks() => format!(
+                "it is for x86-64 and aarch64, on Linux and Windows, and the target is {}; write `lazy?` to do without it there",
+                target.triple
+            ),
+            Lazy::Providers if !providers.any(|part| extras.contains(&part.extra)) => {
+                "it leaves out only what a GPU provider needs; ask for a provider too".to_owned()
+            }
+            _ => {
+                self.add(LAZY, Need::Required);
+                return Ok(());
+            }
+        };
+        if self.requires(LAZY) {
+            return Err(Error::invalid(format!(
+                "`{self}` can't be {LAZY}: {obstacle}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether the program calls the SDK through a jump table, and so starts without it.
+    pub(crate) fn has_thunks(&self) -> bool {
+        self.sdk.lazy == Lazy::Thunks && self.requires(LAZY)
+    }
+
     /// What is likely mistyped in its marker.
     pub(crate) fn misspelling(&self) -> Option<String> {
         Some(format!(
@@ -204,6 +241,9 @@ impl Requirement {
             Some(name) => (name.trim_end(), Need::Optional),
             None => (extra, Need::Required),
         };
+        if let (Lazy::Never(why), true) = (self.sdk.lazy, sdk::same_name(name, LAZY)) {
+            return Err(format!("{} can't be {LAZY}: {why}", self.sdk.title));
+        }
         let names = self.sdk.extra_names();
         let Some(known) = names.iter().find(|known| sdk::same_name(known, name)) else {
             return Err(format!(

@@ -10,6 +10,7 @@ use crate::loader::search::Launch;
 use crate::machine::disk::{self, File};
 use crate::machine::{Machine, trust};
 use crate::requirement::{Need, Requirement};
+use crate::sdk::{LAZY, Lazy};
 use crate::sdk::{Role, Sdk};
 use crate::select::{Purpose, Request, Selected};
 use crate::target::Target;
@@ -89,6 +90,13 @@ pub(crate) fn select(
         {
             requirement.add(part.extra, Need::Required);
         }
+    }
+    if recorded
+        .iter()
+        .all(|recorded| recorded.requirement.requires(LAZY))
+        && sdk.lazy == Lazy::Providers
+    {
+        requirement.add(LAZY, Need::Required);
     }
     let install = Arc::new(Install::around(machine, sdk, main.clone()));
     Some(Arc::new(Selected::new(

@@ -129,7 +129,7 @@ pub(crate) fn symbol(selected: &Selected, name: &str) -> Option<NonNull<c_void>>
 
 /// Loads a library for good: these libraries start threads and register exit handlers, and don't
 /// survive unloading.
-fn open(path: &Path) -> Result<(), Error> {
+pub(super) fn open(path: &Path) -> Result<(), Error> {
     // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
     // turns a missing one into an error here, not a crash later.
     #[cfg(unix)]

@@ -12,7 +12,7 @@ use crate::machine::disk::{self, parent};
 use crate::machine::platform::OperatingSystem;
 use crate::problem::{Problem, ProblemKind};
 use crate::sdk::{
-    Driver, DriverAnswer, DriverVersion, Platform, Role, STATIC, Sdk, Severity, holds_stubs,
+    Driver, DriverAnswer, DriverVersion, Platform, STATIC, Sdk, Severity, holds_stubs,
 };
 use crate::select::Origin;
 use crate::solve::warnings::against_driver;
@@ -79,6 +79,15 @@ pub(crate) fn verify(
     let system = machine.operating_system();
     for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
+        let is_loaded = !images::copies_of(&loaded, sdk, sdk.main.stem).is_empty();
+        // The program is built to do without these.
+        if !is_loaded
+            && (entry.requirement.has_thunks()
+                || entry.origin == Origin::Dependency
+                    && record.sdks.iter().any(|own| own.requirement.has_thunks()))
+        {
+            continue;
+        }
         let running = verifier.check_library(entry, &loaded);
         if let Some(version) = &running {
             verifier
@@ -151,6 +160,14 @@ impl RecordedSdk {
             self.version.as_ref()?;
             return Some((Severity::Warning, "it could not be checked".to_owned()));
         };
+        // `load_lazy!` takes any minor version that has every function that the program calls.
+        let is_same_major = self
+            .version
+            .as_ref()
+            .is_some_and(|built| built.part(0) == loaded.part(0));
+        if requirement.has_thunks() && is_same_major && minors == Minors::AsTheSdkAllows {
+            return None;
+        }
         if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
             // A build that skipped the checks may not have met its own bounds.
             let severity = if requirement.is_met_by(self.version.as_ref()) {
@@ -259,11 +276,7 @@ impl Verifier<'_> {
 
     fn check_driver(&mut self, entry: &RecordedSdk, toolkit: Option<&Version>, driver: &Driver) {
         let sdk = entry.requirement.sdk;
-        let Some(part) = sdk
-            .extras
-            .iter()
-            .find(|part| matches!(part.role, Role::Driver))
-        else {
+        let Some(part) = sdk.driver_part() else {
             return;
         };
         let without_one = if entry.requirement.requires(part.extra) {
@@ -311,7 +324,7 @@ fn real(path: &Path) -> PathBuf {
 }
 
 /// What the driver library that is loaded from `path` tells. `None` if it is a stub.
-fn loaded_driver(driver: &Driver, path: &Path) -> Option<DriverVersion> {
+pub(super) fn loaded_driver(driver: &Driver, path: &Path) -> Option<DriverVersion> {
     let real = real(path);
     let version = (driver.from_text)(&file_name(&real));
     // SAFETY: the library is the driver's, or its stub, by its name.

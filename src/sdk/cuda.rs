@@ -248,6 +248,8 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     driver: Some(&nvidia_driver::DRIVER),
+    lazy: Lazy::Thunks,
+    gpu_code: &["cublas"],
     ask: Some(ask),
     older_minor: Severity::Warning,
     archive_is_c: true,

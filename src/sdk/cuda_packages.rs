@@ -160,8 +160,8 @@ fn wheels(
     if query.wants(STATIC) && has_libraries {
         return Vec::new();
     }
-    // No wheel has the driver, or a stub of it.
-    if query.wants("driver") && (query.present.is_some() || query.ceiling.is_none()) {
+    // No wheel has the driver. To link it, the runtime's `cuda.h` will do.
+    if query.wants("driver") && !query.is_for_linking && query.ceiling.is_none() {
         return Vec::new();
     }
     // These wheels have no import library.
@@ -177,7 +177,7 @@ fn wheels(
         _ => Package::new(&format!("nvidia-{name}-cu{major}"), bounds),
     };
     let mut packages = Vec::new();
-    if query.present.is_none() {
+    if query.present.is_none() || query.wants("driver") {
         packages.push(wheel("cuda-runtime", release.clone()));
     }
     if query.wants(HEADERS) || query.wants("nvcc") {

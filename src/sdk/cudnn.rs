@@ -113,6 +113,8 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     built_on: Some(&cuda::SDK),
+    lazy: Lazy::Thunks,
+    gpu_code: &["cudnn_ops", "cudnn_ops_infer"],
     ask: Some(ask),
     packages,
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/cudnn.c")),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{ALL, Symbols};
+use super::{Device, GpuArchitecture};
 use crate::version::Version;
 
 /// How to find a toolkit's driver, and to tell which toolkits it can run.
@@ -35,6 +36,18 @@ pub(crate) struct Driver {
     pub(crate) ceiling: fn(&Version) -> Option<Version>,
     /// Asks the loaded library for the newest toolkit that it supports.
     pub(crate) ask: unsafe fn(Symbols) -> DriverAnswer,
+    /// Starts the loaded driver, and lists its devices. The error reads after the driver's title.
+    pub(crate) devices: unsafe fn(Symbols) -> Result<Vec<Device>, String>,
+    /// Has the toolkit's loaded runtime start on the driver. Gives the number of its error, if any.
+    pub(crate) runtime_error: unsafe fn(Symbols) -> Option<i32>,
+    /// The oldest driver that supports this toolkit in full.
+    pub(crate) oldest_for: fn(&Version) -> Option<u64>,
+    /// Each major version of the toolkit, with the oldest GPU that it runs on.
+    pub(crate) oldest_gpus: &'static [(u64, GpuArchitecture)],
+    /// The toolkit's headers that declare its functions. The first must be there.
+    pub(crate) headers: &'static [&'static str],
+    /// The names that it exports for the text of such a header. Spare names do no harm.
+    pub(crate) functions_in: fn(&str) -> Vec<String>,
 }
 
 /// What is known of an installed driver.

@@ -71,6 +71,7 @@ pub(super) static SDK: Sdk = Sdk {
         wheel: "torch",
         ..Versions::PLAIN
     },
+    gpu_code: &["torch_cuda"],
     ask: Some(ask),
     // Its C++ API is stable for no longer than one release, and its files have no number to say so.
     needs_same_minor: true,

@@ -7,6 +7,7 @@ mod cuda_packages;
 mod cudnn;
 mod dispatchers;
 mod driver;
+mod gpu;
 mod libtorch;
 pub(crate) mod models;
 mod names;
@@ -29,6 +30,7 @@ use crate::version::Version;
 
 pub(crate) use dispatchers::*;
 pub(crate) use driver::*;
+pub(crate) use gpu::*;
 pub(crate) use names::*;
 pub(crate) use opened::*;
 pub(crate) use packages::*;
@@ -59,6 +61,9 @@ pub(crate) const HEADERS: &str = "headers";
 /// The extra that every SDK has for linking its archives.
 pub(crate) const STATIC: &str = "static";
 
+/// The extra for a program that starts without the SDK; see [`Lazy`].
+pub(crate) const LAZY: &str = "lazy";
+
 /// The SDK that a requirement calls `name`.
 pub(crate) fn named(name: &str) -> Option<&'static Sdk> {
     ALL.iter().copied().find(|sdk| same_name(sdk.name, name))
@@ -77,11 +82,23 @@ pub(crate) struct ToolkitMajor {
     pub(crate) major: u64,
 }
 
+impl ToolkitMajor {
+    /// The oldest GPU that it runs on. A major past the table is taken to be like the last.
+    pub(crate) fn oldest_gpu(self) -> Option<GpuArchitecture> {
+        let mut rows = self.toolkit.driver?.oldest_gpus.iter();
+        rows.rfind(|(major, _)| *major <= self.major)
+            .map(|(_, oldest)| *oldest)
+    }
+}
+
 impl Sdk {
     /// Every extra that a requirement may name.
     pub(crate) fn extra_names(&self) -> Vec<&'static str> {
         let mut names: Vec<_> = self.extras.iter().map(|part| part.extra).collect();
         names.extend([HEADERS, STATIC]);
+        if !matches!(self.lazy, Lazy::Never(_)) {
+            names.push(LAZY);
+        }
         names
     }
 
@@ -90,12 +107,25 @@ impl Sdk {
         self.extras.iter().find(|part| part.extra == extra)
     }
 
+    /// The part that stands for its driver.
+    pub(crate) fn driver_part(&self) -> Option<&'static Part> {
+        self.extras
+            .iter()
+            .find(|part| matches!(part.role, Role::Driver))
+    }
+
     /// The main library, those that are always linked with it, and those of the extras.
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
         [&self.main]
             .into_iter()
             .chain(self.also_linked)
             .chain(self.extras)
+    }
+
+    /// Whether only the output of its kernel compiler calls this function.
+    pub(crate) fn is_compilers_own(&self, function: &str) -> bool {
+        let mut roles = self.extras.iter().map(|part| part.role);
+        roles.any(|role| matches!(role, Role::Compiler(compiler) if function.starts_with(compiler.private_prefix)))
     }
 
     /// Whether other SDKs are built for one major version of this one.

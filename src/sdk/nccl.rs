@@ -43,6 +43,8 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     built_on: Some(&cuda::SDK),
+    lazy: Lazy::Thunks,
+    gpu_code: &["nccl"],
     ask: Some(ask),
     packages,
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/nccl.c")),

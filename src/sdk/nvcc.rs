@@ -9,6 +9,8 @@ pub(super) static COMPILER: KernelCompiler = KernelCompiler {
     helper: "nvvm/bin/cicc",
     version_after: "Cuda compilation tools, release ",
     host_check: &["-D__CUDACC__", "-include", "crt/host_config.h"],
+    registers_with: "__cudaRegisterFatBinary",
+    private_prefix: "__cuda",
     smoke_test: (
         "kernel.cu",
         "__global__ void twice(float *x) { *x *= 2; }\n",

@@ -1,7 +1,9 @@
 //! The NVIDIA driver. Its "CUDA version" is the newest toolkit it can run, never an installed one.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int, c_uint};
+use std::mem::transmute;
 
+use super::{Device, GpuArchitecture};
 use super::{Driver, DriverAnswer, DriverVersion, Symbols, cuda};
 use crate::text::first_dotted;
 use crate::version::Version;
@@ -31,6 +33,22 @@ pub(super) static DRIVER: Driver = Driver {
     from_text,
     ceiling,
     ask,
+    devices,
+    runtime_error,
+    oldest_for: |toolkit| {
+        let release = [toolkit.part(0), toolkit.part(1)];
+        BRANCHES
+            .iter()
+            .find(|(_, own)| *own >= release)
+            .map(|(branch, _)| *branch)
+    },
+    oldest_gpus: &[
+        (11, GpuArchitecture(35)),
+        (12, GpuArchitecture(50)),
+        (13, GpuArchitecture(75)),
+    ],
+    headers: &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"],
+    functions_in,
 };
 
 /// The driver branch that came with each toolkit.
@@ -112,7 +130,7 @@ unsafe fn ask(symbols: Symbols) -> DriverAnswer {
     let mut number = 0;
     // SAFETY: this is the declaration of `cuda.h`; the call is allowed before `cuInit`.
     let status = unsafe {
-        let get: unsafe extern "system" fn(*mut c_int) -> c_int = std::mem::transmute(get);
+        let get: unsafe extern "system" fn(*mut c_int) -> c_int = transmute(get);
         get(&mut number)
     };
     match status {
@@ -120,4 +138,78 @@ unsafe fn ask(symbols: Symbols) -> DriverAnswer {
         0 if number > 0 => DriverAnswer::Ceiling(Version::of(&cuda::decode(number as u64))),
         _ => DriverAnswer::Unknown,
     }
+}
+
+unsafe fn devices(symbols: Symbols) -> Result<Vec<Device>, String> {
+    const NO_DEVICE: c_int = 100;
+    const COMPUTE_MAJOR: c_int = 75;
+    const COMPUTE_MINOR: c_int = 76;
+    let find =
+        |name: &CStr| symbols(name).ok_or(format!("has no function {}", name.to_string_lossy()));
+    let check = |status: c_int| match status {
+        0 => Ok(()),
+        803 => Err("does not match its kernel module (error 803); restart the machine".to_owned()),
+        _ => Err(format!("can't be started (error {status})")),
+    };
+    // SAFETY: these are the declarations of `cuda.h`, and the buffer is as long as the call is told.
+    unsafe {
+        let init: extern "system" fn(c_uint) -> c_int = transmute(find(c"cuInit")?);
+        match init(0) {
+            NO_DEVICE => return Ok(Vec::new()),
+            status => check(status)?,
+        }
+        let get_count: extern "system" fn(&mut c_int) -> c_int =
+            transmute(find(c"cuDeviceGetCount")?);
+        let mut count = 0;
+        check(get_count(&mut count))?;
+        let describe = |index: c_int| {
+            let get: extern "system" fn(&mut c_int, c_int) -> c_int =
+                transmute(find(c"cuDeviceGet")?);
+            let get_name: extern "system" fn(*mut u8, c_int, c_int) -> c_int =
+                transmute(find(c"cuDeviceGetName")?);
+            let get_attribute: extern "system" fn(&mut c_int, c_int, c_int) -> c_int =
+                transmute(find(c"cuDeviceGetAttribute")?);
+            let (mut device, mut major, mut minor, mut name) = (0, 0, 0, [0; 256]);
+            check(get(&mut device, index))?;
+            check(get_name(name.as_mut_ptr(), name.len() as c_int - 1, device))?;
+            check(get_attribute(&mut major, COMPUTE_MAJOR, device))?;
+            check(get_attribute(&mut minor, COMPUTE_MINOR, device))?;
+            let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+            Ok(Device {
+                index: index as u32,
+                name: name.to_string_lossy().into_owned(),
+                architecture: GpuArchitecture(major.saturating_mul(10).saturating_add(minor) as u32),
+            })
+        };
+        (0..count).map(describe).collect()
+    }
+}
+
+unsafe fn runtime_error(symbols: Symbols) -> Option<i32> {
+    // SAFETY: this is the declaration of `cuda_runtime_api.h`.
+    let get_count: extern "system" fn(&mut c_int) -> c_int =
+        unsafe { transmute(symbols(c"cudaGetDeviceCount")?) };
+    Some(get_count(&mut 0)).filter(|status| *status != 0)
+}
+
+/// Every word like `cuInit`. One that a macro wraps also has a form for per-thread streams.
+fn functions_in(header: &str) -> Vec<String> {
+    // Only `cudaProfiler.h` declares these, and that comes in a package of its own.
+    let profiler = ["cuProfilerInitialize", "cuProfilerStart", "cuProfilerStop"];
+    let mut names = Vec::from(profiler.map(str::to_owned));
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    for (at, _) in header.match_indices("cu") {
+        let (before, rest) = header.split_at(at);
+        if before.ends_with(is_word) || !rest[2..].starts_with(|c: char| c.is_ascii_uppercase()) {
+            continue;
+        }
+        let name = &rest[..rest.find(|c| !is_word(c)).unwrap_or(rest.len())];
+        names.push(name.to_owned());
+        for (wrapper, ending) in [("__CUDA_API_PTSZ(", "_ptsz"), ("__CUDA_API_PTDS(", "_ptds")] {
+            if before.trim_end().ends_with(wrapper) {
+                names.push(format!("{name}{ending}"));
+            }
+        }
+    }
+    names
 }

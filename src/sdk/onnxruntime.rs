@@ -118,6 +118,9 @@ pub(super) static SDK: Sdk = Sdk {
         wheel: "onnxruntime",
         ..Versions::PLAIN
     },
+    lazy: Lazy::Providers,
+    providers_crash_before: &[1, 23],
+    gpu_code: &["onnxruntime_providers_cuda"],
     ask: Some(ask),
     // The minor is the API level, and a library serves only the levels up to its own.
     older_minor: Severity::Error,

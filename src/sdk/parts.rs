@@ -55,6 +55,10 @@ pub(crate) struct KernelCompiler {
     pub(crate) version_after: &'static str,
     /// The arguments with which a host compiler fails to preprocess if this one would reject it.
     pub(crate) host_check: &'static [&'static str],
+    /// The function of the runtime that its kernels call before `main`.
+    pub(crate) registers_with: &'static str,
+    /// How the names of the runtime's functions start that only its output calls.
+    pub(crate) private_prefix: &'static str,
     /// For `--check`: the name of a source file, and a kernel to put in it.
     pub(crate) smoke_test: (&'static str, &'static str),
     /// Makes a build use it.

@@ -39,6 +39,13 @@ pub(crate) struct Sdk {
     pub(crate) built_on: Option<&'static Sdk>,
     /// The driver that it runs on, if it is a toolkit.
     pub(crate) driver: Option<&'static Driver>,
+    /// What the extra `lazy` does for it.
+    pub(crate) lazy: Lazy,
+    /// Before this release, a provider crashes as it loads if the toolkit's runtime can't start.
+    pub(crate) providers_crash_before: &'static [u64],
+    /// The stems of the libraries whose device code tells which GPUs it runs on. Others may have only a
+    /// stray kernel, as cuFFT has.
+    pub(crate) gpu_code: &'static [&'static str],
     /// Asks a loaded library for its version.
     pub(crate) ask: Option<unsafe fn(Symbols) -> Option<Version>>,
     /// Whether its main archive links without the C++ runtime.
@@ -56,6 +63,17 @@ pub(crate) struct Sdk {
     pub(crate) packages: fn(&PackageQuery) -> Vec<Package>,
     /// What `--check` compiles and runs.
     pub(crate) smoke_test: SmokeTest,
+}
+
+/// How a program can start on a machine that lacks an SDK, or the toolkit under it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lazy {
+    /// The program calls the SDK through a jump table, which `load_lazy!` fills.
+    Thunks,
+    /// The SDK is linked as usual, and what its providers need is left to `load_lazy!`.
+    Providers,
+    /// It can't, for this reason.
+    Never(&'static str),
 }
 
 /// Looks a name up in a loaded library.
@@ -211,6 +229,11 @@ impl Sdk {
         versions: Versions::PLAIN,
         built_on: None,
         driver: None,
+        lazy: Lazy::Never(
+            "it exports data, such as C++ vtables, and a jump table serves only functions",
+        ),
+        providers_crash_before: &[0],
+        gpu_code: &[],
         ask: None,
         archive_is_c: false,
         older_minor: Severity::Error,

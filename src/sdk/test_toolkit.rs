@@ -76,4 +76,10 @@ static DRIVER: Driver = Driver {
     from_text: |text| text.trim().parse().ok(),
     ceiling: |version| Some(Version::of(&[version.part(0), 0])),
     ask: |_| DriverAnswer::Unknown,
+    devices: |_| Ok(Vec::new()),
+    oldest_for: |toolkit| Some(toolkit.part(0)),
+    runtime_error: |_| None,
+    oldest_gpus: &[],
+    headers: &[],
+    functions_in: |_| Vec::new(),
 };

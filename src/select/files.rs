@@ -2,6 +2,7 @@
 
 use super::{FileUse, SdkFile, Selected, compiler};
 
+use super::{Purpose, headers};
 use crate::install::layout::Folders;
 use crate::install::{Install, usable};
 use crate::machine::Machine;
@@ -49,6 +50,12 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
             Role::Provider { built_with } => selecting.add_provider(part, built_with),
             Role::Compiler(compiler) => compiler::select(selecting.selected, part, compiler),
             Role::Backend { .. } => {}
+        }
+    }
+    // Kernels register with the runtime before `main`, so a jump table would be too late for them.
+    if selecting.selected.has_thunks() && selecting.selected.compiler.is_some() {
+        for archive in sdk.main.archives {
+            selecting.add_archive(&sdk.main, archive);
         }
     }
     for plugin in sdk.plugins {
@@ -257,7 +264,8 @@ impl Selecting<'_> {
         }
     }
 
-    /// The driver's real library where there is one, or else a stub or an import library.
+    /// The driver's real library where there is one, or else a stub or an import library. Wheels have
+    /// none of those, and their headers will do for linking.
     fn add_driver(&mut self, part: &Part) {
         let machine = self.machine;
         let install = self.install;
@@ -287,8 +295,24 @@ impl Selecting<'_> {
                     .or_else(|| in_toolkit(Kind::Shared)),
             ),
         };
-        match file {
+        if self.selected.request.purpose != Purpose::Load {
+            let found = driver
+                .headers
+                .iter()
+                .map(|header| headers::path_of(install, header));
+            let found: Vec<_> = found.collect();
+            if found.first().is_some_and(Option::is_some) {
+                self.selected
+                    .driver_headers
+                    .extend(found.into_iter().flatten());
+            }
+        }
+        // A jump table is made from a library's exports.
+        let is_of_use =
+            |file: &File| !self.selected.has_thunks() || file.binary.kind == Kind::Shared;
+        match file.filter(is_of_use) {
             Some(file) => self.add(part.stem, FileUse::Driver, file),
+            None if !self.selected.driver_headers.is_empty() => {}
             None => self.missing(part, part.stem, kind, Vec::new()),
         }
     }

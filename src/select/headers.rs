@@ -62,6 +62,11 @@ fn holding<'a>(install: &'a Install, header: &str) -> Option<&'a PathBuf> {
         .find(|dir| below(dir, header).is_file())
 }
 
+/// Where the install has `header`.
+pub(super) fn path_of(install: &Install, header: &str) -> Option<PathBuf> {
+    Some(below(holding(install, header)?, header))
+}
+
 /// The include folder with the install's version header, or else with its main header.
 fn own_dir(install: &Install) -> Option<&PathBuf> {
     let has_version_header = |dir: &&PathBuf| {

@@ -20,6 +20,7 @@ use crate::sdk::{
     HEADERS, KernelCompiler, Objects, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
     is_driver_library,
 };
+use crate::sdk::{LAZY, Lazy};
 use crate::target::Kind;
 pub(crate) use blame::Blame;
 pub(crate) use request::{Checks, Leniency, Origin, Purpose, Request};
@@ -47,6 +48,8 @@ pub(crate) struct Selected {
     pub(crate) missing_sub_libraries: Vec<&'static str>,
     /// The toolkit's compiler, if it was asked for.
     pub(crate) compiler: Option<(PathBuf, &'static KernelCompiler)>,
+    /// The headers that declare the driver's functions, if the driver was asked for.
+    pub(crate) driver_headers: Vec<PathBuf>,
     pub(crate) faults: Vec<Reason>,
     /// What is doubtful about its files, but no reason to refuse them.
     pub(crate) doubts: Vec<Reason>,
@@ -113,9 +116,13 @@ impl Selected {
             faults: Vec::new(),
             doubts: Vec::new(),
             compiler: None,
+            driver_headers: Vec::new(),
         };
         if request.kind() == Kind::Archive {
             selected.extras.push(STATIC);
+        }
+        if requirement.requires(LAZY) {
+            selected.extras.push(LAZY);
         }
         if !requirement.is_met_by(install.version.as_ref()) {
             let found = install.version.clone().map(Box::new);
@@ -135,6 +142,9 @@ impl Selected {
             })
         };
         selected.toolkit = install.toolkit.or(selected.needs.iter().find_map(by_name));
+        if selected.has_lazy_providers() {
+            selected.needs.clear();
+        }
         selected
     }
 
@@ -158,6 +168,21 @@ impl Selected {
 
     pub(crate) fn has(&self, extra: &str) -> bool {
         self.extras.contains(&extra)
+    }
+
+    /// Whether the program calls it through a jump table, and so starts without it.
+    pub(crate) fn has_thunks(&self) -> bool {
+        self.request.requirement.has_thunks()
+    }
+
+    /// Whether what its providers need of other SDKs is left to the machine that runs the program.
+    pub(crate) fn has_lazy_providers(&self) -> bool {
+        self.sdk().lazy == Lazy::Providers && self.has(LAZY)
+    }
+
+    /// Whether the driver is to be linked by its headers alone, for want of a library or a stub.
+    pub(crate) fn has_only_driver_headers(&self) -> bool {
+        !self.driver_headers.is_empty() && self.files_used_as(FileUse::Driver).next().is_none()
     }
 
     /// The C++ standard that its headers need, if its API is C++.

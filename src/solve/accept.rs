@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::gpu;
 use super::{Selection, Solver, Warning};
 use crate::install::Install;
 use crate::loader::{self, InstallSet, LoadPlan, NeededSdk, Simulation};
@@ -12,6 +13,7 @@ use crate::machine::disk::File;
 use crate::machine::loader::Loader;
 use crate::machine::settings::{RunPath, Settings};
 use crate::reason::{BuiltFor, Reason};
+use crate::sdk::GpuArchitecture;
 use crate::sdk::{self, HEADERS, Sdk};
 use crate::select::{Blame, Checks, FileUse, Leniency, Purpose, Selected};
 use crate::sources::Held;
@@ -79,6 +81,16 @@ impl<'a> Faults<'a> {
             if let Some(reason) = toolkit_clash(selected, earlier) {
                 self.add_shared(Blame::of(member) | Blame::of(index), reason);
             }
+        }
+    }
+
+    /// Adds what keeps the libraries of `plan` from running on a GPU of this architecture.
+    fn add_missing_gpu_code(&mut self, plan: &LoadPlan, architecture: GpuArchitecture) {
+        let builder = self.set.iter().position(|member| member.toolkit.is_some());
+        let toolkit = builder.and_then(|member| self.set[member].toolkit);
+        for (sdk, reason) in gpu::faults(&plan.libraries, toolkit, architecture, None) {
+            let owner = self.set.iter().position(|member| member.sdk() == sdk);
+            self.add_own(owner.or(builder).unwrap_or(0), reason);
         }
     }
 
@@ -157,11 +169,19 @@ impl Solver<'_> {
         {
             faults.add_shared(blame, reason);
         }
+        if let Some(architecture) = self.machine.settings.gpu {
+            faults.add_missing_gpu_code(&simulation.plan, architecture);
+        }
+        let eager_plan = self.eager_plan(set).unwrap_or_else(|(blame, reason)| {
+            faults.add_shared(blame, reason);
+            None
+        });
         if !faults.standing.is_empty() {
             return Verdict::Refused(faults.standing);
         }
 
         let mut selection = self.selection(set.to_vec(), simulation.plan);
+        selection.eager_plan = eager_plan;
         let warnings = simulation.warnings.into_iter();
         selection.warnings = warnings
             .map(|(blame, reason)| Warning::new(blame.first(), reason))
@@ -308,7 +328,7 @@ pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
     // If a member needs another major than the toolkit's, the walk names the libraries that it
     // lacks.
     let is_told_by_walk = |user: &Selected, toolkit: &Selected| {
-        toolkit.sdk().is_toolkit() && user.install.toolkit.is_none()
+        toolkit.sdk().is_toolkit() && user.install.toolkit.is_none() && !user.has_lazy_providers()
     };
     if is_told_by_walk(a, b) || is_told_by_walk(b, a) {
         return None;
@@ -352,7 +372,7 @@ fn link_obstacles(target: &Target, selected: &Selected, settings: Settings) -> V
         if target.format() == Format::Elf && settings.c_library == Kind::Archive {
             return vec![Reason::StaticProgram(selected.sdk())];
         }
-        if target.env == "msvc" && linked.import.is_none() {
+        if target.env == "msvc" && linked.import.is_none() && !selected.has_thunks() {
             let import = target.library_name(linked.stem, Kind::Import);
             reasons.push(Reason::NoImportLibrary {
                 dll: linked.file.file_name(),

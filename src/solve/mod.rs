@@ -5,6 +5,8 @@
 
 mod accept;
 mod choose;
+pub(crate) mod gpu;
+mod lazy;
 mod optional;
 mod review;
 mod search;
@@ -77,6 +79,7 @@ impl<'a> Solver<'a> {
         Selection {
             members,
             load_plan,
+            eager_plan: None,
             waived: Vec::new(),
             warnings: Vec::new(),
             target: machine.target.clone(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Selection, Solver};
 use crate::install::catalog::Reach;
+use crate::sdk::LAZY;
 use crate::sdk::{HEADERS, STATIC};
 use crate::select::{Purpose, Request};
 
@@ -12,7 +13,7 @@ pub(super) fn add(solver: &Solver, mut selection: Arc<Selection>) -> Arc<Selecti
     for index in 0..selection.members.len() {
         let member = selection.members[index].clone();
         for extra in member.request.requirement.optional_extras() {
-            if extra != STATIC {
+            if extra != STATIC && extra != LAZY {
                 try_extra(solver, &mut selection, index, extra, Reach::BUILD);
             }
         }
@@ -66,6 +67,9 @@ fn try_extra(
 /// not kept.
 fn try_opened_sdks(solver: &Solver, selection: &mut Arc<Selection>, member: usize) {
     let owner = selection.members[member].sdk();
+    if selection.members[member].has_lazy_providers() {
+        return;
+    }
     let mut tried = Vec::new();
     for row in owner.opens {
         let libraries = &selection.load_plan.libraries;

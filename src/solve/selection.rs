@@ -1,5 +1,6 @@
 //! The result of choosing.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,10 +9,12 @@ use crate::machine::env::Supplied;
 use crate::machine::settings::Settings;
 use crate::problem::Problem;
 use crate::reason::Reason;
+use crate::sdk::ToolkitMajor;
 use crate::sdk::{HEADERS, STATIC, Sdk};
 use crate::select::{FileUse, Request, Selected};
 use crate::target::Target;
 use crate::text::push_new;
+use crate::version::Version;
 
 /// Installs that work together.
 #[derive(Clone)]
@@ -20,6 +23,8 @@ pub(crate) struct Selection {
     /// have.
     pub(crate) members: Vec<Arc<Selected>>,
     pub(crate) load_plan: LoadPlan,
+    /// If the program calls some members through a jump table, the load plan for the others.
+    pub(crate) eager_plan: Option<LoadPlan>,
     /// The faults that were let through under `MLFIND_SKIP_CHECKS`.
     pub(crate) waived: Vec<Warning>,
     pub(crate) warnings: Vec<Warning>,
@@ -63,6 +68,31 @@ impl Selection {
     /// The index of the member for `sdk`.
     pub(crate) fn position(&self, sdk: &'static Sdk) -> Option<usize> {
         self.members.iter().position(|member| member.sdk() == sdk)
+    }
+
+    /// The selection as a program links it: with the load plan of what it loads by itself.
+    pub(crate) fn as_linked(&self) -> Cow<'_, Selection> {
+        match &self.eager_plan {
+            Some(plan) => Cow::Owned(Selection {
+                load_plan: plan.clone(),
+                ..self.clone()
+            }),
+            None => Cow::Borrowed(self),
+        }
+    }
+
+    /// The toolkit that its members are, or are built for.
+    pub(crate) fn toolkit(&self) -> Option<ToolkitMajor> {
+        self.members.iter().find_map(|member| member.toolkit)
+    }
+
+    /// The version of that toolkit: of its install, or else only its major.
+    pub(crate) fn toolkit_version(&self) -> Option<Version> {
+        let ToolkitMajor { toolkit, major } = self.toolkit()?;
+        let installed = self
+            .position(toolkit)
+            .and_then(|index| self.members[index].install.version.clone());
+        Some(installed.unwrap_or_else(|| Version::of(&[major])))
     }
 
     /// The members that a requirement has named.

@@ -47,7 +47,7 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
 }
 
 /// What is wrong with running this version of a toolkit on its driver. It is an error if it can't
-/// run.
+/// run. Every caller shows these same words.
 pub(crate) fn against_driver(
     toolkit: &Sdk,
     version: &Version,
@@ -57,17 +57,29 @@ pub(crate) fn against_driver(
         .ceiling
         .as_ref()
         .filter(|ceiling| *ceiling < version)?;
-    let (severity, effect) = if ceiling.part(0) < version.part(0) {
-        (Severity::Error, "will not run on it")
+    let (severity, effect, enough) = if ceiling.part(0) < version.part(0) {
+        (
+            Severity::Error,
+            "will not run on it",
+            Version::of(&[version.part(0)]),
+        )
     } else {
-        (Severity::Warning, "runs on it, but not its newest features")
+        let effect = "runs on it, but the driver lacks its new functions, and refuses all PTX from its compilers (error 222)";
+        (Severity::Warning, effect, version.clone())
     };
-    let mut driver = toolkit.driver?.title.to_owned();
-    if let Some(version) = &installed.version {
-        driver += &format!(" {version}");
-    }
-    let title = toolkit.title;
-    let text = format!("the {driver} supports {title} up to {ceiling}; {title} {version} {effect}");
+    let driver = toolkit.driver?;
+    let (title, name) = (toolkit.title, driver.title);
+    let number = installed
+        .version
+        .as_ref()
+        .map(|own| format!(" {own}"))
+        .unwrap_or_default();
+    let newer = (driver.oldest_for)(&enough)
+        .map(|oldest| format!(" to {oldest} or later"))
+        .unwrap_or_default();
+    let text = format!(
+        "the {name}{number} supports {title} up to {ceiling}; {title} {version} {effect}; fix: upgrade the driver{newer}, or build with {title} {ceiling} or older"
+    );
     Some((severity, Problem::new(ProblemKind::Driver, text)))
 }
 
@@ -121,14 +133,19 @@ fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
 }
 
 fn only_a_stub(selected: &Selected) -> Option<Reason> {
-    let stub = selected
-        .files_used_as(FileUse::Driver)
-        .find(|driver| holds_stubs(driver.file.dir()))?;
-    let text = format!(
-        "{} is only a stub: a program that calls it starts only where the {} is installed",
-        show(&stub.file.path),
-        selected.sdk().driver?.title
-    );
+    let mut drivers = selected.files_used_as(FileUse::Driver);
+    let stand_in = match drivers.find(|driver| holds_stubs(driver.file.dir())) {
+        _ if selected.has_thunks() => return None,
+        Some(stub) => format!("{} is only a stub", show(&stub.file.path)),
+        None if selected.has_only_driver_headers() => format!(
+            "the driver is linked from {}",
+            show(&selected.driver_headers[0])
+        ),
+        None => return None,
+    };
+    let title = selected.sdk().driver?.title;
+    let text =
+        format!("{stand_in}: a program that calls it starts only where the {title} is installed");
     Some(Reason::other(ProblemKind::Driver, text))
 }
 

@@ -35,7 +35,9 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 
     let mut batch = Batch::new(Source::PkgConfig, "pkg-config", Vec::new());
     #[cfg(feature = "link")]
-    ask(machine, sdk, &files, &mut batch);
+    if !machine.settings.is_at_customer {
+        ask(machine, sdk, &files, &mut batch);
+    }
     batch
         .places
         .extend(files.iter().map(|file| parent(parent(file)).to_owned()));

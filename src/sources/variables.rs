@@ -66,6 +66,17 @@ pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<SetVariable> {
     settings(machine, &names)
 }
 
+/// The name of the variable that says where the SDK is, and so is final.
+pub(crate) fn deciding(machine: &Machine, sdk: &Sdk) -> Option<String> {
+    if machine.settings.is_at_customer && !has_own(machine, sdk) {
+        return None;
+    }
+    places(machine, sdk)
+        .into_iter()
+        .next()
+        .map(|setting| setting.name)
+}
+
 /// Whether the variable that decides is one that is set for mlfind, or for the running program.
 pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
     let Some(first) = places(machine, sdk).into_iter().next() else {
@@ -108,7 +119,9 @@ pub(crate) fn wants_static(machine: &Machine, sdk: &Sdk) -> Result<bool, Error> 
 pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
     let mut batches = Vec::new();
     let mut set = places(machine, sdk).into_iter();
-    if let Some(first) = set.next() {
+    if deciding(machine, sdk).is_none() {
+        batches.extend(set.map(|each| Batch::new(Source::Variable, &each.name, each.paths)));
+    } else if let Some(first) = set.next() {
         let mut batch = Batch::new(Source::Variable, &first.name, first.paths);
         // With `_LIB` for the libraries, `_ROOT` still says where the headers are.
         if let Some(root) = set

@@ -6,8 +6,10 @@
 mod apple;
 mod archives;
 mod elf;
+mod lazy;
 mod windows;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -20,6 +22,7 @@ use crate::machine::disk::File;
 use crate::machine::env::Env;
 use crate::machine::settings::RunPath;
 use crate::sdk::Objects;
+use crate::select::Selected;
 use crate::select::{FileUse, SdkFile};
 use crate::solve::Selection;
 use crate::target::{Format, Target};
@@ -29,6 +32,16 @@ use crate::text::{file_name, show};
 trait Linking {
     /// Links one of an SDK's own files that is no archive, in the order of the SDKs.
     fn add_file(&self, builder: &mut Builder, file: &SdkFile);
+
+    /// Links the driver of `member` by the names of its functions alone.
+    fn add_driver_stub(
+        &self,
+        _: &mut Builder,
+        _member: &Selected,
+        _functions: Vec<String>,
+    ) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Links the shared libraries of the load plan, and says where programs are to find them.
     fn add_shared_libraries(&self, builder: &mut Builder) -> Result<(), Error>;
@@ -144,6 +157,8 @@ pub(super) struct Job<'a> {
     pub(super) audience: Audience,
     /// Whether the plan's `files` are for programs that get its `args`, and so a run path.
     pub(super) has_run_path: bool,
+    /// Whether the extra `lazy` counts. A program in C has no `load_lazy!`.
+    pub(super) allows_thunks: bool,
 }
 
 /// A plan in the making.
@@ -157,18 +172,39 @@ struct Builder<'a> {
 impl Plan {
     pub(super) fn of(job: Job) -> Result<Plan, Error> {
         let linking = linking_of(&job.selection.target);
+        let whole = job.selection;
+        let linked = if job.allows_thunks {
+            whole.as_linked()
+        } else {
+            Cow::Borrowed(whole)
+        };
         let mut builder = Builder {
-            job,
+            job: Job {
+                selection: &linked,
+                ..job
+            },
             plan: Plan::default(),
             spares_taken: 0,
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
-        let mut members: Vec<_> = job.selection.users_members().collect();
+        let mut members: Vec<_> = whole.users_members().collect();
         members.sort_by_key(|member| member.sdk().is_toolkit());
-        for file in members.iter().flat_map(|member| &member.files) {
-            match file.file_use {
-                FileUse::Archive(objects) => archives::add(linking, &mut builder, file, objects),
-                _ => linking.add_file(&mut builder, file),
+        for member in members {
+            let has_thunks = job.allows_thunks && member.has_thunks();
+            for file in &member.files {
+                match file.file_use {
+                    FileUse::Archive(objects) => {
+                        archives::add(linking, &mut builder, file, objects)
+                    }
+                    _ if has_thunks => {}
+                    _ => linking.add_file(&mut builder, file),
+                }
+            }
+            if has_thunks {
+                lazy::add(linking, &mut builder, member, &whole.load_plan)?;
+            } else if member.has_only_driver_headers() {
+                let functions = lazy::driver_functions(&builder, member)?;
+                linking.add_driver_stub(&mut builder, member, functions)?;
             }
         }
         archives::add_runtimes(linking, &mut builder);

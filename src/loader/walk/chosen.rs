@@ -153,7 +153,7 @@ impl Resolver for Chosen<'_> {
         }
         // A wheel may bring one library of a toolkit, without the main one that would make it an
         // install.
-        if name.is_main() || !variables::places(machine, name.sdk).is_empty() {
+        if name.is_main() || variables::deciding(machine, name.sdk).is_some() {
             return Ok(Resolved::Missing);
         }
         Ok(self.find_anywhere(graph, user, needed))

@@ -14,6 +14,7 @@ use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::location::Location;
 use crate::reason::Reason;
+use crate::sdk::SdkLibraryName;
 use crate::sdk::{Opened, is_driver_library};
 use crate::select::{Blame, FileUse, Selected};
 
@@ -121,7 +122,14 @@ impl<'a> Walk<'a> {
             &found.location.dir,
             above.map(|above| &above.scope),
         );
+        let lazy = self
+            .members
+            .iter()
+            .filter(|member| member.has_lazy_providers());
+        let mut providers = lazy.flat_map(|member| member.files_used_as(FileUse::RequiredPlugin));
+        let is_lazy = providers.any(|provider| provider.file.path == found.file.path);
         let node = self.graph.push(Node {
+            is_lazy,
             scope,
             parent,
             depth: above.map_or(0, |above| above.depth + 1),
@@ -175,12 +183,23 @@ impl<'a> Walk<'a> {
             }
             for name in &node.file.binary.clone().needed {
                 self.graph.nodes[index].needs_driver |= is_driver_library(name);
-                if !self.follow(index, name, LinkKind::Needs)? {
+                if !self.is_left_for_later(index, name)
+                    && !self.follow(index, name, LinkKind::Needs)?
+                {
                     self.missing.push((index, name.clone()));
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether `load_lazy!` is to find the dependency `name` of the node `user`.
+    fn is_left_for_later(&self, user: usize, name: &str) -> bool {
+        let node = &self.graph.nodes[user];
+        let sdk_of = |name: &str| SdkLibraryName::of(name).map(|name| name.sdk);
+        let is_other_sdks =
+            || sdk_of(name).is_some_and(|sdk| Some(sdk) != sdk_of(&node.location.name));
+        node.is_lazy && (is_driver_library(name) || is_other_sdks())
     }
 
     /// Links the node `user` to the library that it gets for `name`. False if there is none.

@@ -44,7 +44,7 @@ impl Walk<'_> {
         let node = &self.graph.nodes[user];
         let name = node.location.name.clone();
         let binary = node.file.binary.clone();
-        if node.provenance.is_sdks() {
+        if node.provenance.is_sdks() && !node.is_lazy {
             for owner in self.members.clone() {
                 let sdk = owner.sdk();
                 for row in sdk

@@ -2,6 +2,7 @@
 
 mod changes;
 mod fixes;
+mod gpu;
 
 use std::path::{Path, PathBuf};
 
@@ -36,6 +37,8 @@ pub(crate) struct ProgramReport {
     pub(crate) problems: Vec<String>,
     pub(crate) warnings: Vec<String>,
     pub(crate) fixes: Vec<String>,
+    /// The GPU that it would use, or why it would use none. `None` if that was not looked into.
+    pub(crate) gpu: Option<Result<String, String>>,
 }
 
 /// Reads a program or a cdylib, and what its notes say of its build.
@@ -105,6 +108,10 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
     );
     report.compare_files();
     report.compare_with_project(solver);
+    report.judge_named_gpu(machine);
+    if start == Start::Here {
+        report.judge_gpu(machine);
+    }
     Ok(report)
 }
 

@@ -13,12 +13,15 @@ mod writer;
 use super::{Beside, Builder, Content, Lib, LibKind, Linking, Runtimes, hash, staged_name};
 use crate::cargo::package::Audience;
 use crate::error::Error;
+use crate::inspect::Export;
 use crate::inspect::archive;
 use crate::loader::{LoadedLibrary, Moment, loader_of};
 use crate::machine::disk::File;
 use crate::machine::settings::RunPath;
 use crate::runtime::record::{Record, RecordedSdk};
+use crate::sdk::Lazy;
 use crate::sdk::Objects;
+use crate::select::Selected;
 use crate::select::{FileUse, SdkFile};
 use crate::text::file_name;
 use anchor::Claim;
@@ -77,6 +80,36 @@ impl Linking for Elf {
             let name = builder.link_directly(&file.file.path, ".so", file.stem);
             builder.push_args(&[&format!("-l{name}")]);
         }
+    }
+
+    fn add_driver_stub(
+        &self,
+        builder: &mut Builder,
+        member: &Selected,
+        functions: Vec<String>,
+    ) -> Result<(), Error> {
+        let sdk = member.sdk();
+        let Some((driver, part)) = sdk.driver.zip(sdk.driver_part()) else {
+            return Ok(());
+        };
+        let exports: Vec<Export> = functions.into_iter().map(Export::named).collect();
+        let stub = link_stub::write(
+            &member.install.main.binary.blank(),
+            driver.soname,
+            &exports,
+            &|_| false,
+        );
+        let name = builder.stage(&member.driver_headers[0], Content::Bytes(stub), ".so");
+        // `cargo run` puts the private folder on the loader's path, where no stub may answer for the
+        // driver. Linkers also try `.a`, and then go by the contents.
+        let script = format!("INPUT({})\n", staged_name(&name, ".so"));
+        builder.plan.files.push((
+            staged_name(part.stem, ".a"),
+            Content::Bytes(script.into_bytes()),
+        ));
+        builder.push_lib(LibKind::Shared, &name);
+        builder.push_args(&[&format!("-l{name}")]);
+        Ok(())
     }
 
     fn add_shared_libraries(&self, builder: &mut Builder) -> Result<(), Error> {
@@ -175,7 +208,7 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
     let claims: Vec<Claim> = if job.selection.settings.skips_checks {
         Vec::new()
     } else {
-        record.choices().map(claim).collect()
+        record.choices().flat_map(claims).collect()
     };
     let note = match job.run_path {
         RunPath::None => record.without_paths(),
@@ -232,15 +265,26 @@ fn why_it_needs_the_run_path(builder: &Builder, can_name_paths: bool) -> String 
     format!("mlfind: this program would not start, because {package} {why}")
 }
 
-fn claim(choice: &RecordedSdk) -> Claim {
+fn claims(choice: &RecordedSdk) -> Vec<Claim> {
     let sdk = choice.requirement.sdk;
-    Claim {
-        complaint: format!(
-            "mlfind: two crates chose different installs of {}. Make their requirements agree, or set {}",
+    let claim = |complaint: String, key: String| Claim {
+        complaint: format!("mlfind: {complaint}"),
+        install: hash(key.as_bytes()),
+        claimant: choice.describe(),
+    };
+    let mut claims = vec![claim(
+        format!(
+            "two crates chose different installs of {}. Make their requirements agree, or set {}",
             sdk.title,
             sdk.variable("ROOT")
         ),
-        install: hash(choice.install_key().as_bytes()),
-        claimant: choice.describe(),
+        choice.install_key(),
+    )];
+    if sdk.lazy == Lazy::Thunks {
+        claims.push(claim(
+            format!("one crate links {} with `lazy`, and another without. Make their requirements agree", sdk.title),
+            format!("{} {}", sdk.name, choice.requirement.has_thunks()),
+        ));
     }
+    claims
 }

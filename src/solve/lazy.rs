@@ -1,0 +1,79 @@
+//! What a program loads by itself, when it calls some of its SDKs through a jump table.
+
+use std::sync::Arc;
+
+use super::Solver;
+use crate::loader::{self, InstallSet, LoadPlan, LoadedLibrary, Moment};
+use crate::reason::Reason;
+use crate::sdk::{self, SdkLibraryName};
+use crate::select::{Blame, Selected};
+
+impl Solver<'_> {
+    /// The load plan for the members of `set` that are linked as usual, and for what those need.
+    /// `None` if that is all of them.
+    pub(super) fn eager_plan(
+        &self,
+        set: &[Arc<Selected>],
+    ) -> Result<Option<LoadPlan>, (Blame, Reason)> {
+        if !set.iter().any(|member| member.has_thunks()) {
+            return Ok(None);
+        }
+        let is_eager = |index: &usize| set[*index].request.is_users() && !set[*index].has_thunks();
+        let conflict = |user: usize, lazy: usize| {
+            let reason = Reason::NotLazy {
+                user: set[user].sdk(),
+                lazy: set[lazy].sdk(),
+            };
+            (Blame::of(user) | Blame::of(lazy), reason)
+        };
+        let mut eager: Vec<usize> = (0..set.len()).filter(is_eager).collect();
+        let mut visited = 0;
+        while let Some(&user) = eager.get(visited) {
+            visited += 1;
+            for (index, other) in set.iter().enumerate() {
+                let is_needed = set[user].needs.iter().any(|name| name.sdk == other.sdk());
+                let is_opened = set[user]
+                    .sdk()
+                    .opens
+                    .iter()
+                    .any(|row| row.sdk == other.sdk());
+                if other.has_thunks() && is_needed {
+                    return Err(conflict(user, index));
+                } else if !other.has_thunks() && (is_needed || is_opened) && !eager.contains(&index)
+                {
+                    eager.push(index);
+                }
+            }
+        }
+
+        let members: Vec<Arc<Selected>> = eager.iter().map(|index| set[*index].clone()).collect();
+        let mut absent = sdk::ALL.to_vec();
+        absent.retain(|sdk| members.iter().all(|member| member.sdk() != *sdk));
+        let simulation = loader::simulate(InstallSet {
+            machine: self.machine,
+            members: &members,
+            absent: &absent,
+            earlier_run_path: &self.earlier_run_path,
+            instead: &|_| Vec::new(),
+        });
+        let mut plan = simulation
+            .map(|simulation| simulation.plan)
+            .unwrap_or_default();
+        // A run path may still lead to a lazy SDK's library.
+        let lazy_owner = |library: &LoadedLibrary| {
+            let sdk = SdkLibraryName::of(&library.location.name)?.sdk;
+            set.iter()
+                .position(|member| member.sdk() == sdk && member.has_thunks())
+        };
+        let at_start = plan
+            .libraries
+            .iter()
+            .filter(|library| library.moment == Moment::Start);
+        if let Some(lazy) = at_start.filter_map(lazy_owner).next() {
+            return Err(conflict(eager[0], lazy));
+        }
+        plan.libraries
+            .retain(|library| lazy_owner(library).is_none());
+        Ok(Some(plan))
+    }
+}
