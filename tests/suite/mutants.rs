@@ -7,7 +7,7 @@ use crate::support::{Consumer, Linker, Random, Tree, command, host, probe, run};
 
 /// Has `check` judge damaged copies of the file at `path`, and asserts that it passes some and
 /// fails some.
-fn damage(tree: &Tree, path: &str, rounds: usize, check: &dyn Fn() -> bool) {
+pub(crate) fn damage(tree: &Tree, path: &str, rounds: usize, check: &dyn Fn() -> bool) {
     let sample = fs::read(tree.at(path)).unwrap();
     let mut random = Random(14);
     let mut passed = 0;

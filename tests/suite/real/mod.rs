@@ -7,6 +7,7 @@ mod cross;
 mod debian;
 mod gpu;
 mod kernels;
+mod lazy;
 mod models;
 mod more_sdks;
 mod msrv;

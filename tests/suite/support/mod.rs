@@ -2,6 +2,7 @@
 
 mod consumer;
 pub(crate) mod foreign;
+pub(crate) mod gpu;
 mod loading;
 pub(crate) mod models;
 mod random;
