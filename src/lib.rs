@@ -18,7 +18,7 @@
 //! |---|---|
 //! | none | [`Version`], [`VersionReq`], [`Requirement`], [`assert_api_level!`] |
 //! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]: for the program itself, and needs no compiler |
-//! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`inherit`], [`Library::cc`] |
+//! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`] |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `load` | `load`, `load_lazy!` and `Library::gpu`: open a library at run time |
 //! | `cli` | The command `mlfind` |
@@ -166,6 +166,27 @@ pub fn link_all(requirements: &[&str]) -> Vec<Library> {
 #[cfg(feature = "link")]
 pub fn try_link_all(requirements: &[&str]) -> Result<Vec<Library>, Error> {
     Finder::new().try_link_all(requirements)
+}
+
+/// As [`link`], for a shared library that is none of mlfind's SDKs: your own, or a vendor's.
+///
+/// The file is checked, every program above the crate loads it by its full path, and `--bundle`
+/// ships it. Its dependencies may lie beside it with no run path. If it needs an SDK that mlfind
+/// knows, that is chosen in the release that the library demands, and programs get one copy of it.
+/// A relative path counts from the package's folder.
+///
+/// ```no_run
+/// mlfind::link_library("vendor/lib/libsherpa-onnx-c-api.so");
+/// ```
+#[cfg(feature = "link")]
+pub fn link_library(file: impl AsRef<std::path::Path>) -> Library {
+    Finder::new().link_library(file)
+}
+
+/// As [`link_library`], but returns the error, and then nothing is linked.
+#[cfg(feature = "link")]
+pub fn try_link_library(file: impl AsRef<std::path::Path>) -> Result<Library, Error> {
+    Finder::new().try_link_library(file)
 }
 
 /// In the build script of a crate that depends on a `-sys` crate: gives this crate's programs the

@@ -296,6 +296,27 @@ impl Finder {
         diagnose::resolve(&solver, requests.collect()).complete()
     }
 
+    /// What `link_all` would choose.
+    #[cfg(feature = "cli")]
+    pub(crate) fn select_all(
+        &self,
+        machine: &Machine,
+        requirements: &[&str],
+    ) -> Result<Arc<Selection>, Error> {
+        let requirements = merged(&applicable(requirements, &machine.target)?)?;
+        let mut solver = self.solver(machine, self.sources());
+        let requests = self
+            .complete_requirements(&mut solver, requirements)?
+            .into_iter();
+        diagnose::resolve(
+            &solver,
+            requests
+                .map(|own| Request::user(own, Purpose::Link))
+                .collect(),
+        )
+        .complete()
+    }
+
     fn outcomes(&self, solver: &Solver, requirements: Vec<Requirement>) -> Vec<Outcome> {
         let requests = requirements
             .iter()

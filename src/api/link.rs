@@ -11,6 +11,7 @@ use crate::machine::Machine;
 use crate::machine::env::Env;
 use crate::machine::settings::Settings;
 use crate::requirement::Requirement;
+use crate::select::{Purpose, Request};
 use crate::solve::{OnFailure, Selection};
 use crate::sources::Sources;
 use crate::target::Target;
@@ -70,7 +71,6 @@ impl Finder {
         })
     }
 
-    /// `None` if the build goes on with nothing linked, as on docs.rs.
     fn link_merged(
         &self,
         script: &mut Script,
@@ -78,28 +78,45 @@ impl Finder {
         requirements: Vec<Requirement>,
         on_failure: OnFailure,
     ) -> Result<Option<Arc<Selection>>, Error> {
-        if machine.env.get("DOCS_RS").is_some() {
-            script.pretend(&requirements);
-            return Ok(None);
-        }
-        for model in &self.models {
-            script.watch(model);
-        }
-        let sources = Sources {
-            linked_by_dependencies: script.linked_by_dependencies(),
-            ..self.sources()
-        };
-        let mut solver = self.solver(machine, sources);
-        solver.on_failure = on_failure;
-        let completed = self.complete_requirements(&mut solver, requirements.clone());
-        let defers = machine.settings.defers && on_failure == OnFailure::Stops;
-        match completed.and_then(|completed| script.link(&mut solver, &completed)) {
-            Err(error) if defers && error.kind() != ErrorKind::InvalidInput => {
-                script.defer(&requirements, &error);
-                Ok(None)
+        unless_deferred(script, machine, &requirements, on_failure, &mut |script| {
+            for model in &self.models {
+                script.watch(model);
             }
-            result => result.map(Some),
+            let sources = Sources {
+                linked_by_dependencies: script.linked_by_dependencies(),
+                ..self.sources()
+            };
+            let mut solver = self.solver(machine, sources);
+            solver.on_failure = on_failure;
+            let completed = self.complete_requirements(&mut solver, requirements.clone())?;
+            let requests = completed
+                .into_iter()
+                .map(|own| Request::user(own, Purpose::Link));
+            script.link(&mut solver, requests.collect())
+        })
+    }
+}
+
+/// Runs `link`. `None` if the build goes on with nothing linked: on docs.rs, or after a failure
+/// under `MLFIND_DEFER`.
+pub(super) fn unless_deferred(
+    script: &mut Script,
+    machine: &Machine,
+    requirements: &[Requirement],
+    on_failure: OnFailure,
+    link: &mut dyn FnMut(&mut Script) -> Result<Arc<Selection>, Error>,
+) -> Result<Option<Arc<Selection>>, Error> {
+    if machine.env.get("DOCS_RS").is_some() {
+        script.pretend(requirements);
+        return Ok(None);
+    }
+    let defers = machine.settings.defers && on_failure == OnFailure::Stops;
+    match link(script) {
+        Err(error) if defers && error.kind() != ErrorKind::InvalidInput => {
+            script.defer(requirements, &error);
+            Ok(None)
         }
+        result => result.map(Some),
     }
 }
 

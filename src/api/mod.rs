@@ -13,6 +13,8 @@ pub mod lazy;
 mod library;
 #[cfg(feature = "link")]
 mod link;
+#[cfg(feature = "link")]
+mod link_library;
 #[cfg(feature = "load")]
 mod load;
 mod model;

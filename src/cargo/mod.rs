@@ -11,9 +11,11 @@ mod package;
 mod plan;
 mod script;
 pub(crate) mod smoke_test;
-mod stage;
+pub(crate) mod stage;
 
 mod thunks;
 mod watch;
 
+#[cfg(feature = "cli")]
+pub(crate) use plan::{Content, elf::view};
 pub(crate) use script::Script;

@@ -17,11 +17,12 @@ use crate::machine::settings::{DEFER, RunPath, Settings};
 use crate::requirement::Requirement;
 use crate::runtime::record::{Record, RecordedSdk};
 use crate::sdk::{self, STATIC, Sdk};
-use crate::select::{Checks, Purpose, Request};
+use crate::select::{Checks, Request};
 use crate::solve::{Selection, Solver};
 
 use super::thunks;
 use crate::sdk::LAZY;
+use crate::select::Blame;
 use crate::target::Target;
 use crate::text::{plain, push_new, show};
 
@@ -93,11 +94,11 @@ impl Script {
             .collect()
     }
 
-    /// Links installs for these requirements, one for each SDK, beside those of the earlier calls.
+    /// Links installs for these requests, one for each SDK, beside those of the earlier calls.
     pub(crate) fn link(
         &mut self,
         solver: &mut Solver,
-        requirements: &[Requirement],
+        requests: Vec<Request>,
     ) -> Result<Arc<Selection>, Error> {
         let machine = solver.machine;
 
@@ -106,7 +107,7 @@ impl Script {
                 .earlier_run_path
                 .clone_from(&earlier.as_linked().load_plan.run_path);
         }
-        let resolution = diagnose::resolve(solver, self.requests(requirements)?);
+        let resolution = diagnose::resolve(solver, self.after_earlier_calls(requests)?);
         for path in watch::paths(machine, &resolution, &self.out_dir) {
             self.watch(&path);
         }
@@ -136,7 +137,7 @@ impl Script {
 
     /// Sets the cfgs as if all that is asked for had been found.
     pub(crate) fn pretend(&mut self, requirements: &[Requirement]) {
-        for requirement in requirements {
+        for requirement in requirements.iter().filter(|own| !own.sdk.is_users_own) {
             self.set_cfgs(requirement.sdk, &requirement.all_extras());
             push_new(
                 &mut self.passed_on.record.sdks,
@@ -196,7 +197,7 @@ impl Script {
     }
 
     /// The requests of the earlier calls, which keep their installs, and then the new ones.
-    fn requests(&self, requirements: &[Requirement]) -> Result<Vec<Request>, Error> {
+    fn after_earlier_calls(&self, new: Vec<Request>) -> Result<Vec<Request>, Error> {
         let earlier = self
             .selection
             .iter()
@@ -207,8 +208,8 @@ impl Script {
                 ..request
             })
             .collect();
-        for requirement in requirements {
-            let mut request = Request::user(requirement.clone(), Purpose::Link);
+        for mut request in new {
+            let requirement = &request.requirement.clone();
             if let Some(at) = requests
                 .iter()
                 .position(|earlier| earlier.sdk() == request.sdk())
@@ -224,9 +225,18 @@ impl Script {
                     }
                 }
                 request.requirement = earlier.requirement.merge(requirement)?;
+                if earlier.is_users() {
+                    (request.origin, request.purpose) = (earlier.origin, earlier.purpose);
+                }
                 request.install = earlier.install;
             }
             requests.push(request);
+        }
+        if requests.len() > Blame::MAX_REQUESTS {
+            return Err(Error::invalid(format!(
+                "one build script can link at most {} libraries",
+                Blame::MAX_REQUESTS
+            )));
         }
         Ok(requests)
     }
@@ -336,7 +346,7 @@ impl Script {
     }
 
     /// Has Cargo run the script again in the next build, by watching a file that never exists.
-    fn rerun_next_time(&mut self) {
+    pub(crate) fn rerun_next_time(&mut self) {
         self.directives.path(
             "rerun-if-changed",
             &self.out_dir.join("mlfind").join("run-again"),
@@ -353,12 +363,16 @@ impl Script {
     fn announce(&mut self, selection: &Selection, index: usize) {
         let install = &selection.members[index].install;
         let sdk = install.sdk;
-        self.set_cfgs(sdk, &selection.extras(index));
+
         for warning in selection.problems(index) {
             self.directives
                 .once("warning", &format!("{}: {warning}", sdk.name));
         }
 
+        if sdk.is_users_own {
+            return;
+        }
+        self.set_cfgs(sdk, &selection.extras(index));
         let is_first = *self.first.get_or_insert(sdk) == sdk;
         let include = std::env::join_paths(selection.include_dirs(index)).unwrap_or_default();
         let version = install.version.as_ref().map(ToString::to_string);

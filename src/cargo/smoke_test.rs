@@ -54,6 +54,12 @@ pub(crate) fn run(
     if let Some(obstacle) = selection.link_obstacle() {
         return Err(Error::incompatible(obstacle.to_string()));
     }
+    if sdk.is_users_own {
+        return Err(Error::invalid(format!(
+            "mlfind has no program that calls {}",
+            sdk.title
+        )));
+    }
     if sdk.smoke_test.needs_headers && !selection.extras(index).contains(&HEADERS) {
         return Err(Error::incompatible(format!(
             "{} can't be called without its headers, and this install has none",

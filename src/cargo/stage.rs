@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 use crate::text::{file_name, show};
 
 /// Turns the error of a write to `path` into ours.
-pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
+pub(crate) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| {
         Error::new(
             ErrorKind::Io,
@@ -31,7 +31,7 @@ fn replace(path: &Path, make: &dyn Fn(&Path) -> io::Result<()>) -> Result<(), Er
         })
 }
 
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     replace(path, &|temporary| {
         fs::File::create_new(temporary)?.write_all(bytes)
     })
@@ -74,24 +74,31 @@ pub(super) fn remove_others(files: &[(String, Content)], dir: &Path) {
 }
 
 /// Fills the folder that the linker searches.
-pub(super) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), Error> {
+pub(crate) fn for_linker(files: &[(String, Content)], dir: &Path) -> Result<(), Error> {
     fs::create_dir_all(dir).map_err(failed(dir))?;
-    for (name, content) in files {
-        match content {
-            Content::LinkTo(file) => link(file, &dir.join(name))?,
-            Content::Edited(file, edits) => replace(&dir.join(name), &|temporary| {
-                let mut copy = fs::File::create_new(temporary)?;
-                io::copy(&mut fs::File::open(file)?, &mut copy)?;
-                for edit in edits {
-                    copy.seek(SeekFrom::Start(edit.offset))?;
-                    copy.write_all(&edit.bytes)?;
-                }
-                Ok(())
-            })?,
-            Content::Bytes(bytes) => write(&dir.join(name), bytes)?,
+    files
+        .iter()
+        .try_for_each(|(name, content)| one(content, &dir.join(name)))
+}
+
+/// Writes one file, in a folder that exists.
+pub(crate) fn one(content: &Content, path: &Path) -> Result<(), Error> {
+    match content {
+        Content::LinkTo(file) => link(file, path),
+        Content::Edited(file, edits) => replace(path, &|temporary| {
+            let mut copy = fs::File::create_new(temporary)?;
+            io::copy(&mut fs::File::open(file)?, &mut copy)?;
+            for edit in edits {
+                copy.seek(SeekFrom::Start(edit.offset))?;
+                copy.write_all(&edit.bytes)?;
+            }
+            Ok(())
+        }),
+        Content::Script { inputs, .. } => {
+            write(path, format!("INPUT( {} )\n", inputs.join(" ")).as_bytes())
         }
+        Content::Bytes(bytes) => write(path, bytes),
     }
-    Ok(())
 }
 
 /// Makes a link in `dir` to each of `folders`, named `prefix` and a number, and returns the links.

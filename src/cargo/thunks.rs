@@ -45,7 +45,7 @@ pub(super) fn table(
     also_needs: Option<&str>,
 ) -> String {
     let mut out = Assembler::new(target);
-    let (start, end) = (format!("mlfind_{stem}_a"), format!("mlfind_{stem}_z"));
+    let (start, end) = (marker_symbol(stem), format!("mlfind_{stem}_z"));
     out.line(&format!(".ifndef {start}"));
     if let Some(symbol) = also_needs {
         out.line(&format!(".globl {symbol}"));
@@ -67,6 +67,11 @@ pub(super) fn table(
     out.data_symbol(&end);
     out.line(".text\n.endif");
     out.text
+}
+
+/// The label before the slots of the library `stem`. A program has it only with that jump table.
+pub(super) fn marker_symbol(stem: &str) -> String {
+    format!("mlfind_{stem}_a")
 }
 
 /// Joins the files of `tables` into the one that `load_lazy!` includes, and tells rustc of it. With
@@ -106,7 +111,7 @@ fn list(target: &Target, list: &str, stems: &[String]) -> String {
     out.data_symbol(list);
     out.line(&format!(".quad {list} + 16, {}", stems.len()));
     for stem in stems {
-        out.line(&format!(".quad mlfind_{stem}_a, mlfind_{stem}_z"));
+        out.line(&format!(".quad {}, mlfind_{stem}_z", marker_symbol(stem)));
     }
     out.line(".text\n.endif");
     out.text

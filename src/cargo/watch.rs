@@ -158,7 +158,8 @@ fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<Path
     for (path, file) in present {
         let real = || machine.real_dir(&path).unwrap_or_else(|| path.clone());
         let holds_future = in_future.iter().any(|late| late.starts_with(real()));
-        if !(holds_future || file.is_dir() && is_shared(&real())) {
+        // What the script itself has built is always newer than the start of its run.
+        if !(holds_future || real().starts_with(&out_dir) || file.is_dir() && is_shared(&real())) {
             watched.push(path);
         }
     }

@@ -122,7 +122,7 @@ fn look(finder: &Finder, options: &Options) -> Result<Findings, Error> {
     for file in &options.models {
         findings.models.push((file.clone(), Model::open(file)?));
     }
-    let mut requirements = options.requirements.clone();
+    let mut requirements = options.wanted.requirements.clone();
     if options.is_survey() {
         findings.outcomes = finder.survey()?;
         if options.format() != OutputFormat::Pins {

@@ -10,6 +10,7 @@ mod options;
 mod pins;
 mod program;
 mod table;
+mod view;
 
 use std::process::ExitCode;
 
@@ -60,7 +61,8 @@ pub fn command() -> ExitCode {
     );
     let stop = |status, message: &str| {
         print_error(message);
-        if std::env::args_os().any(|argument| argument == "--freeze") {
+        let mut own_arguments = std::env::args_os().take_while(|argument| argument != "--");
+        if own_arguments.any(|argument| argument == "--freeze") {
             console.print(pins::FAILED);
         }
         status
@@ -91,8 +93,8 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         return Ok(true);
     }
     let mut finder = Finder::new().exhaustive(options.all);
-    finder.gpu = options.gpu;
-    if let Some(target) = &options.target {
+    finder.gpu = options.wanted.gpu;
+    if let Some(target) = &options.wanted.target {
         finder = finder.target(target);
     }
     for model in &options.models {
@@ -102,8 +104,11 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     if let Ok(here) = std::env::current_dir() {
         finder = finder.project(here);
     }
-    match &options.program {
-        Some(file) => program::run(&finder, file, options, console),
-        None => findings::run(&finder, options, console),
+    let requirements = &options.wanted.requirements;
+    match (&options.action, &options.program) {
+        (Some(Action::Run { command, .. }), _) => view::run(&finder, requirements, command),
+        (Some(Action::Env { cargo, .. }), _) => view::env(&finder, requirements, *cargo, console),
+        (_, Some(file)) => program::run(&finder, file, options, console),
+        (_, None) => findings::run(&finder, options, console),
     }
 }

@@ -1,9 +1,10 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use super::pins;
 use crate::requirement::Requirement;
@@ -25,13 +26,8 @@ use crate::sdk::{GpuArchitecture, HEADERS, STATIC};
     max_term_width = 100
 )]
 pub(super) struct Options {
-    /// Written as for pip, in quotes for the shell: 'onnxruntime[cuda]>=1.20'
-    #[arg(value_name = "REQUIREMENT")]
-    pub(super) requirements: Vec<String>,
-
-    /// Read requirements from FILE, one a line; # starts a comment
-    #[arg(short = 'r', value_name = "FILE")]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) wanted: Wanted,
 
     /// Require what this model needs; may be repeated
     #[arg(long = "model", value_name = "FILE")]
@@ -45,13 +41,6 @@ pub(super) struct Options {
     )]
     pub(super) program: Option<PathBuf>,
 
-    /// Find libraries for another Rust target; a suffix such as .2.28 names its oldest glibc
-    #[arg(long, value_name = "TRIPLE")]
-    pub(super) target: Option<String>,
-
-    /// Require code for this GPU, which need not be here: sm_89
-    #[arg(long, value_name = "ARCH")]
-    pub(super) gpu: Option<GpuArchitecture>,
     /// Show every install, not only the one that wins
     #[arg(long)]
     pub(super) all: bool,
@@ -80,9 +69,45 @@ pub(super) struct Options {
     pub(super) action: Option<Action>,
 }
 
+/// What is to be found, and for which machine.
+#[derive(Args, Default)]
+pub(super) struct Wanted {
+    /// Written as for pip, in quotes for the shell: 'onnxruntime[cuda]>=1.20'
+    #[arg(value_name = "REQUIREMENT")]
+    pub(super) requirements: Vec<String>,
+
+    /// Read requirements from FILE, one a line; # starts a comment
+    #[arg(short = 'r', value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Find libraries for another Rust target; a suffix such as .2.28 names its oldest glibc
+    #[arg(long, value_name = "TRIPLE")]
+    pub(super) target: Option<String>,
+
+    /// Require code for this GPU, which need not be here: sm_89
+    #[arg(long, value_name = "ARCH")]
+    pub(super) gpu: Option<GpuArchitecture>,
+}
+
 /// The subcommands.
 #[derive(Subcommand)]
 pub(super) enum Action {
+    /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run 'cuda[nvcc]' -- cargo test
+    Run {
+        #[command(flatten)]
+        wanted: Wanted,
+        /// The command and its arguments
+        #[arg(last = true, required = true, value_name = "COMMAND")]
+        command: Vec<OsString>,
+    },
+    /// Print the variables that `run` would set, for a shell: eval "$(mlfind env cuda)"
+    Env {
+        #[command(flatten)]
+        wanted: Wanted,
+        /// Print the table [env] for .cargo/config.toml instead
+        #[arg(long)]
+        cargo: bool,
+    },
     /// Print a script that completes mlfind's options in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -125,22 +150,14 @@ impl Options {
         let mut options = Options::from_arg_matches(&matches)?;
         let misused = |why: String| clap::Error::raw(ErrorKind::InvalidValue, why + "\n");
 
-        // An earlier requirement gets its first choice, so files and arguments keep their order.
-        let positions = |id| matches.indices_of(id).into_iter().flatten();
-        let mut requirements = Vec::new();
-        for (position, text) in positions("requirements").zip(options.requirements) {
-            text.parse::<Requirement>()
-                .map_err(|error| misused(error.to_string()))?;
-            requirements.push((position, vec![text]));
+        if let Some(Action::Run { wanted, .. } | Action::Env { wanted, .. }) = &mut options.action {
+            options.wanted = std::mem::take(wanted);
         }
-        for (position, file) in positions("files").zip(&options.files) {
-            requirements.push((position, pins::read(file).map_err(misused)?));
-        }
-        requirements.sort();
-        options.requirements = requirements
-            .into_iter()
-            .flat_map(|(_, texts)| texts)
-            .collect();
+        let own_matches = match matches.subcommand() {
+            Some(("run" | "env", own)) => own,
+            _ => &matches,
+        };
+        options.wanted.read_files(own_matches).map_err(misused)?;
 
         if options.bundle.is_some() && options.program.is_none() && options.is_survey() {
             let why = "--bundle needs the requirements that the program links, or --program";
@@ -158,7 +175,7 @@ impl Options {
     }
 
     pub(super) fn is_survey(&self) -> bool {
-        self.requirements.is_empty() && self.models.is_empty()
+        self.wanted.requirements.is_empty() && self.models.is_empty()
     }
 
     /// The script that completes the options in `shell`.
@@ -166,5 +183,25 @@ impl Options {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut Options::command(), "mlfind", &mut script);
         String::from_utf8_lossy(&script).into_owned()
+    }
+}
+
+impl Wanted {
+    /// Checks each requirement, and adds those of the files. An earlier requirement gets its first
+    /// choice, so files and arguments keep their order.
+    fn read_files(&mut self, matches: &ArgMatches) -> Result<(), String> {
+        let positions = |id| matches.indices_of(id).into_iter().flatten();
+        let mut all = Vec::new();
+        for (position, text) in positions("requirements").zip(self.requirements.drain(..)) {
+            text.parse::<Requirement>()
+                .map_err(|error| error.to_string())?;
+            all.push((position, vec![text]));
+        }
+        for (position, file) in positions("files").zip(&self.files) {
+            all.push((position, pins::read(file)?));
+        }
+        all.sort();
+        self.requirements = all.into_iter().flat_map(|(_, texts)| texts).collect();
+        Ok(())
     }
 }

@@ -48,6 +48,10 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
         // Nothing needs installing, or no release is known that would do.
         None if !diagnosis.review.fitting.is_empty() && diagnosis.variable.is_some() => {}
         None if models().any(|model| model.is_beyond_table()) => {}
+        None if sdk.is_users_own => fixes.push(format!(
+            "build {} again, against the libraries that are here",
+            sdk.title
+        )),
         None => fixes.extend(for_new_install(diagnosis)),
     }
     let installs = diagnosis

@@ -79,6 +79,40 @@ pub(crate) fn lock_lists(path: &Path, package: &str) -> bool {
         .any(|locked| locked.name == package)
 }
 
+/// A package of a `Cargo.lock`.
+#[cfg(feature = "cli")]
+pub(crate) struct LockedCrate {
+    pub(crate) name: String,
+    /// Whether it comes from a path, as the project's own crates do.
+    pub(crate) is_local: bool,
+    pub(crate) dependencies: Vec<String>,
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn locked_crates(path: &Path) -> Vec<LockedCrate> {
+    // A dependency has its version after its name, if the file has two of that name.
+    let name = |text: &&str| text.split(' ').next().unwrap_or_default().to_owned();
+    let read = |package: Toml| {
+        Some(LockedCrate {
+            name: package.get("name").text()?.to_owned(),
+            is_local: !package.get("source").exists(),
+            dependencies: package
+                .get("dependencies")
+                .texts()
+                .iter()
+                .map(name)
+                .collect(),
+        })
+    };
+    Toml::read(path, |lock| {
+        lock.get("package")
+            .items()
+            .into_iter()
+            .filter_map(read)
+            .collect()
+    })
+}
+
 /// The manifest or folder that Cargo's command line names, if it names one.
 pub(crate) fn named_in_command<'a>(arguments: &[&'a str]) -> Option<&'a str> {
     let mut arguments = arguments

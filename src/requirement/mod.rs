@@ -113,6 +113,24 @@ impl Requirement {
         }
     }
 
+    /// Only its required extras, in the order of the SDK's table, however it was spelled.
+    pub(crate) fn only_extras(&self) -> Requirement {
+        let mut plain = Requirement::any(self.sdk);
+        for extra in self
+            .sdk
+            .extra_names()
+            .into_iter()
+            .filter(|extra| self.requires(extra))
+        {
+            plain.add(extra, Need::Required);
+        }
+        plain
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.extras.retain(|extra| extra.name != name);
+    }
+
     /// Both the required and the optional extras.
     pub(crate) fn all_extras(&self) -> Vec<&'static str> {
         self.extras.iter().map(|extra| extra.name).collect()

@@ -19,6 +19,7 @@ use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::inspect;
+use crate::loader::Moment;
 use crate::requirement::Requirement;
 use crate::select::{Origin, Selected};
 use crate::solve::Selection;
@@ -99,10 +100,27 @@ impl Record {
             target: selection.target.triple.clone(),
             ..Record::default()
         };
-        let members = selection.members.iter();
-        record
-            .sdks
-            .extend(members.map(|member| RecordedSdk::of(member, package)));
+        // What a library of the user's own loads at the start must be the program's only copy too.
+        let has_own = selection
+            .members
+            .iter()
+            .any(|member| member.sdk().is_users_own);
+        for member in selection
+            .members
+            .iter()
+            .filter(|member| !member.sdk().is_users_own)
+        {
+            let mut recorded = RecordedSdk::of(member, package);
+            let mut libraries = selection.load_plan.libraries.iter();
+            if has_own
+                && libraries.any(|library| {
+                    library.moment == Moment::Start && library.file.is(&member.install.main)
+                })
+            {
+                recorded.origin = Origin::User;
+            }
+            record.sdks.push(recorded);
+        }
         record
     }
 

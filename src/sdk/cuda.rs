@@ -254,6 +254,58 @@ pub(super) static SDK: Sdk = Sdk {
     older_minor: Severity::Warning,
     archive_is_c: true,
     packages: cuda_packages::packages,
+    view: ViewRules {
+        variables: &[
+            ("CUDA_PATH", ROOT),
+            ("CUDA_HOME", ROOT),
+            ("CUDA_TOOLKIT_ROOT_DIR", ROOT),
+            ("CUDAToolkit_ROOT", ROOT),
+            ("CUDA_LIBRARY_PATH", ROOT),
+            ("NVCC", ViewValue::Path("bin/nvcc")),
+            ("CUDACXX", ViewValue::Path("bin/nvcc")),
+            (
+                "CUDARC_CUDA_VERSION",
+                ViewValue::Version(|own| (own.part(0) * 1000 + own.part(1) * 10).to_string()),
+            ),
+            ("CUDA_COMPUTE_CAP", ViewValue::Gpu(|gpu| gpu.0.to_string())),
+            ("CUDAARCHS", ViewValue::Gpu(|gpu| gpu.0.to_string())),
+        ],
+        archives: &["cudadevrt"],
+        optional_archives: &["culibos"],
+        aliases: &[
+            ("targets/{cpu}-linux/lib", "lib"),
+            ("targets/{cpu}-linux/include", "include"),
+            ("targets/{cpu}-linux/nvvm", "nvvm"),
+            ("targets/sbsa-linux", "targets/aarch64-linux"),
+        ],
+        version_files: &[
+            ("version.txt", "CUDA Version ", "\n"),
+            (
+                "version.json",
+                r#"{"cuda": {"name": "CUDA SDK", "version": ""#,
+                "\"}}\n",
+            ),
+        ],
+        tools: &[
+            "nvcc.profile",
+            "crt",
+            "cudafe++",
+            "ptxas",
+            "nvlink",
+            "fatbinary",
+            "bin2c",
+            "tileiras",
+            "cuobjdump",
+            "nvdisasm",
+            "nvprune",
+            "cu++filt",
+            "__nvcc_device_query",
+        ],
+        watchful_crates: &["cudarc", "find_cuda_helper"],
+        stale_crates: &["whisper-rs-sys", "llama-cpp-sys-2"],
+        stale_builders: &["cudaforge", "bindgen_cuda"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/cuda.c")),
     ..Sdk::PLAIN
 };

@@ -117,6 +117,15 @@ pub(super) static SDK: Sdk = Sdk {
     gpu_code: &["cudnn_ops", "cudnn_ops_infer"],
     ask: Some(ask),
     packages,
+    view: ViewRules {
+        variables: &[
+            ("CUDNN_PATH", ROOT),
+            ("CUDNN_HOME", ROOT),
+            ("CUDNN_LIBRARY", ViewValue::Path("lib")),
+        ],
+        watchful_crates: &["cudarc"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/cudnn.c")),
     ..Sdk::PLAIN
 };

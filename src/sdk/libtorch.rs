@@ -78,6 +78,22 @@ pub(super) static SDK: Sdk = Sdk {
     // Such as NVTX, cuSPARSELt and NVSHMEM, by release.
     wheel_brings_others: true,
     packages,
+    view: ViewRules {
+        variables: &[
+            ("LIBTORCH", ROOT),
+            (
+                "LIBTORCH_CXX11_ABI",
+                ViewValue::Define("_GLIBCXX_USE_CXX11_ABI"),
+            ),
+            ("LIBTORCH_USE_PYTORCH", ViewValue::Unset),
+            ("LIBTORCH_INCLUDE", ViewValue::Unset),
+            ("LIBTORCH_LIB", ViewValue::Unset),
+        ],
+        more_names: &["torch"],
+        version_files: &[("build-version", "", "\n")],
+        watchful_crates: &["torch-sys"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/libtorch.cpp")),
     ..Sdk::PLAIN
 };

@@ -17,6 +17,7 @@ mod nvidia_driver;
 mod onnxruntime;
 mod opened;
 mod openvino;
+mod own;
 mod packages;
 mod parts;
 mod table;
@@ -25,6 +26,7 @@ mod tensorrt;
 pub(crate) mod test_toolkit;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use crate::version::Version;
 
@@ -33,9 +35,11 @@ pub(crate) use driver::*;
 pub(crate) use gpu::*;
 pub(crate) use names::*;
 pub(crate) use opened::*;
+pub(crate) use own::*;
 pub(crate) use packages::*;
 pub(crate) use parts::*;
 pub(crate) use table::*;
+pub(crate) use view::*;
 
 /// Every SDK, in the order of a survey.
 pub(crate) static ALL: &[&Sdk] = &[

@@ -47,6 +47,11 @@ pub(super) static SDK: Sdk = Sdk {
     gpu_code: &["nccl"],
     ask: Some(ask),
     packages,
+    view: ViewRules {
+        variables: &[("NCCL_HOME", ROOT), ("NCCL_ROOT_DIR", ROOT)],
+        watchful_crates: &["cudarc"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/nccl.c")),
     ..Sdk::PLAIN
 };

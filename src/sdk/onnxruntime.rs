@@ -157,6 +157,17 @@ pub(super) static SDK: Sdk = Sdk {
         },
     ],
     packages,
+    view: ViewRules {
+        variables: &[
+            ("ORT_LIB_PATH", ViewValue::Path("lib")),
+            ("ORT_LIB_LOCATION", ViewValue::Path("lib")),
+            ("ORT_PREFER_DYNAMIC_LINK", ViewValue::Text("1")),
+            ("ORT_DYLIB_PATH", ViewValue::MainLibrary),
+            ("ONNXRUNTIME_DIR", ROOT),
+        ],
+        watchful_crates: &["ort-sys"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/onnxruntime.c")),
     ..Sdk::PLAIN
 };

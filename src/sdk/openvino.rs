@@ -105,6 +105,22 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     packages,
+    view: ViewRules {
+        variables: &[
+            ("OPENVINO_INSTALL_DIR", ROOT),
+            ("INTEL_OPENVINO_DIR", ROOT),
+            ("OPENVINO_BUILD_DIR", ViewValue::Unset),
+        ],
+        more_names: &["tbb"],
+        aliases: &[
+            ("runtime/lib/intel64", "lib"),
+            ("runtime/lib/aarch64", "lib"),
+            ("runtime/3rdparty/tbb/lib", "lib"),
+            ("runtime/include", "include"),
+        ],
+        stale_crates: &["openvino-sys"],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/openvino.c")),
     ..Sdk::PLAIN
 };

@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
+use super::ViewRules;
 use super::{Driver, Opened, Package, PackageQuery, Part, Plugin, names};
 use crate::version::{Release, Version};
 
@@ -15,6 +16,8 @@ pub(crate) struct Sdk {
     pub(crate) name: &'static str,
     /// Its name in messages.
     pub(crate) title: &'static str,
+    /// Whether it stands for one file that the user has named, and is none of mlfind's tables.
+    pub(crate) is_users_own: bool,
     /// The library that marks an install, and that tells its version.
     pub(crate) main: Part,
     /// The other libraries that every program links.
@@ -61,6 +64,8 @@ pub(crate) struct Sdk {
     pub(crate) host_floors: &'static [HostFloor],
     /// The packages that answer a query; none where they are not known.
     pub(crate) packages: fn(&PackageQuery) -> Vec<Package>,
+    /// What other build scripts expect of it.
+    pub(crate) view: ViewRules,
     /// What `--check` compiles and runs.
     pub(crate) smoke_test: SmokeTest,
 }
@@ -218,6 +223,7 @@ impl Sdk {
     pub(super) const PLAIN: Sdk = Sdk {
         name: "",
         title: "",
+        is_users_own: false,
         main: Part::PLAIN,
         also_linked: &[],
         extras: &[],
@@ -242,6 +248,7 @@ impl Sdk {
         other_stems: &[],
         host_floors: &[],
         packages: |_| Vec::new(),
+        view: ViewRules::PLAIN,
         smoke_test: SmokeTest::without_headers(""),
     };
 }

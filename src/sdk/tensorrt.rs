@@ -114,6 +114,10 @@ pub(super) static SDK: Sdk = Sdk {
     built_on: Some(&cuda::SDK),
     ask: Some(ask),
     packages,
+    view: ViewRules {
+        variables: &[("TENSORRT_HOME", ROOT)],
+        ..ViewRules::PLAIN
+    },
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/tensorrt.cpp")),
     ..Sdk::PLAIN
 };

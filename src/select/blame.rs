@@ -5,9 +5,12 @@ use std::ops::{BitOr, BitOrAssign};
 /// A set of members, by their places in the list of selected installs. The search tries other
 /// installs only for those that are to blame. A set that has later members sorts later.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Blame(u32);
+pub(crate) struct Blame(u128);
 
 impl Blame {
+    /// How many members a call may ask for. The rest of the bits are for their dependencies.
+    pub(crate) const MAX_REQUESTS: usize = 100;
+
     pub(crate) const NOBODY: Blame = Blame(0);
 
     pub(crate) fn of(member: usize) -> Blame {
@@ -24,7 +27,7 @@ impl Blame {
 
     /// The earliest member, or 0 if there is none.
     pub(crate) fn first(self) -> usize {
-        (self.0.trailing_zeros() % u32::BITS) as usize
+        (self.0.trailing_zeros() % u128::BITS) as usize
     }
 }
 

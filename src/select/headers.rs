@@ -14,6 +14,9 @@ use crate::text::push_new;
 /// Fills in the include folders and defines for the main library and these extras.
 pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {
     let install = selected.install.clone();
+    if install.sdk.is_users_own {
+        return selected.include_dirs.clone_from(&install.include_dirs);
+    }
     let is_required = selected.request.needs(HEADERS);
     // Where nothing is compiled against them, wrong headers are simply not reported.
     let must_be_right = is_required || selected.request.purpose != Purpose::Load;

@@ -8,6 +8,7 @@ mod running;
 mod tools;
 mod usual;
 pub(crate) mod variables;
+pub(crate) mod view;
 
 use std::path::{Path, PathBuf};
 
@@ -50,6 +51,8 @@ pub(crate) struct Sources {
     pub(crate) roots: Vec<PathBuf>,
     /// The main libraries that other crates of the same program have linked.
     pub(crate) linked_by_dependencies: Vec<(&'static Sdk, PathBuf)>,
+    /// The main libraries that lie where a library of the user's own looks for them.
+    pub(crate) beside_own_library: Vec<(&'static Sdk, PathBuf)>,
     /// Empty, unless a program is searching for its own use.
     pub(crate) running: Running,
 }
@@ -117,6 +120,9 @@ impl Sources {
     /// `Program` or `Python`.
     pub(crate) fn order(&self, machine: &Machine, sdk: &Sdk) -> Vec<Source> {
         use Source::*;
+        if sdk.is_users_own {
+            return Vec::new();
+        }
         let first = if self.running.program.is_some() && !variables::has_own(machine, sdk) {
             [Process, Root, Program, Variable]
         } else {
@@ -144,21 +150,22 @@ impl Sources {
             .roots
             .iter()
             .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
-        let linked = self
-            .linked_by_dependencies
-            .iter()
-            .filter(|(linked, _)| *linked == sdk);
+        let named = |label, libraries: &[(&Sdk, PathBuf)]| {
+            let own = libraries.iter().filter(|(own, _)| *own == sdk);
+            Batch::new(
+                Source::Root,
+                label,
+                own.map(|(_, path)| path.clone()).collect(),
+            )
+        };
         let mut batches = vec![
             Batch::new(
                 Source::Root,
                 "the given roots",
                 roots.map(|root| root.path).collect(),
             ),
-            Batch::new(
-                Source::Root,
-                "a dependency's choice",
-                linked.map(|(_, path)| path.clone()).collect(),
-            ),
+            named("a dependency's choice", &self.linked_by_dependencies),
+            named("beside the library", &self.beside_own_library),
         ];
         batches.retain(|batch| !batch.places.is_empty());
         batches

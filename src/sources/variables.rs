@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::view;
 use super::{Batch, Source};
 use crate::error::Error;
 use crate::machine::settings::switch;
@@ -28,7 +29,10 @@ fn setting(machine: &Machine, (name, value): (String, OsString)) -> Option<SetVa
                 folders.join(" or "),
             ));
         }
-        paths.push(entry.path);
+        match view::install_behind(&entry.path) {
+            Some(places) => paths.extend(places),
+            None => paths.push(entry.path),
+        }
     }
     if paths.is_empty() {
         None
@@ -48,6 +52,9 @@ fn settings(machine: &Machine, names: &[&str]) -> Vec<SetVariable> {
 
 /// The variables that say where the SDK is. The first one decides.
 pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<SetVariable> {
+    if sdk.is_users_own {
+        return Vec::new();
+    }
     let lib = sdk.variable("LIB");
     let root = sdk.variable("ROOT");
     let first = if machine.env.in_build_script() {
@@ -98,6 +105,9 @@ pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
 
 /// The variable that says where the SDK's headers are.
 pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<SetVariable> {
+    if sdk.is_users_own {
+        return None;
+    }
     let own = sdk.variable("INCLUDE");
     settings(machine, &[&[&*own], sdk.variables.includes].concat())
         .into_iter()

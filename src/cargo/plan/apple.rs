@@ -13,7 +13,7 @@ use crate::inspect::Export;
 use crate::loader::LoadedLibrary;
 use crate::machine::disk;
 use crate::machine::settings::RunPath;
-use crate::sdk::SdkLibraryName;
+
 use crate::select::SdkFile;
 use crate::target::Target;
 
@@ -67,13 +67,13 @@ fn add_library(builder: &mut Builder, library: &LoadedLibrary) -> Result<(), Err
         let stub = tbd(
             &builder.job.selection.target,
             &install_name,
-            &builder.exports(file)?,
+            &super::exports(&builder.job.selection.target, file)?,
         );
         (".tbd", Content::Bytes(stub))
     };
     let name = builder.stage(&file.path, content, ending);
-    if let Some(part) = SdkLibraryName::of(&file.own_name()).and_then(|name| name.part) {
-        builder.stage_plain_name((part.stem, ending), (&name, ending));
+    if let Some(stem) = builder.plain_stem(library) {
+        builder.stage_plain_name((stem, ending), (&name, ending));
     }
     builder.push_lib(LibKind::Shared, &name);
     Ok(())

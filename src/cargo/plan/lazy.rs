@@ -11,6 +11,7 @@ use crate::loader::{LoadPlan, Moment};
 use crate::machine::disk::File;
 use crate::sdk::SdkLibraryName;
 use crate::select::{FileUse, Selected};
+use crate::target::Target;
 
 /// `whole` is the load plan that the SDK would have if it were linked as usual.
 pub(super) fn add(
@@ -33,11 +34,11 @@ pub(super) fn add(
             .filter(|name| name.sdk == sdk)
             .and_then(|name| name.part)
         {
-            tables.push((part.stem, functions_of(builder, &library.file)?));
+            tables.push((part.stem, functions_of(target, &library.file)?));
         }
     }
     if let Some(part) = sdk.driver_part().filter(|part| member.has(part.extra)) {
-        tables.push((part.stem, driver_functions(builder, member)?));
+        tables.push((part.stem, driver_functions(target, member)?));
     }
     for (stem, mut functions) in tables {
         let archive = member
@@ -71,7 +72,7 @@ pub(super) fn add(
 }
 
 /// The C functions that a library exports.
-fn functions_of(builder: &Builder, library: &File) -> Result<Vec<String>, Error> {
+pub(super) fn functions_of(target: &Target, library: &File) -> Result<Vec<String>, Error> {
     let is_c_name = |name: &String| {
         let is_plain = name
             .bytes()
@@ -81,7 +82,7 @@ fn functions_of(builder: &Builder, library: &File) -> Result<Vec<String>, Error>
                 .trim_start_matches("__")
                 .starts_with(|c: char| c.is_ascii_alphabetic())
     };
-    let exports = builder.exports(library)?.into_iter();
+    let exports = super::exports(target, library)?.into_iter();
     let functions = exports.filter(|export| export.is_default && export.is_function());
     let names: BTreeSet<String> = functions
         .map(|export| export.name)
@@ -91,10 +92,10 @@ fn functions_of(builder: &Builder, library: &File) -> Result<Vec<String>, Error>
 }
 
 /// The driver's functions, by its library here and by the toolkit's headers, which may be newer.
-pub(super) fn driver_functions(builder: &Builder, member: &Selected) -> Result<Vec<String>, Error> {
+pub(super) fn driver_functions(target: &Target, member: &Selected) -> Result<Vec<String>, Error> {
     let mut names = BTreeSet::new();
     for library in member.files_used_as(FileUse::Driver) {
-        names.extend(functions_of(builder, &library.file)?);
+        names.extend(functions_of(target, &library.file)?);
     }
     for text in member
         .driver_headers

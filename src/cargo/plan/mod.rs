@@ -4,8 +4,9 @@
 //! libraries. Each library gets a name of its own in one private folder instead.
 
 mod apple;
+mod ar;
 mod archives;
-mod elf;
+pub(crate) mod elf;
 mod lazy;
 mod windows;
 
@@ -22,6 +23,7 @@ use crate::machine::disk::File;
 use crate::machine::env::Env;
 use crate::machine::settings::RunPath;
 use crate::sdk::Objects;
+use crate::sdk::SdkLibraryName;
 use crate::select::Selected;
 use crate::select::{FileUse, SdkFile};
 use crate::solve::Selection;
@@ -107,10 +109,16 @@ pub(super) enum Beside {
 
 /// What a staged file is.
 #[derive(Clone)]
-pub(super) enum Content {
+pub(crate) enum Content {
     /// A link to a file, or to another name in the same folder.
     LinkTo(PathBuf),
     Bytes(Vec<u8>),
+    /// A linker script that names other staged files. The first of those refers to `keeper`.
+    Script {
+        #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+        keeper: String,
+        inputs: Vec<String>,
+    },
     /// A copy of a file, with some bytes changed.
     Edited(PathBuf, Vec<Edit>),
 }
@@ -203,7 +211,7 @@ impl Plan {
             if has_thunks {
                 lazy::add(linking, &mut builder, member, &whole.load_plan)?;
             } else if member.has_only_driver_headers() {
-                let functions = lazy::driver_functions(&builder, member)?;
+                let functions = lazy::driver_functions(&whole.target, member)?;
                 linking.add_driver_stub(&mut builder, member, functions)?;
             }
         }
@@ -233,6 +241,11 @@ pub(super) fn hash(bytes: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
     hasher.finish()
+}
+
+fn exports(target: &Target, file: &File) -> Result<Vec<Export>, Error> {
+    inspect::exports(&file.path, target)
+        .map_err(|error| Error::new(ErrorKind::Io, format!("{} {error}", show(&file.path))))
 }
 
 /// The file that a linker looks for when it is told to link `name`.
@@ -279,14 +292,18 @@ impl<'a> Builder<'a> {
         name
     }
 
+    /// The name that another crate's `-l` gives `library`, if that is an SDK's or the user's own.
+    fn plain_stem(&self, library: &LoadedLibrary) -> Option<&'static str> {
+        let mut members = self.job.selection.members.iter();
+        match members.find(|member| member.install.main.is(&library.file)) {
+            Some(member) => Some(member.sdk().main.stem),
+            None => Some(SdkLibraryName::of(&library.file.own_name())?.part?.stem),
+        }
+    }
+
     /// The libraries of the load plan, each before those that it needs.
     fn libraries(&self) -> impl Iterator<Item = &'a LoadedLibrary> + use<'a> {
         self.job.selection.load_plan.libraries.iter().rev()
-    }
-
-    fn exports(&self, file: &File) -> Result<Vec<Export>, Error> {
-        inspect::exports(&file.path, &self.job.selection.target)
-            .map_err(|error| Error::new(ErrorKind::Io, format!("{} {error}", show(&file.path))))
     }
 
     /// How a binary names its own folder.

@@ -10,6 +10,7 @@
 //! A linker can be made to say nothing but the names of symbols, so those names are the messages.
 
 use super::writer::{self, Encoder, Section, Strings, Symbol};
+use crate::cargo::plan::ar::{self, Member};
 use crate::inspect::elf_abi as abi;
 use crate::inspect::{Binary, NOTE_OWNER};
 
@@ -19,7 +20,7 @@ const GLOBAL: u8 = 0x10;
 const WEAK: u8 = 0x20;
 
 /// The `st_other` of a symbol that a program or library keeps to itself.
-const HIDDEN: u8 = 2;
+pub(super) const HIDDEN: u8 = 2;
 const EI_OSABI: usize = 7;
 const ELFOSABI_GNU: u8 = 3;
 // The numbers of the sections that every object starts with.
@@ -58,34 +59,12 @@ pub(super) fn archive(
             .map(|claim| (claim.claimant.as_str(), claim_object(like, claim))),
     );
 
-    let names: String = members
-        .iter()
-        .map(|(name, _)| format!("{name}/\n"))
-        .collect();
-    let mut archive = b"!<arch>\n".to_vec();
-    let mut append = |name: &str, contents: &[u8]| {
-        let header = format!(
-            "{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
-            0,
-            0,
-            0,
-            644,
-            contents.len()
-        );
-        archive.extend_from_slice(header.as_bytes());
-        archive.extend_from_slice(contents);
-        archive.resize(archive.len().next_multiple_of(2), b'\n');
-    };
-    // GNU ld wants an index, though with no symbols in it nothing is taken unless the whole is.
-    append("/", &[0; 4]);
-    // This member has the names of the others, which give theirs as a place in it.
-    append("//", names.as_bytes());
-    let mut name_at = 0;
-    for (name, object) in &members {
-        append(&format!("/{name_at}"), object);
-        name_at += name.len() + "/\n".len();
-    }
-    archive
+    let members = members.into_iter().map(|(name, contents)| Member {
+        name: name.to_owned(),
+        contents,
+        symbols: Vec::new(),
+    });
+    ar::gnu(&Vec::from_iter(members))
 }
 
 /// An object with these symbols and sections. Without `.note.GNU-stack`, it would get the program
@@ -115,10 +94,21 @@ fn object(
     writer::file(like, abi::ET_REL, sections)
 }
 
-/// Linkers keep a note even under `--gc-sections`, and `strip` leaves it.
 fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
-    let mut note = Encoder::like(like);
     let mut symbols = Encoder::like(like);
+    symbols.symbol(Symbol::default());
+    object(
+        like,
+        Strings::new(),
+        symbols,
+        0,
+        vec![note_section(like, description)],
+    )
+}
+
+/// Linkers keep a note even under `--gc-sections`, and `strip` leaves it.
+fn note_section(like: &Binary, description: &[u8]) -> Section {
+    let mut note = Encoder::like(like);
     note.put(4, NOTE_OWNER.len())
         .put(4, description.len())
         .put(4, 1);
@@ -126,12 +116,10 @@ fn note_object(like: &Binary, description: &[u8]) -> Vec<u8> {
         note.bytes.extend_from_slice(part);
         note.align(4);
     }
-    symbols.symbol(Symbol::default());
-    let section = Section {
+    Section {
         flags: abi::SHF_ALLOC,
         ..Section::new(".note.mlfind", abi::SHT_NOTE, note.bytes)
-    };
-    object(like, Strings::new(), symbols, 0, vec![section])
+    }
 }
 
 /// Makes `--as-needed` keep the library that has `symbol`.
@@ -159,44 +147,72 @@ pub(super) fn key_object(like: &Binary, guard: &str) -> Vec<u8> {
     object(like, strings, symbols, 0, vec![contents])
 }
 
-/// A pointer to `symbol`, in a section that `--gc-sections` must leave.
 fn reference(like: &Binary, symbol: &str, visibility: u8) -> Vec<u8> {
-    let mut strings = Strings::new();
-    let mut symbols = Encoder::like(like);
-    let word_size = symbols.word_size;
-    symbols.symbol(Symbol::default());
-    symbols.symbol(Symbol {
-        name: strings.add(symbol),
-        info: GLOBAL,
-        visibility,
-        ..Symbol::default()
-    });
+    pointers(like, &[], &[symbol.to_owned()], visibility, None)
+}
 
-    let mut relocation = Encoder::like(like);
-    let first_symbol: u64 = if word_size == 8 { 1 << 32 } else { 1 << 8 };
-    relocation
-        .word(0)
-        .word((first_symbol | address_relocation(like)) as usize);
-    let (name, kind) = if matches!(like.architecture.cpu, "x86" | "arm") {
-        (".rel.data.mlfind", abi::SHT_REL)
-    } else {
-        // The addend.
-        relocation.word(0);
+/// An object with a pointer to each of `symbols`, in a section that `--gc-sections` must leave. It
+/// also `defines` these weak symbols there, and may have a note.
+pub(super) fn pointers(
+    like: &Binary,
+    defines: &[String],
+    symbols: &[String],
+    visibility: u8,
+    note: Option<&[u8]>,
+) -> Vec<u8> {
+    let mut strings = Strings::new();
+    let mut table = Encoder::like(like);
+    let mut relocations = Encoder::like(like);
+    let word_size = table.word_size;
+    let has_addends = !matches!(like.architecture.cpu, "x86" | "arm");
+    table.symbol(Symbol::default());
+    for (index, symbol) in symbols.iter().enumerate() {
+        table.symbol(Symbol {
+            name: strings.add(symbol),
+            info: GLOBAL,
+            visibility,
+            ..Symbol::default()
+        });
+        let number = (index as u64 + 1) << if word_size == 8 { 32 } else { 8 };
+        relocations
+            .word(index * word_size)
+            .word((number | address_relocation(like)) as usize);
+        if has_addends {
+            relocations.word(0);
+        }
+    }
+    for symbol in defines {
+        table.symbol(Symbol {
+            name: strings.add(symbol),
+            info: WEAK,
+            visibility: HIDDEN,
+            section: FIRST_OWN,
+            ..Symbol::default()
+        });
+    }
+    let (name, kind) = if has_addends {
         (".rela.data.mlfind", abi::SHT_RELA)
+    } else {
+        (".rel.data.mlfind", abi::SHT_REL)
     };
-    let sections = vec![
+    let mut sections = vec![
         Section {
             flags: abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_GNU_RETAIN,
-            ..Section::new(".data.mlfind", abi::SHT_PROGBITS, vec![0; word_size])
+            ..Section::new(
+                ".data.mlfind",
+                abi::SHT_PROGBITS,
+                vec![0; word_size * symbols.len().max(1)],
+            )
         },
         Section {
             link: SYMBOLS,
             info: FIRST_OWN,
-            entry_size: relocation.bytes.len(),
-            ..Section::new(name, kind, relocation.bytes)
+            entry_size: word_size * (2 + usize::from(has_addends)),
+            ..Section::new(name, kind, relocations.bytes)
         },
     ];
-    object(like, strings, symbols, 0, sections)
+    sections.extend(note.map(|note| note_section(like, note)));
+    object(like, strings, table, 0, sections)
 }
 
 /// The type of the relocation that stores a symbol's address in a word, such as `R_AARCH64_ABS64`.

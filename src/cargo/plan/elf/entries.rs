@@ -13,6 +13,7 @@
 
 use super::super::{Builder, Content, hash, private_name};
 use super::{anchor, keeper, link_stub};
+use crate::cargo::plan;
 use crate::error::Error;
 use crate::inspect::Export;
 use crate::loader::{LoadedLibrary, loader_of};
@@ -45,13 +46,10 @@ pub(super) fn stage(
     };
     let name = builder.stage(&file.path, content, ".so");
 
-    if let Some(part) = own_name.and_then(|name| name.part) {
+    if let Some(stem) = builder.plain_stem(library) {
         // `cargo run` puts the private folder on the loader's path, where a program that opens
         // `libcudart.so` must not get a script. Linkers also try `.a`, and then go by the contents.
-        builder.stage_plain_name(
-            (part.stem, if is_real { ".so" } else { ".a" }),
-            (&name, ".so"),
-        );
+        builder.stage_plain_name((stem, if is_real { ".so" } else { ".a" }), (&name, ".so"));
     } else if library.replaces_system_copy {
         // Another crate's `-lstdc++` may come first, and would have the system's copy loaded.
         // `libgcc_s.so` is a script that brings more, and the standard library links it last.
@@ -75,7 +73,7 @@ fn script(
     is_tag: &dyn Fn(&str) -> bool,
 ) -> Result<Content, Error> {
     let real = &library.file.binary;
-    let mut exports = builder.exports(&library.file)?;
+    let mut exports = plan::exports(&builder.job.selection.target, &library.file)?;
     let is_versioned = |export: &Export| {
         export
             .version_name(real)
@@ -90,6 +88,7 @@ fn script(
         .filter(|soname| matches_sonames && *soname != entry && !soname.contains('/'));
     let keeper = Export::named(keeper::choose(builder, library, &exports, &is_versioned));
 
+    let keeper_name = keeper.name.clone();
     let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.name))];
     match soname {
         Some(soname) if exports.iter().any(is_versioned) => {
@@ -120,13 +119,16 @@ fn script(
         private_name(&library.file.path),
         hash(entry.as_bytes()) as u32
     );
-    let mut script = "INPUT(".to_owned();
+    let mut names = Vec::new();
     for (ending, bytes) in inputs {
-        script += &format!(" {start}.{ending}");
+        names.push(format!("{start}.{ending}"));
         builder
             .plan
             .files
             .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
     }
-    Ok(Content::Bytes((script + " )\n").into_bytes()))
+    Ok(Content::Script {
+        keeper: keeper_name,
+        inputs: names,
+    })
 }

@@ -8,6 +8,8 @@ mod anchor;
 mod entries;
 mod keeper;
 mod link_stub;
+#[cfg(feature = "cli")]
+pub(crate) mod view;
 mod writer;
 
 use super::{Beside, Builder, Content, Lib, LibKind, Linking, Runtimes, hash, staged_name};
@@ -88,17 +90,10 @@ impl Linking for Elf {
         member: &Selected,
         functions: Vec<String>,
     ) -> Result<(), Error> {
-        let sdk = member.sdk();
-        let Some((driver, part)) = sdk.driver.zip(sdk.driver_part()) else {
+        let Some(part) = member.sdk().driver_part() else {
             return Ok(());
         };
-        let exports: Vec<Export> = functions.into_iter().map(Export::named).collect();
-        let stub = link_stub::write(
-            &member.install.main.binary.blank(),
-            driver.soname,
-            &exports,
-            &|_| false,
-        );
+        let stub = driver_stub(member, functions);
         let name = builder.stage(&member.driver_headers[0], Content::Bytes(stub), ".so");
         // `cargo run` puts the private folder on the loader's path, where no stub may answer for the
         // driver. Linkers also try `.a`, and then go by the contents.
@@ -196,6 +191,18 @@ impl Linking for Elf {
     fn runtimes(&self) -> Option<&Runtimes> {
         Some(&self.runtimes)
     }
+}
+
+/// A link stub with these functions of the driver of `member`.
+fn driver_stub(member: &Selected, functions: Vec<String>) -> Vec<u8> {
+    let soname = member.sdk().driver.map_or("", |driver| driver.soname);
+    let exports: Vec<Export> = functions.into_iter().map(Export::named).collect();
+    link_stub::write(
+        &member.install.main.binary.blank(),
+        soname,
+        &exports,
+        &|_| false,
+    )
 }
 
 fn add_anchor(builder: &mut Builder, can_name_paths: bool) {

@@ -1,0 +1,134 @@
+//! Linking a library that the build script names by its file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::link::unless_deferred;
+use super::{Finder, Library};
+use crate::cargo::{Script, directives};
+use crate::error::{Error, ErrorKind};
+use crate::install::{Install, usable};
+use crate::loader::search::Launch;
+use crate::machine::Machine;
+use crate::machine::disk::{File, is_there};
+use crate::requirement::Requirement;
+use crate::sdk::{self, SdkLibraryName, is_driver_library};
+use crate::select::{Purpose, Request};
+use crate::solve::{OnFailure, Selection};
+use crate::sources::{Source, Sources};
+use crate::target::Kind;
+use crate::text::{dotted, file_name, show};
+use crate::version::VersionReq;
+
+impl Finder {
+    /// As [`link_library`](crate::link_library).
+    pub fn link_library(&self, file: impl AsRef<Path>) -> Library {
+        self.link_file(file.as_ref(), OnFailure::Stops)
+            .unwrap_or_else(|error| directives::fail(&error, &self.environment()))
+    }
+
+    /// As [`try_link_library`](crate::try_link_library).
+    pub fn try_link_library(&self, file: impl AsRef<Path>) -> Result<Library, Error> {
+        self.link_file(file.as_ref(), OnFailure::BuildGoesOn)
+    }
+
+    fn link_file(&self, path: &Path, on_failure: OnFailure) -> Result<Library, Error> {
+        let path = std::path::absolute(path).map_err(|error| {
+            Error::invalid(format!("`{}` names no library: {error}", show(path)))
+        })?;
+        let known = SdkLibraryName::of(&file_name(&path)).filter(SdkLibraryName::is_main);
+        let requirement =
+            Requirement::any(known.map_or_else(|| sdk::for_own_library(&path), |name| name.sdk));
+        let env = self.environment();
+        Script::call(&env, &mut |script| {
+            let machine = self.machine_with(env.clone())?;
+            let requirements = std::slice::from_ref(&requirement);
+            let selection =
+                unless_deferred(script, &machine, requirements, on_failure, &mut |script| {
+                    self.link_opened(script, &machine, &path, &requirement, on_failure)
+                })?;
+            Ok(match &selection {
+                Some(selection) => Library::for_requirement(selection, &requirement),
+                None => Library::without_files(&requirement),
+            })
+        })
+    }
+
+    fn link_opened(
+        &self,
+        script: &mut Script,
+        machine: &Machine,
+        path: &Path,
+        requirement: &Requirement,
+        on_failure: OnFailure,
+    ) -> Result<Arc<Selection>, Error> {
+        let file = usable(machine, path, Kind::Shared).map_err(|reason| {
+            // Cargo can't watch for a file that is not there yet.
+            script.rerun_next_time();
+            let kind = if is_there(path) {
+                ErrorKind::Incompatible
+            } else {
+                ErrorKind::NotFound
+            };
+            Error::new(kind, reason.to_string()).with_fixes(vec![format!(
+                "give link_library a shared library for {}",
+                machine.target.triple
+            )])
+        })?;
+        let mut sources = Sources {
+            linked_by_dependencies: script.linked_by_dependencies(),
+            ..self.sources()
+        };
+        let mut requests = Vec::new();
+        let needed = file
+            .binary
+            .needed
+            .iter()
+            .filter(|name| !is_driver_library(name));
+        for name in needed
+            .filter_map(|name| SdkLibraryName::of(name))
+            .filter(|name| name.is_main() && name.sdk != requirement.sdk)
+        {
+            sources
+                .beside_own_library
+                .extend(copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found)));
+            requests.extend(demanded_release(&file, &name));
+        }
+        let install = Install {
+            source: Source::Root,
+            label: "link_library".to_owned(),
+            ..Install::around(machine, requirement.sdk, file)
+        };
+        requests.push(
+            Request::user(requirement.clone(), Purpose::Link).settled_on(Some(&Arc::new(install))),
+        );
+        let mut solver = self.solver(machine, sources);
+        solver.on_failure = on_failure;
+        script.link(&mut solver, requests)
+    }
+}
+
+/// The SDK's main library `name`, if `library` has it on its run path or in its own folder.
+fn copy_beside(machine: &Machine, library: &File, name: &SdkLibraryName) -> Option<File> {
+    let dir = machine.found_dir(library);
+    let mut dirs = Launch::default()
+        .scope(machine, &library.binary, &dir, None)
+        .run_path;
+    dirs.push(dir);
+    dirs.iter().find_map(|dir| machine.library(dir, &name.name))
+}
+
+/// The request for the one release of an SDK that `library` runs on, if a version need such as
+/// `VERS_1.23.2` names that.
+fn demanded_release(library: &File, name: &SdkLibraryName) -> Option<Request> {
+    let prefix = name.sdk.versions.symbol_prefix?;
+    let mut needs = library
+        .binary
+        .version_needs
+        .iter()
+        .filter(|need| need.library == name.name);
+    let release = needs.find_map(|need| dotted(need.version.strip_prefix(prefix)?))?;
+    let mut request = Request::dependency(name.sdk);
+    request.requirement.bounds = VersionReq::series(&release);
+    Some(request)
+}

@@ -1,0 +1,355 @@
+//! What a view holds. Each SDK has a folder in the layout of its maker's archive:
+//!
+//! ```text
+//! cuda/bin/        links to nvcc and its tools
+//! cuda/include/    links, merged from every component
+//! cuda/lib/        libcudart.so and the like, links to the archives, stubs/ and pkgconfig/
+//! private/         the link stubs that the libraries lead to
+//! ```
+//!
+//! Each `.so` is a linker script, and all have the same text. So a program that names any of them
+//! loads every library that was asked for, by its full path, and starts when the view is gone.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::loader::Moment;
+use crate::machine::Machine;
+use crate::machine::disk::{self, parent, site_packages};
+use crate::sdk::{Manager, PackageQuery, STATIC, SdkLibraryName};
+use crate::select::{FileUse, Selected};
+use crate::solve::Selection;
+use crate::sources::view::RECORD;
+use crate::target::Kind;
+use crate::text::{file_name, push_new};
+use crate::version::{Version, VersionReq};
+
+/// The files of a view, by their paths in it.
+pub(super) type Entries = BTreeMap<PathBuf, Entry>;
+
+/// One file of a view. Those that take work are made only for a new view.
+pub(super) enum Entry {
+    /// A link to a real file or folder.
+    Link(PathBuf),
+    /// A link to another path of the view.
+    Alias(PathBuf),
+    Text(String),
+    LinkerScript,
+    /// A link stub of the driver that this selection of a toolkit has.
+    DriverStub(Arc<Selected>),
+    /// An archive that fails a link with this message.
+    FailingArchive(Arc<Selected>, String),
+}
+
+/// The folder of one SDK in the making.
+struct Folder<'a> {
+    machine: &'a Machine,
+    member: &'a Arc<Selected>,
+    entries: Entries,
+}
+
+pub(super) fn of(machine: &Machine, selection: &Selection) -> Entries {
+    let mut all = Entries::new();
+    for (index, member) in selection
+        .members
+        .iter()
+        .enumerate()
+        .filter(|(_, member)| member.request.is_users())
+    {
+        let mut folder = Folder {
+            machine,
+            member,
+            entries: Entries::new(),
+        };
+        folder.merge(Path::new("include"), &selection.include_dirs(index));
+        folder.add_libraries(selection);
+        folder.add_driver();
+        folder.add_archives();
+        folder.add_compiler();
+        folder.add_records();
+        folder.add_aliases();
+        let root = Path::new(member.sdk().name);
+        all.extend(folder.entries.into_iter().map(|(path, entry)| match entry {
+            Entry::Alias(to) => (root.join(path), Entry::Alias(root.join(to))),
+            entry => (root.join(path), entry),
+        }));
+    }
+    all
+}
+
+/// Whether a view has a file at `path`, or a folder with files.
+pub(super) fn has(entries: &Entries, path: &Path) -> bool {
+    entries
+        .range(path.to_owned()..)
+        .next()
+        .is_some_and(|(first, _)| first.starts_with(path))
+}
+
+impl Folder<'_> {
+    fn add(&mut self, path: impl Into<PathBuf>, entry: Entry) {
+        self.entries.entry(path.into()).or_insert(entry);
+    }
+
+    /// Fills `into` with links to all that `dirs` hold. Where several have a file, the first wins.
+    fn merge(&mut self, into: &Path, dirs: &[PathBuf]) {
+        /// A link to a folder above itself would lead on for ever.
+        const MAX_DEPTH: usize = 16;
+        let mut sources: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for dir in dirs {
+            for entry in &self.machine.list(dir).entries {
+                sources
+                    .entry(into.join(&entry.name))
+                    .or_default()
+                    .push(dir.join(&entry.name));
+            }
+        }
+        for (path, mut sources) in sources {
+            if sources.len() > 1 && sources[0].is_dir() && path.iter().count() < MAX_DEPTH {
+                self.merge(&path, &sources);
+            } else {
+                self.add(path, Entry::Link(sources.remove(0)));
+            }
+        }
+    }
+
+    fn add_libraries(&mut self, selection: &Selection) {
+        let sdk = self.member.sdk();
+        let mut stems = Vec::new();
+        for library in selection
+            .load_plan
+            .libraries
+            .iter()
+            .filter(|library| library.moment == Moment::Start)
+        {
+            let name = SdkLibraryName::of(&library.file.own_name()).filter(|name| name.sdk == sdk);
+            stems.extend(name.and_then(|name| name.part).map(|part| part.stem));
+        }
+        if stems.is_empty() {
+            return;
+        }
+        for stem in stems.iter().chain(sdk.view.more_names) {
+            self.add(format!("lib/lib{stem}.so"), Entry::LinkerScript);
+        }
+        for stem in stems {
+            self.add_pkg_config(stem, "lib", stem);
+        }
+        for module in sdk
+            .layout
+            .pkg_config
+            .iter()
+            .filter(|name| !name.contains('*'))
+        {
+            self.add_pkg_config(module, "lib", sdk.main.stem);
+        }
+    }
+
+    /// conda's modules have the toolkit's version in their names, and other packagers' don't.
+    fn add_pkg_config(&mut self, module: &str, dir: &str, stem: &str) {
+        let sdk = self.member.sdk();
+        let version = self
+            .member
+            .install
+            .version
+            .as_ref()
+            .map_or("0".to_owned(), ToString::to_string);
+        let defines = self
+            .member
+            .defines
+            .iter()
+            .map(|(name, value)| format!(" -D{name}={value}"));
+        let text = format!(
+            "prefix=${{pcfiledir}}/../..\nlibdir=${{prefix}}/{dir}\nincludedir=${{prefix}}/include\n\n\
+             Name: {module}\nDescription: {}\nVersion: {version}\n\
+             Libs: -L${{libdir}} -l{stem}\nCflags: -I${{includedir}}{}\n",
+            sdk.title,
+            String::from_iter(defines)
+        );
+        if sdk.is_toolkit() {
+            self.add(
+                format!("lib/pkgconfig/{module}-{version}.pc"),
+                Entry::Text(text.clone()),
+            );
+        }
+        self.add(format!("lib/pkgconfig/{module}.pc"), Entry::Text(text));
+    }
+
+    /// The driver costs nothing until a crate names it, so it is there whether or not it was asked
+    /// for.
+    fn add_driver(&mut self) {
+        let sdk = self.member.sdk();
+        let Some((driver, part)) = sdk.driver.zip(sdk.driver_part()) else {
+            return;
+        };
+        let with_driver = Selected::new(
+            self.machine,
+            &self.member.install,
+            &self.member.request.with(part.extra),
+        );
+        if with_driver.has_only_driver_headers()
+            || with_driver.files_used_as(FileUse::Driver).next().is_some()
+        {
+            let dir = format!("lib/{}", driver.stub_dir);
+            self.add(
+                format!("{dir}/lib{}.so", part.stem),
+                Entry::DriverStub(Arc::new(with_driver)),
+            );
+            self.add_pkg_config(part.stem, &dir, part.stem);
+        }
+    }
+
+    fn add_archives(&mut self) {
+        let member = self.member;
+        let sdk = member.sdk();
+        let parts = sdk
+            .parts()
+            .filter(|part| part.extra.is_empty() || member.has(part.extra));
+        let stems = parts
+            .flat_map(|part| part.archives)
+            .flat_map(|archive| archive.stems);
+        for stem in stems
+            .chain(sdk.view.archives)
+            .chain(sdk.view.optional_archives)
+        {
+            // Beside `libx.so`, some crates would prefer a `libx.a` that was never checked.
+            let is_rival = self
+                .entries
+                .contains_key(Path::new(&format!("lib/lib{stem}.so")));
+            if let Some(file) = member
+                .install
+                .files(self.machine, stem, Kind::Archive)
+                .flatten()
+                .next()
+                .filter(|_file| !is_rival)
+            {
+                self.add(format!("lib/lib{stem}.a"), Entry::Link(file.path));
+            }
+        }
+        for stem in sdk.view.optional_archives {
+            self.add(
+                format!("lib/lib{stem}.a"),
+                Entry::Text("!<arch>\n".to_owned()),
+            );
+        }
+        // Crates with kernels link a toolkit's runtime statically unless they are told otherwise.
+        if let (true, Some(archive)) = (sdk.is_toolkit(), sdk.main.archives.first()) {
+            let name = format!("lib{}.a", archive.stems[0]);
+            let complaint = format!(
+                "mlfind: this {} has no {name}. {}",
+                sdk.title,
+                self.where_archives_are()
+            );
+            self.add(
+                format!("lib/{name}"),
+                Entry::FailingArchive(member.clone(), complaint),
+            );
+        }
+    }
+
+    fn where_archives_are(&self) -> String {
+        let install = &self.member.install;
+        let same_major = install.major().map(VersionReq::major).unwrap_or_default();
+        let is_wheel = site_packages(&install.root).is_some();
+        let packages = (install.sdk.packages)(&PackageQuery {
+            manager: if is_wheel {
+                Manager::Pip
+            } else {
+                Manager::Conda
+            },
+            target: &self.machine.target,
+            is_for_linking: true,
+            present: None,
+            extras: &[STATIC],
+            missing_headers: &[],
+            bounds: &same_major,
+            toolkit: install.toolkit,
+            ceiling: None,
+        });
+        match packages.last() {
+            Some(package) if is_wheel => format!(
+                "The wheel {}{} has it",
+                package.name,
+                package.bounds.simplified()
+            ),
+            Some(package) => format!(
+                "conda-forge has it in {}, and so does the full toolkit",
+                package.name
+            ),
+            None => "The full toolkit has it".to_owned(),
+        }
+    }
+
+    /// The compiler takes its home from the path that it was called by, and resolves no link.
+    fn add_compiler(&mut self) {
+        let Some((path, compiler)) = &self.member.compiler else {
+            return;
+        };
+        let real = disk::real(path).unwrap_or_else(|_| path.clone());
+        self.add(
+            format!("bin/{}", file_name(path)),
+            Entry::Link(path.clone()),
+        );
+        for tool in self.member.sdk().view.tools {
+            if let Some(found) = [path, &real]
+                .map(|own| parent(own).join(tool))
+                .into_iter()
+                .find(|own| own.exists())
+            {
+                self.add(format!("bin/{tool}"), Entry::Link(found));
+            }
+        }
+        let prefixes = &self.member.install.prefixes;
+        let home = prefixes
+            .iter()
+            .find(|prefix| prefix.join(compiler.helper).is_file());
+        if let (Some(home), Some((folder, _))) = (home, compiler.helper.split_once('/')) {
+            self.add(folder, Entry::Link(home.join(folder)));
+        }
+    }
+
+    /// The files that tell other finders the version, and mlfind the real install.
+    fn add_records(&mut self) {
+        let install = &self.member.install;
+        if let Some(version) = &install.version {
+            let three = Version::of(&[0, 1, 2].map(|part| version.part(part)));
+            for (name, before, after) in install.sdk.view.version_files {
+                self.add(name, Entry::Text(format!("{before}{three}{after}")));
+            }
+        }
+        let main = &install.main;
+        let mut places = vec![main.found.clone()];
+        let around_headers = self.member.include_dirs.iter().map(|dir| parent(dir));
+        for prefix in install
+            .prefixes
+            .iter()
+            .map(PathBuf::as_path)
+            .chain(around_headers)
+        {
+            if !main.found.starts_with(prefix) && !main.path.starts_with(prefix) {
+                push_new(&mut places, prefix.to_owned());
+            }
+        }
+        places[1..].sort();
+        self.add(
+            RECORD,
+            Entry::Text(
+                places
+                    .iter()
+                    .map(|place| format!("{}\n", place.display()))
+                    .collect(),
+            ),
+        );
+    }
+
+    fn add_aliases(&mut self) {
+        let cpu = self.machine.target.architecture.cpu;
+        for (alias, folder) in [("lib64", "lib")]
+            .iter()
+            .chain(self.member.sdk().view.aliases)
+        {
+            if has(&self.entries, Path::new(folder)) {
+                self.add(alias.replace("{cpu}", cpu), Entry::Alias(folder.into()));
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `mlfind run` and `mlfind env`: the chosen SDKs, for build scripts and CMake projects that never
+//! call mlfind. A view is a small folder in the layout that they expect, and the variables that
+//! point at it.
+
+mod layout;
+mod stale;
+mod store;
+mod variables;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::console::{Console, coloured_warning, print_error};
+use super::{BAD_USAGE, Stop};
+use crate::api::Finder;
+use crate::requirement::Requirement;
+use crate::sdk::LAZY;
+use crate::text::one_line;
+use store::Store;
+use variables::Variables;
+
+struct View {
+    dir: PathBuf,
+    entries: layout::Entries,
+}
+
+/// Replaces this process with `command`, so that streams, signals and the exit code are its own.
+pub(super) fn run(
+    finder: &Finder,
+    requirements: &[String],
+    command: &[OsString],
+) -> Result<bool, Stop> {
+    let mut child = Command::new(&command[0]);
+    child.args(&command[1..]);
+    for (name, change) in prepare(finder, requirements, Store::Cache)? {
+        match change.value(&name) {
+            Some(value) => child.env(name, value),
+            None => child.env_remove(name),
+        };
+    }
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut child);
+    #[cfg(not(unix))]
+    let error = io::Error::from(io::ErrorKind::Unsupported);
+    // A shell exits with the same numbers.
+    let status = if error.kind() == io::ErrorKind::NotFound {
+        127
+    } else {
+        126
+    };
+    let why = format!(
+        "can't run {}: {error}",
+        one_line(&command[0].to_string_lossy())
+    );
+    Err(Stop { status, why })
+}
+
+pub(super) fn env(
+    finder: &Finder,
+    requirements: &[String],
+    for_cargo: bool,
+    console: &Console,
+) -> Result<bool, Stop> {
+    let variables = prepare(finder, requirements, Store::Data)?;
+    let spell = if for_cargo {
+        variables::for_cargo
+    } else {
+        variables::for_shell
+    };
+    console.print(&spell(&variables)?);
+    Ok(true)
+}
+
+/// Finds and checks the SDKs, makes their view, and prints any warning.
+fn prepare(finder: &Finder, requirements: &[String], store: Store) -> Result<Variables, Stop> {
+    let machine = finder.machine()?;
+    if (machine.target.os, machine.target.env) != ("linux", "gnu") || !cfg!(unix) {
+        let why = format!(
+            "views are for Linux with glibc, and the target is {}\n  fix: call mlfind::link in a build script",
+            machine.target.triple
+        );
+        return Err(Stop {
+            status: BAD_USAGE,
+            why,
+        });
+    }
+    let store = store.dir(&machine.env)?;
+    let mut wanted: Vec<Requirement> = requirements
+        .iter()
+        .map(|text| text.parse())
+        .collect::<Result<_, _>>()?;
+    if requirements.is_empty() {
+        let found = finder
+            .survey()?
+            .into_iter()
+            .filter(|outcome| outcome.result().is_ok());
+        wanted.extend(found.map(|outcome| outcome.requirement().clone()));
+        wanted.first().ok_or(
+            "no SDK was found; name the requirements, to learn how to get them".to_owned(),
+        )?;
+    }
+    // A build script's own `link` makes an SDK lazy, whatever the view has.
+    wanted
+        .iter_mut()
+        .for_each(|requirement| requirement.remove(LAZY));
+    let texts: Vec<String> = wanted.iter().map(ToString::to_string).collect();
+    let selection =
+        finder.select_all(&machine, &Vec::from_iter(texts.iter().map(String::as_str)))?;
+    if selection.members.is_empty() {
+        return Ok(Variables::new());
+    }
+
+    let entries = layout::of(&machine, &selection);
+    let dir = store.join(store::name(&machine, &selection, &entries));
+    store::make(&machine, &selection, &entries, &dir)?;
+    let users = selection.users_members().enumerate();
+    let warnings = users
+        .flat_map(|(index, _)| selection.problems(index))
+        .map(|problem| problem.to_string());
+    for warning in warnings.chain(stale::advice(&machine, &selection, &dir)) {
+        print_error(&coloured_warning(&warning));
+    }
+    Ok(variables::of(&machine, &selection, &View { dir, entries }))
+}
