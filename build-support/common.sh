@@ -8,8 +8,8 @@ export MLFIND_SDKS=$sdks
 # tools_of GROUP: prints the tools that fetch a group of installs. Fails if GROUP is not a group.
 tools_of() {
   case $1 in
-  wheels | gpu | tensorrt | recipes) echo pip ;;
-  tools | torch) echo pip venv micromamba ;;
+  wheels | gpu | tensorrt) echo pip ;;
+  tools | torch | recipes) echo pip venv micromamba ;;
   debian) echo apt-get dpkg c++ ;;
   conda | msrv | archives) echo micromamba ;;
   cross) echo apt-get dpkg micromamba ;;

@@ -17,6 +17,7 @@ mod recipes;
 mod tensorrt;
 mod tools;
 mod torch;
+mod views;
 mod wheels;
 
 use std::path::Path;

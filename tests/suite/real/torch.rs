@@ -75,3 +75,22 @@ fn tch_starts_with_cuda_registered() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs torch"]
+fn tch_starts_from_a_view_with_no_build_script() {
+    let tree = Tree::new();
+    let main = r#"let m = tch::Tensor::from_slice(&[1_f32, 2., 3., 4.]).reshape([2, 2]);
+        println!("{} {}", m.mm(&m).trace().double_value(&[]), tch::utils::has_cuda());"#;
+    let consumer = Consumer::new(&tree, "tch_view", "", main)
+        .depends_on("tch = '0.27'")
+        .edit("rust-version = '1.70'", "");
+    let consumer = consumer
+        .without_script()
+        .with(&[&set("VIRTUAL_ENV", "torch")]);
+    run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
+    assert_eq!(
+        run(&mut consumer.built_in_view(&["libtorch[headers]"])).ok(),
+        "29 false\n"
+    );
+}

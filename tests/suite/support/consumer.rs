@@ -112,9 +112,9 @@ impl<'a> Consumer<'a> {
 
     /// A program with no build script, that depends on these crates beside it.
     pub(crate) fn dependent(tree: &'a Tree, name: &str, main: &str, crates: &[&str]) -> Self {
-        let consumer = Consumer::new(tree, name, "", main).on(crates);
-        fs::remove_file(tree.at(&format!("{name}/build.rs"))).unwrap();
-        consumer
+        Consumer::new(tree, name, "", main)
+            .on(crates)
+            .without_script()
     }
 
     /// Makes it depend on these crates beside it.
@@ -170,6 +170,30 @@ impl<'a> Consumer<'a> {
             .envs(self.variables.iter().cloned())
             .current_dir(self.tree.at(&self.name));
         cargo
+    }
+
+    /// Runs Cargo under `mlfind run` with these arguments. Views lie in `@/cache`.
+    pub(crate) fn in_view(&self, arguments: &[&str], cargo: &[&str]) -> Command {
+        let all = [&["run"], arguments, &["--", env!("CARGO")], cargo].concat();
+        let mut command = self.cargo_of(super::probe_path(), &all);
+        command.env("XDG_CACHE_HOME", self.tree.at("cache"));
+        command
+    }
+
+    /// Builds under `mlfind run`, removes the view, and gives the program with no variable at all.
+    #[track_caller]
+    pub(crate) fn built_in_view(&self, arguments: &[&str]) -> Command {
+        run(&mut self.in_view(arguments, &["build"])).ok();
+        fs::remove_dir_all(self.tree.at("cache")).unwrap();
+        let mut program = Command::new(self.program());
+        program.env_clear();
+        program
+    }
+
+    /// Takes its build script away.
+    pub(crate) fn without_script(self) -> Self {
+        fs::remove_file(self.tree.at(&format!("{}/build.rs", self.name))).unwrap();
+        self
     }
 
     pub(crate) fn build(&self) -> Ran {

@@ -1,0 +1,136 @@
+//! `link_library`: a library that is none of mlfind's SDKs.
+
+use std::fs;
+use std::process::Command;
+
+use crate::bundles::bundle;
+use crate::support::*;
+
+const CALL: &str = r#"extern "C" { fn speak() -> i32; } println!("{}", unsafe { speak() });"#;
+
+/// ONNX Runtime with the symbol version of its release, whose entry point gives the minor.
+fn release(tree: &Tree, dir: &str, minor: u32) {
+    tree.file(
+        "release.map",
+        format!("VERS_1.{minor}.0 {{ OrtGetApiBase; }};"),
+    );
+    let library = tree
+        .lib(&format!("{dir}/libonnxruntime.so.1.{minor}.0"))
+        .flag("-Wl,--version-script=@/release.map");
+    library
+        .code(&format!("int OrtGetApiBase(void) {{ return {minor}; }}"))
+        .build();
+}
+
+fn speech(tree: &Tree, needs: &str) {
+    let code = "int OrtGetApiBase(void); int speak(void) { return OrtGetApiBase(); }";
+    tree.lib("vendor/libspeech-api.so")
+        .code(code)
+        .needs(&[needs])
+        .build();
+}
+
+#[test]
+fn a_library_and_its_neighbours_reach_a_dependent_and_a_bundle() {
+    let tree = Tree::new();
+    tree.lib("vendor/libhelper.so.2")
+        .code("int help(void) { return 5; }")
+        .build();
+    let main = tree
+        .lib("vendor/libmine.so")
+        .soname(None)
+        .code("int help(void); int speak(void) { return help(); }");
+    main.needs(&["vendor/libhelper.so.2"]).build();
+    let build = r#"assert_eq!(mlfind::link_library("../vendor/libmine.so").name(), "mine");"#;
+    Consumer::new(&tree, "own_lib", build, "").into_lib(&format!(
+        r#"#[link(name = "mine")] extern "C" {{}} pub fn run() {{ {CALL} }}"#
+    ));
+    let app = Consumer::dependent(&tree, "own_app", "own_lib::run();", &["own_lib"]);
+    app.prints("5");
+    assert!(!app.reruns());
+    bundle(&tree, &app.program(), "out", &[]).ok();
+    fs::remove_file(tree.at("vendor/libhelper.so.2")).unwrap();
+    says(
+        app.build().failed(),
+        &["libmine.so needs libhelper.so.2, which was not found"],
+    );
+    fs::remove_dir_all(tree.at("vendor")).unwrap();
+    assert_eq!(
+        run(Command::new(tree.at("out/own_app")).env_clear()).ok(),
+        "5\n"
+    );
+}
+
+#[test]
+fn its_sdk_is_chosen_in_the_release_that_it_demands() {
+    let tree = Tree::new();
+    release(&tree, "old/lib", 20);
+    release(&tree, "new/lib", 23);
+    speech(&tree, "old/lib/libonnxruntime.so.1");
+    let build = r#"let own = mlfind::link_library("@/vendor/libspeech-api.so");
+        assert_eq!(own.companions()[0].path(), mlfind::link("onnxruntime").path());"#;
+    let main = format!("assert_eq!(mlfind::built!().libraries().len(), 1); {CALL}");
+    let consumer = Consumer::new(&tree, "own_speech", build, &main).at_run_time("find");
+    let consumer = consumer.with(&["VIRTUAL_ENV=@/new", "CONDA_PREFIX=@/old"]);
+    consumer.prints("20");
+    says(
+        consumer.with(&["VIRTUAL_ENV=@/new"]).build().failed(),
+        &["no onnxruntime==1.20.0", "pip install"],
+    );
+}
+
+#[test]
+fn another_crate_cannot_bring_a_second_copy() {
+    let tree = Tree::new();
+    release(&tree, "vendor", 17);
+    release(&tree, "new/lib", 23);
+    speech(&tree, "vendor/libonnxruntime.so.1");
+    Consumer::new(
+        &tree,
+        "own_first",
+        r#"mlfind::link_library("@/vendor/libspeech-api.so");"#,
+        "",
+    )
+    .into_lib(&format!("pub fn run() {{ {CALL} }}"));
+    Consumer::new(&tree, "own_second", r#"mlfind::link("onnxruntime");"#, "")
+        .into_lib("pub fn run() {}");
+    let settings = ["VIRTUAL_ENV=@/new"];
+    Consumer::dependent(&tree, "own_alone", "own_first::run();", &["own_first"])
+        .with(&settings)
+        .prints("17");
+    let both = Consumer::dependent(
+        &tree,
+        "own_both",
+        "own_first::run(); own_second::run();",
+        &["own_first", "own_second"],
+    );
+    says(
+        both.with(&settings).build().failed(),
+        &["different installs of ONNX Runtime"],
+    );
+}
+
+#[test]
+fn a_library_that_the_script_builds_causes_no_rerun_and_a_wrong_file_is_named() {
+    let tree = Tree::new();
+    tree.lib("made/libmade.so")
+        .code("int speak(void) { return 3; }")
+        .build()
+        .file("text.so", "hello, world");
+    let build = r#"
+        let error = |path: &str| mlfind::try_link_library(path).unwrap_err();
+        if std::env::var_os("WRONG").is_some() {
+            panic!("{:?} {} {:?}", error("@/none.so").kind(), error("@/text.so"), error("").kind());
+        }
+        println!("cargo:rerun-if-env-changed=WRONG");
+        let copy = std::env::var("OUT_DIR").unwrap() + "/libmade.so";
+        std::fs::copy("@/made/libmade.so", &copy).unwrap();
+        mlfind::link_library(copy);"#;
+    let consumer = Consumer::new(&tree, "own_built", build, CALL);
+    consumer.prints("3");
+    assert!(!consumer.reruns());
+    says(
+        consumer.with(&["WRONG=1"]).build().failed(),
+        &["NotFound", "text.so is not a library", "InvalidInput"],
+    );
+}
