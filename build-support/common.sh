@@ -12,7 +12,7 @@ tools_of() {
   tools | torch | recipes) echo pip venv micromamba ;;
   debian) echo apt-get dpkg c++ ;;
   conda | msrv | archives) echo micromamba ;;
-  cross) echo apt-get dpkg micromamba ;;
+  cross) echo apt-get dpkg micromamba pip ;;
   *) return 1 ;;
   esac
 }
