@@ -50,6 +50,9 @@ pub(crate) struct Target {
 
 pub(crate) const UNKNOWN: &str = "unknown";
 
+/// As a `.tbd` file spells it.
+pub(crate) const IOS_SIMULATOR: &str = "ios-simulator";
+
 /// How a triple starts, its `target_arch`, its word size and whether it is big-endian.
 const CPUS: &[(&str, &str, u8, bool)] = &[
     ("x86_64", "x86_64", 64, false),
@@ -243,6 +246,16 @@ impl Target {
         is_plain_64_bit
             && matches!(cpu, "x86_64" | "aarch64")
             && matches!(self.os, "linux" | "windows")
+    }
+
+    /// Its system, where a simulator counts as a system of its own.
+    pub(crate) fn platform(&self) -> &'static str {
+        let is_simulator = self.triple.ends_with("-sim") || self.architecture.cpu == "x86_64";
+        if self.os == "ios" && is_simulator {
+            IOS_SIMULATOR
+        } else {
+            self.os
+        }
     }
 
     pub(crate) fn has_hard_float(&self) -> bool {

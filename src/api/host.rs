@@ -4,6 +4,7 @@ use super::Library;
 use crate::machine::Machine;
 use crate::machine::platform::OperatingSystem;
 use crate::problem::Problem;
+use crate::problem::ProblemKind;
 use crate::runtime::verify::host_warnings;
 use crate::sdk::{self, DriverVersion};
 use crate::solve::warnings::against_driver;
@@ -110,6 +111,11 @@ impl Host {
             return Vec::new();
         };
         let mut warnings = host_warnings(&self.system, library.sdk, version);
+        let of_files = library
+            .warnings()
+            .iter()
+            .filter(|warning| warning.kind() == ProblemKind::Host);
+        warnings.extend(of_files.cloned());
         if let Some(installed) = library.sdk.driver.and_then(|driver| self.installed(driver)) {
             warnings.extend(
                 against_driver(library.sdk, version, installed).map(|(_, problem)| problem),

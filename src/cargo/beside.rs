@@ -79,11 +79,14 @@ pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Res
         .shipped()
         .filter(|library| !library.provenance.is_in_system());
     for (name, file) in libraries.flat_map(|library| library.named_files()) {
+        let mut nearest = file.to_owned();
         for dir in dirs {
             let path = dir.join(name);
             fs::create_dir_all(dir).map_err(failed(dir))?;
             if how == Beside::Copies {
-                stage::copy(file, &path)?;
+                // The SDK may be on another drive, and then the first copy serves the other folders.
+                stage::copy(&nearest, &path)?;
+                nearest = path;
             } else if path.is_symlink() || !path.exists() {
                 stage::link(file, &path)?;
             }

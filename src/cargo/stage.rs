@@ -56,6 +56,10 @@ pub(super) fn copy(from: &Path, path: &Path) -> Result<(), Error> {
         return Ok(());
     }
     replace(path, &|temporary| {
+        // A GPU stack is gigabytes, and goes into several folders.
+        if fs::hard_link(from, temporary).is_ok() {
+            return Ok(());
+        }
         let mut file = fs::File::create_new(temporary)?;
         io::copy(&mut fs::File::open(from)?, &mut file)?;
         file.set_modified(source.1)

@@ -7,11 +7,16 @@ use serde_json::{Value, json};
 
 use crate::inspect::Binary;
 use crate::loader::versions::{family, glibc_with, numbers};
+use crate::machine::Machine;
+use crate::machine::loader::Runtime;
 use crate::text::{base_name, one_line};
 use crate::version::Version;
 
 /// The families of version needs besides glibc's. Less the `_`, each is its key in the JSON.
 const FAMILIES: [&str; 3] = ["GLIBCXX_", "CXXABI_", "GCC_"];
+
+/// The key for the version of the Visual C++ Redistributable.
+const RUNTIME: &str = "MSVC";
 
 /// What some files ask of the system.
 #[derive(Default)]
@@ -19,11 +24,14 @@ pub(super) struct MinVersions {
     /// By key, the highest version that is needed, and the first file that needs it.
     versions: BTreeMap<&'static str, (Vec<u64>, String)>,
     libraries: BTreeSet<String>,
+    /// A compiler's runtime that is among those libraries.
+    runtime: Option<&'static Runtime>,
 }
 
 impl MinVersions {
     /// `is_served` tells whether a library comes with the files, and not from the system.
     pub(super) fn of(
+        machine: &Machine,
         files: Vec<(String, Arc<Binary>)>,
         is_served: &dyn Fn(&str) -> bool,
     ) -> MinVersions {
@@ -42,6 +50,16 @@ impl MinVersions {
                     .filter(|entry| is_systems(entry))
                     .cloned(),
             );
+            if binary.os == Some("macos") {
+                found.raise("macOS", binary.oldest_os.clone(), name);
+            }
+            let mut of_system = binary.needed.iter().filter(|entry| is_systems(entry));
+            if let Some(runtime) = of_system.find_map(|entry| machine.loader.runtime_of(entry)) {
+                found.runtime = Some(runtime);
+                if let Some(version) = (runtime.oldest_for)(binary) {
+                    found.raise(RUNTIME, version, name);
+                }
+            }
             for need in binary
                 .version_needs
                 .iter()
@@ -59,18 +77,23 @@ impl MinVersions {
                 else {
                     continue;
                 };
-                let highest = found.versions.entry(key).or_default();
-                if version > highest.0 {
-                    *highest = (version, name.clone());
-                }
+                found.raise(key, version, name);
             }
         }
         found
     }
 
+    fn raise(&mut self, key: &'static str, version: Vec<u64>, file: &str) {
+        let highest = self.versions.entry(key).or_default();
+        if version > highest.0 {
+            *highest = (version, file.to_owned());
+        }
+    }
+
     pub(super) fn as_text(&self) -> String {
         let mut text = String::new();
         for (key, title) in [
+            ("macOS", "macOS "),
             ("GLIBC", "glibc "),
             ("GLIBCXX", "libstdc++ with GLIBCXX_"),
             ("CXXABI", "libstdc++ with CXXABI_"),
@@ -82,6 +105,18 @@ impl MinVersions {
                     one_line(file)
                 );
             }
+        }
+        match (self.runtime, self.versions.get(RUNTIME)) {
+            (Some(runtime), Some((version, file))) => {
+                text += &format!(
+                    "needs {} {} or later, for {}\n",
+                    runtime.title,
+                    Version::of(version),
+                    one_line(file)
+                )
+            }
+            (Some(runtime), None) => text += &format!("needs {}\n", runtime.title),
+            (None, _) => {}
         }
         if !self.libraries.is_empty() {
             let names = Vec::from_iter(self.libraries.iter().map(String::as_str));

@@ -72,8 +72,10 @@ fn examine(finder: &Finder, file: &Path) -> Result<(ProgramReport, MinVersions),
         .plan
         .shipped()
         .flat_map(|library| library.named_files());
-    let names: HashSet<&str> = named.map(|(name, _)| name).collect();
-    let min_versions = MinVersions::of(files, &|name| names.contains(name));
+    let names: HashSet<String> = named.map(|(name, _)| name.to_lowercase()).collect();
+    let min_versions = MinVersions::of(&machine, files, &|name| {
+        names.contains(&name.to_lowercase())
+    });
     Ok((report, min_versions))
 }
 

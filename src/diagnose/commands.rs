@@ -129,7 +129,11 @@ fn with_pip(machine: &Machine, prefix: &Path, packages: &[Wanted], words: &str) 
     } else {
         // With no pip of its own, any other can put the files there.
         (
-            format!("python3 -m pip --python {}", word(python)?),
+            format!(
+                "{} -m pip --python {}",
+                if cfg!(windows) { "py" } else { "python3" },
+                word(python)?
+            ),
             "uninstall -y",
             String::new(),
         )

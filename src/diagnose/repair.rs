@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::shell;
 use crate::install::Install;
+use crate::machine::disk::parent;
 use crate::reason::{BuiltFor, Chain, Reason};
 use crate::sdk::{HEADERS, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
 use crate::sdk::{LAZY, Lazy};
@@ -363,6 +365,20 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             Lazy::Never(_) => format!("ask for {} without `{LAZY}`", lazy.name),
             _ => format!("ask for {}[{LAZY}] too", user.name),
         },
+        Reason::MissingRuntime { fix, .. } => fix.to_string(),
+        Reason::OldRuntime { file, fix, .. } => {
+            format!("{fix}; and remove {} unless it is the system's", show(file))
+        }
+        Reason::RepeatedRunPath { file, entry } => format!(
+            "install_name_tool -delete_rpath {} {1} && codesign -f -s - {1}",
+            quote(entry),
+            quote(&show(file))
+        ),
+        Reason::NotSearched { file, .. } => shell::prepend("LD_LIBRARY_PATH", parent(file)),
+        Reason::SharedCrt(_) => format!(
+            "build without -Ctarget-feature=+crt-static, or use an archive of {} that was compiled with /MT",
+            sdk.title
+        ),
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

@@ -26,6 +26,15 @@ pub(crate) fn set(variable: &str, path: &Path) -> String {
     }
 }
 
+/// How to put a folder in front of the list in a variable.
+pub(crate) fn prepend(variable: &str, dir: &Path) -> String {
+    match word(dir) {
+        Some(_) if cfg!(windows) => format!("{} + \";$env:{variable}\"", set(variable, dir)),
+        Some(dir) => format!("export {variable}={dir}${{{variable}:+:${variable}}}"),
+        None => format!("add {} to {variable}", show(dir)),
+    }
+}
+
 /// `path` as the first word of a command. PowerShell would print a quoted one, and not run it.
 pub(super) fn program(path: &Path) -> Option<String> {
     let word = word(path)?;

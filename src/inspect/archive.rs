@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Read, elf, macho};
+use crate::target::Format;
 use crate::target::{Kind, UNKNOWN};
 
 /// How an archive starts.
@@ -22,6 +23,9 @@ const MEMBER_SIZE: Range<usize> = 48..58;
 /// The size of the header that starts an object of a Windows import library.
 const IMPORT_HEADER: usize = 20;
 
+/// An object with thousands of sections has its first one this far in.
+const DIRECTIVES_WITHIN: u64 = 256 << 10;
+
 /// The global symbols of all the objects in an archive.
 #[derive(Default)]
 pub(crate) struct ArchiveSymbols {
@@ -34,6 +38,16 @@ pub(crate) struct ArchiveSymbols {
 pub(crate) struct Edit {
     pub(crate) offset: u64,
     pub(crate) bytes: Vec<u8>,
+}
+
+impl Edit {
+    /// Makes the part of the edit that falls on `bytes`, which lie at `start` in the file.
+    pub(crate) fn apply(&self, bytes: &mut [u8], start: u64) {
+        let end = (self.offset + self.bytes.len() as u64).min(start + bytes.len() as u64);
+        for at in self.offset.max(start)..end {
+            bytes[(at - start) as usize] = self.bytes[(at - self.offset) as usize];
+        }
+    }
 }
 
 /// Has `visit` read each object of the archive at `path` as if it were a file, until it returns
@@ -127,6 +141,7 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
     each_object(path, &mut reader, &mut |object| {
         let head = object.up_to(0, 512)?;
         if let Some(own) = object_header(object, &head) {
+            let own_format = own.architecture.format;
             let binary = found.get_or_insert(Binary {
                 kind: Kind::Archive,
                 size,
@@ -138,6 +153,13 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
                 let symbol = name_at(&head, IMPORT_HEADER).unwrap_or_default();
                 binary.name = name_at(&head, IMPORT_HEADER + symbol.len() + 1);
                 binary.kind = Kind::Import;
+                binary.import_symbol.get_or_insert(symbol);
+            }
+            // MSVC puts its directives for the linker first.
+            if own_format == Format::Pe {
+                let start =
+                    String::from_utf8_lossy(&object.up_to(0, DIRECTIVES_WITHIN)?).into_owned();
+                binary.needs_shared_crt |= start.contains("RuntimeLibrary=MD");
             }
         }
         seen += 1;

@@ -4,6 +4,7 @@
 pub(crate) mod archive;
 mod constants;
 mod elf;
+mod exports;
 mod fatbin;
 mod fields;
 pub(crate) mod header;
@@ -17,6 +18,7 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
+use crate::target::IOS_SIMULATOR;
 use crate::target::{Architecture, Format, Kind, Target};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
@@ -25,12 +27,19 @@ pub(crate) use elf::abi as elf_abi;
 pub(crate) use elf::edit as elf_edit;
 pub(crate) use elf::relocations::Binding;
 pub(crate) use elf::symbols::{Import, SymbolTable};
+pub(crate) use exports::{Export, ExportKind, exports, imports_by_library};
 pub(crate) use fatbin::device_code;
+#[cfg(feature = "cli")]
+pub(crate) use macho::edit as macho_edit;
 use reader::Reader;
 pub(crate) use reader::read_text;
 
 /// The name on the ELF note that mlfind leaves in a program, with its closing zero.
 pub(crate) const NOTE_OWNER: &[u8] = b"mlfind\0";
+
+/// The sections that have the note in the other two formats.
+pub(crate) const PE_NOTE_SECTION: &str = ".mlfind";
+pub(crate) const MACHO_NOTE_SECTION: &str = "__mlfind";
 
 /// What a library says about itself.
 pub(crate) struct Binary {
@@ -52,8 +61,10 @@ pub(crate) struct Binary {
     pub(crate) name: Option<String>,
     /// Its `DT_NEEDED` entries, imported DLLs or `LC_LOAD_DYLIB` commands, in order.
     pub(crate) needed: Vec<String>,
-    /// The DLLs that it loads at the first call to each.
+    /// The DLLs that it loads at the first call to each, or the dylibs that it links weakly.
     pub(crate) delayed: Vec<String>,
+    /// Those of `needed` whose exports count as its own, by `LC_REEXPORT_DYLIB`.
+    pub(crate) reexported: Vec<String>,
     /// Its own run path, with tokens such as `$ORIGIN` unexpanded.
     pub(crate) run_path: Vec<String>,
     /// Whether `run_path` is a RUNPATH, which hides every RPATH from it, and not an RPATH.
@@ -64,6 +75,16 @@ pub(crate) struct Binary {
     pub(crate) version_definitions: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
     pub(crate) stamp: Vec<u64>,
+    /// The version of the linker that made a PE file, or of the SDK that a Mach-O file was built with.
+    pub(crate) toolchain: Vec<u64>,
+    /// The oldest macOS or iOS that it was built for.
+    pub(crate) oldest_os: Vec<u64>,
+    /// The smallest alignment of an ELF file's `PT_LOAD` segments. Pages must be no larger.
+    pub(crate) page_size: u64,
+    /// For an import library, one of its functions.
+    pub(crate) import_symbol: Option<String>,
+    /// Whether it is an archive that MSVC compiled with `/MD`.
+    pub(crate) needs_shared_crt: bool,
     /// Whether it asks for a stack that can hold code.
     pub(crate) has_executable_stack: bool,
     /// Whether it is an archive that has only the paths of its objects.
@@ -85,55 +106,6 @@ pub(crate) struct VersionNeed {
     index: u16,
 }
 
-/// A symbol that a library defines for others.
-pub(crate) struct Export {
-    pub(crate) name: String,
-    /// ELF's `st_info`: its binding and its type.
-    pub(crate) info: u8,
-    /// ELF's `st_size`.
-    pub(crate) size: u64,
-    /// Which of the library's `version_definitions` it has, counting from 1.
-    pub(crate) version: Option<u16>,
-    /// Whether a program that is linked now gets it. If not, it is kept for older programs.
-    pub(crate) is_default: bool,
-}
-
-/// ELF's `st_info` for a global function.
-const GLOBAL_FUNCTION: u8 = 0x12;
-
-impl Export {
-    /// Whether it is a function of any kind, and no data.
-    pub(crate) fn is_function(&self) -> bool {
-        const STT_FUNC: u8 = 2;
-        const STT_GNU_IFUNC: u8 = 10;
-        matches!(self.info & 0xf, STT_FUNC | STT_GNU_IFUNC)
-    }
-
-    /// Whether it is a function, and no weak copy of one that others may have too.
-    pub(crate) fn is_strong_function(&self) -> bool {
-        self.info == GLOBAL_FUNCTION
-    }
-
-    /// The name of its version, given the library that it is of.
-    pub(crate) fn version_name<'a>(&self, library: &'a Binary) -> Option<&'a str> {
-        let name = library
-            .version_definitions
-            .get(usize::from(self.version?) - 1)?;
-        Some(name)
-    }
-
-    /// An export of which only the name is known.
-    pub(crate) fn named(name: String) -> Export {
-        Export {
-            name,
-            info: GLOBAL_FUNCTION,
-            size: 0,
-            version: None,
-            is_default: true,
-        }
-    }
-}
-
 /// Why a file can't be used at all.
 #[derive(Clone, PartialEq)]
 pub(crate) enum FileError {
@@ -143,6 +115,7 @@ pub(crate) enum FileError {
     NotAFile,
     Empty,
     NotALibrary,
+    OtherCpu,
     Truncated,
     Corrupt,
     TooLarge,
@@ -176,12 +149,60 @@ pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>
     match reader.up_to(0, 4)?.as_slice() {
         [] => Err(FileError::Empty),
         b"\x7fELF" => elf::program(&mut reader),
-        [b'M', b'Z', ..] => Ok((pe::program(&mut reader)?, Vec::new())),
+        [b'M', b'Z', ..] => {
+            let section = pe::section(&mut reader, PE_NOTE_SECTION.as_bytes())?;
+            Ok((pe::program(&mut reader)?, notes_in(&mut reader, section)?))
+        }
         _ => {
             macho::select(&mut reader, target)?;
-            Ok((macho::binary(&mut reader)?, Vec::new()))
+            let binary = macho::binary(&mut reader)?;
+            let section = macho::section(&mut reader, MACHO_NOTE_SECTION).unwrap_or_default();
+            Ok((binary, notes_in(&mut reader, section)?))
         }
     }
+}
+
+/// The notes in the section of a PE or Mach-O file. The linker joins them, and zeros end each.
+fn notes_in(reader: &mut Reader, section: Option<Span>) -> Read<Vec<Vec<u8>>> {
+    let span = section.unwrap_or_default();
+    let bytes = reader.bytes(span.offset, span.size)?;
+    let notes = bytes
+        .split(|byte| *byte == 0)
+        .filter(|note| !note.is_empty());
+    Ok(notes.map(<[u8]>::to_vec).collect())
+}
+
+/// The edits that give each note of a PE or Mach-O file new contents, which are no longer.
+#[cfg(feature = "cli")]
+fn note_edits(
+    reader: &mut Reader,
+    section: Option<Span>,
+    change: &dyn Fn(&[u8]) -> Vec<u8>,
+) -> Read<Vec<Edit>> {
+    let Some(span) = section else {
+        return Ok(Vec::new());
+    };
+    let notes: Vec<Vec<u8>> = notes_in(reader, section)?
+        .iter()
+        .map(|note| change(note))
+        .collect();
+    let mut bytes = notes.join(&0);
+    if bytes.len() as u64 > span.size {
+        return Err(FileError::Corrupt);
+    }
+    bytes.resize(span.size as usize, 0);
+    Ok(vec![Edit {
+        offset: span.offset,
+        bytes,
+    }])
+}
+
+/// The same for the PE file at `path`. Nothing else in it names a folder.
+#[cfg(feature = "cli")]
+pub(crate) fn pe_edits(path: &Path, change: &dyn Fn(&[u8]) -> Vec<u8>) -> Read<Vec<Edit>> {
+    let mut reader = Reader::open(path)?;
+    let section = pe::section(&mut reader, PE_NOTE_SECTION.as_bytes())?;
+    note_edits(&mut reader, section, change)
 }
 
 /// A number that tells one build of a library from another, whatever its path and date. It is the
@@ -197,44 +218,6 @@ pub(crate) fn fingerprint(path: &Path) -> Option<u64> {
         hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     }
     Some(hash)
-}
-
-/// What a shared library exports, by the names that its format gives them.
-pub(crate) fn exports(path: &Path, target: &Target) -> Read<Vec<Export>> {
-    let names = match target.format() {
-        Format::Elf => return SymbolTable::open(path)?.exports(),
-        Format::Pe => pe::exports(&mut Reader::open(path)?)?,
-        Format::MachO => {
-            let mut reader = Reader::open(path)?;
-            macho::select(&mut reader, target)?;
-            macho::exports(&mut reader)?
-        }
-    };
-    Ok(names.into_iter().map(Export::named).collect())
-}
-
-/// Whether a shared library exports the C function or variable `name`. `None` if that can't be
-/// told.
-pub(crate) fn has_export(path: &Path, target: &Target, name: &str) -> Option<bool> {
-    if target.format() == Format::Elf {
-        return SymbolTable::open(path)
-            .ok()?
-            .has(&Import::of(name.to_owned()), None, &[])
-            .ok();
-    }
-    let exports = exports(path, target)
-        .ok()
-        .filter(|exports| !exports.is_empty())?;
-    let prefix = if target.format() == Format::MachO {
-        "_"
-    } else {
-        ""
-    };
-    Some(
-        exports
-            .iter()
-            .any(|export| export.name.strip_prefix(prefix) == Some(name)),
-    )
 }
 
 impl Binary {
@@ -258,6 +241,12 @@ impl Binary {
             has_executable_stack: false,
             delayed: Vec::new(),
             is_thin: false,
+            reexported: Vec::new(),
+            toolchain: Vec::new(),
+            oldest_os: Vec::new(),
+            page_size: 0,
+            import_symbol: None,
+            needs_shared_crt: false,
         }
     }
 
@@ -278,8 +267,8 @@ impl Binary {
                 target.architecture.to_string(),
             ));
         }
-        if let Some(os) = self.os.filter(|os| *os != target.os) {
-            return Some((os.to_owned(), target.os.to_owned()));
+        if let Some(os) = self.os.filter(|os| *os != target.platform()) {
+            return Some((os.to_owned(), target.platform().to_owned()));
         }
         let (own, other) = if target.has_hard_float() {
             ("hard", "soft")
@@ -335,6 +324,8 @@ impl Binary {
             .is_some_and(|path| path.starts_with("/system/"));
         match self.architecture.format {
             Format::Pe => format!("{cpu}-pc-windows-msvc"),
+            Format::MachO if self.os == Some("ios") => format!("{cpu}-apple-ios"),
+            Format::MachO if self.os == Some(IOS_SIMULATOR) => format!("{cpu}-apple-ios-sim"),
             Format::MachO => format!("{cpu}-apple-darwin"),
             Format::Elf if is_android => format!("{cpu}-linux-android"),
             Format::Elf
@@ -368,6 +359,7 @@ impl fmt::Display for FileError {
             FileError::Empty => f.write_str("is empty, not a library"),
             FileError::NotALibrary => f.write_str("is not a library"),
             FileError::Truncated => f.write_str("is truncated: it ends before its contents do"),
+            FileError::OtherCpu => f.write_str("is built for another CPU"),
             FileError::Corrupt => f.write_str("is corrupt"),
             FileError::TooManyNames => write!(
                 f,

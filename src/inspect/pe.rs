@@ -1,5 +1,6 @@
 //! Windows DLLs. Capitals in the comments are the names that `winnt.h` gives the structures.
 
+use super::ExportKind;
 use super::fields::Encoding;
 use super::reader::Reader;
 use super::{Binary, FileError, Kind, Read, Span};
@@ -13,6 +14,11 @@ const ENCODING: Encoding = Encoding {
 const MAX_IMPORTS: usize = 1024;
 /// The flag of an image that is a DLL.
 const IMAGE_FILE_DLL: u16 = 0x2000;
+const IMAGE_SCN_MEM_EXECUTE: u32 = 0x2000_0000;
+
+/// A DLL can export no more.
+const MAX_FUNCTIONS: usize = 1 << 16;
+
 /// The type of the resource that has the version.
 const VERSION_RESOURCE: u32 = 16;
 /// Starts a `VS_FIXEDFILEINFO`.
@@ -69,8 +75,12 @@ pub(super) fn architecture(machine: u16) -> Architecture {
 struct Image {
     architecture: Architecture,
     is_dll: bool,
+    /// The major and minor version of the linker.
+    linker: Vec<u64>,
     /// The address of each [`Directory`], or zero.
     directories: Vec<u32>,
+    /// The size of the directory of exports.
+    export_size: u32,
     sections: Vec<SectionHeader>,
 }
 
@@ -80,6 +90,7 @@ struct SectionHeader {
     size_in_memory: u32,
     address: u32,
     span: Span,
+    is_code: bool,
 }
 
 impl SectionHeader {
@@ -92,7 +103,10 @@ impl SectionHeader {
         let address = fields.u32();
         let size = fields.u32().into();
         let offset = fields.u32().into();
+        // Where its relocations and line numbers are, and how many.
+        let is_code = fields.skip(12).u32() & IMAGE_SCN_MEM_EXECUTE != 0;
         SectionHeader {
+            is_code,
             name,
             size_in_memory,
             address,
@@ -145,6 +159,8 @@ impl Image {
         Ok(Image {
             architecture,
             is_dll: flags & IMAGE_FILE_DLL != 0,
+            linker: vec![optional[2].into(), optional[3].into()],
+            export_size: pairs.get(1).copied().unwrap_or(0),
             directories: pairs.into_iter().step_by(2).collect(),
             sections,
         })
@@ -209,6 +225,7 @@ pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
 fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
     let mut binary = Binary::new(Kind::Shared, image.architecture, reader.len);
     binary.is_program = !image.is_dll;
+    binary.toolchain.clone_from(&image.linker);
     binary.needed = image.imports(reader, &IMPORTS)?;
     binary.delayed = image.imports(reader, &DELAYED_IMPORTS).unwrap_or_default();
     if let Ok(Some(resources)) = image.directory(Directory::Resources) {
@@ -217,23 +234,100 @@ fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
     Ok(binary)
 }
 
-/// The names that a DLL exports.
-pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
+/// What a DLL exports by name.
+pub(super) fn exports(reader: &mut Reader) -> Read<Vec<(String, ExportKind)>> {
     let image = Image::read(reader)?;
     let Some(offset) = image.directory(Directory::Exports)? else {
         return Ok(Vec::new());
     };
-    // The IMAGE_EXPORT_DIRECTORY, from its count of names on.
-    let mut fields = reader.fields(offset + 24, 12, ENCODING)?;
-    let name_count = u64::from(fields.u32());
-    let _functions_at = fields.u32();
-    let names_at = image.offset(fields.u32())?;
-
-    let mut offsets = Vec::new();
-    for address in ENCODING.numbers(&reader.bytes(names_at, 4 * name_count)?) {
-        offsets.push(image.offset(address)?);
+    // The IMAGE_EXPORT_DIRECTORY, from its two counts on.
+    let mut fields = reader.fields(offset + 20, 20, ENCODING)?;
+    let (count, name_count) = (u64::from(fields.u32()), u64::from(fields.u32()));
+    let tables = [
+        (fields.u32(), 4 * count),
+        (fields.u32(), 4 * name_count),
+        (fields.u32(), 2 * name_count),
+    ];
+    if name_count == 0 {
+        return Ok(Vec::new());
     }
-    reader.names(&offsets)
+    let [addresses, names, indexes] =
+        tables.map(|(address, size)| reader.bytes(image.offset(address)?, size));
+    let (addresses, indexes) = (ENCODING.numbers(&addresses?), indexes?);
+    let offsets: Read<Vec<u64>> = ENCODING
+        .numbers(&names?)
+        .into_iter()
+        .map(|name| image.offset(name))
+        .collect();
+
+    // An address within the directory is the name of a function in another DLL.
+    let directory = image.directories[Directory::Exports as usize];
+    let forwarders = directory..directory.saturating_add(image.export_size);
+    let mut indexes = ENCODING.fields(&indexes);
+    let with_kind = |name| {
+        let address = addresses
+            .get(usize::from(indexes.u16()))
+            .copied()
+            .unwrap_or(0);
+        let is_code = image
+            .sections
+            .iter()
+            .any(|own| own.is_code && own.offset(address).is_some());
+        (
+            name,
+            if is_code || forwarders.contains(&address) {
+                ExportKind::Function
+            } else {
+                ExportKind::Data
+            },
+        )
+    };
+    Ok(reader
+        .names(&offsets?)?
+        .into_iter()
+        .map(with_kind)
+        .collect())
+}
+
+/// Each DLL that is imported, with the functions that are imported from it by name.
+pub(super) fn imported_functions(reader: &mut Reader) -> Read<Vec<(String, Vec<String>)>> {
+    let image = Image::read(reader)?;
+    let encoding = Encoding {
+        is_64_bit: image.architecture.bits == 64,
+        ..ENCODING
+    };
+    let word_size = encoding.word_size();
+    let table = image.directory(Directory::Imports)?.unwrap_or(0);
+    let mut imports = Vec::new();
+    let mut budget = 4 * MAX_FUNCTIONS;
+    for (index, dll) in image.imports(reader, &IMPORTS)?.into_iter().enumerate() {
+        // The list of names is in the first field, or else only in the last.
+        let mut fields = reader.fields(
+            table + (index * IMPORTS.entry_size) as u64,
+            IMPORTS.entry_size,
+            ENCODING,
+        )?;
+        let lists = [fields.u32(), fields.skip(12).u32()];
+        let Some(list) = lists.into_iter().find(|address| *address != 0) else {
+            continue;
+        };
+        let mut at = image.offset(list)?;
+        let mut offsets = Vec::new();
+        loop {
+            budget = budget.checked_sub(1).ok_or(FileError::TooLarge)?;
+            match reader.fields(at, word_size, encoding)?.word() {
+                0 => break,
+                // The top bit marks an import by number. A name comes after a hint of two bytes.
+                entry if entry >> (8 * word_size - 1) == 0 => {
+                    offsets.push(image.offset(entry as u32)? + 2)
+                }
+                _ => {}
+            }
+            at += word_size as u64;
+        }
+        imports.push((dll, reader.names(&offsets)?));
+    }
+    Ok(imports)
 }
 
 /// The four numbers of the version resource. Resources are a tree of three levels, which starts at

@@ -324,13 +324,17 @@ impl Graph {
     /// Whether it has fewer faults than `other`, and not by losing a library that `other` has
     /// found.
     pub(super) fn is_better_than(&self, other: &Graph) -> bool {
-        let is_lost = |fault: &Fault| match &fault.reason {
-            Reason::MissingLibrary { chain, .. } => {
-                other.nodes.iter().any(|node| node.asked_as == chain.last())
-            }
-            _ => false,
+        let was_found = |name: &str| other.nodes.iter().any(|node| node.asked_as == name);
+        let is_lost = |fault: &Fault| matches!(&fault.reason, Reason::MissingLibrary { chain, .. } if was_found(chain.last()));
+        // A compiler's runtime is for the device to have. Nothing says that it has any other library.
+        let is_runtime = |name: &str| {
+            other.faults.iter().any(|fault| matches!(&fault.reason, Reason::OldRuntime { chain, .. } if chain.last() == name))
         };
-        self.faults.len() < other.faults.len() && !self.faults.iter().any(is_lost)
+        let is_left = self
+            .left_to_device
+            .iter()
+            .any(|name| was_found(name) && !is_runtime(name));
+        self.faults.len() < other.faults.len() && !self.faults.iter().any(is_lost) && !is_left
     }
 
     /// The indexes of all nodes, each after those that it needs. Libraries may need each other.

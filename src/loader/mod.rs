@@ -12,6 +12,8 @@ mod archives;
 mod dispatch;
 mod graph;
 mod hiding;
+mod imports;
+mod objections;
 mod preload;
 pub(crate) mod search;
 mod stacks;
@@ -144,6 +146,8 @@ pub(crate) struct Process<'a> {
     /// The libraries that it holds, if it is running.
     pub(crate) loaded: Vec<File>,
     pub(crate) select: Select<'a>,
+    /// Whether its build has recorded a library of this name as one to be shipped.
+    pub(crate) is_recorded: &'a dyn Fn(&str) -> bool,
 }
 
 /// What will become of a [`Process`].
@@ -221,7 +225,10 @@ fn check(machine: &Machine, launch: &Launch, members: &[Arc<Selected>], graph: &
     }
     if machine.conventions().has_global_symbols {
         symbols::check(machine, launch, members, graph);
+    } else {
+        imports::check(machine, graph);
     }
+    objections::check(machine, graph);
 }
 
 /// What would become of a program that links `set`, unless the set needs one more SDK first.

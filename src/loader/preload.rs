@@ -101,6 +101,9 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
         if !library.is_found_by_name {
             faults.extend(preloads.out_of_reach(index, &plan.run_path));
         }
+        if set.loads_at_run_time() && !machine.conventions().matches_sonames {
+            faults.extend(preloads.not_searched(index));
+        }
         plan.libraries.push(library);
     }
     Simulation {
@@ -277,6 +280,37 @@ impl<'a> Preloads<'a> {
         Some((node.blame, reason))
     }
 
+    /// Reports a dependency that `load` can't supply, where opening a library by its path does not make
+    /// it answer to its SONAME.
+    fn not_searched(&self, index: usize) -> Option<(Blame, Reason)> {
+        let node = &self.graph.nodes[index];
+        let launch = Launch {
+            library_path: self.machine.loader_path(),
+            ..Launch::default()
+        };
+        let is_lost = |(user, link): &&(usize, &Link)| {
+            let hit = launch.find(
+                self.machine,
+                &self.graph.nodes[*user].scope,
+                &[],
+                &link.name,
+            );
+            !matches!(hit, Hit::Library { file, .. } if file.is(&node.file))
+        };
+        if !self.is_required[index] {
+            return None;
+        }
+        let (user, link) = self.users[index].iter().find(is_lost)?;
+        let chain = self.graph.chain(*user, Some(&link.name));
+        Some((
+            node.blame,
+            Reason::NotSearched {
+                chain,
+                file: node.location.path(),
+            },
+        ))
+    }
+
     /// Whether a program with this RPATH, or with none, must preload the library.
     fn must_preload(&self, index: usize, rpath: Option<&[PathBuf]>) -> bool {
         let lookup = self.worst_lookup(index, rpath.unwrap_or_default());
@@ -293,8 +327,10 @@ impl<'a> Preloads<'a> {
         let finds_in_bundle = |(user, link): &(usize, &Link)| {
             let binary = &self.graph.nodes[*user].file.binary;
             let inherits_rpath = rpath.is_some() && !binary.has_runpath;
-            base_name(&link.name) == node.location.name
-                && (inherits_rpath || looks_beside_itself(self.machine, binary))
+            // No preloading serves a request by another path. A bundle's editor rewrites that.
+            link.name.starts_with('/')
+                || base_name(&link.name) == node.location.name
+                    && (inherits_rpath || looks_beside_itself(self.machine, binary))
         };
         let is_lost_in_bundle =
             node.provenance != Provenance::System && !self.users[index].iter().all(finds_in_bundle);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::inspect::{Binary, FileError};
 use crate::machine::Machine;
 use crate::machine::disk::{self, File};
+use crate::machine::loader::Skips;
 use crate::machine::loader::{SearchScope, SearchStep};
 use crate::target::Kind;
 use crate::text::{base_name, push_new};
@@ -17,6 +18,8 @@ pub(crate) struct Launch {
     pub(crate) library_path: Vec<PathBuf>,
     /// The folder that relative paths count from.
     pub(crate) current_dir: Option<PathBuf>,
+    /// The folder of the program, which is dyld's `@executable_path` and the first that Windows searches.
+    pub(crate) program_dir: Option<PathBuf>,
     /// Whether the program is setuid or setgid, so that the loader distrusts its `$ORIGIN`.
     pub(crate) is_secure: bool,
     /// Whether `LD_BIND_NOW` has every function looked up at the start.
@@ -97,6 +100,13 @@ impl Launch {
     pub(crate) fn expand(&self, machine: &Machine, entry: &str, origin: &Path) -> Vec<PathBuf> {
         let tokens = machine.conventions().origin_tokens;
         let from_origin = tokens.iter().find_map(|token| entry.strip_prefix(token));
+        if let Some(rest) = entry.strip_prefix("@executable_path") {
+            let dir = self
+                .program_dir
+                .as_ref()
+                .map(|dir| dir.join(rest.trim_start_matches('/')));
+            return Vec::from_iter(dir.and_then(|dir| machine.real_dir(&dir)));
+        }
         let mut entry = from_origin.unwrap_or(entry).to_owned();
         if entry.contains('$') {
             for (token, value) in machine.loader.tokens(machine) {
@@ -133,7 +143,12 @@ impl Launch {
         name: &str,
     ) -> Vec<SearchStep> {
         match name.rsplit_once('/') {
-            Some(_) if self.is_secure && name.starts_with('$') => Vec::new(),
+            Some(_)
+                if name.starts_with('$')
+                    && (self.is_secure || !machine.conventions().expands_names) =>
+            {
+                Vec::new()
+            }
             Some((dir, _)) if !dir.starts_with("@rpath") => {
                 vec![SearchStep::Dirs(self.expand(
                     machine,
@@ -141,7 +156,14 @@ impl Launch {
                     &scope.origin,
                 ))]
             }
-            _ => machine.loader.search_order(scope, program, name),
+            _ if machine.conventions().has_run_paths => {
+                machine.loader.search_order(scope, program, name)
+            }
+            _ => machine.loader.search_order(
+                scope,
+                &[self.program_dir.as_slice(), program].concat(),
+                name,
+            ),
         }
     }
 
@@ -188,12 +210,13 @@ impl Launch {
     }
 }
 
-/// The first file called `name` in `dirs`. A library for another CPU is passed over.
+/// The first file called `name` in `dirs` that the loader doesn't pass over.
 fn first_in(
     machine: &Machine,
     dirs: &[PathBuf],
     name: &str,
 ) -> Option<Result<File, (PathBuf, FileError)>> {
+    let skips = machine.conventions().skips;
     for dir in dirs {
         for dir in machine
             .loader
@@ -204,8 +227,12 @@ fn first_in(
             let path = dir.join(name);
             match machine.library(dir, name) {
                 Some(file) if file.binary.kind == Kind::Shared => return Some(Ok(file)),
+                _ if skips == Skips::AllUnfit => {}
                 Some(_) => return Some(Err((path, FileError::NotALibrary))),
                 None => match machine.open(&path) {
+                    Ok(_) if skips == Skips::Nothing => {
+                        return Some(Err((path, FileError::OtherCpu)));
+                    }
                     Ok(_) | Err(FileError::Io(_) | FileError::DanglingLink) => {}
                     Err(error) => return Some(Err((path, error))),
                 },

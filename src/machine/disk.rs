@@ -246,7 +246,7 @@ impl Machine {
         }
         self.open(&path)
             .ok()
-            .filter(|file| file.binary.architecture == self.target.architecture)
+            .filter(|file| self.loader.has_right_cpu(self, file))
     }
 
     /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path

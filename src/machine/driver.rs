@@ -40,9 +40,9 @@ impl Machine {
             return None;
         }
         let library = self.driver_library(driver);
-        let from_name = library
-            .as_ref()
-            .and_then(|file| (driver.from_text)(&file.file_name()));
+        let from_name = library.as_ref().and_then(|file| {
+            (driver.from_text)(&file.file_name()).or((driver.from_resource)(&file.binary.stamp))
+        });
         let version = from_name.or_else(|| self.kernel_module(driver));
         match version {
             None if library.is_none() => None,

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::Machine;
 use super::disk::File;
 use crate::inspect::Binary;
+use crate::reason::Reason;
+use crate::sdk::Severity;
 
 /// The rules by which one system's loader turns the name of a dependency into a file.
 pub(crate) trait Loader: Sync {
@@ -49,10 +51,45 @@ pub(crate) trait Loader: Sync {
     fn search_order(&self, scope: &SearchScope, program: &[PathBuf], name: &str)
     -> Vec<SearchStep>;
 
+    /// Whether a process of the target can load this library.
+    fn has_right_cpu(&self, machine: &Machine, library: &File) -> bool {
+        library.binary.architecture == machine.target.architecture
+    }
+
+    /// The runtime that a library of this name belongs to, if it comes with compilers and is no part
+    /// of the system.
+    fn runtime_of(&self, _name: &str) -> Option<&'static Runtime> {
+        None
+    }
+
+    /// What it has against a library, beyond what the library needs.
+    fn objection(&self, _machine: &Machine, _library: &File) -> Option<(Severity, Reason)> {
+        None
+    }
+
     /// Whether the name of a folder means the same to it in a run path.
     fn can_have_on_run_path(&self, _dir: &str) -> bool {
         true
     }
+}
+
+/// A compiler's runtime that a machine may lack.
+pub(crate) struct Runtime {
+    pub(crate) title: &'static str,
+    /// How to get it.
+    pub(crate) fix: &'static str,
+    /// Whether it goes into a bundle. If not, it is installed on the machine.
+    pub(crate) is_shipped: bool,
+    /// The oldest version that serves a binary, where the binary tells that.
+    pub(crate) oldest_for: fn(&Binary) -> Option<Vec<u64>>,
+}
+
+/// Which unfit files a loader passes over, to go on with its search.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Skips {
+    Nothing,
+    OtherCpus,
+    AllUnfit,
 }
 
 /// The ways in which loaders differ that take no code to state.
@@ -61,6 +98,11 @@ pub(crate) struct Conventions {
     pub(crate) variable: &'static str,
     /// How a binary names its own folder: `$ORIGIN`. The first spelling is the usual one.
     pub(crate) origin_tokens: &'static [&'static str],
+    /// Whether a binary's own folder is that of its real file, and not that of a link to it.
+    pub(crate) resolves_origin: bool,
+    /// Whether the name of a dependency may start with an origin token, as a run path may.
+    pub(crate) expands_names: bool,
+    pub(crate) skips: Skips,
     /// Whether programs have a run path. If not, their libraries are copied beside them.
     pub(crate) has_run_paths: bool,
     /// Whether file names are compared without case.
@@ -75,8 +117,8 @@ pub(crate) struct Conventions {
     /// Whether the parts of the system are files that it searches for. If not, it has them built
     /// in.
     pub(crate) searches_for_system_libraries: bool,
-    /// Whether any loaded library may serve an undefined symbol, as on ELF systems. Only there are
-    /// symbols checked.
+    /// Whether any loaded library may serve an undefined symbol, as on ELF systems. If not, each
+    /// import names its library.
     pub(crate) has_global_symbols: bool,
     /// Whether it refuses a library that lacks a version need, such as `GLIBC_2.38`.
     pub(crate) checks_version_needs: bool,

@@ -8,6 +8,7 @@ pub(crate) mod disk;
 mod driver;
 pub(crate) mod env;
 pub(crate) mod environments;
+mod exports;
 pub(crate) mod loader;
 pub(crate) mod location;
 mod path_search;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -25,6 +26,7 @@ pub(super) struct SymbolCache {
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
     archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
     tables: RefCell<HashMap<OsString, SymbolTable>>,
+    pub(super) export_names: RefCell<HashMap<PathBuf, Option<Rc<HashSet<String>>>>>,
     /// Those of `name_among_strings`, by the real path and the stem.
     names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
 }
@@ -65,7 +67,7 @@ impl Unresolved {
             .map(|(user, import)| (self.users[*user].1, import))
     }
 
-    fn strike_off(&mut self, table: &mut SymbolTable, supplier: &File) {
+    fn strike_off(&mut self, table: &mut SymbolTable, supplier: &File, heeds_versions: bool) {
         for place in self.places_to_try(table) {
             let Some((user, import)) = &self.slots[place] else {
                 continue;
@@ -74,6 +76,7 @@ impl Unresolved {
             let version = import
                 .version_need
                 .map(|need| user.binary.version_needs[need].version.as_str());
+            let version = if heeds_versions { version } else { None };
             // A program defines each variable that it copies from a library.
             let is_own_copy = user.binary.is_program && user.path == supplier.path;
             if !is_own_copy
@@ -153,7 +156,7 @@ impl Machine {
     pub(crate) fn strike_off(&self, unresolved: &mut Unresolved, supplier: &File) {
         if !unresolved.is_empty()
             && !self.with_table(supplier, &mut |table| {
-                unresolved.strike_off(table, supplier)
+                unresolved.strike_off(table, supplier, self.conventions().checks_version_needs)
             })
         {
             *unresolved = Unresolved::default();

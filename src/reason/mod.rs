@@ -143,6 +143,40 @@ pub(crate) enum Reason {
     },
     /// A library asks for a stack that can hold code, and would have to be loaded after the start.
     ExecutableStack(PathBuf),
+    /// The last of `chain` is a compiler's runtime, and is missing. `fix` says how to get it.
+    MissingRuntime {
+        chain: Chain,
+        title: &'static str,
+        fix: &'static str,
+    },
+    /// `file`, a compiler's runtime, is older than the compiler that built a library of `chain`.
+    OldRuntime {
+        chain: Chain,
+        file: PathBuf,
+        has: Box<Version>,
+        wanted: Box<Version>,
+        fix: &'static str,
+    },
+    /// A dylib has this `LC_RPATH` twice.
+    RepeatedRunPath {
+        file: PathBuf,
+        entry: String,
+    },
+    /// A dylib was built for a newer macOS than the program is for.
+    NewerMacOs {
+        file: PathBuf,
+        wanted: Box<Version>,
+        limit: Box<Version>,
+    },
+    /// A library's segments are aligned for pages of 4 KB.
+    SmallPages(PathBuf),
+    /// The loader reads no SONAME, so loading `file` first does not serve the last of `chain`.
+    NotSearched {
+        chain: Chain,
+        file: PathBuf,
+    },
+    /// An archive was compiled for the shared C runtime, and the program has the static one.
+    SharedCrt(PathBuf),
     /// In a cross build with no sysroot, it needs a symbol version that the toolchain's libraries
     /// lack.
     NewerThanToolchain {
@@ -236,9 +270,12 @@ impl Reason {
         use Reason::*;
         match self {
             Unreadable(..) => ProblemKind::Unreadable,
-            WrongTarget { .. } | StaticProgram(_) | NoGpuCode { .. } | GpuTooOld { .. } => {
-                ProblemKind::WrongTarget
-            }
+            NewerMacOs { .. } | SmallPages(_) => ProblemKind::Host,
+            WrongTarget { .. }
+            | StaticProgram(_)
+            | SharedCrt(_)
+            | NoGpuCode { .. }
+            | GpuTooOld { .. } => ProblemKind::WrongTarget,
             Version { .. } => ProblemKind::Version,
             WrongKind { .. }
             | NoSuchPlace
@@ -258,6 +295,10 @@ impl Reason {
             | MissingSymbols { .. }
             | VersionOfNoDependency { .. }
             | ExecutableStack(_)
+            | MissingRuntime { .. }
+            | OldRuntime { .. }
+            | RepeatedRunPath { .. }
+            | NotSearched { .. }
             | OutOfReach { .. }
             | TooDeep(_) => ProblemKind::Dependency,
             HeaderVersion { .. }
@@ -300,9 +341,9 @@ impl Reason {
             | (MissingLibrary { chain: a, .. }, MissingLibrary { chain: b, .. }) => {
                 a.last() == b.last()
             }
-            (TooDeep(_), TooDeep(_)) | (NewerThanToolchain { .. }, NewerThanToolchain { .. }) => {
-                true
-            }
+            (TooDeep(_), TooDeep(_))
+            | (MissingRuntime { .. }, MissingRuntime { .. })
+            | (NewerThanToolchain { .. }, NewerThanToolchain { .. }) => true,
             _ => self == other,
         }
     }

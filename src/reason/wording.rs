@@ -177,6 +177,49 @@ impl fmt::Display for Reason {
                     show(file)
                 )
             }
+            MissingRuntime { chain, title, .. } => {
+                write!(f, "{chain}, which was not found; it comes with {title}")
+            }
+            OldRuntime {
+                chain,
+                file,
+                has,
+                wanted,
+                ..
+            } => write!(
+                f,
+                "{chain} of version {wanted} or later, but {} is {has}",
+                show(file)
+            ),
+            RepeatedRunPath { file, entry } => write!(
+                f,
+                "{} has the LC_RPATH {entry} twice, and a recent dyld refuses such a library",
+                show(file)
+            ),
+            NewerMacOs {
+                file,
+                wanted,
+                limit,
+            } => write!(
+                f,
+                "{} is built for macOS {wanted}, and may fail on {limit}",
+                show(file)
+            ),
+            SmallPages(file) => write!(
+                f,
+                "{} is aligned for pages of 4 KB, so devices with pages of 16 KB refuse it, as does Google Play; take a later build, or link it with -z max-page-size=16384",
+                show(file)
+            ),
+            NotSearched { chain, file } => write!(
+                f,
+                "{chain}; musl does not search the folder of {}, and reads no SONAME",
+                show(file)
+            ),
+            SharedCrt(file) => write!(
+                f,
+                "{} was compiled with /MD, and the program has the static C runtime",
+                show(file)
+            ),
             NewerThanToolchain { chain, wanted } => write!(
                 f,
                 "{chain} with {wanted}, which is newer than the cross toolchain, and no sysroot \
@@ -267,7 +310,10 @@ impl fmt::Display for Reason {
             ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
-                write!(f, "{dll} has no import library {import}, which MSVC needs")
+                write!(
+                    f,
+                    "{dll} has no import library {import}, which MSVC needs for 32-bit x86"
+                )
             }
             StaticProgram(_) => f.write_str("a program with a static C library can't load it"),
             BadRunDir(dir) => write!(

@@ -38,6 +38,7 @@ pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), FileE
 pub(crate) fn from_here(machine: &Machine, program: &File) -> Launch {
     let mut launch = Launch {
         reads_cache: true,
+        program_dir: Some(program.dir().to_owned()),
         ..Launch::default()
     };
     if !machine.is_native {

@@ -73,9 +73,17 @@ pub(crate) fn verify(
             launch: launch::from_here(machine, &program),
             program,
             loaded: loaded.iter().filter_map(open).collect(),
+            is_recorded: &|_| false,
             select: &|sdk, main| launch::select(machine, record, sdk, main),
         }))
     }
+    let of_files = prediction
+        .warnings
+        .iter()
+        .map(|(_, reason)| reason.problem());
+    verifier
+        .warnings
+        .extend(of_files.filter(|warning| warning.kind() == ProblemKind::Host));
     let system = machine.operating_system();
     for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
@@ -124,11 +132,7 @@ pub(crate) fn host_warnings(
     version: &Version,
 ) -> Vec<Problem> {
     let mut warnings = Vec::new();
-    for (platform, name) in [
-        (Platform::Glibc, "glibc"),
-        (Platform::MacOs, "macOS"),
-        (Platform::Windows, "Windows"),
-    ] {
+    for (platform, name) in [(Platform::Glibc, "glibc"), (Platform::Windows, "Windows")] {
         let floor = sdk
             .host_floors
             .iter()

@@ -164,13 +164,7 @@ fn wheels(
     if query.wants("driver") && !query.is_for_linking && query.ceiling.is_none() {
         return Vec::new();
     }
-    // These wheels have no import library.
-    if query.target.env == "msvc"
-        && query.is_for_linking
-        && (query.wants("curand") || query.wants("nvrtc"))
-    {
-        return Vec::new();
-    }
+
     // From CUDA 13 on, the names no longer carry the major.
     let wheel = |name: &str, bounds| match major {
         13.. => Package::new(&format!("nvidia-{name}"), bounds),

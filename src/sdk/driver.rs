@@ -32,6 +32,8 @@ pub(crate) struct Driver {
     pub(crate) from_tool: fn(&str) -> DriverVersion,
     /// Reads the driver's version from a file name, or from `report`.
     pub(crate) from_text: fn(&str) -> Option<Version>,
+    /// The same from the version resource of its DLL.
+    pub(crate) from_resource: fn(&[u64]) -> Option<Version>,
     /// The newest toolkit that a driver of this version supports in full.
     pub(crate) ceiling: fn(&Version) -> Option<Version>,
     /// Asks the loaded library for the newest toolkit that it supports.

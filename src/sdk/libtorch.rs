@@ -13,6 +13,7 @@ pub(super) static SDK: Sdk = Sdk {
         header: Some("ATen/ATen.h"),
         ..Part::PLAIN
     },
+    link_names: &["torch"],
     also_linked: &[Part {
         stem: "c10",
         ..Part::PLAIN
@@ -89,7 +90,7 @@ pub(super) static SDK: Sdk = Sdk {
             ("LIBTORCH_INCLUDE", ViewValue::Unset),
             ("LIBTORCH_LIB", ViewValue::Unset),
         ],
-        more_names: &["torch"],
+
         version_files: &[("build-version", "", "\n")],
         watchful_crates: &["torch-sys"],
         ..ViewRules::PLAIN

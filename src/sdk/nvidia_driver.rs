@@ -31,6 +31,15 @@ pub(super) static DRIVER: Driver = Driver {
     tool: "nvidia-smi",
     from_tool,
     from_text,
+    // 32.0.15.6094 is 560.94.
+    from_resource: |numbers| {
+        let &[_, _, high, low] = numbers else {
+            return None;
+        };
+        let digits = high % 10 * 10_000 + low;
+        Version::as_spelled(&format!("{}.{:02}", digits / 100, digits % 100))
+            .filter(|own| own.part(0) >= 100)
+    },
     ceiling,
     ask,
     devices,

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
+use super::names::numbers_after;
 use super::*;
 use crate::target::Target;
 use crate::version::{Version, VersionReq};
@@ -89,6 +90,8 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         pkg_config: &["libonnxruntime"],
         package_names: &["onnxruntime"],
+        // conda's DLL is `onnxruntime_conda.dll`.
+        dll_numbers: |text| numbers_after('_', text.trim_start_matches("_conda")),
         traces: &[
             (
                 "*onnxruntime_session.*",
@@ -125,21 +128,6 @@ pub(super) static SDK: Sdk = Sdk {
     // The minor is the API level, and a library serves only the levels up to its own.
     older_minor: Severity::Error,
     host_floors: &[
-        HostFloor {
-            since: [1, 24],
-            of: Platform::MacOs,
-            oldest: &[14, 0],
-        },
-        HostFloor {
-            since: [1, 23],
-            of: Platform::MacOs,
-            oldest: &[13, 4],
-        },
-        HostFloor {
-            since: [1, 20],
-            of: Platform::MacOs,
-            oldest: &[13, 3],
-        },
         HostFloor {
             since: [1, 17],
             of: Platform::Glibc,
@@ -211,8 +199,8 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
 }
 
 fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
-    // The wheels have no headers, and no import library for MSVC.
-    if query.wants(HEADERS) || query.target.env == "msvc" && query.is_for_linking {
+    // The wheels have no headers.
+    if query.wants(HEADERS) {
         return None;
     }
     let package = if wants_gpu {

@@ -38,7 +38,10 @@ pub(super) static SDK: Sdk = Sdk {
     other_stems: &[("openvino_intel_cpu_plugin", "openvino_arm_cpu_plugin")],
     plugins: &[
         Plugin::Usual("openvino_ir_frontend"),
-        // The readers of the formats that have no extra.
+        // The readers of the other formats.
+        Plugin::Usual("openvino_onnx_frontend"),
+        Plugin::Usual("openvino_pytorch_frontend"),
+        Plugin::Usual("openvino_jax_frontend"),
         Plugin::Usual("openvino_tensorflow_lite_frontend"),
         Plugin::Usual("openvino_tensorflow_frontend"),
         Plugin::Usual("openvino_paddle_frontend"),

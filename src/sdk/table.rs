@@ -20,6 +20,8 @@ pub(crate) struct Sdk {
     pub(crate) is_users_own: bool,
     /// The library that marks an install, and that tells its version.
     pub(crate) main: Part,
+    /// Other names that crates give the linker for it. Each gets the main library.
+    pub(crate) link_names: &'static [&'static str],
     /// The other libraries that every program links.
     pub(crate) also_linked: &'static [Part],
     /// The libraries that a requirement may ask for.
@@ -225,6 +227,7 @@ impl Sdk {
         title: "",
         is_users_own: false,
         main: Part::PLAIN,
+        link_names: &[],
         also_linked: &[],
         extras: &[],
         plugins: &[],

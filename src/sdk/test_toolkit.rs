@@ -79,6 +79,7 @@ static DRIVER: Driver = Driver {
     devices: |_| Ok(Vec::new()),
     oldest_for: |toolkit| Some(toolkit.part(0)),
     runtime_error: |_| None,
+    from_resource: |_| None,
     oldest_gpus: &[],
     headers: &[],
     functions_in: |_| Vec::new(),

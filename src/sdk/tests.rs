@@ -28,14 +28,12 @@ fn no_wheel_is_offered_where_none_could_serve() {
     let mac = "aarch64-apple-darwin";
     let arm = "aarch64-unknown-linux-gnu";
     let msvc = "x86_64-pc-windows-msvc";
-    let none: [(&str, &str, &[&str], &str); 8] = [
+    let none: [(&str, &str, &[&str], &str); 6] = [
         (mac, "cuda", &[], ""),
         (mac, "cudnn", &[], ""),
         (mac, "onnxruntime", &["cuda"], ""),
         (mac, "onnxruntime", &[], "<1.20"),
         (arm, "onnxruntime", &["cuda"], "<1.27"),
-        (msvc, "onnxruntime", &[], ""),
-        (msvc, "cuda", &["nvrtc"], ""),
         (msvc, "nccl", &[], ""),
     ];
     for (triple, name, extras, bounds) in none {
@@ -45,7 +43,9 @@ fn no_wheel_is_offered_where_none_could_serve() {
             "{triple} {name}"
         );
     }
-    assert_eq!(wheels(mac, "onnxruntime", &[], ""), ["onnxruntime"]);
+    for triple in [mac, msvc] {
+        assert_eq!(wheels(triple, "onnxruntime", &[], ""), ["onnxruntime"]);
+    }
     assert_eq!(
         wheels(arm, "onnxruntime", &["cuda"], ""),
         ["onnxruntime-gpu[cuda,cudnn]>=1.27"]
@@ -63,5 +63,4 @@ fn onnxruntimes_host_floors_start_where_its_wheels_do() {
     };
     assert_eq!(oldest(Platform::Glibc, [1, 16]), [2, 17]);
     assert_eq!(oldest(Platform::Glibc, [1, 17]), [2, 28]);
-    assert_eq!(oldest(Platform::MacOs, [1, 20]), [13, 3]);
 }

@@ -8,7 +8,7 @@ use crate::version::Version;
 pub(crate) struct ViewRules {
     /// The variables that lead to it.
     pub(crate) variables: &'static [(&'static str, ViewValue)],
-    /// Other names that crates give the linker. Each brings the same libraries.
+    /// The libraries under it that crates name too. Each name brings the same libraries.
     pub(crate) more_names: &'static [&'static str],
     /// The stems of archives that are of no part, and that are linked into the view if they exist.
     pub(crate) archives: &'static [&'static str],

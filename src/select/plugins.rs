@@ -2,7 +2,7 @@
 
 use super::files::Selecting;
 use super::{FileUse, SdkFile};
-use crate::inspect::{self, SymbolTable};
+use crate::inspect::SymbolTable;
 use crate::install::layout::Folders;
 use crate::install::usable;
 use crate::machine::disk::File;
@@ -16,7 +16,7 @@ impl Selecting<'_> {
         let main = &self.install.main;
         let target = &self.machine.target;
         match main.binary.kind {
-            Kind::Shared => inspect::has_export(&main.path, target, name),
+            Kind::Shared => self.machine.has_export(main, name),
             _ if target.format() == Format::Elf => {
                 Some(self.machine.archive_symbols(main)?.defined.contains(name))
             }

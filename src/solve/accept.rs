@@ -367,12 +367,16 @@ impl Selection {
 
 /// What keeps an install from being linked, though it could be loaded.
 fn link_obstacles(target: &Target, selected: &Selected, settings: Settings) -> Vec<Reason> {
-    let mut reasons = Vec::new();
+    let archives = selected.files.iter().map(|own| &own.file);
+    let mismatched =
+        archives.filter(|file| file.binary.needs_shared_crt && settings.c_library == Kind::Archive);
+    let mut reasons = Vec::from_iter(mismatched.map(|file| Reason::SharedCrt(file.path.clone())));
     for linked in selected.files_used_as(FileUse::Linked) {
         if target.format() == Format::Elf && settings.c_library == Kind::Archive {
             return vec![Reason::StaticProgram(selected.sdk())];
         }
-        if target.env == "msvc" && linked.import.is_none() && !selected.has_thunks() {
+        // There, the name of an import depends on the size of its arguments, which no DLL tells.
+        if target.env == "msvc" && target.architecture.cpu == "x86" && linked.import.is_none() {
             let import = target.library_name(linked.stem, Kind::Import);
             reasons.push(Reason::NoImportLibrary {
                 dll: linked.file.file_name(),

@@ -8,10 +8,12 @@ use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::install::layout::Folders;
 use crate::machine::environments::EnvironmentKind;
+use crate::machine::settings::RunPath;
 use crate::machine::{Machine, disk};
 use crate::problem::{Problem, ProblemKind};
 use crate::reason::Reason;
 use crate::sdk::{DriverVersion, Sdk, Severity, holds_stubs};
+use crate::select::Purpose;
 use crate::select::{FileUse, Request, Selected};
 use crate::sources::{Source, variables};
 use crate::target::Kind;
@@ -27,6 +29,7 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         reasons.extend(old_driver(machine, selected));
         reasons.extend(older_driver_library(machine, selected));
         reasons.extend(only_a_stub(selected));
+        reasons.extend(without_run_path(machine, selected));
         reasons.extend(hidden_venv(solver, selected));
         let doubts = solver
             .models
@@ -36,6 +39,7 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         reasons.extend_from_slice(&selected.doubts);
         if member == 0 {
             reasons.extend(machine.passed_over());
+            reasons.extend(runtime_to_ship(machine, selection));
         }
         warnings.extend(
             reasons
@@ -130,6 +134,32 @@ fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
         other.describe()
     );
     Some(Reason::other(ProblemKind::Conflict, text))
+}
+
+/// dyld has no default folders, so only an absolute install name does without a run path.
+fn without_run_path(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let name = selected.install.main.binary.name.as_ref()?;
+    let is_lost = machine.settings.run_path == RunPath::None
+        && selected.request.purpose == Purpose::Link
+        && name.starts_with('@');
+    let text = format!(
+        "with MLFIND_RPATH=none, a program asks for {name} and has no LC_RPATH; it starts only once you add one"
+    );
+    is_lost.then(|| Reason::other(ProblemKind::Dependency, text))
+}
+
+/// A compiler's runtime that must go with the program, and that was not found here.
+fn runtime_to_ship(machine: &Machine, selection: &Selection) -> Option<Reason> {
+    let mut runtimes = selection
+        .load_plan
+        .left_to_device
+        .iter()
+        .filter_map(|name| machine.loader.runtime_of(name));
+    let runtime = runtimes.find(|runtime| runtime.is_shipped)?;
+    Some(Reason::other(
+        ProblemKind::Dependency,
+        format!("it needs {}; fix: {}", runtime.title, runtime.fix),
+    ))
 }
 
 fn only_a_stub(selected: &Selected) -> Option<Reason> {

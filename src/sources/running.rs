@@ -90,7 +90,8 @@ impl Running {
     fn has_python(&self) -> bool {
         let mut files = self.program.iter().chain(&self.loaded);
         files.any(|file| {
-            let name = file_name(file);
+            // In a framework for macOS, both the program and the library are called `Python`.
+            let name = file_name(file).to_lowercase();
             name.starts_with("python") || name.starts_with("libpython")
         })
     }

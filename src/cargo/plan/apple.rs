@@ -14,13 +14,19 @@ use crate::loader::LoadedLibrary;
 use crate::machine::disk;
 use crate::machine::settings::RunPath;
 
+use super::ar;
+use crate::inspect::{ExportKind, MACHO_NOTE_SECTION};
+use crate::loader::loader_of;
+use crate::machine::Machine;
 use crate::select::SdkFile;
 use crate::target::Target;
 
 pub(super) struct Apple;
 
 impl Linking for Apple {
-    fn add_file(&self, _: &mut Builder, _: &SdkFile) {}
+    fn add_file(&self, _: &mut Builder, _: &SdkFile) -> Result<(), Error> {
+        Ok(())
+    }
 
     fn add_shared_libraries(&self, builder: &mut Builder) -> Result<(), Error> {
         let job = builder.job;
@@ -46,6 +52,13 @@ impl Linking for Apple {
         if job.run_path == RunPath::Origin {
             builder.plan.beside_programs = Some(Beside::Links);
         }
+        builder.add_anchor(
+            ar::bsd(
+                "note.o",
+                &note_object(&job.selection.target, &builder.note()),
+            ),
+            ".a",
+        );
         Ok(())
     }
 
@@ -64,15 +77,23 @@ fn add_library(builder: &mut Builder, library: &LoadedLibrary) -> Result<(), Err
     let (ending, content) = if file.binary.name.as_ref() == Some(&install_name) {
         (".dylib", Content::LinkTo(file.path.clone()))
     } else {
-        let stub = tbd(
-            &builder.job.selection.target,
-            &install_name,
-            &super::exports(&builder.job.selection.target, file)?,
+        let target = &builder.job.selection.target;
+        let machine = Machine::new(
+            builder.job.env.clone(),
+            builder.job.selection.settings,
+            target.clone(),
+            loader_of(target),
+            None,
         );
-        (".tbd", Content::Bytes(stub))
+        let exports = if file.binary.reexported.is_empty() {
+            super::exports(target, file)?
+        } else {
+            machine.exports_through(file).0
+        };
+        (".tbd", Content::Bytes(tbd(target, &install_name, &exports)))
     };
     let name = builder.stage(&file.path, content, ending);
-    if let Some(stem) = builder.plain_stem(library) {
+    for stem in builder.plain_stems(library) {
         builder.stage_plain_name((stem, ending), (&name, ending));
     }
     builder.push_lib(LibKind::Shared, &name);
@@ -81,30 +102,79 @@ fn add_library(builder: &mut Builder, library: &LoadedLibrary) -> Result<(), Err
 
 /// What the program is to ask dyld for.
 fn install_name(builder: &Builder, library: &LoadedLibrary) -> String {
-    let is_absolute = builder.job.run_path == RunPath::Absolute;
+    let run_path = builder.job.run_path;
+    // Homebrew's names lead through `opt`, which outlasts an upgrade. The real folder doesn't.
+    let leads_to_it = |name: &&String| {
+        name.starts_with('/')
+            && disk::real(Path::new(name)).is_ok_and(|path| path == library.file.path)
+    };
     let by_path = builder.plan.names_paths && !library.provenance.is_in_system();
-    if by_path || is_absolute && !library.is_found_by_name {
-        return builder.path_of(library);
-    }
-    let leads_to_it =
-        |name: &str| disk::real(Path::new(name)).is_ok_and(|path| path == library.file.path);
-    match &library.file.binary.name {
-        Some(own) if is_absolute && leads_to_it(own) => own.clone(),
+    match library.file.binary.name.as_ref().filter(leads_to_it) {
+        Some(own) if run_path != RunPath::Origin => own.clone(),
+        _ if by_path || run_path == RunPath::Absolute && !library.is_found_by_name => {
+            builder.path_of(library)
+        }
         _ => format!("@rpath/{}", library.location.name),
     }
+}
+
+/// An object with one section, which has the note and outlasts `-dead_strip`. It names no platform,
+/// and so fits any.
+fn note_object(target: &Target, note: &str) -> Vec<u8> {
+    const MH_OBJECT: u32 = 1;
+    const LC_SEGMENT_64: u32 = 0x19;
+    const S_ATTR_NO_DEAD_STRIP: u32 = 0x1000_0000;
+    const COMMAND_SIZE: u32 = 72 + 80;
+    const NOTE_AT: u32 = 32 + COMMAND_SIZE;
+    let words = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    let name = |name: &str| format!("{name:\0<16}").into_bytes();
+    let (cpu, subtype) = if target.architecture.cpu == "x86_64" {
+        (0x0100_0007, 3)
+    } else {
+        (0x0100_000c, 0)
+    };
+    let size = (note.len() + 1).next_multiple_of(8) as u32;
+    let mut object = [
+        words(&[0xfeed_facf, cpu, subtype, MH_OBJECT, 1, COMMAND_SIZE, 0, 0]),
+        words(&[LC_SEGMENT_64, COMMAND_SIZE]),
+        name(""),
+        // Its place and size in memory and in the file, its protection, and the count of sections.
+        words(&[0, 0, size, 0, NOTE_AT, 0, size, 0, 7, 7, 1, 0]),
+        name(MACHO_NOTE_SECTION),
+        name("__TEXT"),
+        words(&[
+            0,
+            0,
+            size,
+            0,
+            NOTE_AT,
+            0,
+            0,
+            0,
+            S_ATTR_NO_DEAD_STRIP,
+            0,
+            0,
+            0,
+        ]),
+        note.as_bytes().to_vec(),
+    ]
+    .concat();
+    object.resize((NOTE_AT + size) as usize, 0);
+    object
 }
 
 /// A link stub in the text form that Apple's linkers take.
 fn tbd(target: &Target, install_name: &str, symbols: &[Export]) -> Vec<u8> {
     let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
     let cpu = target.architecture.cpu.replace("aarch64", "arm64");
-    let is_simulator = target.triple.ends_with("-sim") || target.os == "ios" && cpu == "x86_64";
-    let targets = format!(
-        "[ {cpu}-{}{} ]",
-        target.os,
-        if is_simulator { "-simulator" } else { "" }
-    );
-    let symbols: Vec<String> = symbols.iter().map(|symbol| quoted(&symbol.name)).collect();
+    let targets = format!("[ {cpu}-{} ]", target.platform());
+    let list = |kind: ExportKind| {
+        let names = symbols
+            .iter()
+            .filter(|symbol| symbol.is(kind))
+            .map(|symbol| quoted(&symbol.name));
+        format!("[ {} ]", Vec::from_iter(names).join(", "))
+    };
     let lines = [
         "--- !tapi-tbd".to_owned(),
         "tbd-version: 4".to_owned(),
@@ -114,7 +184,12 @@ fn tbd(target: &Target, install_name: &str, symbols: &[Export]) -> Vec<u8> {
         "compatibility-version: 0".to_owned(),
         "exports:".to_owned(),
         format!("  - targets: {targets}"),
-        format!("    symbols: [ {} ]", symbols.join(", ")),
+        format!("    symbols: {}", list(ExportKind::Function)),
+        format!("    weak-symbols: {}", list(ExportKind::Weak)),
+        format!(
+            "    thread-local-symbols: {}",
+            list(ExportKind::ThreadLocal)
+        ),
         "...\n".to_owned(),
     ];
     lines.join("\n").into_bytes()

@@ -61,3 +61,15 @@ pub(super) fn gnu(members: &[Member]) -> Vec<u8> {
     archive.extend(body);
     archive
 }
+
+/// An archive of one object in the BSD format, with an empty index. Apple's linker ignores the other
+/// format, and refuses an archive with no index.
+pub(super) fn bsd(name: &str, object: &[u8]) -> Vec<u8> {
+    let mut archive = MAGIC.to_vec();
+    for (name, contents) in [("__.SYMDEF SORTED", &[0; 8][..]), (name, object)] {
+        // The name comes before the contents, and this length aligns those to 8 bytes.
+        let name = format!("{name:\0<20}");
+        append(&mut archive, "#1/20", &[name.as_bytes(), contents].concat());
+    }
+    archive
+}

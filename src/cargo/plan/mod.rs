@@ -22,6 +22,7 @@ use crate::loader::{LoadedLibrary, loader_of};
 use crate::machine::disk::File;
 use crate::machine::env::Env;
 use crate::machine::settings::RunPath;
+use crate::runtime::record::Record;
 use crate::sdk::Objects;
 use crate::sdk::SdkLibraryName;
 use crate::select::Selected;
@@ -33,7 +34,7 @@ use crate::text::{file_name, show};
 /// One way of linking: a file format, with its linkers.
 trait Linking {
     /// Links one of an SDK's own files that is no archive, in the order of the SDKs.
-    fn add_file(&self, builder: &mut Builder, file: &SdkFile);
+    fn add_file(&self, builder: &mut Builder, file: &SdkFile) -> Result<(), Error>;
 
     /// Links the driver of `member` by the names of its functions alone.
     fn add_driver_stub(
@@ -175,6 +176,8 @@ struct Builder<'a> {
     plan: Plan,
     /// How many link stubs have claimed a symbol of the C library, for want of one of their own.
     spares_taken: usize,
+    /// A function of each DLL that programs must import, whether or not they call it.
+    kept_imports: Vec<String>,
 }
 
 impl Plan {
@@ -193,6 +196,7 @@ impl Plan {
             },
             plan: Plan::default(),
             spares_taken: 0,
+            kept_imports: Vec::new(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
         let mut members: Vec<_> = whole.users_members().collect();
@@ -205,7 +209,7 @@ impl Plan {
                         archives::add(linking, &mut builder, file, objects)
                     }
                     _ if has_thunks => {}
-                    _ => linking.add_file(&mut builder, file),
+                    _ => linking.add_file(&mut builder, file)?,
                 }
             }
             if has_thunks {
@@ -284,21 +288,59 @@ impl<'a> Builder<'a> {
         self.plan.files.push((staged_name(plain.0, plain.1), link));
     }
 
-    /// Links the real file at `path`, which also gets the plain name `stem`. Returns its name.
-    fn link_directly(&mut self, path: &Path, ending: &str, stem: &str) -> String {
-        let name = self.stage(path, Content::LinkTo(path.to_owned()), ending);
+    /// Links `content` in place of the library at `path`. It also gets the plain name `stem`. Returns
+    /// its own name.
+    fn link_as(&mut self, path: &Path, content: Content, ending: &str, stem: &str) -> String {
+        let name = self.stage(path, content, ending);
         self.stage_plain_name((stem, ending), (&name, ending));
         self.push_lib(LibKind::Shared, &name);
         name
     }
 
-    /// The name that another crate's `-l` gives `library`, if that is an SDK's or the user's own.
-    fn plain_stem(&self, library: &LoadedLibrary) -> Option<&'static str> {
+    /// The names that another crate's `-l` gives `library`, if that is an SDK's or the user's own.
+    fn plain_stems(&self, library: &LoadedLibrary) -> Vec<&'static str> {
         let mut members = self.job.selection.members.iter();
         match members.find(|member| member.install.main.is(&library.file)) {
-            Some(member) => Some(member.sdk().main.stem),
-            None => Some(SdkLibraryName::of(&library.file.own_name())?.part?.stem),
+            Some(member) => [&[member.sdk().main.stem], member.sdk().link_names].concat(),
+            None => Vec::from_iter(
+                SdkLibraryName::of(&library.file.own_name()).and_then(|name| Some(name.part?.stem)),
+            ),
         }
+    }
+
+    /// The note that programs get, of what they were built against.
+    fn note(&self) -> String {
+        let job = self.job;
+        let record = Record::of(job.selection, job.package);
+        match job.run_path {
+            RunPath::None => record.without_paths(),
+            _ => record.with_files(job.selection),
+        }
+        .to_string()
+    }
+
+    /// Each crate has an anchor archive of its own, and all their folders are on one search path.
+    fn anchor_name(&self) -> String {
+        format!(
+            "mlfind_anchor_{:08x}",
+            hash(self.job.link_dir.as_os_str().as_encoded_bytes()) as u32
+        )
+    }
+
+    /// Has every program link all of `archive`, before any library. Unlike a linker argument, an
+    /// archive travels to dependent crates.
+    fn add_anchor(&mut self, archive: Vec<u8>, ending: &str) {
+        let name = self.anchor_name();
+        self.plan
+            .files
+            .push((staged_name(&name, ending), Content::Bytes(archive)));
+        self.plan.libs.insert(
+            0,
+            Lib {
+                kind: LibKind::Archive(Objects::All),
+                name,
+            },
+        );
     }
 
     /// The libraries of the load plan, each before those that it needs.

@@ -72,9 +72,7 @@ fn one(file: &Shipped, dir: &Path, bar: &ProgressBar) -> io::Result<String> {
         }
         let end = start + size as u64;
         for edit in &file.edits {
-            for at in edit.offset.max(start)..(edit.offset + edit.bytes.len() as u64).min(end) {
-                buffer[(at - start) as usize] = edit.bytes[(at - edit.offset) as usize];
-            }
+            edit.apply(&mut buffer[..size], start);
         }
         hash.update(&buffer[..size]);
         copy.write_all(&buffer[..size])?;

@@ -162,7 +162,9 @@ impl Bundle {
                 .flat_map(Shipped::names)
                 .any(|own| own.eq_ignore_ascii_case(name))
         };
-        MinVersions::of(binaries.collect(), &|name| has(name) && !is_systems(name))
+        MinVersions::of(machine, binaries.collect(), &|name| {
+            has(name) && !is_systems(name)
+        })
     }
 
     /// Gives the files their places, the program last, and lists them with a total.

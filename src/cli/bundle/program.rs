@@ -104,7 +104,12 @@ fn libraries_of(program: &ProgramReport) -> Vec<(String, PathBuf)> {
         .map(|file| (file.name.clone(), program.path.with_file_name(&file.name)));
     more.extend(beside.filter_map(|(name, file)| Some((name, file.canonicalize().ok()?))));
     for (name, file) in more {
-        if files.iter().all(|(known, _)| *known != name) {
+        // An import spells a DLL's name in any case.
+        let is_same = |known: &String| {
+            *known == name
+                || name.to_lowercase().ends_with(".dll") && known.eq_ignore_ascii_case(&name)
+        };
+        if !files.iter().any(|(known, _)| is_same(known)) {
             files.push((name, file));
         }
     }

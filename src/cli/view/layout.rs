@@ -128,7 +128,11 @@ impl Folder<'_> {
         if stems.is_empty() {
             return;
         }
-        for stem in stems.iter().chain(sdk.view.more_names) {
+        for stem in stems
+            .iter()
+            .chain(sdk.link_names)
+            .chain(sdk.view.more_names)
+        {
             self.add(format!("lib/lib{stem}.so"), Entry::LinkerScript);
         }
         for stem in stems {

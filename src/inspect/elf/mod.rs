@@ -109,6 +109,7 @@ fn binary(reader: &mut Reader, headers: ProgramHeaders) -> Read<Binary> {
     let mut binary = Binary {
         has_executable_stack: headers.has_executable_stack(),
         has_runpath: runpath.is_some(),
+        page_size: headers.page_size(),
         ..headers.header.binary
     };
     for (tag, value) in headers.dynamic {

@@ -23,6 +23,7 @@ pub(super) struct Segment {
     flags: u32,
     /// The address that `span` gets in memory.
     address: u64,
+    alignment: u64,
     pub(super) span: Span,
 }
 
@@ -43,8 +44,9 @@ impl Segment {
         if !is_64_bit {
             flags = fields.u32();
         }
-        let _alignment = fields.word();
+        let alignment = fields.word();
         Segment {
+            alignment,
             kind,
             flags,
             address,
@@ -124,6 +126,14 @@ impl ProgramHeaders {
     pub(super) fn is_program(&self) -> bool {
         let flags = self.value(abi::DT_FLAGS_1).unwrap_or(0);
         self.header.file_type == abi::ET_EXEC || flags & abi::DF_1_PIE != 0
+    }
+
+    pub(super) fn page_size(&self) -> u64 {
+        let loaded = self
+            .segments
+            .iter()
+            .filter(|segment| segment.kind == abi::PT_LOAD);
+        loaded.map(|segment| segment.alignment).min().unwrap_or(0)
     }
 
     pub(super) fn has_executable_stack(&self) -> bool {

@@ -14,7 +14,11 @@ use std::path::{Path, PathBuf};
 use super::{elf, starts_with_any};
 use crate::inspect::Binary;
 use crate::machine::Machine;
+use crate::machine::disk::File;
+use crate::machine::loader::Runtime;
 use crate::machine::loader::{Conventions, Loader, SearchScope, SearchStep};
+use crate::reason::Reason;
+use crate::sdk::Severity;
 
 /// What every device has, beyond the C library.
 const PUBLIC_LIBRARIES: &[&str] = &[
@@ -30,7 +34,10 @@ pub(super) struct Bionic;
 
 impl Loader for Bionic {
     fn conventions(&self) -> &'static Conventions {
-        &elf::CONVENTIONS
+        &Conventions {
+            resolves_origin: true,
+            ..elf::CONVENTIONS
+        }
     }
 
     fn is_system_library(&self, name: &str) -> bool {
@@ -39,6 +46,21 @@ impl Loader for Bionic {
 
     fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
         elf::usual_dirs(machine, root)
+    }
+
+    fn runtime_of(&self, name: &str) -> Option<&'static Runtime> {
+        (name == "libc++_shared.so").then_some(&Runtime {
+            title: "the NDK's libc++_shared.so, which no device has",
+            fix: "pack it with the app, from toolchains/llvm/prebuilt/*/sysroot/usr/lib in the NDK",
+            is_shipped: true,
+            oldest_for: |_| None,
+        })
+    }
+
+    fn objection(&self, _: &Machine, library: &File) -> Option<(Severity, Reason)> {
+        let binary = &library.binary;
+        let is_misaligned = binary.architecture.bits == 64 && binary.page_size < 16 << 10;
+        is_misaligned.then(|| (Severity::Warning, Reason::SmallPages(library.path.clone())))
     }
 
     fn run_path<'a>(&self, binary: &'a Binary) -> Vec<&'a str> {

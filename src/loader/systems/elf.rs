@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use crate::machine::Machine;
 use crate::machine::disk::below;
 use crate::machine::loader::Conventions;
+use crate::machine::loader::Skips;
 use crate::text::push_new;
 
 pub(super) const CONVENTIONS: Conventions = Conventions {
     variable: "LD_LIBRARY_PATH",
     origin_tokens: &["$ORIGIN", "${ORIGIN}"],
+    resolves_origin: false,
+    expands_names: false,
+    skips: Skips::OtherCpus,
     has_run_paths: true,
     ignores_case: false,
     matches_sonames: true,
@@ -30,6 +34,7 @@ pub(super) const C_LIBRARY: &[&str] = &[
     "libpthread.so",
     "librt.so",
     "libutil.so",
+    "libxnet.so",
     "libresolv.so",
     "libmvec.so",
     "libanl.so",

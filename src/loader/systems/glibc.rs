@@ -31,6 +31,7 @@ pub(super) struct Glibc;
 impl Loader for Glibc {
     fn conventions(&self) -> &'static Conventions {
         &Conventions {
+            expands_names: true,
             can_pin: true,
             binds_lazily: true,
             ..elf::CONVENTIONS

@@ -8,13 +8,16 @@
 //!    to the program. An RPATH and a RUNPATH are alike.
 //! 6. The folders in `/etc/ld-musl-<cpu>.path`, or else `/lib`, `/usr/local/lib` and `/usr/lib`.
 //!
-//! It ignores version needs. Source: `ldso/dynlink.c` in musl.
+//! The first file that opens is final, fit or not. It ignores version needs.
+//!
+//! Source: `ldso/dynlink.c` in musl.
 
 use std::path::{Path, PathBuf};
 
 use super::{elf, starts_with_any};
 use crate::inspect::{Binary, read_text};
 use crate::machine::Machine;
+use crate::machine::loader::Skips;
 use crate::machine::loader::{Conventions, Loader, SearchScope, SearchStep};
 
 pub(super) struct Musl;
@@ -22,6 +25,7 @@ pub(super) struct Musl;
 impl Loader for Musl {
     fn conventions(&self) -> &'static Conventions {
         &Conventions {
+            skips: Skips::Nothing,
             matches_sonames: false,
             searches_for_system_libraries: false,
             checks_version_needs: false,

@@ -11,12 +11,27 @@
 use std::path::{Path, PathBuf};
 
 use super::starts_with_any;
-use crate::inspect::Binary;
-use crate::machine::Machine;
-use crate::machine::loader::{Conventions, Loader, SearchScope, SearchStep};
 
-/// Stands for the program's folder. No file has this token: it makes that folder act as a run path.
-const PROGRAM_DIR: &str = "<program>";
+use crate::machine::Machine;
+use crate::machine::disk::File;
+use crate::machine::loader::{Conventions, Loader, SearchScope, SearchStep};
+use crate::machine::loader::{Runtime, Skips};
+
+/// The DLLs of Windows itself that programs and SDKs import, less their `.dll`.
+const SYSTEM_DLLS: &str = "advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 \
+    comdlg32 crypt32 d2d1 d3d11 d3d12 d3d9 d3dcompiler_47 dbghelp dnsapi dwmapi dwrite dxcore dxgi \
+    gdi32 gdiplus hid imagehlp imm32 iphlpapi kernel32 kernelbase mf mfplat mfreadwrite mpr msimg32 \
+    msvcrt mswsock ncrypt netapi32 normaliz ntdll ole32 oleacc oleaut32 opengl32 pdh powrprof propsys \
+    psapi rpcrt4 sechost secur32 setupapi shcore shell32 shlwapi ucrtbase uiautomationcore user32 \
+    userenv usp10 uxtheme version winhttp wininet winmm wintrust wldap32 ws2_32 wsock32 wtsapi32";
+
+/// It must be as new as the newest linker in the process, or the first mutex may crash.
+static VISUAL_CPP: Runtime = Runtime {
+    title: "the Microsoft Visual C++ Redistributable",
+    fix: "install the latest Microsoft Visual C++ Redistributable: winget install Microsoft.VCRedist.2015+.x64, or .arm64",
+    is_shipped: false,
+    oldest_for: |binary| (binary.toolchain.first() == Some(&14)).then(|| binary.toolchain.clone()),
+};
 
 pub(super) struct Windows;
 
@@ -24,7 +39,10 @@ impl Loader for Windows {
     fn conventions(&self) -> &'static Conventions {
         &Conventions {
             variable: "PATH",
-            origin_tokens: &[PROGRAM_DIR],
+            origin_tokens: &[],
+            resolves_origin: false,
+            expands_names: false,
+            skips: Skips::OtherCpus,
             has_run_paths: false,
             ignores_case: true,
             matches_sonames: true,
@@ -38,22 +56,35 @@ impl Loader for Windows {
     }
 
     fn is_system_library(&self, name: &str) -> bool {
-        starts_with_any(
-            &name.to_ascii_lowercase(),
-            &["api-ms-", "ext-ms-", "ucrtbase", "kernel32"],
-        )
+        let name = name.to_ascii_lowercase();
+        let is_listed = |stem| SYSTEM_DLLS.split(' ').any(|own| own == stem);
+        starts_with_any(&name, &["api-ms-", "ext-ms-"])
+            || name.strip_suffix(".dll").is_some_and(is_listed)
     }
 
     fn default_dirs(&self, machine: &Machine, _: &Path) -> Vec<PathBuf> {
-        Vec::from_iter(machine.system32())
+        // `SystemRoot` may spell the folder in another case.
+        Vec::from_iter(machine.system32().and_then(|dir| machine.real_dir(&dir)))
     }
 
-    fn run_path<'a>(&self, binary: &'a Binary) -> Vec<&'a str> {
-        if binary.is_program {
-            vec![PROGRAM_DIR]
-        } else {
-            Vec::new()
-        }
+    /// On Arm, the DLLs in System32 say that they are for Arm, and load in x86-64 programs too.
+    fn has_right_cpu(&self, machine: &Machine, library: &File) -> bool {
+        let (own, wanted) = (library.binary.architecture, machine.target.architecture);
+        let is_hybrid = || {
+            (own.cpu, wanted.cpu) == ("aarch64", "x86_64") && machine.is_default_dir(library.dir())
+        };
+        own == wanted || is_hybrid()
+    }
+
+    fn runtime_of(&self, name: &str) -> Option<&'static Runtime> {
+        let starts = [
+            "vcruntime140",
+            "msvcp140",
+            "concrt140",
+            "vcomp140",
+            "vccorlib140",
+        ];
+        starts_with_any(&name.to_ascii_lowercase(), &starts).then_some(&VISUAL_CPP)
     }
 
     fn passes_run_path_down(&self, _: &SearchScope) -> bool {

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use super::is_always_shipped;
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk};
 use crate::install::usable;
@@ -254,8 +255,9 @@ impl Chosen<'_> {
             name: name.to_owned(),
         };
         let is_first_in_system = || in_system(machine, name).is_some_and(|first| first.is(&file));
-        let is_systems = needed.starts_with('/')
-            || machine.default_dirs().contains(&location.dir) && is_first_in_system();
+        let is_systems = machine.default_dirs().contains(&location.dir)
+            && is_first_in_system()
+            && !is_always_shipped(machine, name);
         Resolved::Library(Found {
             file,
             location,
@@ -288,10 +290,16 @@ impl Chosen<'_> {
                 let Some(file) = machine.library(&dir, base_name(needed)) else {
                     continue;
                 };
-                if file.binary.misfit(&machine.target).is_some() || self.passes_over(&file) {
+                let is_hybrid = file.binary.architecture != machine.target.architecture;
+                if !is_hybrid && file.binary.misfit(&machine.target).is_some()
+                    || self.passes_over(&file)
+                {
                     continue;
                 }
-                if versions::are_met(&graph.nodes[user].file.binary, needed, &file.binary) {
+                // Whichever copy of a runtime is loaded serves the whole process, so the newest is taken.
+                if machine.loader.runtime_of(needed).is_some() {
+                    first.take_if(|first: &mut File| first.binary.stamp < file.binary.stamp);
+                } else if versions::are_met(&graph.nodes[user].file.binary, needed, &file.binary) {
                     return Some(file);
                 }
                 first.get_or_insert(file);

@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::is_always_shipped;
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk};
 use crate::loader::graph::{Graph, LinkKind};
@@ -129,7 +130,7 @@ fn found(machine: &Machine, file: File, name: &str) -> Found {
     }
     let is_systems = is_driver
         || machine.loader.is_system_library(name)
-        || machine.default_dirs().contains(&location.dir);
+        || machine.default_dirs().contains(&location.dir) && !is_always_shipped(machine, name);
     Found {
         file,
         location,
@@ -176,6 +177,7 @@ impl Resolver for FirstHit<'_> {
         };
         let is_ours = unfit.is_some()
             || name.contains('/')
+            || (self.process.is_recorded)(name)
             || SdkLibraryName::of(name).is_some() && !is_driver_library(name);
         let is_their_driver = self.process.launch.is_elsewhere && is_driver_library(name);
         if self.process.machine.root().is_none() && !is_ours || is_their_driver {

@@ -77,6 +77,14 @@ struct Walk<'a> {
     missing: Vec<(usize, String)>,
 }
 
+/// Whether a library of this name goes with the program even where it lies in a system's folder.
+fn is_always_shipped(machine: &Machine, name: &str) -> bool {
+    machine
+        .loader
+        .runtime_of(name)
+        .is_some_and(|runtime| runtime.is_shipped)
+}
+
 impl Found {
     /// One of an SDK's own libraries.
     fn in_sdk(machine: &Machine, file: File, location: Location, blame: Blame) -> Found {
@@ -116,10 +124,15 @@ impl<'a> Walk<'a> {
         }
         let binary = found.file.binary.clone();
         let above = parent.map(|parent| &self.graph.nodes[parent]);
+        let origin = if self.machine.conventions().resolves_origin {
+            found.file.dir()
+        } else {
+            &found.location.dir
+        };
         let scope = self.launch.scope(
             self.machine,
             &binary,
-            &found.location.dir,
+            origin,
             above.map(|above| &above.scope),
         );
         let lazy = self
@@ -223,7 +236,21 @@ impl<'a> Walk<'a> {
 
     fn finish(mut self) -> Graph {
         for (user, name) in &self.missing {
-            self.resolver.report_missing(&mut self.graph, *user, name);
+            match self
+                .machine
+                .root()
+                .and(self.machine.loader.runtime_of(name))
+            {
+                Some(runtime) => {
+                    self.graph
+                        .add_fault(*user, Blame::NOBODY, &|graph| Reason::MissingRuntime {
+                            chain: graph.chain(*user, Some(name)),
+                            title: runtime.title,
+                            fix: runtime.fix,
+                        })
+                }
+                None => self.resolver.report_missing(&mut self.graph, *user, name),
+            }
         }
         self.graph
     }

@@ -24,6 +24,7 @@ pub(super) fn add(solver: &Solver, process: &Process, reason: &Reason, report: &
         Reason::MissingLibrary { chain, .. } => {
             return for_missing(solver, process, chain.last(), report);
         }
+        Reason::MissingRuntime { fix, .. } | Reason::OldRuntime { fix, .. } => fix.to_string(),
         Reason::Unreadable(file, _) => format!("install or copy {} again", show(file)),
         Reason::MissingVersion { .. }
         | Reason::NewerThanToolchain { .. }
@@ -108,6 +109,13 @@ fn for_missing(solver: &Solver, process: &Process, entry: &str, report: &mut Pro
             Some(cause.to_owned()),
             format!("mlfind --program {program} --bundle DIR, and run it from there"),
         )
+    } else if is_at_its_source && !machine.conventions().has_run_paths {
+        let cause =
+            "Windows looks for DLLs beside the program, and `cargo install` copies none there";
+        (
+            Some(cause.to_owned()),
+            format!("mlfind --program {program} --bundle DIR, and run it from there"),
+        )
     } else if report
         .record
         .files
@@ -147,7 +155,12 @@ fn for_sdk_library(
     if let Some(file) = installs.find_map(|install| install.provide(machine, name)) {
         let dir = parent(&file.found);
         if machine.library(dir, &name.name).is_some() {
-            report.fix(shell::set(machine.conventions().variable, dir));
+            report.fix(
+                match machine.is_native && machine.conventions().has_run_paths {
+                    true => shell::prepend(machine.conventions().variable, dir),
+                    false => format!("put {} beside the program", show(&file.found)),
+                },
+            );
         }
         return report.fix(format!(
             "{REBUILD} with mlfind::link(\"{}\") in its build script; that finds {}",

@@ -78,11 +78,18 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
                 binds_now: true,
                 reads_cache: true,
                 is_elsewhere: true,
+                program_dir: Some(program.dir().to_owned()),
                 ..Launch::default()
             },
         },
         program: program.clone(),
         loaded: Vec::new(),
+        is_recorded: &|name| {
+            record
+                .files
+                .iter()
+                .any(|file| file.name.eq_ignore_ascii_case(name))
+        },
         select: &|sdk, main| launch::select(machine, &record, sdk, main),
     };
     let prediction = loader::predict(&process);

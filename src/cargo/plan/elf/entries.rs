@@ -46,11 +46,13 @@ pub(super) fn stage(
     };
     let name = builder.stage(&file.path, content, ".so");
 
-    if let Some(stem) = builder.plain_stem(library) {
+    let stems = builder.plain_stems(library);
+    for stem in &stems {
         // `cargo run` puts the private folder on the loader's path, where a program that opens
         // `libcudart.so` must not get a script. Linkers also try `.a`, and then go by the contents.
         builder.stage_plain_name((stem, if is_real { ".so" } else { ".a" }), (&name, ".so"));
-    } else if library.replaces_system_copy {
+    }
+    if stems.is_empty() && library.replaces_system_copy {
         // Another crate's `-lstdc++` may come first, and would have the system's copy loaded.
         // `libgcc_s.so` is a script that brings more, and the standard library links it last.
         let stem = library

@@ -12,7 +12,7 @@ mod link_stub;
 pub(crate) mod view;
 mod writer;
 
-use super::{Beside, Builder, Content, Lib, LibKind, Linking, Runtimes, hash, staged_name};
+use super::{Beside, Builder, Content, LibKind, Linking, Runtimes, hash, staged_name};
 use crate::cargo::package::Audience;
 use crate::error::Error;
 use crate::inspect::Export;
@@ -22,7 +22,7 @@ use crate::machine::disk::File;
 use crate::machine::settings::RunPath;
 use crate::runtime::record::{Record, RecordedSdk};
 use crate::sdk::Lazy;
-use crate::sdk::Objects;
+
 use crate::select::Selected;
 use crate::select::{FileUse, SdkFile};
 use crate::text::file_name;
@@ -77,11 +77,17 @@ fn links_with_zig(builder: &Builder) -> bool {
 
 impl Linking for Elf {
     /// The driver is kept only if it is called: no other program must fail to start for want of it.
-    fn add_file(&self, builder: &mut Builder, file: &SdkFile) {
+    fn add_file(&self, builder: &mut Builder, file: &SdkFile) -> Result<(), Error> {
         if file.file_use == FileUse::Driver {
-            let name = builder.link_directly(&file.file.path, ".so", file.stem);
+            let name = builder.link_as(
+                &file.file.path,
+                Content::LinkTo(file.file.path.clone()),
+                ".so",
+                file.stem,
+            );
             builder.push_args(&[&format!("-l{name}")]);
         }
+        Ok(())
     }
 
     fn add_driver_stub(
@@ -217,15 +223,7 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
     } else {
         record.choices().flat_map(claims).collect()
     };
-    let note = match job.run_path {
-        RunPath::None => record.without_paths(),
-        _ => record.with_files(job.selection),
-    };
-    // Each crate has an anchor of its own, and all their folders are on one search path.
-    let name = format!(
-        "mlfind_anchor_{:08x}",
-        hash(job.link_dir.as_os_str().as_encoded_bytes()) as u32
-    );
+    let name = builder.anchor_name();
 
     let mut guard = None;
     if !builder.plan.names_paths && !builder.plan.run_path.is_empty() {
@@ -238,18 +236,8 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
             .push((key, Content::Bytes(anchor::key_object(like, &why))));
         guard = Some(why);
     }
-    let archive = anchor::archive(like, note.to_string().as_bytes(), guard.as_deref(), &claims);
-    builder
-        .plan
-        .files
-        .push((staged_name(&name, ".a"), Content::Bytes(archive)));
-    builder.plan.libs.insert(
-        0,
-        Lib {
-            kind: LibKind::Archive(Objects::All),
-            name,
-        },
-    );
+    let archive = anchor::archive(like, builder.note().as_bytes(), guard.as_deref(), &claims);
+    builder.add_anchor(archive, ".a");
 }
 
 /// What the linker is to say to a program that has got the libraries, and not the run path.

@@ -1,30 +1,22 @@
-//! Makes the copies in a bundle look for each other in their own folder. Each file format has its
-//! editor; so far ELF has one, and other files are copied as they are.
+//! ELF: names and run paths start with `$ORIGIN`.
 
 use std::collections::HashSet;
 
-use super::Shipped;
+use super::{REBUILD, Shipped, note_without_paths};
 use crate::inspect;
 use crate::inspect::elf_edit::{Changes, edits};
 use crate::loader::search::looks_beside_itself;
 use crate::machine::Machine;
-use crate::runtime::record::Record;
-use crate::target::Format;
+
 use crate::text::{base_name, show};
 
 const ORIGIN: &str = "$ORIGIN";
-pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
 
-/// Sets the edits of the program, and of each library that would look in the wrong place. The
-/// others stay byte for byte what their makers built.
 pub(super) fn all(
     machine: &Machine,
     program: &mut Shipped,
     libraries: &mut [Shipped],
 ) -> Result<(), String> {
-    if machine.target.format() != Format::Elf {
-        return Ok(());
-    }
     let names: HashSet<String> = libraries.iter().flat_map(Shipped::names).cloned().collect();
     let (binary, _) = inspect::program(&program.source, &machine.target)
         .map_err(|error| format!("{} {error}", show(&program.source)))?;
@@ -44,18 +36,27 @@ pub(super) fn all(
                 && (entry.contains('/') || looks_elsewhere && !preloaded.contains(entry.as_str()))
         };
         if own.needed.iter().any(is_lost) {
-            edit(library, &names, &[])?;
+            edit(machine, library, &names, &[])?;
             edited.push(library.name.clone());
         }
     }
-    edit(program, &names, &edited)
+    edit(machine, program, &names, &edited)
 }
 
 /// `names` are those of the bundle's libraries, and `edited` those whose copies differ.
-fn edit(file: &mut Shipped, names: &HashSet<String>, edited: &[String]) -> Result<(), String> {
+fn edit(
+    machine: &Machine,
+    file: &mut Shipped,
+    names: &HashSet<String>,
+    edited: &[String],
+) -> Result<(), String> {
     let needed = |entry: &str| {
         let name = base_name(entry);
-        let new = format!("{ORIGIN}/{name}");
+        let new = if machine.conventions().expands_names {
+            format!("{ORIGIN}/{name}")
+        } else {
+            name.to_owned()
+        };
         (names.contains(name) && entry != name && entry != new).then_some(new)
     };
     let run_path = |old: &str| {
@@ -74,21 +75,7 @@ fn edit(file: &mut Shipped, names: &HashSet<String>, edited: &[String]) -> Resul
             .join(":");
         (new != old).then_some(new)
     };
-    let note = |old: &[u8]| {
-        let mut record = Record::from_note(old).without_paths();
-        for file in record
-            .files
-            .iter_mut()
-            .filter(|file| edited.contains(&file.name))
-        {
-            file.fingerprint = None;
-        }
-        // The first format of the note is the shorter one.
-        if record.to_string().len() > old.len() {
-            record.files.clear();
-        }
-        record.to_string().into_bytes()
-    };
+    let note = |old: &[u8]| note_without_paths(old, edited);
     let changes = Changes {
         needed: &needed,
         run_path: &run_path,

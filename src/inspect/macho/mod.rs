@@ -1,10 +1,18 @@
 //! Apple's dylibs. Every Apple target that Rust has is little-endian, and all but one are 64-bit.
 //! Constants have their names from `mach-o/loader.h` and `mach-o/fat.h`.
 
+use std::path::Path;
+
+use super::Span;
 use super::fields::{Encoding, Fields};
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Kind, Read};
+use crate::target::IOS_SIMULATOR;
 use crate::target::{Architecture, Format, Target, UNKNOWN};
+
+#[cfg(feature = "cli")]
+pub(crate) mod edit;
+pub(super) mod symbols;
 
 const ENCODING: Encoding = Encoding {
     is_64_bit: true,
@@ -21,16 +29,28 @@ const MH_DYLIB: u32 = 6;
 const MH_BUNDLE: u32 = 8;
 
 // Kinds of load command.
-const LC_SYMTAB: u32 = 0x02;
-const LC_DYSYMTAB: u32 = 0x0b;
+
 const LC_LOAD_DYLIB: u32 = 0x0c;
 const LC_ID_DYLIB: u32 = 0x0d;
 const LC_SEGMENT_64: u32 = 0x19;
 const LC_LAZY_LOAD_DYLIB: u32 = 0x20;
+const LC_VERSION_MIN_MACOSX: u32 = 0x24;
 const LC_BUILD_VERSION: u32 = 0x32;
+const LC_LOAD_WEAK_DYLIB: u32 = 0x8000_0018;
 const LC_RPATH: u32 = 0x8000_001c;
 const LC_REEXPORT_DYLIB: u32 = 0x8000_001f;
 const LC_LOAD_UPWARD_DYLIB: u32 = 0x8000_0023;
+
+/// The commands that name a dependency. Symbols refer to them by their order.
+const DEPENDENCIES: [u32; 5] = [
+    LC_LOAD_DYLIB,
+    LC_LOAD_WEAK_DYLIB,
+    LC_REEXPORT_DYLIB,
+    LC_LAZY_LOAD_DYLIB,
+    LC_LOAD_UPWARD_DYLIB,
+];
+
+const FILE_HEADER_SIZE: usize = 32;
 
 const PLATFORM_MACOS: u32 = 1;
 const PLATFORM_IOS: u32 = 2;
@@ -61,8 +81,8 @@ pub(super) fn architecture(head: &[u8]) -> Option<Architecture> {
     Some(cpu(u32::from_le_bytes([a, b, c, d])))
 }
 
-/// Narrows a fat file to the target's slice, or else its first.
-pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
+/// The slices of a fat file, each with its CPU. Empty for any other file.
+fn slices(reader: &mut Reader) -> Read<Vec<(Architecture, Span)>> {
     const HEADER_SIZE: usize = 8;
     let mut encoding = Encoding {
         is_64_bit: false,
@@ -74,26 +94,93 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
     let magic = header.u32();
     let count = u64::from(header.u32());
     if magic != FAT_MAGIC && magic != FAT_MAGIC_64 {
-        return Ok(());
+        return Ok(Vec::new());
     }
     encoding.is_64_bit = magic == FAT_MAGIC_64;
     let entry_size = if encoding.is_64_bit { 32 } else { 20 };
-
-    let mut chosen = None;
-    for index in 0..count.min(MAX_SLICES) {
-        let entry_at = HEADER_SIZE as u64 + index * entry_size as u64;
-        let mut fields = reader.fields(entry_at, entry_size, encoding)?;
-        let is_targets = cpu(fields.u32()) == target.architecture;
+    let slice = |index: u64| {
+        let mut fields = reader.fields(
+            HEADER_SIZE as u64 + index * entry_size as u64,
+            entry_size,
+            encoding,
+        )?;
+        let architecture = cpu(fields.u32());
         let _cpu_subtype = fields.u32();
-        let offset = fields.word();
-        let size = fields.word();
-        if is_targets {
-            return reader.narrow(offset, size);
-        }
-        chosen.get_or_insert((offset, size));
+        Ok((
+            architecture,
+            Span {
+                offset: fields.word(),
+                size: fields.word(),
+            },
+        ))
+    };
+    (0..count.min(MAX_SLICES)).map(slice).collect()
+}
+
+/// Narrows a fat file to the target's slice, or else its first.
+pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
+    let slices = slices(reader)?;
+    match slices
+        .iter()
+        .find(|(own, _)| *own == target.architecture)
+        .or(slices.first())
+    {
+        Some((_, span)) => reader.narrow(span.offset, span.size),
+        None => Ok(()),
     }
-    let (offset, size) = chosen.ok_or(FileError::NotALibrary)?;
-    reader.narrow(offset, size)
+}
+
+pub(super) fn open(path: &Path, target: &Target) -> Read<Reader> {
+    let mut reader = Reader::open(path)?;
+    select(&mut reader, target)?;
+    Ok(reader)
+}
+
+/// Each section that has bytes in the file, with its name.
+fn sections(commands: &[Command]) -> Vec<(String, Span)> {
+    const SEGMENT_SIZE: usize = 72;
+    const SECTION_SIZE: usize = 80;
+    let segments = commands
+        .iter()
+        .filter(|command| command.kind == LC_SEGMENT_64);
+    let headers = segments.flat_map(|segment| {
+        segment
+            .bytes
+            .get(SEGMENT_SIZE..)
+            .unwrap_or_default()
+            .chunks_exact(SECTION_SIZE)
+    });
+    let read = |header: &[u8]| {
+        // Its name, that of its segment, and its address.
+        let mut fields = ENCODING.fields(&header[40..]);
+        let span = Span {
+            size: fields.u64(),
+            offset: fields.u32().into(),
+        };
+        (
+            String::from_utf8_lossy(&header[..16])
+                .trim_end_matches('\0')
+                .to_owned(),
+            span,
+        )
+    };
+    headers
+        .map(read)
+        .filter(|(_, span)| span.offset != 0)
+        .collect()
+}
+
+/// Where the section of this name is.
+pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
+    let mut sections = sections(&commands(reader)?).into_iter();
+    Ok(sections.find(|(own, _)| own == name).map(|(_, span)| span))
+}
+
+/// 13.4.0 for `0x000d_0400`.
+fn version(packed: u32) -> Vec<u64> {
+    [packed >> 16, packed >> 8 & 0xff, packed & 0xff]
+        .map(u64::from)
+        .to_vec()
 }
 
 /// One load command.
@@ -121,8 +208,7 @@ impl Command {
 
 /// The load commands of a library.
 fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
-    const HEADER_SIZE: usize = 32;
-    let mut header = reader.fields(0, HEADER_SIZE, ENCODING)?;
+    let mut header = reader.fields(0, FILE_HEADER_SIZE, ENCODING)?;
     // The magic number and the CPU.
     header.skip(12);
     let file_type = header.u32();
@@ -131,7 +217,7 @@ fn commands(reader: &mut Reader) -> Read<Vec<Command>> {
     if ![MH_EXECUTE, MH_DYLIB, MH_BUNDLE].contains(&file_type) {
         return Err(FileError::NotALibrary);
     }
-    let bytes = reader.bytes(HEADER_SIZE as u64, size.into())?;
+    let bytes = reader.bytes(FILE_HEADER_SIZE as u64, size.into())?;
     let mut rest = bytes.as_slice();
     let mut commands = Vec::new();
     for _ in 0..count {
@@ -176,49 +262,36 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
             }
             LC_ID_DYLIB => {
                 // The current version comes after the place of the path and a time.
-                let version = u64::from(command.fields(12)?.skip(8).u32());
+                binary.stamp = version(command.fields(12)?.skip(8).u32());
                 binary.name = Some(command.path()?);
-                binary.stamp = vec![version >> 16, version >> 8 & 0xff, version & 0xff];
             }
-            // All kinds but the weak one, which may be missing.
-            LC_LOAD_DYLIB | LC_REEXPORT_DYLIB | LC_LAZY_LOAD_DYLIB | LC_LOAD_UPWARD_DYLIB => {
+            LC_LOAD_WEAK_DYLIB => binary.delayed.push(command.path()?),
+            LC_REEXPORT_DYLIB => {
                 binary.needed.push(command.path()?);
+                binary.reexported.push(command.path()?);
             }
+            kind if DEPENDENCIES.contains(&kind) => binary.needed.push(command.path()?),
             LC_RPATH => binary.run_path.push(command.path()?),
-            LC_BUILD_VERSION => {
-                binary.os = match command.fields(4)?.u32() {
-                    PLATFORM_MACOS => Some("macos"),
-                    PLATFORM_IOS | PLATFORM_IOSSIMULATOR => Some("ios"),
-                    _ => None,
+            LC_BUILD_VERSION | LC_VERSION_MIN_MACOSX => {
+                let has_platform = command.kind == LC_BUILD_VERSION;
+                let mut fields = command.fields(if has_platform { 12 } else { 8 })?;
+                let os = match if has_platform {
+                    fields.u32()
+                } else {
+                    PLATFORM_MACOS
+                } {
+                    PLATFORM_MACOS => "macos",
+                    PLATFORM_IOS => "ios",
+                    PLATFORM_IOSSIMULATOR => IOS_SIMULATOR,
+                    // A dylib for macOS may have a second command, for Mac Catalyst.
+                    _ => continue,
                 };
+                binary.os = Some(os);
+                binary.oldest_os = version(fields.u32())[..2].to_vec();
+                binary.toolchain = version(fields.u32());
             }
             _ => {}
         }
     }
     Ok(binary)
-}
-
-/// The names of the symbols that a library defines for others.
-pub(super) fn exports(reader: &mut Reader) -> Read<Vec<String>> {
-    const SYMBOL_SIZE: u64 = 16;
-    let commands = commands(reader)?;
-    let fields_of = |kind| {
-        let command = commands.iter().find(|command| command.kind == kind);
-        command.ok_or(FileError::Corrupt)?.fields(16)
-    };
-    let mut all = fields_of(LC_SYMTAB)?;
-    let symbols_at = u64::from(all.u32());
-    let _symbol_count = all.u32();
-    let strings_at = u64::from(all.u32());
-    // This command divides the symbols into groups. The local ones come first.
-    let mut groups = fields_of(LC_DYSYMTAB)?;
-    let first = u64::from(groups.skip(8).u32());
-    let count = u64::from(groups.u32());
-
-    let symbols = reader.bytes(symbols_at + first * SYMBOL_SIZE, count * SYMBOL_SIZE)?;
-    let mut offsets = Vec::new();
-    for symbol in symbols.chunks_exact(SYMBOL_SIZE as usize) {
-        offsets.push(strings_at + u64::from(ENCODING.fields(symbol).u32()));
-    }
-    reader.names(&offsets)
 }
