@@ -332,7 +332,7 @@ fn on_macos_a_dependent_gets_the_full_install_name() {
         );
         let staged = fs::read_dir(tree.at("target/debug/build/package-0/out/mlfind/link")).unwrap();
         let stand_ins: String = staged
-            .map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap())
+            .filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok())
             .collect();
         let names = ["libonnxruntime.1.dylib", "libhelper.dylib"]
             .map(|name| tree.expand(&format!("install-name: '{dir}/{name}'")));

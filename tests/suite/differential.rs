@@ -130,6 +130,61 @@ fn what_is_accepted_runs_and_what_runs_is_accepted_and_program_tells_which() {
 }
 
 #[test]
+#[ignore = "needs musl-gcc"]
+fn program_agrees_with_musls_loader_and_its_bundles_start() {
+    let mut started = 0;
+    for seed in 0..40 {
+        let tree = Tree::new();
+        let mut random = Random(seed);
+        grow(&tree, &mut random, "libonnxruntime.so.1", "");
+        tree.file(
+            "main.c",
+            "int call0(void); int main(void) { return !call0(); }",
+        );
+        let kind = random.pick(&["--enable-new-dtags", "--disable-new-dtags"]);
+        let flags = format!(
+            "-Wl,--allow-shlib-undefined,{kind},-rpath,@/sdk/lib:{}",
+            random.pick(&["@/one", "@/two", "$LIB"])
+        );
+        let mut gcc = crate::support::command("musl-gcc");
+        run(gcc
+            .args([
+                "main.c",
+                "sdk/lib/libonnxruntime.so.1",
+                &tree.expand(&flags),
+            ])
+            .current_dir(&tree.0))
+        .ok();
+        let program = tree.at("a.out");
+        for path in [
+            "",
+            "@/one:@/two:@/sdk/private",
+            "@/two:@/sdk/private:@/sdk/lib",
+        ] {
+            let setting = format!("LD_LIBRARY_PATH={path}");
+            let variables = tree.variables(&[&setting]);
+            let said = probe(&["--program", program.to_str().unwrap()], &variables);
+            let does_start = starts(Command::new(&program).env_clear().envs(variables));
+            assert_eq!(
+                said.code == Some(0),
+                does_start,
+                "seed {seed}, {path}: {}",
+                said.stdout
+            );
+            started += usize::from(does_start);
+            if does_start && path.is_empty() {
+                bundle(&tree, &program, "out", &[]).ok();
+                assert!(
+                    starts(Command::new(tree.at("out/a.out")).env_clear()),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+    assert!((20..110).contains(&started), "{started}");
+}
+
+#[test]
 fn an_accepted_plugin_works_in_a_dependent_and_in_its_bundle() {
     let tree = Tree::new();
     let open = r#"extern "C" { fn dlopen(path: *const u8, flags: i32) -> usize; }

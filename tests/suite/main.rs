@@ -49,6 +49,7 @@ mod starting;
 mod sub_libraries;
 mod support;
 mod symbols;
+mod systems;
 mod target_folder;
 mod targets;
 mod trust;

@@ -112,14 +112,15 @@ fn msvc_links_the_import_library_and_the_dll_goes_beside_the_programs() {
 }
 
 #[test]
-fn a_dll_alone_links_for_gnu_and_msvc_is_told_why_not() {
+fn a_dll_alone_links_for_gnu_and_gets_an_import_library_for_msvc() {
     let tree = Tree::new();
     tree.file("ort/onnxruntime.dll", dll(X64, [1, 23, 25, 0], &[]));
     let said = tree.directives(MINGW, "onnxruntime", &["ORT_LIB_PATH=@/ort"]);
     assert_eq!(tree.name(&tree.linked(&said)), "ort/onnxruntime.dll");
+    let written = tree.linked(&tree.directives(MSVC, "onnxruntime", &["ORT_LIB_PATH=@/ort"]));
     says(
-        tree.directives(MSVC, "onnxruntime", &["ORT_LIB_PATH=@/ort"]),
-        &["cargo::error=", "no import library onnxruntime.lib"],
+        String::from_utf8_lossy(&std::fs::read(written).unwrap()),
+        &["__IMPORT_DESCRIPTOR_onnxruntime"],
     );
     refused(
         tree.finder(&["ORT_LIB_PATH=@/ort"])

@@ -6,11 +6,11 @@ use crate::builds::LINK_ONNXRUNTIME;
 use crate::bundles::bundle;
 use crate::support::{Consumer, REPO, Tree, command, probe, run, says, target_dir};
 
-const ARM: &str = "aarch64-unknown-linux-gnu";
+pub(super) const ARM: &str = "aarch64-unknown-linux-gnu";
 /// Wine 8 lacks a DLL that the standard library of `x86_64-pc-windows-gnu` needs.
-const WINDOWS: &str = "x86_64-win7-windows-gnu";
+pub(super) const WINDOWS: &str = "x86_64-win7-windows-gnu";
 
-fn cargo(consumer: &Consumer, arguments: &[&str], target: &str) -> Command {
+pub(super) fn cargo(consumer: &Consumer, arguments: &[&str], target: &str) -> Command {
     let mut cargo = consumer.cargo_of(Path::new(&sdk("rust-cross/bin/cargo")), arguments);
     cargo
         .env("RUSTC", sdk("rust-cross/bin/rustc"))
@@ -34,15 +34,24 @@ fn cargo(consumer: &Consumer, arguments: &[&str], target: &str) -> Command {
     cargo
 }
 
-fn built(target: &str, name: &str) -> PathBuf {
+pub(super) fn built(target: &str, name: &str) -> PathBuf {
     target_dir().join(format!("cross/{target}/debug/{name}"))
 }
 
-fn wine_settings() -> [(&'static str, PathBuf); 2] {
-    [
+/// The first call sets Wine's prefix up, with the libraries that rust-lld needs for MSVC.
+pub(super) fn wine_settings() -> [(&'static str, PathBuf); 2] {
+    static SET_UP: std::sync::Once = std::sync::Once::new();
+    let settings = [
         ("WINEPREFIX", target_dir().join("wine")),
         ("WINEDEBUG", "-all".into()),
-    ]
+    ];
+    SET_UP.call_once(|| {
+        run(command(format!("{REPO}/build-support/msvc-kit"))
+            .arg(target_dir().join("msvc-kit"))
+            .envs(settings.clone()))
+        .ok();
+    });
+    settings
 }
 
 fn wine(name: &str) -> Command {
@@ -242,9 +251,8 @@ fn the_arm_wheel_starts_under_qemu() {
     says(qemu(&built(ARM, "arm_wheel")), &["1.23.2"]);
 }
 
-/// One test, since two first starts of Wine would both set its prefix up.
 #[test]
-#[ignore = "needs cross wheels x86_64-w64-mingw32-g++ wine"]
+#[ignore = "needs cross wheels x86_64-w64-mingw32-g++ wine llvm-mc"]
 fn programs_and_the_probe_run_under_wine() {
     let tree = Tree::new();
     let build = r#"mlfind::link_all(&["onnxruntime", "cuda"]);"#;
@@ -379,4 +387,29 @@ fn a_sysroot_that_only_the_compiler_is_given_may_have_a_newer_glibc() {
     );
     let consumer = consumer.with(&["ONNXRUNTIME_ROOT=@/ort", "TARGET_CFLAGS=--sysroot=@/device"]);
     run(&mut cargo(&consumer, &["build"], ARM)).ok();
+}
+
+#[test]
+#[ignore = "needs cross wheels aarch64-linux-gnu-g++ qemu-aarch64"]
+fn a_lazy_program_runs_under_qemu_with_and_without_cuda() {
+    let tree = Tree::new();
+    let consumer = Consumer::new(
+        &tree,
+        "arm_lazy",
+        r#"mlfind::link("cuda[lazy]");"#,
+        super::lazy::PRINT_VERSION_OR_WHY,
+    );
+    let consumer = consumer
+        .at_run_time("load")
+        .with(&[&set("VIRTUAL_ENV", "aarch64")]);
+    run(&mut cargo(&consumer, &["build"], ARM)).ok();
+    says(qemu(&built(ARM, "arm_lazy")), &["CUDA 12 was not found"]);
+    let mut with_cuda = command("qemu-aarch64");
+    with_cuda
+        .args(["-L", "/usr/aarch64-linux-gnu"])
+        .arg(built(ARM, "arm_lazy"));
+    says(
+        run(with_cuda.env("VIRTUAL_ENV", sdk("aarch64"))).ok(),
+        &["12090"],
+    );
 }

@@ -9,6 +9,14 @@ use crate::support::*;
 
 const DOUBLED: &str = "twice [1.0, 2.0, 3.0] is [2.0, 4.0, 6.0]";
 
+pub(super) const PRINT_VERSION_OR_WHY: &str = r#"
+    #[link(name = "cudart")] extern "system" { fn cudaRuntimeGetVersion(version: &mut i32) -> i32; }
+    let mut version = 0;
+    match mlfind::load_lazy!("cuda") {
+        Ok(_) => println!("{} {version}", unsafe { cudaRuntimeGetVersion(&mut version) }),
+        Err(why) => println!("{why}"),
+    }"#;
+
 fn has_no_cuda(consumer: &Consumer) {
     let needed = consumer.needed();
     assert!(

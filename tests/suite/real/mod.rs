@@ -8,6 +8,7 @@ mod debian;
 mod gpu;
 mod kernels;
 mod lazy;
+mod macos;
 mod models;
 mod more_sdks;
 mod msrv;
@@ -19,6 +20,7 @@ mod tools;
 mod torch;
 mod views;
 mod wheels;
+mod windows;
 
 use std::path::Path;
 
