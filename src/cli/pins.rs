@@ -24,18 +24,17 @@ pub(super) fn read(path: &Path) -> Result<Vec<String>, String> {
     if read.map_err(|error| format!("can't read {name}: {error}"))? as u64 > LARGEST_FILE {
         return Err(format!("{name} is over the limit of 1 MB"));
     }
-    let text = String::from_utf8(bytes).map_err(|_| {
-        format!(
-            "{name} is not valid UTF-8; save it as that. Windows PowerShell's `>` writes UTF-16: \
-             use `| Out-File -Encoding utf8 FILE` instead"
-        )
-    })?;
+    // This heeds a byte order mark, such as that of the UTF-16 from Windows PowerShell's `>`.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(format!("{name} is not valid UTF-8; save it as that"));
+    }
     if text.trim() == FAILED.trim() {
         return Err(format!(
             "{name} has no pins: the --freeze that wrote it failed"
         ));
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let format = text
         .strip_prefix(HEADING)
         .and_then(|rest| rest.split([',', '\n']).next()?.parse::<u32>().ok());

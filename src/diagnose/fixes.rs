@@ -1,16 +1,22 @@
 //! What would make a failed request fit on this machine, the likeliest first.
 
 use super::installer::Installer;
+use super::offers::{self, by_hand, install_command};
+use super::quality;
 use super::repair::{Lack, Repair};
-use super::{Diagnosis, commands, shell};
+use super::{Diagnosis, shell};
 use crate::install::Install;
 use crate::install::catalog::Reach;
+use crate::loader::versions::glibc_with;
 use crate::reason::Reason;
-use crate::sdk::{HEADERS, Manager, PackageQuery, ToolkitMajor};
-use crate::select::{Purpose, Request};
-use crate::solve::{OnFailure, Refusal, Selection, Solver, Warning};
+use crate::sdk::Gap;
+use crate::sdk::{HEADERS, Manager, ToolkitMajor};
+use crate::select::Request;
+use crate::solve::{Refusal, Selection, Solver, Warning};
 use crate::sources::{Source, variables};
 use crate::text::push_new;
+use crate::text::show;
+use crate::version::Version;
 use crate::version::VersionReq;
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
@@ -35,6 +41,14 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
             let is_projects = matches!(install.source, Source::Environment | Source::Project);
             fixes.insert(fixes.len() - usize::from(is_projects), shell::unset(&set));
         }
+    }
+    let gap = offers::gap(
+        machine,
+        diagnosis.request,
+        &[whole_install(diagnosis.request)],
+    );
+    if let Some(Gap::Anywhere(instead)) = gap {
+        return vec![instead];
     }
     let models = || {
         diagnosis
@@ -92,7 +106,7 @@ pub(super) fn for_warning(
         &repair.lacks,
         repair.toolkit,
     );
-    command.or_else(|| Some(by_hand(solver, lack, repair.toolkit)))
+    command.or_else(|| Some(by_hand(solver, lack, repair.toolkit, &[])))
 }
 
 /// Whether all would fit if the earlier calls had not settled on their installs.
@@ -149,7 +163,7 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
     let hints: Vec<String> = repair
         .lacks
         .iter()
-        .map(|lack| by_hand(solver, lack, toolkit))
+        .map(|lack| by_hand(solver, lack, toolkit, &[]))
         .collect();
     let command_for = |installers: &[Installer], lacks: &[Lack]| {
         install_command(solver, diagnosis.request, installers, lacks, toolkit)
@@ -181,6 +195,12 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
             fixes.extend(command_for_new_install(diagnosis, toolkit_here(diagnosis)))
         }
         None => {}
+    }
+    if let (true, Some(Gap::InWheels(instead))) = (
+        fixes.is_empty(),
+        offers::gap(solver.machine, diagnosis.request, &repair.lacks),
+    ) {
+        fixes.push(instead);
     }
     fixes.extend(hints);
     for advice in repair.advice {
@@ -215,18 +235,58 @@ fn toolkit_of_clash(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
 }
 
 fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
-    let toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
-    let mut fixes = Vec::from_iter(command_for_new_install(diagnosis, toolkit));
+    let machine = diagnosis.solver.machine;
+    let refusals = &diagnosis.review.refusals;
+    let reasons = || refusals.iter().flat_map(|refusal| &refusal.reasons);
+    let mut toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
+    if reasons().any(|reason| matches!(reason, Reason::GpuTooOld { .. })) {
+        toolkit = None;
+    }
+    // The package manager would only bring what it has brought already.
+    let would_come_again = |refusal: &Refusal| {
+        let is_a_package = refusal
+            .install
+            .as_ref()
+            .is_some_and(|install| Installer::of(machine, install).is_some());
+        is_a_package && refusal.reasons.iter().all(quality::is_of_the_release)
+    };
+    let lack = whole_install(diagnosis.request);
+    let mut fixes = Vec::new();
+    if !refusals.iter().any(would_come_again) {
+        fixes.extend(command_for_new_install(diagnosis, toolkit));
+    }
+    if let (true, Some(Gap::InWheels(instead))) = (
+        fixes.is_empty(),
+        offers::gap(machine, diagnosis.request, std::slice::from_ref(&lack)),
+    ) {
+        fixes.push(instead);
+    }
+
+    let mut qualities = Vec::new();
+    for quality in refusals
+        .iter()
+        .take(1)
+        .flat_map(|refusal| &refusal.reasons)
+        .filter_map(quality::of)
+    {
+        push_new(&mut qualities, quality);
+    }
     // Someone who has set a variable more likely mistyped it than lacks the SDK.
     let place = if diagnosis.variable.is_some() {
         0
     } else {
         fixes.len()
     };
-    fixes.insert(
-        place,
-        by_hand(diagnosis.solver, &whole_install(diagnosis.request), toolkit),
-    );
+    fixes.insert(place, by_hand(diagnosis.solver, &lack, toolkit, &qualities));
+    for reason in reasons() {
+        if let Reason::MissingVersion { file, wanted, .. } = reason {
+            let fix = match glibc_with(wanted) {
+                Some(glibc) => format!("use a system with glibc {} or later", Version::of(&glibc)),
+                None => format!("upgrade {} to a release that has {wanted}", show(file)),
+            };
+            push_new(&mut fixes, fix);
+        }
+    }
     fixes
 }
 
@@ -271,105 +331,4 @@ fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
         .solver
         .installs(&Request::dependency(toolkit), &[], Reach::BUILD);
     installs.find_map(|install| install.toolkit)
-}
-
-/// One command for all that is lacking, from the first installer that has packages for all of it.
-fn install_command(
-    solver: &Solver,
-    request: &Request,
-    installers: &[Installer],
-    lacks: &[Lack],
-    toolkit: Option<ToolkitMajor>,
-) -> Option<String> {
-    let machine = solver.machine;
-    // Wheels and conda's packages of these SDKs are all built for glibc.
-    if lacks.is_empty() || installers.is_empty() || machine.target.env == "musl" {
-        return None;
-    }
-    let ceiling = if toolkit.is_none() {
-        driver_ceiling(solver, lacks)
-    } else {
-        None
-    };
-    installers.iter().find_map(|installer| {
-        let mut packages = Vec::new();
-        for lack in lacks {
-            let more = (lack.sdk.packages)(&PackageQuery {
-                manager: installer.manager(),
-                target: &machine.target,
-                is_for_linking: request.purpose == Purpose::Link && lack.sdk == request.sdk(),
-                present: lack.present.as_ref(),
-                extras: &lack.extras,
-                missing_headers: &lack.headers,
-                bounds: &lack.bounds,
-                toolkit,
-                ceiling,
-            });
-            if more.is_empty() {
-                return None;
-            }
-            packages.extend(more.into_iter().map(|package| (lack.sdk, package)));
-        }
-        let command = commands::install(machine, installer, &packages)?;
-        match machine.env.peek("CARGO_PKG_NAME") {
-            Some(package)
-                if solver.on_failure == OnFailure::BuildGoesOn
-                    && installer.makes_environment(machine) =>
-            {
-                Some(shell::and(
-                    &command,
-                    &format!("cargo clean -p {}", package.to_string_lossy()),
-                ))
-            }
-            _ => Some(command),
-        }
-    })
-}
-
-/// The newest toolkit that the driver runs, of the toolkit that these SDKs are built on.
-fn driver_ceiling(solver: &Solver, lacks: &[Lack]) -> Option<ToolkitMajor> {
-    let toolkit = lacks
-        .iter()
-        .find_map(|lack| lack.sdk.toolkit_with(&lack.extras))?;
-    let ceiling = solver
-        .machine
-        .driver_by_any_means(toolkit.driver?)?
-        .ceiling?;
-    Some(ToolkitMajor {
-        toolkit,
-        major: ceiling.part(0),
-    })
-}
-
-/// What to get without a package manager, and which variable to set to it.
-fn by_hand(solver: &Solver, lack: &Lack, toolkit: Option<ToolkitMajor>) -> String {
-    let sdk = lack.sdk;
-    let mut hint = String::new();
-    if lack.extras.contains(&HEADERS) && !sdk.headers.come_with.is_empty() {
-        hint = format!("; its headers come with {}", sdk.headers.come_with);
-    }
-    if let (Some(version), [HEADERS]) = (&lack.present, &lack.extras[..]) {
-        return format!(
-            "set {} to the headers of {} {version}{hint}",
-            sdk.variable("INCLUDE"),
-            sdk.title
-        );
-    }
-    let variable = solver
-        .catalog
-        .deciding_variable(sdk)
-        .unwrap_or_else(|| sdk.variable("ROOT"));
-    let mut text = format!("set {variable} to an install of {}", sdk.title);
-    if !lack.bounds.is_any() {
-        text += &format!(" {}", lack.bounds.simplified());
-    }
-    if let Some(ToolkitMajor { toolkit, major }) =
-        toolkit.filter(|known| Some(known.toolkit) == sdk.built_on)
-    {
-        text += &format!(" for {} {major}", toolkit.title);
-    }
-    if !lack.extras.is_empty() {
-        text += &format!(" that has {}", lack.extras.join(", "));
-    }
-    text + &hint
 }

@@ -44,7 +44,18 @@ pub(super) fn command(
     // The words that follow `add`, for each group.
     let mut additions: Vec<(Group, Vec<String>)> = Vec::new();
     for wanted @ (sdk, package) in packages {
-        let bounds = bounds_for(sdk, package)?;
+        let mut bounds = bounds_for(sdk, package)?;
+        // The project may have pinned a release that lacks what is wanted, and the tool would keep that.
+        let mut locked_versions = locked
+            .iter()
+            .filter(|own| own.name == normalized(&package.name))
+            .filter_map(|own| own.version.as_ref());
+        let pin = listed(&package.name).and_then(|own| own.bounds.as_ref());
+        if pin.is_some_and(|pin| !pin.overlaps(&package.usable))
+            || locked_versions.any(|own| !package.usable.matches(own))
+        {
+            bounds = bounds.and(&package.usable);
+        }
         let environment = machine.uv_environment(&project.dir);
         let mut reinstall = String::new();
         if let Some(option) = tool.reinstall_option {

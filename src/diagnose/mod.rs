@@ -5,6 +5,8 @@ mod fixes;
 mod in_project;
 mod installer;
 mod message;
+mod offers;
+mod quality;
 mod repair;
 pub(crate) mod shell;
 

@@ -379,6 +379,9 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
             "build without -Ctarget-feature=+crt-static, or use an archive of {} that was compiled with /MT",
             sdk.title
         ),
+        Reason::CrateSetting {
+            variable, value, ..
+        } => shell::set(variable, value.as_ref()),
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::evidence;
 use super::layout::Folders;
 use super::{Install, usable};
 use crate::inspect::FileError;
@@ -140,6 +141,9 @@ impl Scan<'_> {
             if paths.is_empty() && self.batch.source.is_explicit() {
                 paths = self.named_like_main(&self.folders.siblings(place), self.kind);
             }
+            if paths.is_empty() && self.batch.source.is_explicit() {
+                paths = self.named_like_main(&self.folders.around(place), self.kind);
+            }
             paths
         } else if self.batch.source.is_explicit() && is_there(place) {
             self.meant_by_file(place)
@@ -249,7 +253,10 @@ impl Scan<'_> {
                     .iter()
                     .any(|dir| !self.machine.glob(dir, pattern).is_empty())
             {
-                return Ok(Instead::Trace(why));
+                return Ok(Instead::Trace(
+                    why,
+                    evidence::of_packaging(self.machine, self.sdk, &homes).map(Box::new),
+                ));
             }
         }
         match other_form {

@@ -17,6 +17,33 @@ use crate::version::Version;
 struct Wheel {
     name: String,
     version: Vec<u64>,
+    folder: PathBuf,
+}
+
+impl Wheel {
+    /// Whether it lists this very file, going by its name and size. `None` if it has no list.
+    fn has(&self, file: &File) -> Option<bool> {
+        let (name, size) = (
+            format!("/{},", file_name(&file.found)),
+            format!(",{}", file.binary.size),
+        );
+        let record = read_text(&self.folder.join("RECORD"))?;
+        Some(
+            record
+                .lines()
+                .any(|line| line.contains(&name) && line.ends_with(&size)),
+        )
+    }
+}
+
+/// The version that the packaging of one of `homes` states, where there is no library to ask.
+pub(super) fn of_packaging(machine: &Machine, sdk: &Sdk, homes: &[PathBuf]) -> Option<Version> {
+    let mut known = Vec::new();
+    for wheel in homes.iter().flat_map(|home| wheels(machine, sdk, home)) {
+        refine(&mut known, wheel.version);
+    }
+    read_version_files(sdk, homes, &mut known);
+    (!known.is_empty()).then(|| Version::of(&known))
 }
 
 /// Whether the numbers that both have are the same.
@@ -38,7 +65,20 @@ pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBu
     let mut known = of_library(sdk, &install.main);
     let mut package_names = vec![file_name(&install.root)];
     // Packaging comes before headers, which a variable may take from another install.
-    for wheel in wheels(machine, sdk, &install.root) {
+    let mut wheels = wheels(machine, sdk, &install.root);
+    // A wheel that another was installed over keeps its record, so then the file decides.
+    if wheels.len() > 1 {
+        wheels.retain(|wheel| wheel.has(&install.main) != Some(false));
+    }
+    let is_ambiguous = wheels.iter().any(|wheel| {
+        !agree(&wheel.version, &wheels[0].version)
+            && agree(&known, &wheel.version)
+            && agree(&known, &wheels[0].version)
+    });
+    if is_ambiguous {
+        wheels.clear();
+    }
+    for wheel in wheels {
         if !known.is_empty() && agree(&known, &wheel.version) {
             refine(&mut known, wheel.version);
             package_names.push(wheel.name);
@@ -236,6 +276,7 @@ fn wheels(machine: &Machine, sdk: &Sdk, root: &Path) -> Vec<Wheel> {
         Some(Wheel {
             name: name.to_owned(),
             version: first_numbers(version)?,
+            folder,
         })
     };
     let sites = sites.into_iter().filter(has_root_as_home);

@@ -85,6 +85,36 @@ impl<'a> Folders<'a> {
             .collect()
     }
 
+    /// The prefixes of the install that `dir` is some folder of, such as its `bin` or `include`.
+    pub(crate) fn around(self, dir: &Path) -> Vec<PathBuf> {
+        let dir = if holds_stubs(dir) { parent(dir) } else { dir };
+        let others = ["bin", "include", "targets/*", "targets/*/include"];
+        let patterns = [&self.lib_patterns(), self.sdk.layout.include_dirs, &others].concat();
+        let mut prefixes = Vec::new();
+        for pattern in patterns {
+            // `nvvm` counts for `nvvm/lib64`.
+            let first = pattern.split('/').next().unwrap_or(pattern);
+            for prefix in [pattern, first]
+                .into_iter()
+                .filter_map(|own| disk::strip(dir, own))
+            {
+                push_new(&mut prefixes, prefix.to_owned());
+            }
+        }
+        let siblings: Vec<PathBuf> = prefixes
+            .iter()
+            .flat_map(|prefix| self.components_of(prefix))
+            .collect();
+        [prefixes, siblings].concat()
+    }
+
+    /// The homes beside `prefix`, if that is one of several components of an install.
+    fn components_of(self, prefix: &Path) -> Vec<PathBuf> {
+        let mut homes = self.homes(parent(prefix));
+        homes.retain(|home| self.siblings(home).contains(&prefix.to_owned()));
+        homes
+    }
+
     /// The other prefixes that make one install with `prefix`.
     pub(crate) fn siblings(self, prefix: &Path) -> Vec<PathBuf> {
         let name = glob::Pattern::escape(&file_name(prefix));

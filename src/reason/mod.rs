@@ -223,6 +223,13 @@ pub(crate) enum Reason {
         gpu: GpuArchitecture,
         oldest: GpuArchitecture,
     },
+    /// Another crate of the project compiles against the SDK, and would take another value for a macro
+    /// unless `variable` is `value`.
+    CrateSetting {
+        package: &'static str,
+        variable: &'static str,
+        value: &'static str,
+    },
     /// An earlier call has linked another install.
     Taken(PathBuf),
     /// The process has loaded this other copy of one of its libraries.
@@ -253,8 +260,8 @@ pub(crate) enum Instead {
     Archive(&'static Sdk, String),
     /// The SDK's library in some other form, by its file name.
     OtherForm(String),
-    /// An install that can't be linked, in the words of the SDK's table.
-    Trace(&'static str),
+    /// An install that can't be linked, in the words of the SDK's table, with its version.
+    Trace(&'static str, Option<Box<Version>>),
 }
 
 impl Reason {
@@ -306,6 +313,7 @@ impl Reason {
             | HidesSystemLibraries { .. }
             | MixesReleases { .. }
             | NotLazy { .. }
+            | CrateSetting { .. }
             | Taken(_)
             | AlreadyLoaded(_) => ProblemKind::Conflict,
             BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,

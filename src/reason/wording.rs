@@ -36,7 +36,10 @@ impl fmt::Display for Instead {
                 write!(f, ", only {file}; ask for {}[{STATIC}]", sdk.name)
             }
             Instead::OtherForm(file) => write!(f, ", only {file}"),
-            Instead::Trace(why) => write!(f, ": {why}"),
+            Instead::Trace(why, None) => write!(f, ": {why}"),
+            Instead::Trace(why, Some(version)) => {
+                write!(f, ": its version is {version}, and {why}")
+            }
         }
     }
 }
@@ -307,6 +310,14 @@ impl fmt::Display for Reason {
                 f,
                 "{} {major} needs a GPU of {oldest} or later, and not {gpu}",
                 toolkit.title
+            ),
+            CrateSetting {
+                package,
+                variable,
+                value,
+            } => write!(
+                f,
+                "{package} would be compiled for another ABI, and fail to link: this build needs {variable}={value}"
             ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {

@@ -159,6 +159,7 @@ pub(super) static SDK: Sdk = Sdk {
             FOLLOWS_TOOLKIT,
             &[Archive::required(&["cupti_static"])],
         ),
+        component("nvvm", "nvvm", "nvvm.h", &[], &[]),
         Part {
             extra: "nvcc",
             stem: "nvcc",
@@ -197,8 +198,15 @@ pub(super) static SDK: Sdk = Sdk {
             // PyTorch's wheels for Windows have the toolkit's libraries among their own.
             "torch",
         ],
-        lib_dirs: &["targets/*/lib", "extras/CUPTI/lib64"],
-        include_dirs: &["include/cccl", "extras/CUPTI/include"],
+        lib_dirs: &[
+            "targets/*/lib",
+            "extras/CUPTI/lib64",
+            "nvvm/lib64",
+            "nvvm/bin",
+            "nvvm/bin/x64",
+            "nvvm/lib/x64",
+        ],
+        include_dirs: &["include/cccl", "extras/CUPTI/include", "nvvm/include"],
         siblings: &[
             ("nvidia/cuda_runtime", "../cu[a-z]*"),
             ("nvidia/cuda_runtime", "../nvjitlink"),
@@ -254,6 +262,7 @@ pub(super) static SDK: Sdk = Sdk {
     older_minor: Severity::Warning,
     archive_is_c: true,
     packages: cuda_packages::packages,
+    gap: cuda_packages::gap,
     view: ViewRules {
         variables: &[
             ("CUDA_PATH", ROOT),

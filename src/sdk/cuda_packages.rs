@@ -1,6 +1,7 @@
 //! The packages that the CUDA toolkit comes in.
 
 use super::cuda::{NV_TARGET, SDK};
+use super::{Gap, ToolkitMajor};
 use super::{HEADERS, Manager, Package, PackageQuery, Part, STATIC};
 use crate::version::VersionReq;
 
@@ -13,10 +14,22 @@ pub(super) fn major_for(query: &PackageQuery) -> Option<u64> {
     if !query.is_gpu_platform() {
         return None;
     }
-    let by_driver = query
+    let runs_gpu = |major: &u64| {
+        let oldest = ToolkitMajor {
+            toolkit: &SDK,
+            major: *major,
+        }
+        .oldest_gpu();
+        // CUDA 13 drops Maxwell, Pascal and Volta, so it is offered only for a GPU that is known.
+        query
+            .gpu
+            .map_or(*major <= PACKAGED[0], |gpu| Some(gpu) >= oldest)
+    };
+    let newest = query
         .ceiling_of(&SDK)
-        .map(|ceiling| ceiling.min(NEWEST_PACKAGED));
-    let major = query.major_of(&SDK).or(by_driver).unwrap_or(PACKAGED[0]);
+        .unwrap_or(PACKAGED[0])
+        .min(NEWEST_PACKAGED);
+    let major = query.major_of(&SDK).or((0..=newest).rfind(runs_gpu))?;
     PACKAGED.into_iter().find(|packaged| *packaged == major)
 }
 
@@ -43,6 +56,41 @@ pub(super) fn packages(query: &PackageQuery) -> Vec<Package> {
         Manager::Apt { .. } if query.present.is_some() => vec![Package::any("nvidia-cuda-dev")],
         Manager::Apt { .. } => Vec::new(),
     }
+}
+
+pub(super) fn gap(query: &PackageQuery) -> Option<Gap> {
+    let only_shared = [
+        "cublas", "cublaslt", "cufft", "curand", "cusolver", "cusparse",
+    ];
+    let library = only_shared.into_iter().find(|extra| query.wants(extra));
+    let allows = |bounds: VersionReq| match query.present {
+        Some(present) => bounds.matches(present),
+        None => query.bounds.overlaps(&bounds),
+    };
+    Some(match (query.target.os, library) {
+        ("macos" | "ios", _) => Gap::Anywhere(NOT_ON_APPLE.to_owned()),
+        ("windows", Some(library)) if query.wants(STATIC) => Gap::Anywhere(format!("there is no static {library} for Windows; ask for cuda[{library}] without `static`, and ship its DLL")),
+        _ if query.wants(STATIC) && query.wants("cufft") && !query.bounds.overlaps(&VersionReq::between(&[0], &[13])) => {
+            Gap::Anywhere("CUDA 13 has no static cuFFT that links without nvcc; ask for cuda<13, or leave out `static`".to_owned())
+        }
+        _ if query.wants("nvcc") && !allows(VersionReq::at_least(&[13])) => Gap::InWheels("no wheel has nvcc before CUDA 13; ask for cuda[nvcc]>=13, or use conda-forge's cuda-nvcc-impl or NVIDIA's toolkit".to_owned()),
+        _ if query.wants(STATIC) && library.is_some() => Gap::InWheels("no wheel has the static libraries; leave out `static`, or use conda-forge's or NVIDIA's packages".to_owned()),
+        _ => return None,
+    })
+}
+
+/// For CUDA, and for all that is built on it.
+pub(super) const NOT_ON_APPLE: &str = "there is no CUDA for Apple's systems; add `; target_os != 'macos'` to the requirement, and pass it to link_all";
+
+/// The releases of `release` whose PTX the driver takes, or all of them if there are none.
+fn within_driver(query: &PackageQuery, major: u64, release: &VersionReq) -> VersionReq {
+    let Some(ceiling) = query.driver_runs.filter(|ceiling| ceiling.part(0) == major) else {
+        return release.clone();
+    };
+    let taken = VersionReq::between(&[major], &[major, ceiling.part(1) + 1]);
+    release
+        .intersect(&taken)
+        .unwrap_or_else(|_| release.clone())
 }
 
 /// The major to install, and the bounds on the releases of it whose packages have all that is
@@ -72,6 +120,14 @@ fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
         Some(version) if version.release().len() < 2 => VersionReq::major(major),
         Some(version) => VersionReq::series(&[major, version.part(1)]),
         None => query.bounds.and(&VersionReq::major(major)),
+    };
+    let makes_ptx = ["nvrtc", "nvcc", "nvvm"]
+        .iter()
+        .any(|extra| query.wants(extra));
+    let release = if makes_ptx {
+        within_driver(query, major, &release)
+    } else {
+        release
     };
     let oldest: &[u64] = if query.manager == Manager::Pip && query.wants(STATIC) {
         &[12, 9]
@@ -106,6 +162,7 @@ fn conda(
             "crt" | "nvptxcompiler" => format!("cuda-nvcc-dev_{platform}"),
             "culibos" if major < 13 => format!("cuda-cudart-{kind}"),
             "cuda" => format!("cuda-driver-{kind}"),
+            "nvvm" => "cuda-nvvm-impl".to_owned(),
             "cudart" | "culibos" | "nvrtc" | "cupti" => format!("cuda-{library}-{kind}"),
             _ => format!(
                 "lib{}-{kind}",
@@ -196,6 +253,21 @@ fn wheels(
             .map(VersionReq::major)
             .unwrap_or_default();
         packages.push(match part.extra {
+            // NVRTC may be older than the runtime that is there.
+            "nvrtc"
+                if query.present.is_some_and(|own| {
+                    Some(own) > query.driver_runs && query.driver_runs.is_some()
+                }) =>
+            {
+                wheel(
+                    "cuda-nvrtc",
+                    within_driver(query, major, &VersionReq::major(major)),
+                )
+            }
+            "nvvm" => wheel(
+                if major >= 13 { "nvvm" } else { "cuda-nvcc" },
+                release.clone(),
+            ),
             "nvrtc" | "cupti" | "nvcc" => wheel(&format!("cuda-{}", part.extra), release.clone()),
             "cublaslt" => wheel("cublas", own_major),
             extra => wheel(extra, own_major),

@@ -38,6 +38,10 @@ pub(super) static SDK: Sdk = Sdk {
     layout: Layout {
         homes: &["torch", "libtorch"],
         include_dirs: &["include/torch/csrc/api/include"],
+        traces: &[(
+            "libtorch.*",
+            "it is too old: releases before 1.5 have no libtorch_cpu",
+        )],
         package_names: &["torch", "libtorch", "pytorch"],
         ..Layout::PLAIN
     },
@@ -84,7 +88,10 @@ pub(super) static SDK: Sdk = Sdk {
             ("LIBTORCH", ROOT),
             (
                 "LIBTORCH_CXX11_ABI",
-                ViewValue::Define("_GLIBCXX_USE_CXX11_ABI"),
+                ViewValue::Define {
+                    name: "_GLIBCXX_USE_CXX11_ABI",
+                    usual: "1",
+                },
             ),
             ("LIBTORCH_USE_PYTORCH", ViewValue::Unset),
             ("LIBTORCH_INCLUDE", ViewValue::Unset),
@@ -117,7 +124,11 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
 /// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings
 /// its own CUDA, so bounds that rule out the toolkit that is there are left as they are.
 fn releases_for_toolkit(query: &PackageQuery) -> VersionReq {
-    let releases = match query.major_of(&cuda::SDK).or(query.ceiling_of(&cuda::SDK)) {
+    let releases = match query
+        .toolkit
+        .or(query.ceiling)
+        .and(cuda_packages::major_for(query))
+    {
         _ if query.platform() != ("linux", "x86_64") => VersionReq::default(),
         Some(12) => VersionReq::between(&[2, 1], &[2, 11]),
         Some(13) if query.toolkit.is_some() => VersionReq::at_least(&[2, 11]),

@@ -1,6 +1,9 @@
 //! Which SDK runs which kind of model, and from which release on.
 
+use std::fmt;
+
 use super::{Sdk, libtorch, onnxruntime, openvino, tensorrt};
+use crate::version::Version;
 
 pub(crate) static RUNS_ONNX: &Sdk = &onnxruntime::SDK;
 /// Another SDK that runs ONNX models, with the extra that reads them.
@@ -28,8 +31,12 @@ const fn level(ir: u64, opset: u64, ml_opset: u64) -> OnnxLevel {
 }
 
 /// Each release of ONNX Runtime that loads more than the one before. The limits are compiled into
-/// its code, so no file tells them; they were found by loading models in each release's wheel.
+/// its code, so no file tells them; those from 1.15 on were found by loading models in each release's
+/// wheel, and the rest are as its makers list them.
 pub(crate) const ONNX_LEVELS: &[([u64; 2], OnnxLevel)] = &[
+    ([1, 11], level(8, 16, 2)),
+    ([1, 12], level(8, 17, 3)),
+    ([1, 14], level(8, 18, 3)),
     ([1, 15], level(9, 19, 3)),
     ([1, 17], level(9, 20, 4)),
     ([1, 18], level(10, 21, 5)),
@@ -46,5 +53,55 @@ pub(crate) const BEYOND_ONNX_LEVELS: [u64; 2] = [1, 33];
 impl OnnxLevel {
     pub(crate) fn covers(self, model: OnnxLevel) -> bool {
         self.ir >= model.ir && self.opset >= model.opset && self.ml_opset >= model.ml_opset
+    }
+}
+
+/// The first release of libtorch that reads TorchScript from this format on.
+pub(crate) const TORCHSCRIPT_FORMATS: &[(u64, [u64; 2])] = &[(3, [1, 6])];
+
+/// A release that fails on some models.
+pub(crate) struct KnownFault {
+    pub(crate) sdk: &'static Sdk,
+    pub(crate) release: [u64; 3],
+    pub(crate) mended_in: [u64; 3],
+    pub(crate) fails_on: ModelTrait,
+}
+
+/// What a model may have that some release fails on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ModelTrait {
+    LinkedWeights,
+    HalfSkipLayerNormalization,
+}
+
+pub(crate) static KNOWN_FAULTS: &[KnownFault] = &[
+    KnownFault {
+        sdk: &onnxruntime::SDK,
+        release: [1, 20, 0],
+        mended_in: [1, 20, 1],
+        fails_on: ModelTrait::HalfSkipLayerNormalization,
+    },
+    KnownFault {
+        sdk: &onnxruntime::SDK,
+        release: [1, 24, 1],
+        mended_in: [1, 24, 2],
+        fails_on: ModelTrait::LinkedWeights,
+    },
+];
+
+impl fmt::Display for KnownFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = match self.fails_on {
+            ModelTrait::LinkedWeights => {
+                "external data behind a symbolic link, as in a Hugging Face cache"
+            }
+            ModelTrait::HalfSkipLayerNormalization => "a half-precision SkipLayerNormalization",
+        };
+        let [release, mended] = [self.release, self.mended_in].map(|numbers| Version::of(&numbers));
+        write!(
+            f,
+            "{} {release} fails on a model with {what}, and {mended} mends that",
+            self.sdk.title
+        )
     }
 }

@@ -47,6 +47,9 @@ pub(super) static SDK: Sdk = Sdk {
     gpu_code: &["nccl"],
     ask: Some(ask),
     packages,
+    gap: |query| {
+        (query.target.os != "linux").then(|| Gap::Anywhere("there is no NCCL but for Linux; add `; target_os == 'linux'` to the requirement, and pass it to link_all".to_owned()))
+    },
     view: ViewRules {
         variables: &[("NCCL_HOME", ROOT), ("NCCL_ROOT_DIR", ROOT)],
         watchful_crates: &["cudarc"],

@@ -145,6 +145,11 @@ pub(super) static SDK: Sdk = Sdk {
         },
     ],
     packages,
+    gap: |query| {
+        let is_for_gpu = query.wants("cuda") || query.wants("tensorrt");
+        (is_for_gpu && query.target.os == "macos")
+            .then(|| Gap::Anywhere(cuda_packages::NOT_ON_APPLE.to_owned()))
+    },
     view: ViewRules {
         variables: &[
             ("ORT_LIB_PATH", ViewValue::Path("lib")),
@@ -216,12 +221,16 @@ fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
         _ => return None,
     };
     package.bounds.intersect(&with_library).ok()?;
-    Some(package)
+    Some(Package {
+        usable: with_library,
+        ..package
+    })
 }
 
 fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
     let for_cuda_13 = VersionReq::at_least(&[1, 27]);
-    let is_free = query.toolkit.is_none() && query.ceiling.is_none();
+    let is_free =
+        query.toolkit.is_none() && query.ceiling.is_none_or(|ceiling| ceiling.major >= 13);
     let major = cuda_packages::major_for(query)?;
     let built_for_toolkit = match major {
         // Wheels for Arm start with those for CUDA 13.

@@ -1,5 +1,6 @@
 //! What an SDK's table is asked when something must be installed, and what it answers.
 
+use super::GpuArchitecture;
 use super::{Sdk, ToolkitMajor};
 use crate::target::Target;
 use crate::version::{Version, VersionReq};
@@ -32,6 +33,10 @@ pub(crate) struct PackageQuery<'a> {
     pub(crate) toolkit: Option<ToolkitMajor>,
     /// The newest toolkit that the driver runs.
     pub(crate) ceiling: Option<ToolkitMajor>,
+    /// The same with its minor version.
+    pub(crate) driver_runs: Option<&'a Version>,
+    /// The GPU, if it is known.
+    pub(crate) gpu: Option<GpuArchitecture>,
 }
 
 impl PackageQuery<'_> {
@@ -63,11 +68,21 @@ impl PackageQuery<'_> {
     }
 }
 
+/// What no package has, and what to ask for instead.
+pub(crate) enum Gap {
+    /// Nobody makes it.
+    Anywhere(String),
+    /// It is in its maker's own packages, or in conda's.
+    InWheels(String),
+}
+
 /// A package to install.
 pub(crate) struct Package {
     /// As its manager spells it, with the extras of a wheel.
     pub(crate) name: String,
     pub(crate) bounds: VersionReq,
+    /// The releases that have what is wanted. It is written only where a project has pinned another.
+    pub(crate) usable: VersionReq,
     /// A package that owns the same files, and must go first.
     pub(crate) replaces: Option<&'static str>,
     /// Whether its libraries need those of the packages that it depends on.
@@ -79,6 +94,7 @@ impl Package {
         Package {
             name: name.to_owned(),
             bounds,
+            usable: VersionReq::default(),
             replaces: None,
             needs_dependencies: name.contains('['),
         }

@@ -6,6 +6,7 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
+use super::Gap;
 use super::ViewRules;
 use super::{Driver, Opened, Package, PackageQuery, Part, Plugin, names};
 use crate::version::{Release, Version};
@@ -66,6 +67,8 @@ pub(crate) struct Sdk {
     pub(crate) host_floors: &'static [HostFloor],
     /// The packages that answer a query; none where they are not known.
     pub(crate) packages: fn(&PackageQuery) -> Vec<Package>,
+    /// What is known not to exist, of what a query asks for.
+    pub(crate) gap: fn(&PackageQuery) -> Option<Gap>,
     /// What other build scripts expect of it.
     pub(crate) view: ViewRules,
     /// What `--check` compiles and runs.
@@ -251,6 +254,7 @@ impl Sdk {
         other_stems: &[],
         host_floors: &[],
         packages: |_| Vec::new(),
+        gap: |_| None,
         view: ViewRules::PLAIN,
         smoke_test: SmokeTest::without_headers(""),
     };

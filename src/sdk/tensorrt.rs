@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::version::Version;
+use crate::version::VersionReq;
 
 pub(super) static SDK: Sdk = Sdk {
     name: "tensorrt",
@@ -114,6 +115,9 @@ pub(super) static SDK: Sdk = Sdk {
     built_on: Some(&cuda::SDK),
     ask: Some(ask),
     packages,
+    gap: |query| {
+        (!has_wheel(query)).then(|| Gap::InWheels("the wheels of TensorRT's libraries start at 10; ask for tensorrt>=10, or use NVIDIA's archive".to_owned()))
+    },
     view: ViewRules {
         variables: &[("TENSORRT_HOME", ROOT)],
         ..ViewRules::PLAIN
@@ -132,9 +136,16 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     cudnn::decode(number.try_into().ok()?)
 }
 
+/// The wheels that are named for a toolkit start at 10.
+fn has_wheel(query: &PackageQuery) -> bool {
+    query.bounds.overlaps(&VersionReq::at_least(&[10]))
+}
+
 fn packages(query: &PackageQuery) -> Vec<Package> {
     match (query.manager, cuda_packages::major_for(query)) {
-        (Manager::Pip, Some(cuda)) if !query.wants(HEADERS) && !query.wants(STATIC) => {
+        (Manager::Pip, Some(cuda))
+            if !query.wants(HEADERS) && !query.wants(STATIC) && has_wheel(query) =>
+        {
             vec![Package::new(
                 &format!("tensorrt-cu{cuda}-libs"),
                 query.bounds.clone(),

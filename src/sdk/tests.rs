@@ -15,6 +15,8 @@ fn wheels(triple: &str, name: &str, extras: &[&'static str], bounds: &str) -> Ve
         bounds: &bounds.parse().unwrap(),
         toolkit: None,
         ceiling: None,
+        driver_runs: None,
+        gpu: None,
     };
     let packages = (named(name).unwrap().packages)(&query);
     packages

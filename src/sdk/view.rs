@@ -36,8 +36,12 @@ pub(crate) enum ViewValue {
     /// The real main library, for crates that open it.
     MainLibrary,
     Text(&'static str),
-    /// The value of this macro; see `Headers::defines`.
-    Define(&'static str),
+    /// The value of the macro `name`; see `Headers::defines`. Where the variable is not set, the
+    /// watchful crates take `usual`.
+    Define {
+        name: &'static str,
+        usual: &'static str,
+    },
     /// The SDK's version in this form, unless the user has set the variable.
     Version(fn(&Version) -> String),
     /// The GPU that `--gpu` names, in this form.

@@ -1,24 +1,24 @@
 //! The rules that a set of installs must pass. Choosing, explaining, waiving and the command all
 //! ask here.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::gpu;
+use super::obstacles::{can_be_on_run_path, link_obstacles, wrong_crate_setting};
 use super::{Selection, Solver, Warning};
 use crate::install::Install;
 use crate::loader::{self, InstallSet, LoadPlan, NeededSdk, Simulation};
 use crate::machine::Machine;
 use crate::machine::disk::File;
-use crate::machine::loader::Loader;
-use crate::machine::settings::{RunPath, Settings};
+
+use crate::machine::settings::RunPath;
 use crate::reason::{BuiltFor, Reason};
 use crate::sdk::GpuArchitecture;
 use crate::sdk::{self, HEADERS, Sdk};
-use crate::select::{Blame, Checks, FileUse, Leniency, Purpose, Selected};
+use crate::select::{Blame, Checks, Leniency, Purpose, Selected};
 use crate::sources::Held;
-use crate::target::{Format, Kind, Target};
-use crate::text::plain;
+use crate::target::Kind;
 
 /// What the rules make of a set.
 pub(super) enum Verdict {
@@ -73,6 +73,7 @@ impl<'a> Faults<'a> {
         let mut reasons = selected.faults.clone();
         if selected.request.purpose == Purpose::Link {
             reasons.extend(link_obstacles(&machine.target, selected, machine.settings));
+            reasons.extend(wrong_crate_setting(machine, selected));
         }
         for reason in reasons {
             self.add_own(member, reason);
@@ -347,48 +348,4 @@ pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
         own: built_for(a, own),
         other: built_for(b, other),
     })
-}
-
-impl Selection {
-    /// What would keep a selection that was not made for linking from being linked in the usual
-    /// way.
-    pub(crate) fn link_obstacle(&self) -> Option<Reason> {
-        let mut obstacles = self
-            .users_members()
-            .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
-        let bad_dir = self
-            .load_plan
-            .run_path
-            .iter()
-            .find(|dir| !can_be_on_run_path(loader::loader_of(&self.target), dir));
-        obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
-    }
-}
-
-/// What keeps an install from being linked, though it could be loaded.
-fn link_obstacles(target: &Target, selected: &Selected, settings: Settings) -> Vec<Reason> {
-    let archives = selected.files.iter().map(|own| &own.file);
-    let mismatched =
-        archives.filter(|file| file.binary.needs_shared_crt && settings.c_library == Kind::Archive);
-    let mut reasons = Vec::from_iter(mismatched.map(|file| Reason::SharedCrt(file.path.clone())));
-    for linked in selected.files_used_as(FileUse::Linked) {
-        if target.format() == Format::Elf && settings.c_library == Kind::Archive {
-            return vec![Reason::StaticProgram(selected.sdk())];
-        }
-        // There, the name of an import depends on the size of its arguments, which no DLL tells.
-        if target.env == "msvc" && target.architecture.cpu == "x86" && linked.import.is_none() {
-            let import = target.library_name(linked.stem, Kind::Import);
-            reasons.push(Reason::NoImportLibrary {
-                dll: linked.file.file_name(),
-                import,
-            });
-        }
-    }
-    reasons
-}
-
-/// Whether the name of `dir` survives a Cargo directive and means the same to the loader.
-fn can_be_on_run_path(loader: &dyn Loader, dir: &Path) -> bool {
-    !loader.conventions().has_run_paths
-        || plain(dir).is_some_and(|dir| loader.can_have_on_run_path(dir))
 }

@@ -7,6 +7,7 @@ mod accept;
 mod choose;
 pub(crate) mod gpu;
 mod lazy;
+mod obstacles;
 mod optional;
 mod review;
 mod search;
@@ -155,7 +156,11 @@ impl<'a> Solver<'a> {
     fn places_around(&self, member: &Selected) -> Vec<PathBuf> {
         let root = &member.install.root;
         let mut places = vec![root.clone()];
-        places.extend(site_packages(root).map(Path::to_owned));
+        // `pip install --target` makes a folder of any name.
+        let has_wheels = |dir: &&Path| !self.machine.glob(dir, "*.dist-info").is_empty();
+        let site =
+            site_packages(root).or_else(|| root.ancestors().skip(1).take(2).find(has_wheels));
+        places.extend(site.map(Path::to_owned));
         for file in &member.files {
             for dir in Launch::default()
                 .scope(self.machine, &file.file.binary, &file.location.dir, None)

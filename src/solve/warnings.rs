@@ -12,6 +12,7 @@ use crate::machine::settings::RunPath;
 use crate::machine::{Machine, disk};
 use crate::problem::{Problem, ProblemKind};
 use crate::reason::Reason;
+use crate::sdk::models::KNOWN_FAULTS;
 use crate::sdk::{DriverVersion, Sdk, Severity, holds_stubs};
 use crate::select::Purpose;
 use crate::select::{FileUse, Request, Selected};
@@ -29,6 +30,7 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         reasons.extend(old_driver(machine, selected));
         reasons.extend(older_driver_library(machine, selected));
         reasons.extend(only_a_stub(selected));
+        reasons.extend(known_fault(selected));
         reasons.extend(without_run_path(machine, selected));
         reasons.extend(hidden_venv(solver, selected));
         let doubts = solver
@@ -160,6 +162,14 @@ fn runtime_to_ship(machine: &Machine, selection: &Selection) -> Option<Reason> {
         ProblemKind::Dependency,
         format!("it needs {}; fix: {}", runtime.title, runtime.fix),
     ))
+}
+
+fn known_fault(selected: &Selected) -> Option<Reason> {
+    let release = selected.install.version.as_ref()?.release();
+    let fault = KNOWN_FAULTS
+        .iter()
+        .find(|fault| fault.sdk == selected.sdk() && fault.release == release)?;
+    Some(Reason::other(ProblemKind::Version, fault.to_string()))
 }
 
 fn only_a_stub(selected: &Selected) -> Option<Reason> {

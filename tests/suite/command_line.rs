@@ -355,7 +355,7 @@ fn requirements_keep_their_order_across_files_and_arguments() {
 }
 
 #[test]
-fn a_failed_freeze_and_utf_16_leave_nothing_that_passes() {
+fn a_failed_freeze_leaves_nothing_that_passes_and_utf_16_is_read() {
     let tree = Tree::new();
     let pins = tree.expand("@/pins.txt");
     for requirement in ["onnxruntime", "nonsense"] {
@@ -375,9 +375,10 @@ fn a_failed_freeze_and_utf_16_leave_nothing_that_passes() {
             .flat_map(u16::to_le_bytes)
             .collect::<Vec<u8>>(),
     );
+    tree.cuda("cuda", 12, 4);
     says(
-        probe(&["-r", &pins], &[]).failed(),
-        &["UTF-16", "Out-File -Encoding utf8"],
+        probe(&["-r", &pins], &tree.machine(&["CUDA_ROOT=@/cuda"])).ok(),
+        &["12.4"],
     );
 }
 

@@ -179,10 +179,7 @@ fn with_no_toolkit_the_driver_decides() {
     tree.file("root/proc/driver/nvidia/version", "NVRM version: 470.42.01");
     says(fix(&tree, "cuda", VENV), &["nvidia-cuda-runtime-cu11"]);
     tree.file("root/proc/driver/nvidia/version", "NVRM version: 580.65.06");
-    says(
-        fix(&tree, "cuda", VENV),
-        &["\"nvidia-cuda-runtime>=13,<14\""],
-    );
+    says(fix(&tree, "cuda", VENV), &["nvidia-cuda-runtime-cu12"]);
 }
 
 #[test]
@@ -278,7 +275,7 @@ fn conda_gets_every_package_that_holds_a_wanted_file() {
     }
     says(
         fix(&tree, "cuda[static,cufft]>=13", &["CONDA_PREFIX=@/env"]),
-        &["set CUDA_ROOT"],
+        &["ask for cuda<13"],
     );
 }
 

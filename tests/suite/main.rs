@@ -12,6 +12,7 @@ mod builds;
 mod bundles;
 mod choosing;
 mod command_line;
+mod cures;
 mod defer;
 mod dependencies;
 mod dependents;

@@ -268,6 +268,8 @@ impl Folder<'_> {
             bounds: &same_major,
             toolkit: install.toolkit,
             ceiling: None,
+            driver_runs: None,
+            gpu: None,
         });
         match packages.last() {
             Some(package) if is_wheel => format!(

@@ -48,7 +48,7 @@ pub(super) fn of(machine: &Machine, selection: &Selection, view: &View) -> Varia
                 ViewValue::Path(below) => path(sdk.name, below).map(Into::into),
                 ViewValue::MainLibrary => Some(member.install.main.path.clone().into()),
                 ViewValue::Text(text) => Some(text.into()),
-                ViewValue::Define(wanted) => member
+                ViewValue::Define { name: wanted, .. } => member
                     .defines
                     .iter()
                     .find(|(own, _)| *own == wanted)

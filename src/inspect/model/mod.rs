@@ -15,7 +15,9 @@ use super::reader::Reader;
 use crate::error::Error;
 use crate::requirement::Requirement;
 use crate::sdk::Sdk;
-use crate::sdk::models::{self, BEYOND_ONNX_LEVELS, ONNX_LEVELS, OnnxLevel};
+use crate::sdk::models::{
+    self, BEYOND_ONNX_LEVELS, KnownFault, ModelTrait, ONNX_LEVELS, OnnxLevel,
+};
 use crate::text::show;
 use crate::version::{Version, VersionReq};
 use flaw::{Flaw, LFS_POINTER};
@@ -32,6 +34,17 @@ pub(crate) struct ModelFile {
     pub(crate) data_files: Vec<PathBuf>,
     pub(crate) requirement: Option<Requirement>,
     needs: Needs,
+    /// The oldest release that reads it.
+    floor: VersionReq,
+    /// The releases that fail on it.
+    known_faults: Vec<&'static KnownFault>,
+}
+
+/// What is found on the way through a model.
+#[derive(Default)]
+struct Found {
+    data_files: Vec<PathBuf>,
+    traits: Vec<ModelTrait>,
 }
 
 /// What a model says of the SDK that is to run it.
@@ -44,41 +57,64 @@ enum Needs {
     Onnx(OnnxLevel),
     /// The version that built a plan.
     Builder(Version),
+    /// A plan whose header has no version.
+    OldPlan,
+    /// The number of a TorchScript file's format.
+    TorchScript(u64),
 }
 
 type Parsed<T> = Result<T, Flaw>;
 
 impl ModelFile {
     pub(crate) fn open(path: &Path) -> Result<ModelFile, Error> {
-        let mut data_files = Vec::new();
-        let (format, needs) = identify(path, &mut data_files).map_err(|flaw| flaw.explain(path))?;
-        let bounded = |sdk, floor: &[u64]| {
-            let mut requirement = Requirement::any(sdk);
-            requirement.bounds = VersionReq::at_least(floor);
-            requirement
-        };
-        let requirement = match &needs {
-            Needs::Nothing | Needs::NotChecked => None,
-            Needs::AnyRelease(sdk) => Some(Requirement::any(sdk)),
-            Needs::Onnx(level) => Some(
-                match ONNX_LEVELS
+        let mut found = Found::default();
+        let (format, needs) = identify(path, &mut found).map_err(|flaw| flaw.explain(path))?;
+        let (sdk, floor): (_, Option<&[u64]>) = match &needs {
+            Needs::Nothing | Needs::NotChecked => (None, None),
+            Needs::AnyRelease(sdk) => (Some(*sdk), None),
+            Needs::Onnx(level) => match ONNX_LEVELS
+                .iter()
+                .position(|(_, limit)| limit.covers(*level))
+            {
+                // Releases before the table may load it too.
+                Some(0) => (Some(models::RUNS_ONNX), None),
+                Some(row) => (Some(models::RUNS_ONNX), Some(&ONNX_LEVELS[row].0)),
+                None => (Some(models::RUNS_ONNX), Some(&BEYOND_ONNX_LEVELS)),
+            },
+            Needs::Builder(version) => (Some(models::RUNS_PLANS), Some(version.release())),
+            Needs::OldPlan => (Some(models::RUNS_PLANS), None),
+            Needs::TorchScript(format) => {
+                let row = models::TORCHSCRIPT_FORMATS
                     .iter()
-                    .position(|(_, limit)| limit.covers(*level))
-                {
-                    // Releases before the table may load it too.
-                    Some(0) => Requirement::any(models::RUNS_ONNX),
-                    Some(row) => bounded(models::RUNS_ONNX, &ONNX_LEVELS[row].0),
-                    None => bounded(models::RUNS_ONNX, &BEYOND_ONNX_LEVELS),
-                },
-            ),
-            Needs::Builder(version) => Some(bounded(models::RUNS_PLANS, version.release())),
+                    .rfind(|(first, _)| first <= format);
+                (
+                    Some(models::RUNS_TORCHSCRIPT),
+                    row.map(|(_, release)| &release[..]),
+                )
+            }
         };
+        let floor = floor.map(VersionReq::at_least).unwrap_or_default();
+        let is_hit = |fault: &&KnownFault| {
+            found.traits.contains(&fault.fails_on) && floor.matches(&Version::of(&fault.release))
+        };
+        let known_faults: Vec<_> = models::KNOWN_FAULTS.iter().filter(is_hit).collect();
+        let mut requirement = sdk.map(Requirement::any);
+        if let Some(requirement) = &mut requirement {
+            requirement.bounds = floor.clone();
+            for fault in &known_faults {
+                requirement.bounds = requirement
+                    .bounds
+                    .and(&format!("!={}", Version::of(&fault.release)).parse()?);
+            }
+        }
         Ok(ModelFile {
             path: path.to_owned(),
             format,
-            data_files,
+            data_files: found.data_files,
             requirement,
             needs,
+            floor,
+            known_faults,
         })
     }
 
@@ -106,10 +142,19 @@ impl ModelFile {
 
     /// What in the model bounds the release, if anything does.
     pub(crate) fn why_bound(&self) -> Option<String> {
-        let requirement = self
-            .requirement
-            .as_ref()
-            .filter(|requirement| !requirement.bounds.is_any())?;
+        let faults = self
+            .known_faults
+            .iter()
+            .map(|fault| format!("{fault}; {} is such a model", show(&self.path)));
+        let all: Vec<String> = self.why_floor().into_iter().chain(faults).collect();
+        (!all.is_empty()).then(|| all.join("; "))
+    }
+
+    fn why_floor(&self) -> Option<String> {
+        if self.floor.is_any() {
+            return None;
+        }
+        let requirement = self.requirement.as_ref()?;
         let path = show(&self.path);
         let title = requirement.sdk.title;
         let has = match &self.needs {
@@ -122,7 +167,10 @@ impl ModelFile {
             }
             Needs::Onnx(level) => format!("has IR version {} and opset {}", level.ir, level.opset),
             Needs::Builder(version) => format!("was built by {version}"),
-            Needs::Nothing | Needs::NotChecked | Needs::AnyRelease(_) => return None,
+            Needs::TorchScript(format) => format!("is TorchScript of format {format}"),
+            Needs::Nothing | Needs::NotChecked | Needs::AnyRelease(_) | Needs::OldPlan => {
+                return None;
+            }
         };
         if self.is_beyond_table() {
             let [major, minor] = BEYOND_ONNX_LEVELS;
@@ -134,18 +182,19 @@ impl ModelFile {
         }
         Some(format!(
             "the model {path} {has}, and needs {title} {}",
-            requirement.bounds
+            self.floor
         ))
     }
 
     /// How to make the model again so that `installed` loads it, or else the newest release known.
     pub(crate) fn how_to_lower(&self, installed: Option<&Version>) -> Option<String> {
-        let requirement = self
-            .requirement
-            .as_ref()
-            .filter(|requirement| !requirement.is_met_by(installed))?;
+        let requirement = self.requirement.as_ref().filter(|requirement| {
+            !self
+                .floor
+                .is_met_by(installed, requirement.sdk.versions.parts)
+        })?;
         let path = show(&self.path);
-        if let Needs::Builder(_) = self.needs {
+        if let Needs::Builder(_) | Needs::TorchScript(_) = self.needs {
             return Some(format!(
                 "build {path} again with the {} that will run it",
                 requirement.sdk.title
@@ -180,13 +229,17 @@ impl ModelFile {
                     show(&self.path)
                 ))
             }
+            Needs::OldPlan if sdk == models::RUNS_PLANS => Some(format!(
+                "{} is from before 8.6, and loads only in the very release that built it; if that is not {installed}, build it again",
+                show(&self.path)
+            )),
             _ => None,
         }
     }
 }
 
-/// The name of a file's format, and what it needs. The files of its weights go into `data_files`.
-fn identify(path: &Path, data_files: &mut Vec<PathBuf>) -> Parsed<(&'static str, Needs)> {
+/// The name of a file's format, and what it needs.
+fn identify(path: &Path, found: &mut Found) -> Parsed<(&'static str, Needs)> {
     let mut reader = Reader::open(path)?;
     let head = reader.up_to(0, 1024)?;
     let text = String::from_utf8_lossy(&head)
@@ -201,7 +254,7 @@ fn identify(path: &Path, data_files: &mut Vec<PathBuf>) -> Parsed<(&'static str,
     } else if text.starts_with('<') && (text.contains("<!doctype html") || text.contains("<html")) {
         Err(Flaw::WebPage)
     } else if text.starts_with('<') && text.contains("<net") {
-        data_files.extend(openvino::check(path, &mut reader)?);
+        found.data_files.extend(openvino::check(path, &mut reader)?);
         Ok(("openvino", Needs::AnyRelease(models::RUNS_IR)))
     } else if head.get(4..8) == Some(b"ORTM") {
         Ok(("ort", Needs::Onnx(flatbuffers::ort_level(&mut reader)?)))
@@ -221,10 +274,7 @@ fn identify(path: &Path, data_files: &mut Vec<PathBuf>) -> Parsed<(&'static str,
         Ok(("safetensors", Needs::Nothing))
     } else {
         // It has no magic number, so it comes last.
-        Ok((
-            "onnx",
-            Needs::Onnx(onnx::level(path, &mut reader, data_files)?),
-        ))
+        Ok(("onnx", Needs::Onnx(onnx::level(path, &mut reader, found)?)))
     }
 }
 

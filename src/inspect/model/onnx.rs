@@ -1,10 +1,10 @@
 //! An ONNX file: one protobuf message, whose graph is stepped through and never held.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Flaw, Parsed, Reader, check_weights};
-use crate::sdk::models::OnnxLevel;
+use super::{Flaw, Found, Parsed, Reader, check_weights};
+use crate::sdk::models::{ModelTrait, OnnxLevel};
 
 /// How deep graphs may lie in the attributes of each other's nodes.
 const MAX_DEPTH: usize = 64;
@@ -25,6 +25,15 @@ enum Value {
     Number(u64),
     Bytes(Message),
     Other,
+}
+
+/// What a model's graphs hold.
+#[derive(Default)]
+struct Contents {
+    /// Each file that a tensor lies in, with the size that it must have.
+    weights: BTreeMap<String, u64>,
+    has_half_floats: bool,
+    has_skip_layer_normalization: bool,
 }
 
 /// The kinds of message that may lead to a tensor.
@@ -100,11 +109,7 @@ impl Message {
 }
 
 /// The numbers of the model at `path`, if it and its external weights are whole.
-pub(super) fn level(
-    path: &Path,
-    reader: &mut Reader,
-    data_files: &mut Vec<PathBuf>,
-) -> Parsed<OnnxLevel> {
+pub(super) fn level(path: &Path, reader: &mut Reader, found: &mut Found) -> Parsed<OnnxLevel> {
     let mut model = Message {
         at: 0,
         end: reader.len,
@@ -136,20 +141,28 @@ pub(super) fn level(
             Flaw::Unknown
         });
     }
-    let mut weights = BTreeMap::new();
-    match find_weights(
+    let mut contents = Contents::default();
+    match read_contents(
         reader,
         Message { at: 0, ..model },
         Holder::Model,
         0,
-        &mut weights,
+        &mut contents,
     ) {
         // What is in the graph is the runtime's to judge.
         Ok(()) | Err(Flaw::Unknown | Flaw::CutOff(_)) => {}
         Err(flaw) => return Err(flaw),
     }
-    for (location, size) in weights {
-        data_files.push(check_weights(path.with_file_name("").join(location), size)?);
+    for (location, size) in contents.weights {
+        found
+            .data_files
+            .push(check_weights(path.with_file_name("").join(location), size)?);
+    }
+    if found.data_files.iter().any(|file| file.is_symlink()) {
+        found.traits.push(ModelTrait::LinkedWeights);
+    }
+    if contents.has_half_floats && contents.has_skip_layer_normalization {
+        found.traits.push(ModelTrait::HalfSkipLayerNormalization);
     }
     Ok(level)
 }
@@ -172,17 +185,23 @@ fn add_opset(reader: &mut Reader, mut opset: Message, level: &mut OnnxLevel) -> 
     Ok(())
 }
 
-/// Adds to `weights` each file that a tensor in `message` lies in, with the size that it must have.
-fn find_weights(
+/// Adds what the nodes and tensors in `message` tell.
+fn read_contents(
     reader: &mut Reader,
     mut message: Message,
     holder: Holder,
     depth: usize,
-    weights: &mut BTreeMap<String, u64>,
+    contents: &mut Contents,
 ) -> Parsed<()> {
     while let Some((field, value)) = message.next(reader)? {
         let Value::Bytes(inner) = value else { continue };
         let inner_holder = match (holder, field) {
+            (Holder::Node, 4) => {
+                let operator = inner.text(reader)?;
+                contents.has_skip_layer_normalization |=
+                    operator.starts_with("Skip") && operator.ends_with("LayerNormalization");
+                continue;
+            }
             (Holder::Model, 7) => Holder::Graph,
             (Holder::Model, 25) => Holder::Function,
             (Holder::Graph, 1) | (Holder::Function, 7) => Holder::Node,
@@ -190,21 +209,17 @@ fn find_weights(
             (Holder::Attribute, 6 | 11) if depth < 3 * MAX_DEPTH => Holder::Graph,
             (Holder::Graph, 15) | (Holder::Attribute, 22 | 23) => Holder::SparseTensor,
             (Holder::Graph, 5) | (Holder::Attribute, 5 | 10) | (Holder::SparseTensor, 1 | 2) => {
-                add_tensor(reader, inner, weights)?;
+                add_tensor(reader, inner, contents)?;
                 continue;
             }
             _ => continue,
         };
-        find_weights(reader, inner, inner_holder, depth + 1, weights)?;
+        read_contents(reader, inner, inner_holder, depth + 1, contents)?;
     }
     Ok(())
 }
 
-fn add_tensor(
-    reader: &mut Reader,
-    mut tensor: Message,
-    weights: &mut BTreeMap<String, u64>,
-) -> Parsed<()> {
+fn add_tensor(reader: &mut Reader, mut tensor: Message, contents: &mut Contents) -> Parsed<()> {
     let mut location = None;
     let mut offset = 0_u64;
     let mut length = None;
@@ -224,6 +239,8 @@ fn add_tensor(
                 continue;
             }
             (2, Value::Number(data_type)) => {
+                const FLOAT16: u64 = 10;
+                contents.has_half_floats |= data_type == FLOAT16;
                 bits = bits_of(data_type);
                 continue;
             }
@@ -248,8 +265,8 @@ fn add_tensor(
     let Some(location) = location else {
         return Ok(());
     };
-    if weights.len() < MAX_FILES {
-        let size = weights.entry(location).or_default();
+    if contents.weights.len() < MAX_FILES {
+        let size = contents.weights.entry(location).or_default();
         let length = length.unwrap_or(elements.saturating_mul(bits).div_ceil(8));
         *size = offset.saturating_add(length).max(*size);
     }

@@ -8,14 +8,20 @@ use super::{Flaw, Parsed, Reader, check_weights};
 const PIECE: u64 = 1 << 20;
 const OVERLAP: u64 = 4096;
 
+/// Only the tensors that are named this far in are held to the size of the weights. The XML of the
+/// largest models has a few megabytes.
+const MAX_READ: u64 = 32 << 20;
+
 /// Fails if the XML or its weights are cut off. Returns the file of the weights, if it has any.
 pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<Option<PathBuf>> {
     let mut size = 0;
-    let mut is_closed = false;
-    for start in (0..reader.len).step_by((PIECE - OVERLAP) as usize) {
+    let tail = reader.up_to(reader.len.saturating_sub(OVERLAP), OVERLAP)?;
+    if !String::from_utf8_lossy(&tail).contains("</net>") {
+        return Err(Flaw::CutOff(None));
+    }
+    for start in (0..reader.len.min(MAX_READ)).step_by((PIECE - OVERLAP) as usize) {
         let bytes = reader.up_to(start, PIECE)?;
         let text = String::from_utf8_lossy(&bytes);
-        is_closed |= text.contains("</net>");
         for (tag, _) in text
             .split("<data ")
             .skip(1)
@@ -27,9 +33,7 @@ pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<Option<PathBuf>>
             }
         }
     }
-    if !is_closed {
-        return Err(Flaw::CutOff(None));
-    }
+
     if size == 0 {
         Ok(None)
     } else {

@@ -13,12 +13,12 @@ pub(super) fn needs(reader: &mut Reader, head: &[u8]) -> Parsed<Option<Needs>> {
     };
     match reader.up_to(start, 4)?.as_slice() {
         b"ftrt" => {}
-        b"ptrt" => return Ok(Some(Needs::AnyRelease(RUNS_PLANS))),
+        b"ptrt" => return Ok(Some(Needs::OldPlan)),
         _ => return Ok(None),
     }
     // Older plans have a larger number here, and other fields after it.
     if number(reader, start + 8, 4)? != 1 {
-        return Ok(Some(Needs::AnyRelease(RUNS_PLANS)));
+        return Ok(Some(Needs::OldPlan));
     }
     let size = start.saturating_add(number(reader, start + 16, 8)?);
     if size > reader.len {

@@ -41,6 +41,8 @@ enum Where {
     OtherLibraries,
     Environments,
     Compiler,
+    /// The other library folders in the trees of the chosen installs.
+    InstallTrees,
 }
 
 pub(in crate::loader) fn walk(
@@ -285,6 +287,7 @@ impl Chosen<'_> {
             OtherLibraries,
             Environments,
             Compiler,
+            InstallTrees,
         ] {
             for dir in self.dirs(graph, place, user, needed) {
                 let Some(file) = machine.library(&dir, base_name(needed)) else {
@@ -370,6 +373,16 @@ impl Chosen<'_> {
                 dirs.clone_from(&machine.compiler().lib_dirs);
             }
             Where::Compiler => {}
+            Where::InstallTrees => {
+                let roots = self.set.members.iter().map(|member| &member.install);
+                for install in roots.filter(|install| {
+                    !machine.is_default_dir(install.main.dir()) && !install.sdk.is_users_own
+                }) {
+                    for pattern in ["*/lib", "*/lib64", "extras/*/lib64"] {
+                        dirs.extend(machine.glob(&install.root, pattern));
+                    }
+                }
+            }
         }
         dirs
     }

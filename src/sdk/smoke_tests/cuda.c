@@ -58,6 +58,11 @@ int main(void) {
     unsigned major, minor;
     if (nvJitLinkVersion && nvJitLinkVersion(&major, &minor) == 0) printf("nvJitLinkVersion gave %u.%u\n", major, minor);
 #endif
+#ifdef WITH_NVVM
+    int nvvmVersion(int *, int *), nvvm_major, nvvm_minor;
+    if (nvvmVersion(&nvvm_major, &nvvm_minor) != 0) return 1;
+    printf("nvvmVersion gave %d.%d\n", nvvm_major, nvvm_minor);
+#endif
 #ifdef WITH_CUPTI
     int cuptiGetVersion(unsigned *), cudaDriverGetVersion(int *), driver = 0;
     unsigned level = 0;
