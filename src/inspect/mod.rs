@@ -75,7 +75,8 @@ pub(crate) struct Binary {
     pub(crate) version_definitions: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
     pub(crate) stamp: Vec<u64>,
-    /// The version of the linker that made a PE file, or of the SDK that a Mach-O file was built with.
+    /// The version of the linker that made a PE file, or of the SDK that a Mach-O file was built
+    /// with.
     pub(crate) toolchain: Vec<u64>,
     /// The oldest macOS or iOS that it was built for.
     pub(crate) oldest_os: Vec<u64>,

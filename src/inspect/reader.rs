@@ -11,7 +11,9 @@ use super::{FileError, Read};
 pub(super) const LIMIT: u64 = 16 << 20;
 const PAGE: u64 = 4096;
 /// Looking a symbol up goes back and forth between its hash, its entry, its name and its version.
-const MAX_PAGES: usize = 6;
+const CACHED_PAGES: u64 = 64;
+/// How far past its end a page is read, so that it holds the whole of its last entry or name.
+const OVERLAP: u64 = 256;
 const LONGEST_NAME: u64 = 64 << 10;
 
 /// Opens only a regular file: opening a pipe would wait for a writer.
@@ -46,10 +48,11 @@ pub(super) struct Reader {
     /// Where in the file offsets count from.
     start: u64,
     pub(super) len: u64,
-    /// The latest small reads with their surroundings, the most recently used last.
+    /// A direct-mapped cache: page `n` of the file goes in slot `n % CACHED_PAGES`.
     pages: Vec<Page>,
 }
 
+#[derive(Default)]
 struct Page {
     offset: u64,
     bytes: Vec<u8>,
@@ -109,7 +112,7 @@ impl Reader {
             return Ok(self.view(offset, size)?.to_vec());
         }
         self.holds(offset, size)?;
-        self.read(offset, size)
+        self.read(self.start + offset, size)
     }
 
     /// As `bytes`, but fewer if the file ends first.
@@ -128,43 +131,33 @@ impl Reader {
             return Ok(&[]);
         }
         let start = self.start + offset;
-        let mut index = self.pages.len();
-        while index > 0 {
-            index -= 1;
-            let page = &self.pages[index];
-            if page.offset <= start && start + size <= page.offset + page.bytes.len() as u64 {
-                return Ok(self.touch(index, start, size));
-            }
+        let end = start + size;
+        let slot = (start / PAGE % CACHED_PAGES) as usize;
+        if self.pages.len() <= slot {
+            self.pages.resize_with(slot + 1, Page::default);
         }
-        let bytes = self.read(offset, self.at_most(offset, size.max(PAGE)))?;
-        if self.pages.len() == MAX_PAGES {
-            self.pages.remove(0);
+        let page = &self.pages[slot];
+        if start < page.offset || page.offset + (page.bytes.len() as u64) < end {
+            let offset = start - start % PAGE;
+            let page_end = (offset + PAGE + OVERLAP).clamp(end, self.start + self.len);
+            let bytes = self.read(offset, page_end - offset)?;
+            self.pages[slot] = Page { offset, bytes };
         }
-        self.pages.push(Page {
-            offset: start,
-            bytes,
-        });
-        Ok(self.touch(self.pages.len() - 1, start, size))
+        let page = &self.pages[slot];
+        Ok(&page.bytes[(start - page.offset) as usize..(end - page.offset) as usize])
     }
 
-    /// Marks a page as just used, and borrows from it.
-    fn touch(&mut self, index: usize, start: u64, size: u64) -> &[u8] {
-        let last = self.pages.len() - 1;
-        if index != last {
-            let page = self.pages.remove(index);
-            self.pages.push(page);
-        }
-        let page = &self.pages[last];
-        let from = (start - page.offset) as usize;
-        &page.bytes[from..from + size as usize]
+    pub(super) fn forget_pages(&mut self) {
+        self.pages = Vec::new();
     }
 
+    /// `offset` counts from the start of the whole file.
     fn read(&mut self, offset: u64, size: u64) -> Read<Vec<u8>> {
         if size > LIMIT {
             return Err(FileError::TooLarge);
         }
         let mut bytes = vec![0; size as usize];
-        self.file.seek(SeekFrom::Start(self.start + offset))?;
+        self.file.seek(SeekFrom::Start(offset))?;
         self.file.read_exact(&mut bytes)?;
         Ok(bytes)
     }

@@ -184,14 +184,12 @@ impl Machine {
     /// Whether the library's symbols could be opened for `work`.
     fn with_table(&self, file: &File, work: &mut dyn FnMut(&mut SymbolTable)) -> bool {
         let mut tables = self.symbols.tables.borrow_mut();
-        if let Some(table) = tables.get_mut(file.path.as_os_str()) {
-            work(table);
-            return true;
-        }
-        let Ok(mut table) = SymbolTable::open(&file.path) else {
+        let kept = tables.remove(file.path.as_os_str());
+        let Some(mut table) = kept.or_else(|| SymbolTable::open(&file.path).ok()) else {
             return false;
         };
         work(&mut table);
+        table.forget_pages();
         if tables.len() == MAX_OPEN {
             tables.clear();
         }

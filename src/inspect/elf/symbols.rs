@@ -115,6 +115,11 @@ struct ImportKind {
 }
 
 impl SymbolTable {
+    /// Gives back the memory of what has been read, and keeps the file open.
+    pub(crate) fn forget_pages(&mut self) {
+        self.reader.forget_pages();
+    }
+
     pub(crate) fn open(path: &Path) -> Read<SymbolTable> {
         let mut reader = Reader::open(path)?;
         let headers = ProgramHeaders::read(&mut reader)?;
