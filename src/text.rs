@@ -4,7 +4,10 @@ use std::path::Path;
 
 /// `text` with control characters spelled out, so that it stays on its line.
 pub(crate) fn one_line(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
+    if !text.contains(char::is_control) {
+        return text.to_owned();
+    }
+    let mut line = String::new();
     for c in text.chars() {
         if c.is_control() {
             line.extend(c.escape_default());

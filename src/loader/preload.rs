@@ -28,6 +28,9 @@ struct Preloads<'a> {
     at_start: Vec<bool>,
     is_required: Vec<bool>,
     users: Vec<Vec<(usize, &'a Link)>>,
+    /// `users`, less each that searches just as the one before it, as the libraries of one folder
+    /// do.
+    distinct_users: Vec<Vec<(usize, &'a Link)>>,
     /// For each private library, the system's library of the same name, if there is one.
     namesakes: Vec<Option<File>>,
 }
@@ -139,6 +142,11 @@ impl<'a> Preloads<'a> {
             Provenance::Private => hiding::namesake(machine, &node.file, &node.location.name),
             _ => None,
         };
+        let users = graph.users();
+        let mut distinct_users = users.clone();
+        for users in &mut distinct_users {
+            users.dedup_by_key(|(user, link)| (&graph.nodes[*user].scope, &link.name));
+        }
         Preloads {
             machine,
             graph,
@@ -149,7 +157,8 @@ impl<'a> Preloads<'a> {
             },
             at_start: graph.at_start(),
             is_required: graph.required(),
-            users: graph.users(),
+            users,
+            distinct_users,
             namesakes: graph.nodes.iter().map(namesake).collect(),
         }
     }
@@ -280,8 +289,8 @@ impl<'a> Preloads<'a> {
         Some((node.blame, reason))
     }
 
-    /// Reports a dependency that `load` can't supply, where opening a library by its path does not make
-    /// it answer to its SONAME.
+    /// Reports a dependency that `load` can't supply, where opening a library by its path does not
+    /// make it answer to its SONAME.
     fn not_searched(&self, index: usize) -> Option<(Blame, Reason)> {
         let node = &self.graph.nodes[index];
         let launch = Launch {
@@ -381,7 +390,7 @@ impl<'a> Preloads<'a> {
         if self.at_start[index] && self.namesakes[index].is_some() {
             return SearchResult::Fails;
         }
-        let lookups = self.users[index]
+        let lookups = self.distinct_users[index]
             .iter()
             .map(|(user, link)| self.lookup_by(*user, link, rpath));
         lookups.min().unwrap_or(SearchResult::Finds)

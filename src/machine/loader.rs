@@ -56,8 +56,8 @@ pub(crate) trait Loader: Sync {
         library.binary.architecture == machine.target.architecture
     }
 
-    /// The runtime that a library of this name belongs to, if it comes with compilers and is no part
-    /// of the system.
+    /// The runtime that a library of this name belongs to, if it comes with compilers and is no
+    /// part of the system.
     fn runtime_of(&self, _name: &str) -> Option<&'static Runtime> {
         None
     }
@@ -127,7 +127,7 @@ pub(crate) struct Conventions {
 }
 
 /// A loaded binary, as far as it steers the search for its dependencies.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct SearchScope {
     /// The folder that it was loaded from.
     pub(crate) origin: PathBuf,

@@ -1,5 +1,8 @@
 //! Reading the file names of the SDKs' libraries.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use super::{ALL, Part, Sdk};
 use crate::target::Kind;
 use crate::text::{base_name, dotted};
@@ -57,40 +60,51 @@ pub(super) fn numbers_after(separator: char, text: &str) -> Option<Vec<u64>> {
     dotted(text.strip_prefix(separator)?)
 }
 
+type KnownLibrary = (&'static Sdk, &'static str, Option<&'static Part>);
+
+/// The parts and plugins of every SDK, by [`start_of`] their stems.
+static LIBRARIES: LazyLock<BTreeMap<u8, Vec<KnownLibrary>>> = LazyLock::new(|| {
+    let mut libraries: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for sdk in ALL {
+        let parts = sdk.parts().map(|part| (part.stem, Some(part)));
+        let plugins = sdk
+            .plugins
+            .iter()
+            .filter_map(|plugin| Some((plugin.stem()?, None)));
+        for (stem, part) in parts.chain(plugins) {
+            libraries
+                .entry(start_of(stem))
+                .or_default()
+                .push((*sdk, stem, part));
+        }
+    }
+    libraries
+});
+
+/// Most names are no SDK's, and their first letter tells that soonest.
+fn start_of(stem: &str) -> u8 {
+    stem.bytes().next().unwrap_or_default().to_ascii_lowercase()
+}
+
 impl SdkLibraryName {
     /// `None` if no SDK has a library of this name.
     pub(crate) fn of(needed: &str) -> Option<SdkLibraryName> {
         let name = base_name(needed);
         let lower = name.to_ascii_lowercase();
-        // Most names are no SDK's, and their first letter tells that soonest.
-        let &first = lower
-            .strip_prefix("lib")
-            .unwrap_or(&lower)
-            .as_bytes()
-            .first()?;
-        for sdk in ALL {
-            let parts = sdk.parts().map(|part| (part.stem, Some(part)));
-            let plugins = sdk
-                .plugins
-                .iter()
-                .filter_map(|plugin| Some((plugin.stem()?, None)));
-            for (stem, part) in parts.chain(plugins) {
-                if stem.as_bytes()[0].to_ascii_lowercase() != first {
-                    continue;
-                }
-                if let Some(parsed) = sdk.parse_name(&lower, stem) {
-                    let number = parsed.numbers.first().copied();
-                    return Some(SdkLibraryName {
-                        sdk,
-                        stem,
-                        part,
-                        name: name.to_owned(),
-                        number,
-                    });
-                }
-            }
-        }
-        None
+        let start = start_of(lower.strip_prefix("lib").unwrap_or(&lower));
+        LIBRARIES
+            .get(&start)?
+            .iter()
+            .find_map(|&(sdk, stem, part)| {
+                let parsed = sdk.parse_name(&lower, stem)?;
+                Some(SdkLibraryName {
+                    sdk,
+                    stem,
+                    part,
+                    name: name.to_owned(),
+                    number: parsed.numbers.first().copied(),
+                })
+            })
     }
 
     pub(crate) fn is_main(&self) -> bool {
