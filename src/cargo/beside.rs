@@ -84,7 +84,8 @@ pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Res
             let path = dir.join(name);
             fs::create_dir_all(dir).map_err(failed(dir))?;
             if how == Beside::Copies {
-                // The SDK may be on another drive, and then the first copy serves the other folders.
+                // The SDK may be on another drive, and then the first copy serves the other
+                // folders.
                 stage::copy(&nearest, &path)?;
                 nearest = path;
             } else if path.is_symlink() || !path.exists() {

@@ -172,8 +172,8 @@ impl Assembler {
         self.line(&format!(
             ".p2align 4\n{slot}: .quad .Lmlfind_unbound_{stem}, {label} + 1"
         ));
-        // Code that takes the function for a DLL's calls through this pointer. rust-lld would make one up,
-        // and drop the thunk that it points at.
+        // Code that takes the function for a DLL's calls through this pointer. rust-lld would make
+        // one up, and drop the thunk that it points at.
         if self.is_coff {
             self.line(&format!(
                 ".section .rdata${name},\"dr\",discard,__imp_{name}"

@@ -92,7 +92,8 @@ pub(super) struct Wanted {
 /// The subcommands.
 #[derive(Subcommand)]
 pub(super) enum Action {
-    /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run 'cuda[nvcc]' -- cargo test
+    /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run 'cuda[nvcc]' -- cargo
+    /// test
     Run {
         #[command(flatten)]
         wanted: Wanted,

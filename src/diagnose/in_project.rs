@@ -45,7 +45,8 @@ pub(super) fn command(
     let mut additions: Vec<(Group, Vec<String>)> = Vec::new();
     for wanted @ (sdk, package) in packages {
         let mut bounds = bounds_for(sdk, package)?;
-        // The project may have pinned a release that lacks what is wanted, and the tool would keep that.
+        // The project may have pinned a release that lacks what is wanted, and the tool would keep
+        // that.
         let mut locked_versions = locked
             .iter()
             .filter(|own| own.name == normalized(&package.name))

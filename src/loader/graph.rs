@@ -326,7 +326,8 @@ impl Graph {
     pub(super) fn is_better_than(&self, other: &Graph) -> bool {
         let was_found = |name: &str| other.nodes.iter().any(|node| node.asked_as == name);
         let is_lost = |fault: &Fault| matches!(&fault.reason, Reason::MissingLibrary { chain, .. } if was_found(chain.last()));
-        // A compiler's runtime is for the device to have. Nothing says that it has any other library.
+        // A compiler's runtime is for the device to have. Nothing says that it has any other
+        // library.
         let is_runtime = |name: &str| {
             other.faults.iter().any(|fault| matches!(&fault.reason, Reason::OldRuntime { chain, .. } if chain.last() == name))
         };

@@ -18,7 +18,8 @@ pub(crate) struct Launch {
     pub(crate) library_path: Vec<PathBuf>,
     /// The folder that relative paths count from.
     pub(crate) current_dir: Option<PathBuf>,
-    /// The folder of the program, which is dyld's `@executable_path` and the first that Windows searches.
+    /// The folder of the program, which is dyld's `@executable_path` and the first that Windows
+    /// searches.
     pub(crate) program_dir: Option<PathBuf>,
     /// Whether the program is setuid or setgid, so that the loader distrusts its `$ORIGIN`.
     pub(crate) is_secure: bool,

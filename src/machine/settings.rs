@@ -27,8 +27,8 @@ pub(crate) struct Settings {
     pub(crate) skips_checks: bool,
     /// How long a tool may take to answer a question.
     pub(crate) tool_timeout: Duration,
-    /// Whether this is the search of `load_lazy!`, on a machine that was not set up for the program.
-    /// It starts no process, and no variable of another tool is final.
+    /// Whether this is the search of `load_lazy!`, on a machine that was not set up for the
+    /// program. It starts no process, and no variable of another tool is final.
     pub(crate) is_at_customer: bool,
     /// The GPU that the libraries must have code for.
     pub(crate) gpu: Option<GpuArchitecture>,

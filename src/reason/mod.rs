@@ -223,8 +223,8 @@ pub(crate) enum Reason {
         gpu: GpuArchitecture,
         oldest: GpuArchitecture,
     },
-    /// Another crate of the project compiles against the SDK, and would take another value for a macro
-    /// unless `variable` is `value`.
+    /// Another crate of the project compiles against the SDK, and would take another value for a
+    /// macro unless `variable` is `value`.
     CrateSetting {
         package: &'static str,
         variable: &'static str,

@@ -31,8 +31,8 @@ const fn level(ir: u64, opset: u64, ml_opset: u64) -> OnnxLevel {
 }
 
 /// Each release of ONNX Runtime that loads more than the one before. The limits are compiled into
-/// its code, so no file tells them; those from 1.15 on were found by loading models in each release's
-/// wheel, and the rest are as its makers list them.
+/// its code, so no file tells them; those from 1.15 on were found by loading models in each
+/// release's wheel, and the rest are as its makers list them.
 pub(crate) const ONNX_LEVELS: &[([u64; 2], OnnxLevel)] = &[
     ([1, 11], level(8, 16, 2)),
     ([1, 12], level(8, 17, 3)),

@@ -160,7 +160,8 @@ unsafe fn devices(symbols: Symbols) -> Result<Vec<Device>, String> {
         803 => Err("does not match its kernel module (error 803); restart the machine".to_owned()),
         _ => Err(format!("can't be started (error {status})")),
     };
-    // SAFETY: these are the declarations of `cuda.h`, and the buffer is as long as the call is told.
+    // SAFETY: these are the declarations of `cuda.h`, and the buffer is as long as the call is
+    // told.
     unsafe {
         let init: extern "system" fn(c_uint) -> c_int = transmute(find(c"cuInit")?);
         match init(0) {

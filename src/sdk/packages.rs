@@ -81,7 +81,8 @@ pub(crate) struct Package {
     /// As its manager spells it, with the extras of a wheel.
     pub(crate) name: String,
     pub(crate) bounds: VersionReq,
-    /// The releases that have what is wanted. It is written only where a project has pinned another.
+    /// The releases that have what is wanted. It is written only where a project has pinned
+    /// another.
     pub(crate) usable: VersionReq,
     /// A package that owns the same files, and must go first.
     pub(crate) replaces: Option<&'static str>,

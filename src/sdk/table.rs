@@ -49,8 +49,8 @@ pub(crate) struct Sdk {
     pub(crate) lazy: Lazy,
     /// Before this release, a provider crashes as it loads if the toolkit's runtime can't start.
     pub(crate) providers_crash_before: &'static [u64],
-    /// The stems of the libraries whose device code tells which GPUs it runs on. Others may have only a
-    /// stray kernel, as cuFFT has.
+    /// The stems of the libraries whose device code tells which GPUs it runs on. Others may have
+    /// only a stray kernel, as cuFFT has.
     pub(crate) gpu_code: &'static [&'static str],
     /// Asks a loaded library for its version.
     pub(crate) ask: Option<unsafe fn(Symbols) -> Option<Version>>,

@@ -264,8 +264,8 @@ impl Selecting<'_> {
         }
     }
 
-    /// The driver's real library where there is one, or else a stub or an import library. Wheels have
-    /// none of those, and their headers will do for linking.
+    /// The driver's real library where there is one, or else a stub or an import library. Wheels
+    /// have none of those, and their headers will do for linking.
     fn add_driver(&mut self, part: &Part) {
         let machine = self.machine;
         let install = self.install;

@@ -1,5 +1,5 @@
-//! Prints the CUDA runtime's version, and the devices or why there are none. Where the toolkit has its
-//! compiler, it also runs a kernel.
+//! Prints the CUDA runtime's version, and the devices or why there are none. Where the toolkit has
+//! its compiler, it also runs a kernel.
 
 use std::ffi::{CStr, c_char, c_int};
 

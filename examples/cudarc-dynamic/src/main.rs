@@ -1,4 +1,5 @@
-//! Loads the CUDA runtime when the program runs. `cudarc` then asks for it by name, and gets that one.
+//! Loads the CUDA runtime when the program runs. `cudarc` then asks for it by name, and gets that
+//! one.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let cuda = mlfind::load("cuda==12.*")?;

@@ -62,8 +62,8 @@ pub(super) fn gnu(members: &[Member]) -> Vec<u8> {
     archive
 }
 
-/// An archive of one object in the BSD format, with an empty index. Apple's linker ignores the other
-/// format, and refuses an archive with no index.
+/// An archive of one object in the BSD format, with an empty index. Apple's linker ignores the
+/// other format, and refuses an archive with no index.
 pub(super) fn bsd(name: &str, object: &[u8]) -> Vec<u8> {
     let mut archive = MAGIC.to_vec();
     for (name, contents) in [("__.SYMDEF SORTED", &[0; 8][..]), (name, object)] {

@@ -288,8 +288,8 @@ impl<'a> Builder<'a> {
         self.plan.files.push((staged_name(plain.0, plain.1), link));
     }
 
-    /// Links `content` in place of the library at `path`. It also gets the plain name `stem`. Returns
-    /// its own name.
+    /// Links `content` in place of the library at `path`. It also gets the plain name `stem`.
+    /// Returns its own name.
     fn link_as(&mut self, path: &Path, content: Content, ending: &str, stem: &str) -> String {
         let name = self.stage(path, content, ending);
         self.stage_plain_name((stem, ending), (&name, ending));

@@ -219,13 +219,11 @@ impl Folder<'_> {
             let is_rival = self
                 .entries
                 .contains_key(Path::new(&format!("lib/lib{stem}.so")));
-            if let Some(file) = member
+            let mut archives = member
                 .install
                 .files(self.machine, stem, Kind::Archive)
-                .flatten()
-                .next()
-                .filter(|_file| !is_rival)
-            {
+                .flatten();
+            if let (Some(file), false) = (archives.next(), is_rival) {
                 self.add(format!("lib/lib{stem}.a"), Entry::Link(file.path));
             }
         }

@@ -86,7 +86,10 @@ impl Loader for Dyld {
                 .version_of(Platform::MacOs)
                 .cloned()
         };
-        let limit: Version = named.or_else(here).filter(|_| binary.os == Some("macos"))?;
+        if binary.os != Some("macos") {
+            return None;
+        }
+        let limit: Version = named.or_else(here)?;
         let wanted = Version::of(&binary.oldest_os);
         (wanted > limit).then(|| {
             (

@@ -299,7 +299,8 @@ impl Chosen<'_> {
                 {
                     continue;
                 }
-                // Whichever copy of a runtime is loaded serves the whole process, so the newest is taken.
+                // Whichever copy of a runtime is loaded serves the whole process, so the newest is
+                // taken.
                 if machine.loader.runtime_of(needed).is_some() {
                     first.take_if(|first: &mut File| first.binary.stamp < file.binary.stamp);
                 } else if versions::are_met(&graph.nodes[user].file.binary, needed, &file.binary) {

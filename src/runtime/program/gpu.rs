@@ -12,8 +12,8 @@ use crate::sources::Running;
 use crate::text::{one_line, push_new};
 
 impl ProgramReport {
-    /// Does what each `load_lazy!` of the program would do, short of loading an SDK. That starts the
-    /// driver. For a program that links its GPU libraries, only files are read.
+    /// Does what each `load_lazy!` of the program would do, short of loading an SDK. That starts
+    /// the driver. For a program that links its GPU libraries, only files are read.
     pub(super) fn judge_gpu(&mut self, machine: &Machine) {
         let mut lazy = Vec::new();
         for recorded in self

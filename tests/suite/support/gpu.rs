@@ -20,7 +20,8 @@ int cuDeviceGetAttribute(int *value, int which, int device) {
 "#;
 
 impl Tree {
-    /// Gives the sysroot this machine's C and C++ runtimes. It still hides a real driver or toolkit.
+    /// Gives the sysroot this machine's C and C++ runtimes. It still hides a real driver or
+    /// toolkit.
     pub(crate) fn with_runtimes() -> Tree {
         let tree = Tree::new();
         let loader = if cfg!(target_arch = "x86_64") {

@@ -101,8 +101,8 @@ impl Linking for Elf {
         };
         let stub = driver_stub(member, functions);
         let name = builder.stage(&member.driver_headers[0], Content::Bytes(stub), ".so");
-        // `cargo run` puts the private folder on the loader's path, where no stub may answer for the
-        // driver. Linkers also try `.a`, and then go by the contents.
+        // `cargo run` puts the private folder on the loader's path, where no stub may answer for
+        // the driver. Linkers also try `.a`, and then go by the contents.
         let script = format!("INPUT({})\n", staged_name(&name, ".so"));
         builder.plan.files.push((
             staged_name(part.stem, ".a"),

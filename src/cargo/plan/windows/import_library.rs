@@ -1,8 +1,8 @@
 //! Writes the import library of a DLL that comes with none.
 //!
 //! Each export gets a short import object. Three more objects hold the DLL's entry in the program's
-//! table of imports, and the ends of that table and of the DLL's own lists. rust-lld makes those up,
-//! but Microsoft's linker and GNU ld take them from the library.
+//! table of imports, and the ends of that table and of the DLL's own lists. rust-lld makes those
+//! up, but Microsoft's linker and GNU ld take them from the library.
 
 use super::coff::{self, EXTERNAL, SECTION, STATIC, Section, Symbol, WRITABLE, WRITABLE_WORDS};
 use crate::cargo::plan::ar::{self, Member};

@@ -45,8 +45,8 @@ fn finish(builder: &mut Builder, ending: &str) -> Result<(), Error> {
     if builder.job.run_path != RunPath::None {
         builder.plan.beside_programs = Some(Beside::Copies);
     }
-    // A linker imports no DLL that nothing refers to, such as `torch_cuda.dll`. So the anchor has the
-    // address of the note and of one import of each, in a section that even GNU ld never drops.
+    // A linker imports no DLL that nothing refers to, such as `torch_cuda.dll`. So the anchor has
+    // the address of the note and of one import of each, in a section that even GNU ld never drops.
     let mut symbols = vec![Symbol::new(PE_NOTE_SECTION, 1, coff::STATIC)];
     symbols.extend(
         builder

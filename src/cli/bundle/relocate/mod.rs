@@ -1,5 +1,5 @@
-//! Makes the copies in a bundle look for each other in their own folder, and takes the paths of this
-//! machine out of mlfind's note.
+//! Makes the copies in a bundle look for each other in their own folder, and takes the paths of
+//! this machine out of mlfind's note.
 
 mod elf;
 mod macho;
@@ -13,8 +13,8 @@ use crate::text::show;
 
 pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
 
-/// Sets the edits of the program, and of each library that would look in the wrong place. The others
-/// stay byte for byte what their makers built.
+/// Sets the edits of the program, and of each library that would look in the wrong place. The
+/// others stay byte for byte what their makers built.
 pub(super) fn all(
     machine: &Machine,
     program: &mut Shipped,
