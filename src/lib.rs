@@ -17,8 +17,8 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | none | [`Version`], [`VersionReq`], [`Requirement`], [`assert_api_level!`] |
-//! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]: for the program itself, and needs no compiler |
-//! | `link` (default) | [`link`], [`try_link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`] |
+//! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]; needs no compiler |
+//! | `link` (default) | [`link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`] |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `load` | `load`, `load_lazy!` and `Library::gpu`: open a library at run time |
 //! | `cli` | The command `mlfind` |

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
 use mlfind::{
-    Built, Error, ErrorKind, Finder, Host, Library, Linked, Model, Outcome, Problem, ProblemKind,
-    Rejection, Requirement, Version,
+    Built, Error, ErrorKind, Finder, Gpu, Host, Library, Linked, Model, Outcome, Problem,
+    ProblemKind, Rejection, Requirement, Version,
 };
 
 type Found<T> = Result<T, Error>;
@@ -50,3 +50,11 @@ const _: fn(&Outcome) -> &[Rejection] = Outcome::rejected;
 const _: fn(&Error) -> ErrorKind = Error::kind;
 const _: fn(&Error) -> &[String] = Error::fixes;
 const _: fn(ProblemKind, String) -> Problem = Problem::new;
+
+const _: fn(PathBuf) -> Library = mlfind::link_library;
+const _: fn(PathBuf) -> Found<Library> = mlfind::try_link_library;
+const _: fn(&Finder, PathBuf) -> Library = Finder::link_library;
+const _: fn(&Finder, PathBuf) -> Found<Library> = Finder::try_link_library;
+const _: fn(&Library) -> Found<Gpu> = Library::gpu;
+const _: fn(&Gpu) -> u32 = Gpu::index;
+const _: [fn(&Gpu) -> &str; 2] = [Gpu::name, Gpu::architecture];

@@ -92,8 +92,7 @@ pub(super) struct Wanted {
 /// The subcommands.
 #[derive(Subcommand)]
 pub(super) enum Action {
-    /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run 'cuda[nvcc]' -- cargo
-    /// test
+    /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run cuda -- cargo test
     Run {
         #[command(flatten)]
         wanted: Wanted,
@@ -140,6 +139,8 @@ Variables, where <NAME> is an SDK's name in capitals:
   MLFIND_DEFER=1       If nothing fits, let `cargo check` pass and the link fail
   MLFIND_SKIP_CHECKS=1 If nothing fits, take an install in spite of its faults
   MLFIND_TOOL_TIMEOUT  Seconds to wait for a compiler, Python or other tool (default 5)
+  XDG_CACHE_HOME       Where `run` keeps its views; XDG_DATA_HOME is the same for `env`
+
 
 Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement."
 }

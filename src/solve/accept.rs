@@ -173,7 +173,8 @@ impl Solver<'_> {
         if let Some(architecture) = self.machine.settings.gpu {
             faults.add_missing_gpu_code(&simulation.plan, architecture);
         }
-        let eager_plan = self.eager_plan(set).unwrap_or_else(|(blame, reason)| {
+        let eager_plan = self.eager_plan(set).unwrap_or_else(|conflict| {
+            let (blame, reason) = conflict.fault(set);
             faults.add_shared(blame, reason);
             None
         });

@@ -8,24 +8,30 @@ use crate::reason::Reason;
 use crate::sdk::{self, SdkLibraryName};
 use crate::select::{Blame, Selected};
 
+/// The member `user` loads the member `lazy` when the program starts.
+pub(super) struct Conflict {
+    user: usize,
+    lazy: usize,
+}
+
+impl Conflict {
+    pub(super) fn fault(&self, set: &[Arc<Selected>]) -> (Blame, Reason) {
+        let reason = Reason::NotLazy {
+            user: set[self.user].sdk(),
+            lazy: set[self.lazy].sdk(),
+        };
+        (Blame::of(self.user) | Blame::of(self.lazy), reason)
+    }
+}
+
 impl Solver<'_> {
     /// The load plan for the members of `set` that are linked as usual, and for what those need.
     /// `None` if that is all of them.
-    pub(super) fn eager_plan(
-        &self,
-        set: &[Arc<Selected>],
-    ) -> Result<Option<LoadPlan>, (Blame, Reason)> {
+    pub(super) fn eager_plan(&self, set: &[Arc<Selected>]) -> Result<Option<LoadPlan>, Conflict> {
         if !set.iter().any(|member| member.has_thunks()) {
             return Ok(None);
         }
         let is_eager = |index: &usize| set[*index].request.is_users() && !set[*index].has_thunks();
-        let conflict = |user: usize, lazy: usize| {
-            let reason = Reason::NotLazy {
-                user: set[user].sdk(),
-                lazy: set[lazy].sdk(),
-            };
-            (Blame::of(user) | Blame::of(lazy), reason)
-        };
         let mut eager: Vec<usize> = (0..set.len()).filter(is_eager).collect();
         let mut visited = 0;
         while let Some(&user) = eager.get(visited) {
@@ -38,7 +44,7 @@ impl Solver<'_> {
                     .iter()
                     .any(|row| row.sdk == other.sdk());
                 if other.has_thunks() && is_needed {
-                    return Err(conflict(user, index));
+                    return Err(Conflict { user, lazy: index });
                 } else if !other.has_thunks() && (is_needed || is_opened) && !eager.contains(&index)
                 {
                     eager.push(index);
@@ -70,7 +76,10 @@ impl Solver<'_> {
             .iter()
             .filter(|library| library.moment == Moment::Start);
         if let Some(lazy) = at_start.filter_map(lazy_owner).next() {
-            return Err(conflict(eager[0], lazy));
+            return Err(Conflict {
+                user: eager[0],
+                lazy,
+            });
         }
         plan.libraries
             .retain(|library| lazy_owner(library).is_none());
