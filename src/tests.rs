@@ -105,7 +105,8 @@ fn each_toolkit_has_its_own_driver() {
     tree.library("libacmert.so.6", "", &[]);
     tree.library("libcudart.so.12", "int cudaRuntimeGetVersion;", &[]);
     let finder = tree.finder();
-    let expected = "the Acme driver 5.2 supports Acme up to 5.0; Acme 6 will not run on it";
+    let expected = "the Acme driver 5.2 supports Acme up to 5.0; Acme 6 will not run on it; \
+         fix: upgrade the driver to 6 or later, or build with Acme 5.0 or older";
     let host = finder.host().unwrap();
     assert!(!host.has_driver());
     assert_eq!(
