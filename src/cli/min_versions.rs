@@ -9,6 +9,7 @@ use crate::inspect::Binary;
 use crate::loader::versions::{family, glibc_with, numbers};
 use crate::machine::Machine;
 use crate::machine::loader::Runtime;
+use crate::sdk::{Part, SdkLibraryName};
 use crate::text::{base_name, one_line};
 use crate::version::Version;
 
@@ -24,6 +25,8 @@ pub(super) struct MinVersions {
     /// By key, the highest version that is needed, and the first file that needs it.
     versions: BTreeMap<&'static str, (Vec<u64>, String)>,
     libraries: BTreeSet<String>,
+    /// The libraries of other SDKs that a lazy provider needs. The program starts without them.
+    gpu_libraries: BTreeSet<String>,
     /// A compiler's runtime that is among those libraries.
     runtime: Option<&'static Runtime>,
 }
@@ -43,13 +46,15 @@ impl MinVersions {
         let is_systems = |entry: &str| !is_served(base_name(entry)) && !sonames.contains(&entry);
         let mut found = MinVersions::default();
         for (name, binary) in &files {
-            found.libraries.extend(
-                binary
-                    .needed
-                    .iter()
-                    .filter(|entry| is_systems(entry))
-                    .cloned(),
-            );
+            let part = SdkLibraryName::of(name).and_then(|name| name.part);
+            let is_provider = part.is_some_and(Part::is_provider);
+            for entry in binary.needed.iter().filter(|entry| is_systems(entry)) {
+                if is_provider && SdkLibraryName::of(entry).is_some() {
+                    found.gpu_libraries.insert(entry.clone());
+                } else {
+                    found.libraries.insert(entry.clone());
+                }
+            }
             if binary.os == Some("macos") {
                 found.raise("macOS", binary.oldest_os.clone(), name);
             }
@@ -118,14 +123,19 @@ impl MinVersions {
             (Some(runtime), None) => text += &format!("needs {}\n", runtime.title),
             (None, _) => {}
         }
-        if !self.libraries.is_empty() {
-            let names = Vec::from_iter(self.libraries.iter().map(String::as_str));
-            text += &format!("expects of the system: {}\n", one_line(&names.join(", ")));
+        for (title, names) in [
+            ("expects of the system", &self.libraries),
+            ("uses for the GPU", &self.gpu_libraries),
+        ] {
+            if !names.is_empty() {
+                let names = Vec::from_iter(names.iter().map(String::as_str));
+                text += &format!("{title}: {}\n", one_line(&names.join(", ")));
+            }
         }
         text
     }
 
-    /// Adds the keys `min_versions`, `min_versions_set_by` and `system_libraries`.
+    /// Adds the keys `min_versions`, `min_versions_set_by`, `system_libraries` and `gpu_libraries`.
     pub(super) fn add_to(&self, report: &mut Value) {
         let all = || self.versions.iter();
         let versions = all().map(|(key, (version, _))| (*key, Version::of(version).to_string()));
@@ -133,5 +143,6 @@ impl MinVersions {
         report["min_versions_set_by"] =
             Value::from_iter(all().map(|(key, (_, file))| (*key, &**file)));
         report["system_libraries"] = json!(self.libraries);
+        report["gpu_libraries"] = json!(self.gpu_libraries);
     }
 }

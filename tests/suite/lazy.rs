@@ -344,7 +344,11 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
     consumer.built(Linker::Default);
     says(
         bundle(&tree, &consumer.program(), "out", &[]).ok(),
-        &["providers_cuda.so", "total: 3 files"],
+        &[
+            "providers_cuda.so",
+            "total: 3 files",
+            "\nuses for the GPU: libcudart.so.12, libcudnn.so.9\n",
+        ],
     );
     std::fs::remove_dir_all(tree.at("ort")).unwrap();
 
