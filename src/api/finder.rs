@@ -19,7 +19,7 @@ use crate::runtime::images;
 use crate::sdk;
 use crate::sdk::GpuArchitecture;
 use crate::select::{Purpose, Request};
-use crate::solve::{Selection, Solver};
+use crate::solve::{OnFailure, Selection, Solver};
 use crate::sources::{Sources, variables};
 use crate::target::Target;
 use crate::target::glibc_in;
@@ -305,6 +305,7 @@ impl Finder {
     ) -> Result<Arc<Selection>, Error> {
         let requirements = merged(&applicable(requirements, &machine.target)?)?;
         let mut solver = self.solver(machine, self.sources());
+        solver.on_failure = OnFailure::NoBuild;
         let requests = self
             .complete_requirements(&mut solver, requirements)?
             .into_iter();

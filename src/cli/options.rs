@@ -126,7 +126,8 @@ fn reference() -> String {
     for sdk in sdk::ALL {
         let mut extras = sdk.extra_names();
         extras.retain(|extra| ![HEADERS, STATIC].contains(extra));
-        text += format!("  {:13}{}", sdk.name, extras.join(" ")).trim_end();
+        let lines: Vec<String> = extras.chunks(7).map(|line| line.join(" ")).collect();
+        text += format!("  {:13}{}", sdk.name, lines.join(&format!("\n{:15}", ""))).trim_end();
         text.push('\n');
     }
     text + "
@@ -140,7 +141,6 @@ Variables, where <NAME> is an SDK's name in capitals:
   MLFIND_SKIP_CHECKS=1 If nothing fits, take an install in spite of its faults
   MLFIND_TOOL_TIMEOUT  Seconds to wait for a compiler, Python or other tool (default 5)
   XDG_CACHE_HOME       Where `run` keeps its views; XDG_DATA_HOME is the same for `env`
-
 
 Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement."
 }

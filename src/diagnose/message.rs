@@ -5,10 +5,10 @@ use crate::error::{Error, ErrorKind};
 use crate::machine::settings::DEFER;
 use crate::reason::Reason;
 use crate::select::Purpose;
-use crate::solve::Refusal;
+use crate::solve::{OnFailure, Refusal};
 use crate::text::{one_line, push_new, show};
 
-/// `probe --all` shows the rest.
+/// `mlfind --all` shows the rest.
 const MAX_REFUSALS: usize = 12;
 
 /// The message, up to its fixes.
@@ -50,7 +50,9 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
     }
     lines.extend(machine.notes().iter().map(|note| format!("  note: {note}")));
 
-    if diagnosis.request.purpose == Purpose::Link && !machine.settings.defers {
+    let can_defer = diagnosis.request.purpose == Purpose::Link
+        && diagnosis.solver.on_failure != OnFailure::NoBuild;
+    if can_defer && !machine.settings.defers {
         lines.push(format!(
             "  note: {DEFER}=1 lets check and clippy pass without it"
         ));

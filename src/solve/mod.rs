@@ -45,6 +45,8 @@ pub(crate) enum OnFailure {
     Stops,
     /// The build script succeeds, and Cargo keeps its result.
     BuildGoesOn,
+    /// No view is made, and no build starts.
+    NoBuild,
 }
 
 /// Chooses for one call, on one machine.

@@ -72,6 +72,11 @@ fn arguments_streams_signals_and_the_exit_code_pass_through() {
         &[],
     ));
     assert_eq!((refused.code, &*refused.stdout), (Some(1), ""));
+    assert!(
+        !refused.stderr.contains("MLFIND_DEFER"),
+        "{}",
+        refused.stderr
+    );
     let elsewhere = ["env", "cuda", "--target", "x86_64-pc-windows-msvc"];
     says(
         run(&mut mlfind(&tree, &elsewhere, &[])).failed(),
