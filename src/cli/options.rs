@@ -195,6 +195,11 @@ impl Wanted {
         let positions = |id| matches.indices_of(id).into_iter().flatten();
         let mut all = Vec::new();
         for (position, text) in positions("requirements").zip(self.requirements.drain(..)) {
+            if Action::has_subcommand(&text) {
+                return Err(format!(
+                    "`{text}` goes first, and its options after it: mlfind {text} [OPTIONS] ..."
+                ));
+            }
             text.parse::<Requirement>()
                 .map_err(|error| error.to_string())?;
             all.push((position, vec![text]));

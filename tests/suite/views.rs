@@ -77,6 +77,11 @@ fn arguments_streams_signals_and_the_exit_code_pass_through() {
         "{}",
         refused.stderr
     );
+    let misplaced = ["--gpu", "sm_89", "run", "cuda", "--", "true"];
+    says(
+        run(&mut mlfind(&tree, &misplaced, &[])).failed(),
+        &["`run` goes first"],
+    );
     let elsewhere = ["env", "cuda", "--target", "x86_64-pc-windows-msvc"];
     says(
         run(&mut mlfind(&tree, &elsewhere, &[])).failed(),
