@@ -18,7 +18,7 @@ use crate::solve::{OnFailure, Selection};
 use crate::sources::{Source, Sources};
 use crate::target::Kind;
 use crate::text::{dotted, file_name, show};
-use crate::version::VersionReq;
+use crate::version::{Version, VersionReq};
 
 impl Finder {
     /// As [`link_library`](crate::link_library).
@@ -92,7 +92,7 @@ impl Finder {
             sources
                 .beside_own_library
                 .extend(copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found)));
-            requests.extend(demanded_release(&file, &name));
+            requests.extend(demanded_release(machine, &file, &name));
         }
         let install = Install {
             source: Source::Root,
@@ -120,7 +120,7 @@ fn copy_beside(machine: &Machine, library: &File, name: &SdkLibraryName) -> Opti
 
 /// The request for the one release of an SDK that `library` runs on, if a version need such as
 /// `VERS_1.23.2` names that.
-fn demanded_release(library: &File, name: &SdkLibraryName) -> Option<Request> {
+fn demanded_release(machine: &Machine, library: &File, name: &SdkLibraryName) -> Option<Request> {
     let prefix = name.sdk.versions.symbol_prefix?;
     let mut needs = library
         .binary
@@ -128,6 +128,12 @@ fn demanded_release(library: &File, name: &SdkLibraryName) -> Option<Request> {
         .iter()
         .filter(|need| need.library == name.name);
     let release = needs.find_map(|need| dotted(need.version.strip_prefix(prefix)?))?;
+    machine.note(format!(
+        "{} was linked against {} {}, and loads with no other release",
+        show(&library.found),
+        name.sdk.title,
+        Version::of(&release)
+    ));
     let mut request = Request::dependency(name.sdk);
     request.requirement.bounds = VersionReq::series(&release);
     Some(request)

@@ -91,7 +91,15 @@ fn explain(solver: &Solver, Unmet { request, beside }: Unmet) -> Failure {
 
 impl Resolution {
     /// The selection if it meets every request, or else one error for all that it doesn't.
-    pub(crate) fn complete(self) -> Result<Arc<Selection>, Error> {
+    pub(crate) fn complete(mut self) -> Result<Arc<Selection>, Error> {
+        // A dependency that can't be met is the cause of the failures after it.
+        if let Some(cause) = self
+            .failures
+            .iter()
+            .position(|failure| !failure.request.is_users())
+        {
+            self.failures.truncate(cause + 1);
+        }
         match Error::join(self.failures.into_iter().map(|failure| failure.error)) {
             Some(error) => Err(error),
             None => Ok(self.selection),

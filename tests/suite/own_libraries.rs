@@ -73,10 +73,16 @@ fn its_sdk_is_chosen_in_the_release_that_it_demands() {
     let consumer = Consumer::new(&tree, "own_speech", build, &main).at_run_time("find");
     let consumer = consumer.with(&["VIRTUAL_ENV=@/new", "CONDA_PREFIX=@/old"]);
     consumer.prints("20");
+    let message = consumer.with(&["VIRTUAL_ENV=@/new"]).build().failed();
     says(
-        consumer.with(&["VIRTUAL_ENV=@/new"]).build().failed(),
-        &["no onnxruntime==1.20.0", "pip install"],
+        &message,
+        &[
+            "no onnxruntime==1.20.0",
+            "libspeech-api.so was linked against ONNX Runtime 1.20.0",
+            "pip install",
+        ],
     );
+    assert!(!message.contains("no speech"), "{message}");
 }
 
 #[test]
