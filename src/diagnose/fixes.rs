@@ -153,7 +153,12 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
     match own_lack {
         Some(lack) => lack.bounds = lack.bounds.and(&diagnosis.request.requirement.bounds),
         // Other SDKs need not go where this one is.
-        None => installers.extend(Installer::active(solver.machine)),
+        None => {
+            installers.extend(Installer::active(solver.machine));
+            if installers.is_empty() {
+                installers = Installer::fresh(solver.machine);
+            }
+        }
     }
 
     let mut fixes = Vec::new();

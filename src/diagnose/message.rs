@@ -15,15 +15,17 @@ const MAX_REFUSALS: usize = 12;
 pub(super) fn error(diagnosis: &Diagnosis) -> Error {
     let machine = diagnosis.solver.machine;
     let review = &diagnosis.review;
-    let mut lines = vec![format!(
-        "no {} fits {}",
-        diagnosis.request.requirement, machine.target.triple
-    )];
+    let (sdk, triple) = (diagnosis.request.sdk(), &machine.target.triple);
+    let mut lines = vec![if sdk.is_users_own {
+        format!("{} would not load on {triple}", sdk.title)
+    } else {
+        format!("no {} fits {triple}", diagnosis.request.requirement)
+    }];
     let models = diagnosis
         .solver
         .models
         .iter()
-        .filter(|model| model.sdk() == Some(diagnosis.request.sdk()));
+        .filter(|model| model.sdk() == Some(sdk));
     lines.extend(models.filter_map(|model| Some(format!("  because {}", model.why_bound()?))));
     for refusal in review.refusals.iter().take(MAX_REFUSALS) {
         lines.push(format!(
@@ -73,6 +75,7 @@ fn subject(refusal: &Refusal) -> String {
     };
     match &install.version {
         Some(version) => format!("{version} in {}", show(&install.root)),
+        None if install.sdk.is_users_own => show(&install.main.found),
         None => format!("an unknown version in {}", show(&install.root)),
     }
 }

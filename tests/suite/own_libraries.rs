@@ -82,7 +82,7 @@ fn its_sdk_is_chosen_in_the_release_that_it_demands() {
             "pip install",
         ],
     );
-    assert!(!message.contains("no speech"), "{message}");
+    assert!(!message.contains("would not load"), "{message}");
 }
 
 #[test]
@@ -138,5 +138,24 @@ fn a_library_that_the_script_builds_causes_no_rerun_and_a_wrong_file_is_named() 
     says(
         consumer.with(&["WRONG=1"]).build().failed(),
         &["NotFound", "text.so is not a library", "InvalidInput"],
+    );
+}
+
+#[test]
+fn with_no_environment_the_fix_for_its_toolkit_makes_one() {
+    let tree = Tree::with_runtimes();
+    tree.lib("vendor/libkernels.so")
+        .needs(&["libcudart.so.12"])
+        .build();
+    let build = r#"mlfind::link_library("@/vendor/libkernels.so");"#;
+    says(
+        Consumer::new(&tree, "own_kernels", build, "")
+            .build()
+            .failed(),
+        &[
+            "libkernels.so would not load on",
+            "-m venv",
+            "nvidia-cuda-runtime-cu12",
+        ],
     );
 }
