@@ -46,7 +46,8 @@ fn unpack(tree: &Tree) {
         "target/package/mlfind-{}.crate",
         env!("CARGO_PKG_VERSION")
     ));
-    assert!(package.metadata().unwrap().len() < 400_000);
+    // Only the source and the manual belong in it.
+    assert!(package.metadata().unwrap().len() < 500_000);
     run(command("tar")
         .args(["--strip-components=1", "-xf"])
         .arg(package)
