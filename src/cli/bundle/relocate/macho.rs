@@ -2,69 +2,52 @@
 
 use std::collections::HashSet;
 
-use super::{Shipped, note_without_paths};
+use super::{Contents, Shipped, note_without_paths};
+use crate::inspect::Binary;
 use crate::inspect::macho_edit::{Changes, EditError, edits};
-use crate::inspect::{self, Binary};
-use crate::machine::Machine;
 use crate::text::{base_name, quote, show};
 
 const HERE: &str = "@loader_path";
 
-pub(super) fn all(
-    machine: &Machine,
-    program: &mut Shipped,
-    libraries: &mut [Shipped],
-) -> Result<(), String> {
-    let names: HashSet<String> = libraries.iter().flat_map(Shipped::names).cloned().collect();
-    let mut edited = Vec::new();
-    for library in libraries {
-        // The judge of the folder reports a library that can't be read.
-        let Ok(file) = machine.open(&library.source) else {
-            continue;
-        };
-        let own = &file.binary;
-        let mut dependencies = own.needed.iter().chain(&own.delayed);
-        let is_lost = dependencies.any(|old| {
-            let looks_here_first = own
-                .run_path
-                .first()
-                .is_some_and(|first| first.trim_end_matches(['/', '.']) == HERE);
-            new_name(machine, &names, old, looks_here_first) != *old
-        });
-        let has_repeats = HashSet::<&String>::from_iter(&own.run_path).len() < own.run_path.len();
-        if is_lost || has_repeats || own.name.as_ref().is_some_and(|name| name.starts_with('/')) {
-            edit(machine, library, own, &names, &[])?;
-            edited.push(library.name.clone());
-        }
-    }
-    let (binary, _) = inspect::program(&program.source, &machine.target)
-        .map_err(|error| format!("{} {error}", show(&program.source)))?;
-    edit(machine, program, &binary, &names, &edited)
+pub(super) fn must_change(contents: &Contents, library: &Binary) -> bool {
+    let looks_here_first = library
+        .run_path
+        .first()
+        .is_some_and(|first| first.trim_end_matches(['/', '.']) == HERE);
+    let mut dependencies = library.needed.iter().chain(&library.delayed);
+    let is_lost = dependencies.any(|old| new_name(contents, old, looks_here_first) != *old);
+    let has_repeats =
+        HashSet::<&String>::from_iter(&library.run_path).len() < library.run_path.len();
+    is_lost
+        || has_repeats
+        || library
+            .name
+            .as_ref()
+            .is_some_and(|name| name.starts_with('/'))
 }
 
 /// What to call a dependency. `@rpath/NAME` stays where the run path leads to the folder, since it
 /// is the shorter form.
-fn new_name(machine: &Machine, names: &HashSet<String>, old: &str, has_run_path: bool) -> String {
+fn new_name(contents: &Contents, old: &str, has_run_path: bool) -> String {
     let name = base_name(old);
     let is_good = has_run_path && old.strip_prefix("@rpath/") == Some(name);
-    if is_good || !names.contains(name) || machine.loader.is_system_library(old) {
+    if is_good || !contents.names.contains(name) || contents.machine.loader.is_system_library(old) {
         old.to_owned()
     } else {
         format!("{HERE}/{name}")
     }
 }
 
-fn edit(
-    machine: &Machine,
+pub(super) fn edit(
+    contents: &Contents,
     file: &mut Shipped,
     binary: &Binary,
-    names: &HashSet<String>,
     edited: &[String],
 ) -> Result<(), String> {
     let run_path = |old: &str| {
         let is_inside =
             old.starts_with("@loader_path/") && old.len() > HERE.len() + 1 && !old.contains("..");
-        if is_inside || machine.loader.is_system_library(old) {
+        if is_inside || contents.machine.loader.is_system_library(old) {
             old
         } else {
             HERE
@@ -80,7 +63,7 @@ fn edit(
                 format!("@rpath/{}", file.name)
             }
         },
-        needed: &|old| new_name(machine, names, old, has_run_path),
+        needed: &|old| new_name(contents, old, has_run_path),
         run_path: &run_path,
         note: &|old| note_without_paths(old, edited),
     };

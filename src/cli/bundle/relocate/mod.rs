@@ -4,14 +4,31 @@
 mod elf;
 mod macho;
 
+use std::collections::HashSet;
+
 use super::Shipped;
-use crate::inspect::pe_edits;
+use crate::inspect::{self, Binary, pe_edits};
 use crate::machine::Machine;
 use crate::runtime::record::Record;
 use crate::target::Format;
-use crate::text::show;
+use crate::text::{base_name, show};
 
 pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
+
+/// What a bundle holds.
+struct Contents<'a> {
+    machine: &'a Machine,
+    /// The file names of its libraries.
+    names: HashSet<String>,
+    /// The file names of the program's own dependencies, which are loaded before any library's.
+    preloaded: HashSet<&'a str>,
+}
+
+/// Whether a library would look for a dependency outside the bundle, or fail to load from it.
+type MustChange = fn(&Contents, &Binary) -> bool;
+
+/// Sets a file's edits. The last argument names the libraries that are edited too, for its note.
+type Edit = fn(&Contents, &mut Shipped, &Binary, &[String]) -> Result<(), String>;
 
 /// Sets the edits of the program, and of each library that would look in the wrong place. The
 /// others stay byte for byte what their makers built.
@@ -20,16 +37,35 @@ pub(super) fn all(
     program: &mut Shipped,
     libraries: &mut [Shipped],
 ) -> Result<(), String> {
-    match machine.target.format() {
-        Format::Elf => elf::all(machine, program, libraries),
-        Format::MachO => macho::all(machine, program, libraries),
+    let unreadable = |error| format!("{} {error}", show(&program.source));
+    let (must_change, edit): (MustChange, Edit) = match machine.target.format() {
+        Format::Elf => (elf::must_change, elf::edit),
+        Format::MachO => (macho::must_change, macho::edit),
         // Windows looks in the program's folder anyway.
         Format::Pe => {
             let edits = pe_edits(&program.source, &|note| note_without_paths(note, &[]));
-            program.edits = edits.map_err(|error| format!("{} {error}", show(&program.source)))?;
-            Ok(())
+            program.edits = edits.map_err(unreadable)?;
+            return Ok(());
+        }
+    };
+    let (binary, _) = inspect::program(&program.source, &machine.target).map_err(unreadable)?;
+    let contents = Contents {
+        machine,
+        names: libraries.iter().flat_map(Shipped::names).cloned().collect(),
+        preloaded: binary.needed.iter().map(|entry| base_name(entry)).collect(),
+    };
+    let mut edited = Vec::new();
+    for library in libraries {
+        // The judge of the folder reports a library that can't be read.
+        let Ok(file) = machine.open(&library.source) else {
+            continue;
+        };
+        if must_change(&contents, &file.binary) {
+            edit(&contents, library, &file.binary, &[])?;
+            edited.push(library.name.clone());
         }
     }
+    edit(&contents, program, &binary, &edited)
 }
 
 /// `edited` are the names of the libraries whose copies differ from the files that were checked.
