@@ -177,6 +177,21 @@ impl InstallSet<'_> {
 }
 
 impl LoadPlan {
+    /// The libraries of `sdk` that are loaded when the program starts, each with its stem.
+    pub(crate) fn parts_at_start(&self, sdk: &Sdk) -> Vec<(&'static str, &LoadedLibrary)> {
+        let at_start = self
+            .libraries
+            .iter()
+            .filter(|library| library.moment == Moment::Start);
+        at_start
+            .filter_map(|library| {
+                let name =
+                    SdkLibraryName::of(&library.file.own_name()).filter(|name| name.sdk == sdk)?;
+                Some((name.part?.stem, library))
+            })
+            .collect()
+    }
+
     /// The libraries that go with a program to another machine.
     pub(crate) fn shipped(&self) -> impl Iterator<Item = &LoadedLibrary> {
         self.libraries

@@ -7,9 +7,8 @@ use super::{Builder, Content, Linking, staged_name};
 use crate::cargo::thunks;
 use crate::error::Error;
 use crate::inspect::{self, read_text};
-use crate::loader::{LoadPlan, Moment};
+use crate::loader::LoadPlan;
 use crate::machine::disk::File;
-use crate::sdk::SdkLibraryName;
 use crate::select::{FileUse, Selected};
 use crate::target::Target;
 
@@ -24,18 +23,8 @@ pub(super) fn add(
     let target = &builder.job.selection.target;
     let ending = linking.archive_ending();
     let mut tables = Vec::new();
-    for library in whole
-        .libraries
-        .iter()
-        .filter(|library| library.moment == Moment::Start)
-    {
-        let name = SdkLibraryName::of(&library.file.own_name());
-        if let Some(part) = name
-            .filter(|name| name.sdk == sdk)
-            .and_then(|name| name.part)
-        {
-            tables.push((part.stem, functions_of(target, &library.file)?));
-        }
+    for (stem, library) in whole.parts_at_start(sdk) {
+        tables.push((stem, functions_of(target, &library.file)?));
     }
     if let Some(part) = sdk.driver_part().filter(|part| member.has(part.extra)) {
         tables.push((part.stem, driver_functions(target, member)?));

@@ -14,10 +14,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::loader::Moment;
 use crate::machine::Machine;
 use crate::machine::disk::{self, parent, site_packages};
-use crate::sdk::{Manager, PackageQuery, STATIC, SdkLibraryName};
+use crate::sdk::{Manager, PackageQuery, STATIC};
 use crate::select::{FileUse, Selected};
 use crate::solve::Selection;
 use crate::sources::view::RECORD;
@@ -115,16 +114,8 @@ impl Folder<'_> {
 
     fn add_libraries(&mut self, selection: &Selection) {
         let sdk = self.member.sdk();
-        let mut stems = Vec::new();
-        for library in selection
-            .load_plan
-            .libraries
-            .iter()
-            .filter(|library| library.moment == Moment::Start)
-        {
-            let name = SdkLibraryName::of(&library.file.own_name()).filter(|name| name.sdk == sdk);
-            stems.extend(name.and_then(|name| name.part).map(|part| part.stem));
-        }
+        let parts = selection.load_plan.parts_at_start(sdk);
+        let stems: Vec<&str> = parts.iter().map(|(stem, _)| *stem).collect();
         if stems.is_empty() {
             return;
         }
