@@ -20,7 +20,7 @@ use crate::sdk;
 use crate::sdk::GpuArchitecture;
 use crate::select::{Purpose, Request};
 use crate::solve::{OnFailure, Selection, Solver};
-use crate::sources::{Sources, variables};
+use crate::sources::{Running, Sources, variables};
 use crate::target::Target;
 use crate::target::glibc_in;
 use crate::text::file_name;
@@ -280,12 +280,10 @@ impl Finder {
         // result.
         let is_this_process =
             machine.is_native && self.env.is_none() && !machine.env.in_build_script();
-        if is_this_process || machine.is_native && purpose == Purpose::Load {
-            sources.running.loaded = images::loaded();
-        }
         if is_this_process {
-            sources.running.program = std::env::current_exe().ok();
-            sources.running.started_as = std::env::args_os().next().map(PathBuf::from);
+            sources.running = Running::this_process(images::loaded());
+        } else if machine.is_native && purpose == Purpose::Load {
+            sources.running.loaded = images::loaded();
         }
         let mut solver = self.solver(&machine, sources);
         let requirements =

@@ -31,6 +31,15 @@ pub(crate) struct Held {
 }
 
 impl Running {
+    /// This process, which holds the libraries `loaded`.
+    pub(crate) fn this_process(loaded: Vec<PathBuf>) -> Running {
+        Running {
+            loaded,
+            program: std::env::current_exe().ok(),
+            started_as: std::env::args_os().next().map(PathBuf::from),
+        }
+    }
+
     /// The libraries of `sdk` that the process holds. A file may have any name, so its SONAME
     /// tells.
     pub(crate) fn held(&self, machine: &Machine, sdk: &Sdk) -> Vec<Held> {

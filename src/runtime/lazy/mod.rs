@@ -101,12 +101,7 @@ pub(crate) fn load(
     let slots = tables.slots();
     let functions: Vec<LazyFunction> = slots.iter().map(|(_, function)| function.clone()).collect();
     let search = Search::new(machine, record, sdk, &functions)?;
-    let running = Running {
-        loaded: images::loaded(),
-        program: std::env::current_exe().ok(),
-        started_as: std::env::args_os().next().map(Into::into),
-    };
-    let found = search.run(running)?;
+    let found = search.run(Running::this_process(images::loaded()))?;
     if let Some(selection) = &found.selection {
         load::load(machine, selection)
             .map_err(|error| search.error(error.kind(), &[error.to_string()]))?;
