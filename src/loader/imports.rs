@@ -25,11 +25,14 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
                 continue;
             };
             let supplier = &graph.nodes[link.to];
+            if supplier.provenance == Provenance::System {
+                continue;
+            }
             let Some(exports) = machine.export_names(&supplier.file) else {
                 continue;
             };
             symbols.retain(|symbol| !exports.contains(symbol));
-            if !symbols.is_empty() && supplier.provenance != Provenance::System {
+            if !symbols.is_empty() {
                 let suspects = vec![supplier.file.found.clone()];
                 graph.add_fault(user, supplier.blame, &|graph| Reason::MissingSymbols {
                     chain: graph.chain(user, None),

@@ -78,16 +78,16 @@ fn add_library(builder: &mut Builder, library: &LoadedLibrary) -> Result<(), Err
         (".dylib", Content::LinkTo(file.path.clone()))
     } else {
         let target = &builder.job.selection.target;
-        let machine = Machine::new(
-            builder.job.env.clone(),
-            builder.job.selection.settings,
-            target.clone(),
-            loader_of(target),
-            None,
-        );
         let exports = if file.binary.reexported.is_empty() {
             super::exports(target, file)?
         } else {
+            let machine = Machine::new(
+                builder.job.env.clone(),
+                builder.job.selection.settings,
+                target.clone(),
+                loader_of(target),
+                None,
+            );
             machine.exports_through(file).0
         };
         (".tbd", Content::Bytes(tbd(target, &install_name, &exports)))
