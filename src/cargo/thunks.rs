@@ -45,7 +45,7 @@ pub(super) fn table(
     also_needs: Option<&str>,
 ) -> String {
     let mut out = Assembler::new(target);
-    let (start, end) = (marker_symbol(stem), format!("mlfind_{stem}_z"));
+    let (start, end) = (marker_symbol(stem), end_symbol(stem));
     out.line(&format!(".ifndef {start}"));
     if let Some(symbol) = also_needs {
         out.line(&format!(".globl {symbol}"));
@@ -72,6 +72,11 @@ pub(super) fn table(
 /// The label before the slots of the library `stem`. A program has it only with that jump table.
 pub(super) fn marker_symbol(stem: &str) -> String {
     format!("mlfind_{stem}_a")
+}
+
+/// The label after those slots.
+fn end_symbol(stem: &str) -> String {
+    format!("mlfind_{stem}_z")
 }
 
 /// Joins the files of `tables` into the one that `load_lazy!` includes, and tells rustc of it. With
@@ -111,7 +116,11 @@ fn list(target: &Target, list: &str, stems: &[String]) -> String {
     out.data_symbol(list);
     out.line(&format!(".quad {list} + 16, {}", stems.len()));
     for stem in stems {
-        out.line(&format!(".quad {}, mlfind_{stem}_z", marker_symbol(stem)));
+        out.line(&format!(
+            ".quad {}, {}",
+            marker_symbol(stem),
+            end_symbol(stem)
+        ));
     }
     out.line(".text\n.endif");
     out.text

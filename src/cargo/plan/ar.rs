@@ -1,5 +1,7 @@
 //! Writes static libraries.
 
+use crate::inspect::archive::MAGIC;
+
 /// One object of an archive.
 pub(super) struct Member {
     pub(super) name: String,
@@ -8,7 +10,6 @@ pub(super) struct Member {
     pub(super) symbols: Vec<String>,
 }
 
-const MAGIC: &[u8] = b"!<arch>\n";
 const HEADER_SIZE: usize = 60;
 
 fn append(archive: &mut Vec<u8>, name: &str, contents: &[u8]) {
