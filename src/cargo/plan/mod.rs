@@ -174,8 +174,6 @@ pub(super) struct Job<'a> {
 struct Builder<'a> {
     job: Job<'a>,
     plan: Plan,
-    /// How many link stubs have claimed a symbol of the C library, for want of one of their own.
-    spares_taken: usize,
     /// A function of each DLL that programs must import, whether or not they call it.
     kept_imports: Vec<String>,
 }
@@ -195,7 +193,7 @@ impl Plan {
                 ..job
             },
             plan: Plan::default(),
-            spares_taken: 0,
+
             kept_imports: Vec::new(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
@@ -236,8 +234,8 @@ fn private_name(path: &Path) -> String {
         .take_while(is_plain)
         .collect();
     format!(
-        "mlfind_{stem}_{:08x}",
-        hash(path.as_os_str().as_encoded_bytes()) as u32
+        "mlfind_{stem}_{:016x}",
+        hash(path.as_os_str().as_encoded_bytes())
     )
 }
 
@@ -322,8 +320,8 @@ impl<'a> Builder<'a> {
     /// Each crate has an anchor archive of its own, and all their folders are on one search path.
     fn anchor_name(&self) -> String {
         format!(
-            "mlfind_anchor_{:08x}",
-            hash(self.job.link_dir.as_os_str().as_encoded_bytes()) as u32
+            "mlfind_anchor_{:016x}",
+            hash(self.job.link_dir.as_os_str().as_encoded_bytes())
         )
     }
 

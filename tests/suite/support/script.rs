@@ -28,13 +28,13 @@ pub(crate) struct Plan {
     pub(crate) warnings: Vec<String>,
 }
 
-/// `-lmlfind_cudart_0123abcd` becomes `-l<cudart>`.
+/// `-lmlfind_cudart_0123456789abcdef` becomes `-l<cudart>`.
 fn without_hash(text: &str) -> String {
     let Some((before, name)) = text.split_once("mlfind_") else {
         return text.to_owned();
     };
     let (stem, hash) = name.rsplit_once('_').unwrap();
-    format!("{before}<{stem}>{}", &hash[8..])
+    format!("{before}<{stem}>{}", &hash[16..])
 }
 
 /// A staged library, or if that is a linker script, the first link stub that it names.

@@ -12,7 +12,8 @@
 //! in a linker script, after an object that refers to one symbol of the first stub.
 
 use super::super::{Builder, Content, hash, private_name};
-use super::{anchor, keeper, link_stub};
+use super::keeper::Keeper;
+use super::{anchor, link_stub};
 use crate::cargo::plan;
 use crate::error::Error;
 use crate::inspect::Export;
@@ -88,15 +89,15 @@ fn script(
         .name
         .as_deref()
         .filter(|soname| matches_sonames && *soname != entry && !soname.contains('/'));
-    let keeper = Export::named(keeper::choose(builder, library, &exports, &is_versioned));
+    let keeper = Keeper::of(entry);
+    let keepers = [&keeper.symbol, &keeper.symbol_for_gold].map(|name| Export::named(name.clone()));
 
-    let keeper_name = keeper.name.clone();
-    let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.name))];
+    let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.symbol))];
     match soname {
         Some(soname) if exports.iter().any(is_versioned) => {
             inputs.push((
                 "path-stub.so",
-                link_stub::write(real, entry, &[keeper], &|_| true),
+                link_stub::write(real, entry, &keepers, &|_| true),
             ));
             inputs.push((
                 "soname-stub.so",
@@ -104,9 +105,7 @@ fn script(
             ));
         }
         _ => {
-            if exports.iter().all(|export| export.name != keeper.name) {
-                exports.push(keeper);
-            }
+            exports.extend(keepers);
             let is_dropped = |version: &str| is_tag(version) || entry.starts_with('$');
             inputs.push((
                 "stub.so",
@@ -114,12 +113,13 @@ fn script(
             ));
         }
     }
+    inputs.push(("gold.so", keeper.archive_for_gold(real)));
     // A linker finds these beside the script, or on its search path. Zig searches only for names
     // that end in `.so`, and then goes by the contents like the others.
     let start = format!(
-        "{}_{:08x}",
+        "{}_{:016x}",
         private_name(&library.file.path),
-        hash(entry.as_bytes()) as u32
+        hash(entry.as_bytes())
     );
     let mut names = Vec::new();
     for (ending, bytes) in inputs {
@@ -130,7 +130,7 @@ fn script(
             .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
     }
     Ok(Content::Script {
-        keeper: keeper_name,
+        keeper: keeper.symbol,
         inputs: names,
     })
 }

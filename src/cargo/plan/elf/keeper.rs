@@ -1,97 +1,57 @@
-//! The symbol that a program refers to only so that `--as-needed` keeps a link stub.
+//! How a link stub gets past `--as-needed`, which drops a library that serves no undefined symbol.
 //!
-//! - The stub has it with no version, so it must be no versioned function that the program calls.
-//! - The linker takes the first library that has it, so no other library may.
-//! - The loader looks it up, so it must be there in later releases too.
+//! An object refers to a symbol that only this stub has: the keeper. The linker takes the first
+//! library that has a symbol, so no two stubs in a program may share a keeper, whichever crates
+//! wrote them. Yet the loader must find it, and the real library may have no symbol to spare.
+//!
+//! So the keeper is called `abort@<the stub's SONAME>@`. GNU ld, LLD and mold match it by that whole
+//! name, and write only what precedes the first `@` into the program. The loader finds `abort` in
+//! any C library. The last `@` keeps GNU ld from asking for a version of that name.
 
-use super::super::{Builder, hash};
-use super::links_with_zig;
-use crate::inspect::{Export, Import, SymbolTable};
-use crate::loader::{LoadedLibrary, Provenance};
-use crate::sdk::SdkLibraryName;
+use super::anchor;
+use crate::cargo::plan::ar::{self, Member};
+use crate::inspect::Binary;
 
-/// How many of a library's functions are tried for one that no other library has.
-const MAX_TRIES: usize = 32;
-/// For a library with no symbol to spare, the stub claims one of these. Every C library has them,
-/// each in one version, and the loader finds them there.
-const SPARE: &str = "a64l l64a lcong48 seed48 srand48 drand48 erand48 jrand48 lrand48 mrand48 \
-    nrand48 insque remque swab getsubopt ctermid cuserid lfind lsearch hcreate hdestroy hsearch \
-    tdelete tfind tsearch twalk wcpcpy wcpncpy wcscspn wcspbrk wcsspn wcstok wcswidth wctob \
-    iswalnum iswalpha iswblank iswcntrl iswgraph iswlower iswpunct iswupper iswxdigit toascii";
+/// The symbols that keep one link stub.
+pub(super) struct Keeper {
+    /// What the program refers to.
+    pub(super) symbol: String,
+    /// What keeps the stub under gold; see [`Keeper::archive_for_gold`].
+    pub(super) symbol_for_gold: String,
+}
 
-pub(super) fn choose(
-    builder: &mut Builder,
-    library: &LoadedLibrary,
-    exports: &[Export],
-    is_versioned: &dyn Fn(&Export) -> bool,
-) -> String {
-    let is_plain_function = |export: &&Export| {
-        // Linkers give every library an `_init` and a `_fini`.
-        let is_the_linkers = ["_init", "_fini"].contains(&&*export.name);
-        export.is_default && export.is_strong_function() && !is_versioned(export) && !is_the_linkers
-    };
-    let functions = exports
-        .iter()
-        .filter(is_plain_function)
-        .map(|export| &*export.name);
-    let entry_point =
-        SdkLibraryName::of(&library.location.name).and_then(|name| name.part?.entry_point);
-    if let Some(name) = functions.clone().find(|name| Some(*name) == entry_point) {
-        return name.to_owned();
-    }
-    // A short name is likelier to be of the C interface, and to stay.
-    let mut names: Vec<&str> = functions.take(MAX_TRIES).collect();
-    names.sort_by_key(|name| name.len());
-
-    // GNU ld defines a symbol that is named like each version, and that no code uses. Its value is
-    // 0, which only glibc from 2.28 on takes for a definition.
-    let defines = |library: &LoadedLibrary| {
-        library
-            .file
-            .binary
-            .version_definitions
-            .iter()
-            .any(|version| version == "GLIBC_2.28")
-    };
-    if builder.libraries().any(defines) && !links_with_zig(builder) {
-        let mut is_own = symbols_of(library);
-        let versions = library.file.binary.version_definitions.iter().skip(1);
-        names.extend(
-            versions
-                .take(MAX_TRIES)
-                .map(String::as_str)
-                .filter(|name| is_own(name)),
-        );
-    }
-
-    for other in builder.libraries() {
-        if other.file.path != library.file.path && other.provenance != Provenance::System {
-            let mut is_others = symbols_of(other);
-            names.retain(|name| !is_others(name));
+impl Keeper {
+    pub(super) fn of(soname: &str) -> Keeper {
+        // `@@` would mark a default version, and the name would be plain `abort`.
+        let unique = soname.replace('%', "%25").replace('@', "%40");
+        Keeper {
+            symbol: format!("abort@{unique}@"),
+            symbol_for_gold: format!("mlfind.keep.{unique}"),
         }
     }
-    names
-        .first()
-        .copied()
-        .unwrap_or_else(|| spare(builder))
-        .to_owned()
-}
 
-/// One that no other library of this plan gets, and that another crate's plan is unlikely to use.
-fn spare(builder: &mut Builder) -> &'static str {
-    let spares: Vec<&str> = SPARE.split_whitespace().collect();
-    let first = hash(builder.job.package.as_bytes()) as u16 as usize;
-    builder.spares_taken += 1;
-    spares[(first + builder.spares_taken) % spares.len()]
-}
-
-/// Tells whether the library defines a symbol.
-fn symbols_of(library: &LoadedLibrary) -> impl FnMut(&str) -> bool + use<> {
-    let mut table = SymbolTable::open(&library.file.path).ok();
-    move |name| {
-        let import = Import::of(name.to_owned());
-        table
-            .as_mut()
-            .is_some_and(|table| table.has(&import, None, &[]) == Ok(true))
+    /// An archive that follows the stub, and that only gold takes anything from.
+    ///
+    /// gold reads the keeper as a version of `abort`, which the stub lacks, and so takes the first
+    /// member. That refers to the stub's other symbol, which is enough for gold to keep the stub.
+    /// The second member then defines that symbol, so that the loader is never asked for it.
+    pub(super) fn archive_for_gold(&self, like: &Binary) -> Vec<u8> {
+        let first = [self.symbol.clone()];
+        let second = [
+            self.symbol_for_gold.clone(),
+            format!("{}.end", self.symbol_for_gold),
+        ];
+        ar::gnu(&[
+            Member {
+                name: "refer.o".to_owned(),
+                contents: anchor::pointers(like, &first, &second, 0, None),
+                symbols: first.to_vec(),
+            },
+            Member {
+                name: "define.o".to_owned(),
+                contents: anchor::pointers(like, &second, &[], 0, None),
+                symbols: second[1..].to_vec(),
+            },
+        ])
     }
 }
