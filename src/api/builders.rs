@@ -7,13 +7,12 @@ use crate::cargo::{directives, kernels};
 use crate::error::Error;
 use crate::machine::c_compiler;
 use crate::machine::env::Env;
-use crate::machine::settings::Settings;
 
-/// The builder of a library that has no files. Under `MLFIND_DEFER` there are no headers to compile
-/// against, so its tools are the program that does nothing.
+/// The builder of a library that has no files, as on docs.rs or under `MLFIND_DEFER`. There are no
+/// headers to compile against, so its tools are the program that does nothing.
 fn idle_build() -> cc::Build {
     let mut build = cc::Build::new();
-    if cfg!(unix) && Settings::read(&Env::new(None)).is_ok_and(|settings| settings.defers) {
+    if cfg!(unix) {
         build
             .compiler("true")
             .archiver("true")

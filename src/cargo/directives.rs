@@ -4,6 +4,7 @@
 //! declares a `rust-version` below 1.77.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::Path;
 
 use crate::error::Error;
@@ -66,11 +67,13 @@ pub(crate) fn warn(text: &str) {
     print!("{}", line("warning", text));
 }
 
-/// An error a line, then success, is the one way to fail that doesn't make Cargo print all that the
-/// script has written.
+/// In a build script, prints `cargo::error=` lines and exits 0: any other exit makes Cargo dump all
+/// of the script's output. Anywhere else, prints the error and exits 1.
 pub(crate) fn fail(error: &Error, env: &Env) -> ! {
-    if env.peek("OUT_DIR").is_none() {
-        eprintln!("error: {error}");
+    // Cargo sets `OUT_DIR` for tests too, and a shell may have `TARGET` and `HOST`.
+    if !env.in_build_script() || env.peek("OPT_LEVEL").is_none() {
+        // The test harness would swallow what `eprintln!` prints.
+        let _ = writeln!(std::io::stderr(), "error: {error}");
         std::process::exit(1);
     }
     for line in error.to_string().lines() {

@@ -95,11 +95,13 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// The `site-packages` folder that `path` is in.
+/// The `site-packages` folder that `path` is in. Debian calls it `dist-packages`.
 pub(crate) fn site_packages(path: &Path) -> Option<&Path> {
-    path.ancestors()
-        .take(6)
-        .find(|above| above.as_os_str().as_encoded_bytes().ends_with(b"-packages"))
+    let is_site = |dir: &&Path| {
+        dir.file_name()
+            .is_some_and(|name| name == "site-packages" || name == "dist-packages")
+    };
+    path.ancestors().take(6).find(is_site)
 }
 
 /// Whether anything has this name, even a link that leads nowhere.

@@ -27,7 +27,7 @@ impl Machine {
             .flat_map(|output| output.stdout.lines())
             .map(PathBuf::from);
         paths
-            .filter(|path| path.is_absolute() && disk::strip(path, "*-packages").is_some())
+            .filter(|path| path.is_absolute() && disk::site_packages(path) == Some(path))
             .collect()
     }
 }

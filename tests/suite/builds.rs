@@ -369,3 +369,24 @@ fn dependents_of_a_sys_crate_run_under_cargo_and_inherit_to_start_alone() {
     let heir = heir.with(&["ONNXRUNTIME_ROOT=@/ort"]);
     heir.prints("the wheel");
 }
+
+#[test]
+fn a_failing_link_in_a_test_fails_that_test() {
+    let tree = Tree::new();
+    let consumer = Consumer::new(&tree, "link_in_test", "", "")
+        .at_run_time("link")
+        .into_lib(r#"#[test] fn links() { mlfind::link("armnn>=99"); }"#);
+    says(
+        run(&mut consumer.cargo(&["test", "--lib"])).failed(),
+        &["no armnn>=99 fits"],
+    );
+}
+
+#[test]
+fn a_shim_is_not_compiled_on_docs_rs() {
+    let tree = Tree::new();
+    tree.file("shim.cpp", "#include <armnn/ArmNN.hpp>");
+    let build = r#"mlfind::link("armnn[headers]").cc().file("@/shim.cpp").compile("shim");"#;
+    let consumer = Consumer::new(&tree, "shim_on_docs_rs", build, "").with(&["DOCS_RS=1"]);
+    run(&mut consumer.cargo(&["check"])).ok();
+}

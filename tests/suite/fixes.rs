@@ -344,3 +344,17 @@ fn a_path_in_a_command_stays_one_word() {
         ))
     );
 }
+
+#[test]
+fn a_folder_that_only_ends_like_site_packages_changes_no_fix() {
+    let fix = |dir: &str| {
+        let tree = Tree::new();
+        tree.cuda(&format!("{dir}/env"), 12, 4)
+            .dir(&format!("{dir}/env/conda-meta"));
+        let error = tree
+            .find("cuda[cublas]", &[&format!("CONDA_PREFIX=@/{dir}/env")])
+            .unwrap_err();
+        error.fixes()[0].replace(tree.at(dir).to_str().unwrap(), "")
+    };
+    assert_eq!(fix("my-packages"), fix("mine"));
+}
