@@ -23,18 +23,17 @@ pub(super) struct ProgramDirs {
     pub(super) is_guess: bool,
 }
 
-/// `OUT_DIR` is `<profile>/build/<package>/out`, or has one more folder after the package's. With
-/// `build.build-dir`, finished programs go to a `<profile>` in another tree. Cargo tells a build
+/// `OUT_DIR` is `<profile>/build/<package>/out`, or has one more folder after the package's.
+pub(super) fn profile_dir(out_dir: &Path) -> Option<&Path> {
+    let mut above = out_dir.ancestors().skip(2).take(2);
+    above.find(|dir| dir.ends_with("build")).map(parent)
+}
+
+/// With `build.build-dir`, finished programs go to a `<profile>` in another tree. Cargo tells a build
 /// script of that tree only by putting the host's `<profile>` on the loader's path, and under
 /// `cargo check` not at all.
 pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Option<ProgramDirs> {
-    let profile = parent(
-        out_dir
-            .ancestors()
-            .skip(2)
-            .take(2)
-            .find(|dir| dir.ends_with("build"))?,
-    );
+    let profile = profile_dir(out_dir)?;
     let profile_name = file_name(profile);
     let above = file_name(parent(profile));
     let is_for_target = env.peek("TARGET").is_some_and(|triple| *triple == *above);

@@ -7,6 +7,7 @@ pub(crate) mod directives;
 
 pub(crate) mod kernels;
 
+mod lifetime;
 mod package;
 mod plan;
 mod script;

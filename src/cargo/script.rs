@@ -8,7 +8,7 @@ use super::dependencies::Inherited;
 use super::directives::Directives;
 use super::package::{Audience, CargoPackage};
 use super::plan::{Beside, Content, Job, Plan};
-use super::{beside, stage, watch};
+use super::{beside, lifetime, stage, watch};
 use crate::diagnose;
 use crate::error::Error;
 use crate::machine::Machine;
@@ -124,6 +124,11 @@ impl Script {
         let selection = resolution.complete()?;
         if !machine.settings.skips_checks {
             self.check_agreement(Some(&selection))?;
+        }
+        if let Some(dir) = beside::profile_dir(&self.out_dir) {
+            if let Some(warning) = lifetime::check(machine, &selection.as_linked(), dir)? {
+                self.directives.once("warning", &warning);
+            }
         }
         self.carry_out(machine, &selection)?;
         for index in 0..selection.members.len() {

@@ -382,6 +382,10 @@ fn advice(install: &Install, reason: &Reason) -> Option<String> {
         Reason::CrateSetting {
             variable, value, ..
         } => shell::set(variable, value.as_ref()),
+        Reason::Namesakes([file, _]) => format!(
+            "build both libraries on one {}, or link it into one of them statically",
+            file_name(file)
+        ),
         Reason::BadRunDir(dir) => format!("move or rename {}", show(dir)),
         _ => return None,
     })

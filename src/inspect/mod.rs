@@ -221,6 +221,15 @@ pub(crate) fn fingerprint(path: &Path) -> Option<u64> {
     Some(hash)
 }
 
+/// Enough of a library to tell it from another build of the same size that has no build ID: its
+/// [`fingerprint`], and its start, which has the symbol table or all of the code.
+pub(crate) fn sample(path: &Path) -> Option<Vec<u8>> {
+    const START: u64 = 256 << 10;
+    let mut bytes = Reader::open(path).ok()?.up_to(0, START).ok()?;
+    bytes.extend(fingerprint(path)?.to_le_bytes());
+    Some(bytes)
+}
+
 impl Binary {
     fn new(kind: Kind, architecture: Architecture, size: u64) -> Self {
         Binary {

@@ -13,6 +13,7 @@ mod dispatch;
 mod graph;
 mod hiding;
 mod imports;
+mod namesakes;
 mod objections;
 mod preload;
 pub(crate) mod search;
@@ -79,6 +80,8 @@ pub(crate) struct LoadedLibrary {
     /// Whether the system's library of this name is too old, as `libstdc++.so.6` may be for conda's
     /// packages. The rest of the program must then link this copy too.
     pub(crate) replaces_system_copy: bool,
+    /// Whether `link_library` has brought it, and no other file of its name can stand in for it.
+    pub(crate) must_be_unique: bool,
 }
 
 /// Whose a library is, and whether the loader finds it without help.
@@ -168,10 +171,17 @@ impl InstallSet<'_> {
         requests.any(|request| request.is_users() && request.purpose == Purpose::Load)
     }
 
+    /// Whether one of these members is a library that `link_library` has named.
+    fn has_own_library(&self, members: Blame) -> bool {
+        (0..self.members.len())
+            .any(|index| members.has(index) && self.members[index].sdk().is_users_own)
+    }
+
     fn graph(self, passed_over: &[PathBuf]) -> Result<Graph, NeededSdk> {
         let mut graph = walk::chosen::walk(self, passed_over)?;
         check(self.machine, &Launch::default(), self.members, &mut graph);
         stacks::check(self.machine, &mut graph, self.loads_at_run_time());
+        namesakes::check(self, &mut graph);
         Ok(graph)
     }
 }
@@ -213,6 +223,7 @@ impl LoadedLibrary {
             is_preloaded_without_rpath: false,
             is_found_by_name: true,
             replaces_system_copy: false,
+            must_be_unique: false,
         }
     }
 

@@ -10,7 +10,9 @@ use std::path::PathBuf;
 
 use super::graph::{Graph, Link, LinkKind, Node};
 use super::search::{Hit, Launch, looks_beside_itself};
-use super::{InstallSet, LoadPlan, LoadedLibrary, Provenance, Simulation, hiding, versions};
+use super::{
+    InstallSet, LoadPlan, LoadedLibrary, Provenance, Simulation, hiding, namesakes, versions,
+};
 use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::loader::SearchScope;
@@ -100,7 +102,10 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
     let mut faults = Vec::new();
     let libraries = graph.libraries();
     for index in graph.in_dependency_order() {
-        let library = preloads.complete(index, libraries[index].clone(), &plan.run_path);
+        let mut library = preloads.complete(index, libraries[index].clone(), &plan.run_path);
+        library.must_be_unique = set.has_own_library(graph.nodes[index].blame)
+            && library.provenance != Provenance::System
+            && namesakes::must_be_unique(machine, &library.file);
         if !library.is_found_by_name {
             faults.extend(preloads.out_of_reach(index, &plan.run_path));
         }

@@ -75,13 +75,16 @@ impl File {
         if self.path.as_os_str() == other.path.as_os_str() {
             return true;
         }
-        let a = &self.binary;
-        let b = &other.binary;
-        let looks_alike = a.size == b.size
-            && a.name.is_some()
-            && a.name == b.name
-            && a.version_definitions == b.version_definitions;
-        looks_alike && self.dir() == other.dir() && extends(&self.file_name(), &other.file_name())
+        self.binary.name.is_some()
+            && self.binary.name == other.binary.name
+            && self.dir() == other.dir()
+            && extends(&self.file_name(), &other.file_name())
+            && self.has_contents_of(other)
+    }
+
+    pub(crate) fn has_contents_of(&self, other: &File) -> bool {
+        self.binary.size == other.binary.size
+            && inspect::sample(&self.path) == inspect::sample(&other.path)
     }
 }
 

@@ -201,6 +201,8 @@ pub(crate) enum Reason {
         file: PathBuf,
     },
     TooDeep(Chain),
+    /// Two different files that are both needed answer to one name.
+    Namesakes([PathBuf; 2]),
     /// Two installs are for different major versions of one toolkit.
     Toolkit {
         own: BuiltFor,
@@ -314,6 +316,7 @@ impl Reason {
             | MixesReleases { .. }
             | NotLazy { .. }
             | CrateSetting { .. }
+            | Namesakes(_)
             | Taken(_)
             | AlreadyLoaded(_) => ProblemKind::Conflict,
             BadRunDir(_) | Untrusted(_) | TooManySets => ProblemKind::Other,

@@ -319,6 +319,12 @@ impl fmt::Display for Reason {
                 f,
                 "{package} would be compiled for another ABI, and fail to link: this build needs {variable}={value}"
             ),
+            Namesakes([first, second]) => write!(
+                f,
+                "{} and {} differ, and a process can hold only one library of that name",
+                show(first),
+                show(second)
+            ),
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(

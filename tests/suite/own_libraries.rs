@@ -159,3 +159,108 @@ fn with_no_environment_the_fix_for_its_toolkit_makes_one() {
         ],
     );
 }
+
+/// `DIR/libDIR.so`, whose function `DIR` gives the answer of the `libggml.so` beside it.
+fn with_own_ggml(tree: &Tree, dir: &str, answer: u32) -> String {
+    tree.lib(&format!("{dir}/libggml.so"))
+        .code(&format!("int ggml(void) {{ return {answer}; }}"))
+        .build();
+    tree.lib(&format!("{dir}/lib{dir}.so"))
+        .code(&format!(
+            "int ggml(void); int {dir}(void) {{ return ggml(); }}"
+        ))
+        .needs(&[&format!("{dir}/libggml.so")])
+        .build();
+    format!("mlfind::link_library(\"@/{dir}/lib{dir}.so\");")
+}
+
+#[test]
+fn two_different_dependencies_of_one_name_stop_the_build() {
+    let main = r#"extern "C" { fn llama() -> i32; fn whisper() -> i32; } println!("{}", unsafe { llama() + whisper() });"#;
+    for answer in [1, 2] {
+        let tree = Tree::new();
+        let calls = [
+            with_own_ggml(&tree, "llama", 1),
+            with_own_ggml(&tree, "whisper", answer),
+        ];
+        let names = ["llama", "whisper"].map(|name| format!("ggml_{name}_{answer}"));
+        for (name, call) in names.iter().zip(&calls) {
+            Consumer::new(&tree, name, call, "").into_lib("");
+        }
+        let both = format!("use {} as _; use {} as _; {main}", names[0], names[1]);
+        for program in [
+            Consumer::new(
+                &tree,
+                &format!("ggml_script_{answer}"),
+                &calls.concat(),
+                main,
+            ),
+            Consumer::dependent(
+                &tree,
+                &format!("ggml_crates_{answer}"),
+                &both,
+                &[&names[0], &names[1]],
+            ),
+        ] {
+            match answer {
+                1 => program.prints("2"),
+                _ => says(
+                    program.build().failed(),
+                    &["libggml.so", "can hold only one"],
+                ),
+            }
+        }
+    }
+}
+
+#[test]
+fn the_named_file_runs_and_not_an_older_one_under_its_soname() {
+    let tree = Tree::new();
+    for (name, answer) in [("libfoo.so.2", 1), ("libfoo.so", 2)] {
+        tree.lib(&format!("vendor/{name}"))
+            .soname(Some("libfoo.so.2"))
+            .code(&format!("int speak(void) {{ return {answer}; }}"))
+            .build_alone();
+    }
+    let consumer = Consumer::new(
+        &tree,
+        "stale_soname",
+        r#"mlfind::link_library("@/vendor/libfoo.so");"#,
+        CALL,
+    );
+    consumer.prints("2");
+    bundle(&tree, &consumer.program(), "out", &[]).ok();
+    assert_eq!(run(&mut command(tree.at("out/stale_soname"))).ok(), "2\n");
+}
+
+#[test]
+fn a_library_that_will_be_deleted_is_named_in_the_build() {
+    let (tree, temporary) = (Tree::new(), Tree::new());
+    let code = "int speak(void) { return 3; }";
+    temporary.lib("made/libmade.so").code(code).build();
+    let made = temporary.at("made/libmade.so");
+    let in_place = format!("mlfind::link_library({made:?});");
+    let said = Consumer::new(&tree, "in_tmp", &in_place, CALL)
+        .build()
+        .stderr;
+    says(said, &["libmade.so lies in a temporary folder", "--bundle"]);
+
+    let copied = format!(
+        r#"let copy = std::env::var("OUT_DIR").unwrap() + "/libmade.so";
+        std::fs::copy({made:?}, &copy).unwrap();
+        mlfind::link_library(copy);"#
+    );
+    let consumer = Consumer::new(&tree, "in_out_dir", &copied, CALL);
+    says(
+        consumer.build().stderr,
+        &[
+            "libmade.so lies in Cargo's target folder",
+            "cargo clean",
+            "--bundle",
+        ],
+    );
+    fs::copy(consumer.program(), tree.at("installed")).unwrap();
+    run(&mut consumer.cargo(&["clean", "-p", "in_out_dir"])).ok();
+    let said = probe(&["--program", &tree.expand("@/installed")], &[]).stdout;
+    says(said, &["libmade.so, which is gone", "--bundle"]);
+}

@@ -126,6 +126,17 @@ fn for_missing(solver: &Solver, process: &Process, entry: &str, report: &mut Pro
             None,
             format!("put {name} back beside the program, or unpack the program's folder again"),
         )
+    } else if let Some(file) = report
+        .record
+        .files
+        .iter()
+        .find(|file| file.name == name && !file.source.exists())
+    {
+        let cause = format!("it was built with {}, which is gone", show(&file.source));
+        (
+            Some(cause),
+            format!("{REBUILD}, and give it its own copy: mlfind --program PROGRAM --bundle DIR"),
+        )
     } else if let Some(name) = sdk_name {
         return for_sdk_library(
             solver,

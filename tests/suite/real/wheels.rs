@@ -319,3 +319,31 @@ fn another_library_that_was_built_on_the_wheel_links_beside_it() {
         .with(&[&set("VIRTUAL_ENV", "onnxruntime-1.22.1")])
         .prints("1");
 }
+
+#[test]
+#[ignore = "needs wheels"]
+fn an_install_whose_sdk_cargo_would_delete_is_refused_with_a_fix_that_works() {
+    let tree = Tree::new();
+    let build = format!(
+        r#"let out = std::env::var("OUT_DIR").unwrap();
+        std::process::Command::new("cp").args(["-r", {:?}, &out]).status().unwrap();
+        mlfind::Finder::new().root(out).link("onnxruntime");"#,
+        sdk(&format!("onnxruntime/{SITE}/onnxruntime/capi"))
+    );
+    let consumer = Consumer::new(&tree, "unpacks_its_sdk", &build, PRINT_ORT_VERSION);
+    let install = |target: &str| {
+        let mut cargo = consumer.cargo(&["install", "--debug", "--path", ".", "--root", ".."]);
+        run(cargo.env("CARGO_TARGET_DIR", tree.at(target)))
+    };
+    // `cargo install --git` builds in a temporary folder of such a name.
+    says(
+        install("cargo-installa1B2c3").failed(),
+        &["which Cargo deletes", "--target-dir"],
+    );
+    std::fs::rename(tree.at("cargo-installa1B2c3"), tree.at("kept")).unwrap();
+    install("kept").ok();
+    assert_eq!(
+        run(&mut command(tree.at("bin/unpacks_its_sdk"))).ok(),
+        "1.23.2\n"
+    );
+}

@@ -16,7 +16,7 @@ use super::{Beside, Builder, Content, LibKind, Linking, Runtimes, hash, staged_n
 use crate::cargo::package::Audience;
 use crate::error::Error;
 use crate::inspect::Export;
-use crate::inspect::archive;
+use crate::inspect::{self, archive};
 use crate::loader::{LoadedLibrary, Moment, loader_of};
 use crate::machine::disk::File;
 use crate::machine::settings::RunPath;
@@ -221,7 +221,9 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
     let claims: Vec<Claim> = if job.selection.settings.skips_checks {
         Vec::new()
     } else {
-        record.choices().flat_map(claims).collect()
+        let unique = builder.libraries().filter(|library| library.must_be_unique);
+        let of_files = unique.map(|library| claim_on_file(&library.file, job.package));
+        record.choices().flat_map(claims).chain(of_files).collect()
     };
     let name = builder.anchor_name();
 
@@ -282,4 +284,16 @@ fn claims(choice: &RecordedSdk) -> Vec<Claim> {
         ));
     }
     claims
+}
+
+fn claim_on_file(library: &File, package: &str) -> Claim {
+    let name = library.own_name();
+    let contents = inspect::sample(&library.path).unwrap_or_default();
+    Claim {
+        complaint: format!(
+            "mlfind: two crates bring different files called {name}, and a process can hold only one. Build both libraries on one {name}, or link it into one of them statically"
+        ),
+        install: hash(&[name.as_bytes(), &contents].concat()),
+        claimant: format!("{package} brings its own {name}"),
+    }
 }
