@@ -35,6 +35,11 @@ pub(super) fn paths(machine: &Machine, resolution: &Resolution, out_dir: &Path) 
             push_new(&mut paths, library.location.path());
         }
     }
+    if let Some((tool, project)) = machine.managed_project() {
+        paths.push(project.dir.join("pyproject.toml"));
+        paths.extend(tool.manifest.map(|name| project.dir.join(name)));
+        paths.extend(project.lock_file.clone());
+    }
     for failure in &resolution.failures {
         paths.extend(of_failure(machine, failure));
     }

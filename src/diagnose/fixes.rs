@@ -4,7 +4,7 @@ use super::installer::Installer;
 use super::offers::{self, by_hand, install_command};
 use super::quality;
 use super::repair::{Lack, Repair};
-use super::{Diagnosis, shell};
+use super::{Diagnosis, in_project, shell};
 use crate::install::Install;
 use crate::install::catalog::Reach;
 use crate::loader::versions::glibc_with;
@@ -20,6 +20,17 @@ use crate::version::Version;
 use crate::version::VersionReq;
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut reasons = diagnosis
+        .review
+        .refusals
+        .iter()
+        .flat_map(|refusal| &refusal.reasons);
+    if reasons.any(|reason| matches!(reason, Reason::BehindPin { .. })) {
+        return Vec::from_iter(in_project::sync(
+            diagnosis.solver.machine,
+            diagnosis.request.sdk(),
+        ));
+    }
     let mut fixes = Vec::new();
     if is_blocked_by_earlier_call(diagnosis) {
         fixes.push(
@@ -38,7 +49,10 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
                 .into_iter()
                 .map(|setting| setting.name)
                 .collect();
-            let is_projects = matches!(install.source, Source::Environment | Source::Project);
+            let is_projects = matches!(
+                install.source,
+                Source::Pinned | Source::Environment | Source::Project
+            );
             fixes.insert(fixes.len() - usize::from(is_projects), shell::unset(&set));
         }
     }
@@ -154,7 +168,7 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
         Some(lack) => lack.bounds = lack.bounds.and(&diagnosis.request.requirement.bounds),
         // Other SDKs need not go where this one is.
         None => {
-            installers.extend(Installer::active(solver.machine));
+            installers.extend(Installer::active(solver));
             if installers.is_empty() {
                 installers = Installer::fresh(solver.machine);
             }
@@ -313,7 +327,7 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
             lacks.push(Lack::whole(built_on, vec![HEADERS], VersionReq::default()));
         }
     }
-    let mut installers = Installer::active(machine);
+    let mut installers = Installer::active(diagnosis.solver);
     installers.extend(Installer::fresh(machine));
     let command = install_command(diagnosis.solver, request, &installers, &lacks, toolkit)?;
     Some(shell::unset_and(diagnosis.variable.as_slice(), command))

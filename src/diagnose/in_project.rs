@@ -7,10 +7,11 @@
 use super::commands::{Wanted, bounds_for, is_installed};
 use super::shell::{self, word};
 use crate::machine::Machine;
+use crate::machine::pins::PinningProject;
 use crate::project::{
     Dependency, Group, Locked, PIXI, PythonProject, Subcommand, Tool, normalized,
 };
-use crate::sdk::Manager;
+use crate::sdk::{Manager, Sdk};
 use crate::text::{push_new, quote};
 use crate::version::VersionReq;
 
@@ -25,15 +26,9 @@ pub(super) fn command(
 ) -> Option<String> {
     let place = format!("{} {}", tool.project_option, word(&project.dir)?);
     let (_, kind) = tool.managers.iter().find(|(own, _)| *own == manager)?;
-    let locked = project.locked();
+    let locked = project.locked(&|_| true);
     let program = tool.program;
-    let group_option =
-        |group: &Group, subcommand| match (group, (tool.group_option)(group, subcommand)) {
-            (Group::Extra(name) | Group::Named(name), Some(option)) => {
-                format!(" {}", option.replace("{}", &quote(name)))
-            }
-            _ => String::new(),
-        };
+    let group_option = |group: &Group, subcommand| group_option(tool, group, subcommand);
     let listed = |name: &str| {
         let mut dependencies = project.dependencies.iter();
         dependencies.find(|own| own.name == normalized(name) && own.manager == manager)
@@ -112,6 +107,27 @@ pub(super) fn command(
     commands
         .into_iter()
         .reduce(|first, second| shell::and(&first, &second))
+}
+
+/// The command that brings the project's environment up to its pin of `sdk`.
+pub(super) fn sync(machine: &Machine, sdk: &Sdk) -> Option<String> {
+    let PinningProject { tool, project, .. } = machine.pinning_project()?;
+    let group = group_option(tool, &machine.pin_of(sdk)?.group, Subcommand::Sync);
+    let dir = word(&project.dir)?;
+    Some(format!(
+        "{} {}{group} {} {dir}",
+        tool.program, tool.sync, tool.project_option
+    ))
+}
+
+/// The option with which `subcommand` reaches `group`, after a space. Empty if it needs none.
+fn group_option(tool: &Tool, group: &Group, subcommand: Subcommand) -> String {
+    match (group, (tool.group_option)(group, subcommand)) {
+        (Group::Extra(name) | Group::Named(name), Some(option)) => {
+            format!(" {}", option.replace("{}", &quote(name)))
+        }
+        _ => String::new(),
+    }
 }
 
 /// The group to sync, if the project already has a package that would do.

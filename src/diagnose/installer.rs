@@ -11,6 +11,7 @@ use crate::machine::disk::{self, site_packages};
 use crate::machine::platform::release_value;
 use crate::project::{DOT_VENV, PIXI, PythonProject, Tool, UV};
 use crate::sdk::Manager;
+use crate::solve::Solver;
 
 /// A package manager, with the place that it would install into.
 pub(super) enum Installer {
@@ -55,7 +56,7 @@ impl Installer {
             .root
             .ancestors()
             .take(3)
-            .find(|prefix| prefix.join("conda-meta").is_dir())?;
+            .find(|prefix| machine.has_trusted(prefix, "conda-meta"))?;
         Installer::managing(machine, prefix, Manager::Conda)
             .or(Some(Installer::Conda(prefix.to_owned())))
     }
@@ -82,10 +83,16 @@ impl Installer {
         })
     }
 
-    /// The project's tool, or else those of the environments that are searched.
-    pub(super) fn active(machine: &Machine) -> Vec<Installer> {
+    /// That of the Python which is running, or else the project's tool, or else those of the
+    /// environments that are searched.
+    pub(super) fn active(solver: &Solver) -> Vec<Installer> {
+        let machine = solver.machine;
         if !machine.is_native {
             return Vec::new();
+        }
+        if let Some(prefix) = solver.catalog.sources.running.python_prefix(machine) {
+            let managing = Installer::managing(machine, &prefix, Manager::Pip);
+            return vec![managing.unwrap_or(Installer::Pip(prefix))];
         }
         if let Some((tool, project)) = machine.managed_project() {
             let installer = |&(manager, _): &(Manager, &str)| Installer::Project {

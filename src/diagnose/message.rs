@@ -85,6 +85,12 @@ fn where_else(diagnosis: &Diagnosis) -> Option<String> {
     if let Some(variable) = &diagnosis.variable {
         return Some(format!("  {variable} is set, so no other place counts"));
     }
+    if let Some(pin) = diagnosis.solver.machine.pin_of(diagnosis.request.sdk()) {
+        return Some(format!(
+            "  the project pins {}, so only its environment counts",
+            pin.name
+        ));
+    }
     let review = &diagnosis.review;
     let mut labels = Vec::new();
     for label in &review.searched {

@@ -35,11 +35,6 @@ impl Export {
         matches!(self.info & 0xf, STT_FUNC | STT_GNU_IFUNC)
     }
 
-    /// Whether it is a function, and no weak copy of one that others may have too.
-    pub(crate) fn is_strong_function(&self) -> bool {
-        self.info == GLOBAL_FUNCTION
-    }
-
     /// The name of its version, given the library that it is of.
     pub(crate) fn version_name<'a>(&self, library: &'a Binary) -> Option<&'a str> {
         let name = library

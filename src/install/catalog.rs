@@ -35,7 +35,8 @@ pub(crate) struct Lookup {
 /// How far a lookup goes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Reach {
-    /// Whether no later source counts, once one of the SDK's variables is set.
+    /// Whether no later source counts, once one of the SDK's variables is set or the project pins
+    /// its package.
     pub(crate) variable_is_final: bool,
     /// Whether the sources that start a process count.
     runs_tools: bool,
@@ -128,8 +129,13 @@ impl<'a> Catalog<'a> {
     fn sources_for(&self, lookup: &Lookup) -> Vec<Source> {
         let mut sources = self.sources.order(self.machine, lookup.sdk);
         sources.retain(|source| lookup.reach.runs_tools || !source.starts_processes());
-        if lookup.reach.variable_is_final && self.deciding_variable(lookup.sdk).is_some() {
-            while sources.last().is_some_and(|last| *last != Source::Variable) {
+        let last = if self.deciding_variable(lookup.sdk).is_some() {
+            Some(Source::Variable)
+        } else {
+            self.machine.pin_of(lookup.sdk).map(|_| Source::Pinned)
+        };
+        if let (Some(last), true) = (last, lookup.reach.variable_is_final) {
+            while sources.last().is_some_and(|source| *source != last) {
                 sources.pop();
             }
         }

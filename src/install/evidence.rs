@@ -42,7 +42,7 @@ pub(super) fn of_packaging(machine: &Machine, sdk: &Sdk, homes: &[PathBuf]) -> O
     for wheel in homes.iter().flat_map(|home| wheels(machine, sdk, home)) {
         refine(&mut known, wheel.version);
     }
-    read_version_files(sdk, homes, &mut known);
+    read_version_files(machine, sdk, homes, &mut known);
     (!known.is_empty()).then(|| Version::of(&known))
 }
 
@@ -87,7 +87,7 @@ pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBu
     known.truncate(versions.parts);
     read_headers(install, &mut known);
     if known.len() < versions.parts {
-        read_version_files(sdk, prefixes, &mut known);
+        read_version_files(machine, sdk, prefixes, &mut known);
     }
     if !known.is_empty() {
         install.version = Some(Version::of(&known));
@@ -159,11 +159,11 @@ fn of_library(sdk: &Sdk, file: &File) -> Vec<u64> {
     known
 }
 
-fn read_version_files(sdk: &Sdk, prefixes: &[PathBuf], known: &mut Vec<u64>) {
+fn read_version_files(machine: &Machine, sdk: &Sdk, prefixes: &[PathBuf], known: &mut Vec<u64>) {
     for (name, before) in sdk.versions.files {
         let texts = prefixes
             .iter()
-            .filter_map(|prefix| read_text(&below(prefix, name)));
+            .filter_map(|prefix| machine.read_below(prefix, name));
         for numbers in texts.filter_map(|text| first_numbers(text.split_once(before)?.1)) {
             refine(known, numbers);
         }

@@ -185,6 +185,9 @@ impl<'a> Folders<'a> {
             }
             if let Some(parsed) = self.sdk.parse_name(&entry.lower, stem) {
                 let path = dir.join(&entry.name);
+                if !self.machine.admits(dir, &path) {
+                    continue;
+                }
                 let at = found.partition_point(|(other, name)| {
                     (&name.numbers, other) > (&parsed.numbers, &path)
                 });

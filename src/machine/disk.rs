@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use glob::{MatchOptions, Pattern};
 
-use super::Machine;
+use super::{Machine, trust};
 use crate::inspect::{self, Binary, FileError};
 use crate::text::{base_name, file_name};
 
@@ -26,6 +26,7 @@ pub(super) struct Disk {
     listings: RefCell<HashMap<OsString, Rc<DirListing>>>,
     real_dirs: RefCell<HashMap<OsString, Option<PathBuf>>>,
     files: RefCell<HashMap<OsString, Result<File, FileError>>>,
+    public_dirs: RefCell<HashMap<OsString, bool>>,
 }
 
 /// What a folder holds, or why it can't be read.
@@ -172,12 +173,20 @@ impl Machine {
         listing
     }
 
-    /// What exists below `base` and fits `pattern`, in the order of their names. `base` is never
-    /// part of a pattern, so it may hold any character.
+    /// Whether every user can add files to `dir`, as to `/tmp`.
+    pub(crate) fn is_public(&self, dir: &Path) -> bool {
+        let mut known = self.disk.public_dirs.borrow_mut();
+        *known
+            .entry(dir.into())
+            .or_insert_with(|| trust::is_public(dir))
+    }
+
+    /// What exists below `base`, fits `pattern` and is [admitted](Machine::admits), in the order of
+    /// their names. `base` is never part of a pattern, so it may hold any character.
     pub(crate) fn glob(&self, base: &Path, pattern: &str) -> Vec<PathBuf> {
         let Some(wild) = pattern.find('*').into_iter().chain(pattern.find('[')).min() else {
             let path = below(base, pattern);
-            return if path.exists() {
+            return if path.exists() && self.admits(base, &path) {
                 vec![path]
             } else {
                 Vec::new()
@@ -203,10 +212,11 @@ impl Machine {
         }
         names.sort();
         let mut found = Vec::new();
-        for name in names {
+        for path in names.into_iter().map(|name| dir.join(name)) {
             match rest {
-                "" => found.push(dir.join(name)),
-                _ => found.extend(self.glob(&dir.join(name), rest)),
+                _ if !self.admits(base, &path) => {}
+                "" => found.push(path),
+                _ => found.extend(self.glob(&path, rest)),
             }
         }
         found

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Machine, process, typed};
-use crate::project::{DOT_VENV, POETRY, UV};
+use crate::project::{DOT_VENV, PIXI, POETRY, Tool, UV};
 use crate::text::push_new;
 
 /// A Python or conda environment.
@@ -107,26 +107,41 @@ impl Machine {
     pub(crate) fn project_environments(&self) -> &[Environment] {
         self.project_environments.get_or_init(|| {
             let mut found = self.environments_in(self.project_dirs());
-            match self.managed_project() {
-                Some((tool, project))
-                    if tool == POETRY && !self.has_trusted(&project.dir, DOT_VENV) =>
-                {
-                    found.extend(self.ask_poetry(&project.dir));
-                }
-                Some((tool, project)) if tool == UV && self.env.get(UV_ENVIRONMENT).is_some() => {
-                    let prefix = self.uv_environment(&project.dir);
-                    if prefix.is_dir() && found.iter().all(|other| other.prefix != prefix) {
-                        let kind = EnvironmentKind::MovedByUv;
-                        found.insert(0, Environment { kind, prefix });
+            if let Some((tool, project)) = self.managed_project() {
+                for environment in self.environments_of(tool, &project.dir) {
+                    if found.iter().all(|other| other.prefix != environment.prefix) {
+                        found.insert(0, environment);
                     }
                 }
-                _ => {}
             }
             let known = self.environments();
             found
                 .retain(|environment| known.iter().all(|known| known.prefix != environment.prefix));
             found
         })
+    }
+
+    /// The environments that `tool` keeps for the project in `dir`.
+    pub(crate) fn environments_of(&self, tool: &Tool, dir: &Path) -> Vec<Environment> {
+        let mut all = self.environments_in(&[dir.to_owned()]);
+        let kind = if tool == PIXI {
+            EnvironmentKind::Pixi
+        } else {
+            EnvironmentKind::DotVenv
+        };
+        all.retain(|environment| environment.kind == kind);
+        if tool == UV && self.uv_environment(dir) != dir.join(DOT_VENV) {
+            let prefix = self.uv_environment(dir);
+            let moved = Environment {
+                kind: EnvironmentKind::MovedByUv,
+                prefix,
+            };
+            return Vec::from_iter(moved.prefix.is_dir().then_some(moved));
+        }
+        if all.is_empty() && tool == POETRY {
+            all.extend(self.ask_poetry(dir));
+        }
+        all
     }
 
     /// Where uv installs for the project in `dir`.

@@ -11,7 +11,9 @@ pub(crate) mod environments;
 mod exports;
 pub(crate) mod loader;
 pub(crate) mod location;
+pub(crate) mod packages;
 mod path_search;
+pub(crate) mod pins;
 pub(crate) mod platform;
 pub(crate) mod process;
 mod projects;
@@ -52,6 +54,7 @@ pub(crate) struct Machine {
     python_packages: OnceCell<Vec<PathBuf>>,
     projects: projects::Projects,
     project_environments: OnceCell<Vec<environments::Environment>>,
+    pinning_project: OnceCell<Option<pins::PinningProject>>,
     passed_over: RefCell<Vec<Reason>>,
     /// What went wrong with a tool or a variable, for the message if nothing is found.
     notes: RefCell<Vec<String>>,
@@ -90,6 +93,7 @@ impl Machine {
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),
             projects: projects::Projects::default(),
+            pinning_project: OnceCell::new(),
             passed_over: RefCell::default(),
             project_environments: OnceCell::new(),
             notes: RefCell::default(),

@@ -34,7 +34,7 @@ impl Machine {
         self.projects.dirs.get_or_init(|| {
             let mut starts = Vec::from_iter(self.package_dir());
             if self.given_project.is_none() && self.env.in_build_script() {
-                starts.retain(|package| !is_downloaded(package));
+                starts.retain(|package| !self.is_downloaded(package));
                 starts.extend(self.package_being_built());
             }
             let mut dirs = Vec::new();
@@ -157,19 +157,24 @@ impl Machine {
             .find_map(|clue| {
                 let package = self
                     .package_around(clue)
-                    .filter(|dir| !is_downloaded(dir))?;
+                    .filter(|dir| !self.is_downloaded(dir))?;
                 let root = self.workspace_of(package).unwrap_or(package.to_owned());
-                let is_listed = cargo::lock_lists(&root.join("Cargo.lock"), own_name.to_str()?);
-                is_listed.then(|| package.to_owned())
+                self.cargo_lock_lists(&root, own_name.to_str()?)
+                    .then(|| package.to_owned())
             })
     }
-}
 
-/// Whether Cargo has unpacked this package from a registry or a git repository.
-fn is_downloaded(package: &Path) -> bool {
-    package
-        .ancestors()
-        .any(|dir| dir.join(".cargo-ok").exists())
+    /// Whether the `Cargo.lock` in `root` has a package of this name.
+    pub(crate) fn cargo_lock_lists(&self, root: &Path, package: &str) -> bool {
+        self.has_trusted(root, "Cargo.lock") && cargo::lock_lists(&root.join("Cargo.lock"), package)
+    }
+
+    /// Whether Cargo has unpacked this package from a registry or a git repository.
+    fn is_downloaded(&self, package: &Path) -> bool {
+        package
+            .ancestors()
+            .any(|dir| self.has_trusted(dir, ".cargo-ok"))
+    }
 }
 
 /// Cargo's current folder, or the one that its command line names.

@@ -153,7 +153,7 @@ impl Machine {
         let is_cargos = |dir: &Path| {
             dir.ancestors()
                 .take(7)
-                .any(|above| above.join(".cargo-lock").exists())
+                .any(|above| self.has_trusted(above, ".cargo-lock"))
         };
         // Windows keeps old copies of some SDKs for its own use.
         let is_windows_own = |dir: &Path| {

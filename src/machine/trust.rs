@@ -1,12 +1,14 @@
 //! Whose files mlfind takes when nobody has pointed at them.
 //!
 //! A place that mlfind guesses, such as a parent folder's `.venv` or a `lib` beside the program,
-//! may lie in `/tmp`, where any user can make it. It counts only if it has a trusted owner.
+//! may lie in `/tmp`, where any user can make it. It counts only if it has a trusted owner. So does
+//! any name that mlfind comes upon in such a folder, even around a place that someone has named.
 
 use std::path::{Path, PathBuf};
 
 use super::Machine;
-use super::disk::parent;
+use super::disk::{below, parent};
+use crate::inspect::read_text;
 use crate::reason::{Reason, Stranger};
 use crate::text::push_new;
 pub(crate) use system::{gains_rights, is_public};
@@ -51,8 +53,25 @@ impl Machine {
         false
     }
 
+    /// Whether `path`, which mlfind has come upon from the folder `base`, counts: no name that leads
+    /// there from `base` is another user's in a folder that anyone can write to.
+    pub(crate) fn admits(&self, base: &Path, path: &Path) -> bool {
+        let new_names = path
+            .ancestors()
+            .take_while(|entry| !base.starts_with(entry));
+        new_names
+            .into_iter()
+            .all(|entry| !self.is_public(parent(entry)) || self.trusts(parent(entry), entry))
+    }
+
+    /// The text of the file `relative` below `dir`, if it is there and counts.
+    pub(crate) fn read_below(&self, dir: &Path, relative: &str) -> Option<String> {
+        let path = below(dir, relative);
+        read_text(&path).filter(|_| self.admits(dir, &path))
+    }
+
     /// Whether `dir` has a file or folder of this name that counts.
-    pub(super) fn has_trusted(&self, dir: &Path, name: &str) -> bool {
+    pub(crate) fn has_trusted(&self, dir: &Path, name: &str) -> bool {
         let path = dir.join(name);
         path.exists() && self.trusts(dir, &path)
     }

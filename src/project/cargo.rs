@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::locked_packages;
 use super::toml_file::Toml;
+use crate::inspect::read_text;
 
 /// What mlfind needs of a `Cargo.toml`.
 #[derive(Default)]
@@ -74,9 +75,8 @@ impl CargoManifest {
 /// Whether the `Cargo.lock` at `path` has a package of this name.
 pub(crate) fn lock_lists(path: &Path, package: &str) -> bool {
     let package = super::normalized(package);
-    locked_packages(path)
-        .iter()
-        .any(|locked| locked.name == package)
+    let text = read_text(path).unwrap_or_default();
+    !locked_packages(&text, &|name| name == package).is_empty()
 }
 
 /// A package of a `Cargo.lock`.

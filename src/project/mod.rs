@@ -10,6 +10,7 @@ mod uv;
 
 use std::path::{Path, PathBuf};
 
+use crate::inspect::read_text;
 use crate::sdk::Manager;
 use crate::version::{Version, VersionReq};
 use toml_file::Toml;
@@ -30,11 +31,15 @@ pub(crate) struct Tool {
     markers: &'static [&'static str],
     /// Whether a `pyproject.toml` has its settings.
     is_configured: fn(Toml) -> bool,
-    /// The dependencies in its own tables and files, given the project's folder and
-    /// `pyproject.toml`.
-    dependencies: fn(&Path, Toml) -> Vec<Dependency>,
-    /// Its lock file, if that is TOML.
-    lock_file: Option<&'static str>,
+    /// Its table in `pyproject.toml`.
+    table: &'static str,
+    /// A file of its own that may hold the same table.
+    pub(crate) manifest: Option<&'static str>,
+    /// Reads the dependencies in that table.
+    dependencies: fn(Toml) -> Vec<Dependency>,
+    lock_file: &'static str,
+    /// Reads the text of its lock file, for the packages whose names are wanted.
+    locked: fn(&str, &dyn Fn(&str) -> bool) -> Vec<Locked>,
     /// The kinds of package that it installs, the preferred first, each with the option that says
     /// so to `add` and `remove`.
     pub(crate) managers: &'static [(Manager, &'static str)],
@@ -65,6 +70,7 @@ pub(crate) struct PythonProject {
     /// Whether its `pyproject.toml` has a `[project]` table.
     pub(crate) has_metadata: bool,
     pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) lock_file: Option<PathBuf>,
 }
 
 /// A package that a manifest lists.
@@ -77,6 +83,8 @@ pub(crate) struct Dependency {
     /// `None` for a URL or a path, and for bounds that mlfind can't read.
     pub(crate) bounds: Option<VersionReq>,
     pub(crate) group: Group,
+    /// Whether it is only for some platforms or Pythons.
+    pub(crate) is_conditional: bool,
 }
 
 /// Where in a manifest a dependency is listed.
@@ -111,18 +119,24 @@ impl PythonProject {
             tool = tool.or([PIXI, POETRY, UV]
                 .into_iter()
                 .find(|tool| (tool.is_configured)(pyproject)));
-            if tool.is_none() && has_metadata && is_made_by_uv(&dir.join(DOT_VENV)) {
+            if tool.is_none() && has_metadata && has(DOT_VENV) && is_made_by_uv(&dir.join(DOT_VENV))
+            {
                 tool = Some(UV);
             }
             let mut dependencies = pyproject::dependencies(pyproject);
             if let Some(tool) = tool {
-                dependencies.extend((tool.dependencies)(dir, pyproject));
+                dependencies.extend((tool.dependencies)(pyproject.get(tool.table)));
+                if let Some(manifest) = tool.manifest.filter(|name| has(name)) {
+                    dependencies.extend(Toml::read(&dir.join(manifest), tool.dependencies));
+                }
             }
+            let lock_file = tool.map(|tool| tool.lock_file).filter(|name| has(name));
             PythonProject {
                 dir: dir.to_owned(),
                 tool,
                 has_metadata,
                 dependencies,
+                lock_file: lock_file.map(|name| dir.join(name)),
             }
         };
         if has("pyproject.toml") {
@@ -132,33 +146,33 @@ impl PythonProject {
         }
     }
 
-    /// What its lock file has. Such a file may run to megabytes, so only a fix reads it.
-    pub(crate) fn locked(&self) -> Vec<Locked> {
-        match self.tool.and_then(|tool| tool.lock_file) {
-            Some(name) => locked_packages(&self.dir.join(name)),
-            None => Vec::new(),
+    /// The packages of its lock file whose names are `wanted`.
+    pub(crate) fn locked(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Locked> {
+        match (self.tool, self.lock_file.as_deref().and_then(read_text)) {
+            (Some(tool), Some(text)) => (tool.locked)(&text, wanted),
+            _ => Vec::new(),
         }
     }
 }
 
-/// The `[[package]]` tables of a lock file. Cargo, uv and Poetry write them alike.
-fn locked_packages(path: &Path) -> Vec<Locked> {
-    let locked = |package: Toml| {
-        Some(Locked {
-            name: normalized(package.get("name").text()?),
-            version: package
+/// The `[[package]]` tables of a lock file. Cargo, uv and Poetry all start one with its name and its
+/// version. The file may run to megabytes, so only those two lines are parsed.
+fn locked_packages(text: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<Locked> {
+    let locked = |table: &str| {
+        let start: String = table.split_inclusive('\n').take(3).collect();
+        Toml::parse(&start, |package| {
+            let name = normalized(package.get("name").text()?);
+            let version = package
                 .get("version")
                 .text()
-                .and_then(|text| text.parse().ok()),
+                .and_then(|text| text.parse().ok());
+            wanted(&name).then_some(Locked { name, version })
         })
     };
-    Toml::read(path, |lock| {
-        lock.get("package")
-            .items()
-            .into_iter()
-            .filter_map(locked)
-            .collect()
-    })
+    text.split("[[package]]")
+        .skip(1)
+        .filter_map(locked)
+        .collect()
 }
 
 /// A package's name without its extras, in lower case, and with `-` for `_` and `.`.

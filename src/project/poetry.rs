@@ -1,7 +1,5 @@
 //! Poetry.
 
-use std::path::Path;
-
 use super::pyproject::in_table;
 use super::toml_file::Toml;
 use super::{Dependency, Group, Subcommand, Tool};
@@ -14,8 +12,11 @@ pub(super) static TOOL: Tool = Tool {
         let backend = pyproject.get("build-system.build-backend").text();
         pyproject.get("tool.poetry").exists() || backend == Some("poetry.core.masonry.api")
     },
+    table: "tool.poetry",
+    manifest: None,
     dependencies,
-    lock_file: Some("poetry.lock"),
+    lock_file: "poetry.lock",
+    locked: super::locked_packages,
     managers: &[(Manager::Pip, "")],
     project_option: "--directory",
     sync: "install --no-root",
@@ -29,8 +30,7 @@ pub(super) static TOOL: Tool = Tool {
     reinstall_option: None,
 };
 
-fn dependencies(_: &Path, pyproject: Toml) -> Vec<Dependency> {
-    let poetry = pyproject.get("tool.poetry");
+fn dependencies(poetry: Toml) -> Vec<Dependency> {
     let mut all = in_table(poetry.get("dependencies"), Manager::Pip, Group::Main);
     for (name, group) in poetry.get("group").entries() {
         all.extend(in_table(

@@ -13,12 +13,24 @@ pub(super) fn dependencies(pyproject: Toml) -> Vec<Dependency> {
     for (name, list) in pyproject.get("dependency-groups").entries() {
         all.extend(in_list(list, Group::Named(name.to_owned())));
     }
+    // pixi takes its Python from here too.
+    if let Some(bounds) = pyproject.get("project.requires-python").text() {
+        all.push(Dependency {
+            name: "python".to_owned(),
+            manager: Manager::Conda,
+            extras: Vec::new(),
+            bounds: bounds.parse().ok(),
+            group: Group::Main,
+            is_conditional: false,
+        });
+    }
     all
 }
 
 /// Reads a list of texts such as `onnxruntime-gpu[cuda] >= 1.20; sys_platform == 'linux'`.
 pub(super) fn in_list(list: Toml, group: Group) -> Vec<Dependency> {
     let read = |text: &str| {
+        let is_conditional = text.contains(';');
         let text = text.split(';').next().unwrap_or(text).trim();
         let name_end = text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
         let (name, rest) = text.split_at(name_end.unwrap_or(text.len()));
@@ -37,6 +49,7 @@ pub(super) fn in_list(list: Toml, group: Group) -> Vec<Dependency> {
                 .collect(),
             bounds: bounds.trim().trim_matches(['(', ')']).parse().ok(),
             group: group.clone(),
+            is_conditional,
         }
     };
     list.texts().into_iter().map(read).collect()
@@ -66,6 +79,10 @@ pub(super) fn in_table(table: Toml, manager: Manager, group: Group) -> Vec<Depen
             .or(value.get("version").text())
             .and_then(bounds),
         group: group.clone(),
+        is_conditional: !value.items().is_empty()
+            || ["markers", "platform", "python", "optional"]
+                .iter()
+                .any(|key| value.get(key).exists()),
     };
     table.entries().into_iter().map(read).collect()
 }

@@ -16,10 +16,11 @@ impl<'a> Toml<'a> {
     /// Parses a file for `take`. Of a file with syntax errors, the rest is read: it is for the
     /// file's own tool to complain.
     pub(super) fn read<T>(path: &Path, take: impl FnOnce(Toml) -> T) -> T {
-        let Some(text) = read_text(path) else {
-            return take(Toml::MISSING);
-        };
-        let (table, _errors) = DeTable::parse_recoverable(&text);
+        Toml::parse(&read_text(path).unwrap_or_default(), take)
+    }
+
+    pub(super) fn parse<T>(text: &str, take: impl FnOnce(Toml) -> T) -> T {
+        let (table, _errors) = DeTable::parse_recoverable(text);
         take(Toml(Some(&DeValue::Table(table.into_inner()))))
     }
 

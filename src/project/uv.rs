@@ -10,11 +10,16 @@ pub(super) static TOOL: Tool = Tool {
     program: "uv",
     markers: &["uv.lock"],
     is_configured: |pyproject| pyproject.get("tool.uv").exists(),
-    dependencies: |_, pyproject| {
-        let list = pyproject.get("tool.uv.dev-dependencies");
-        pyproject::in_list(list, Group::Named("dev".to_owned()))
+    table: "tool.uv",
+    manifest: None,
+    dependencies: |table| {
+        pyproject::in_list(
+            table.get("dev-dependencies"),
+            Group::Named("dev".to_owned()),
+        )
     },
-    lock_file: Some("uv.lock"),
+    lock_file: "uv.lock",
+    locked: super::locked_packages,
     managers: &[(Manager::Pip, "")],
     project_option: "--project",
     sync: "sync",

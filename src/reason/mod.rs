@@ -57,6 +57,11 @@ pub(crate) enum Reason {
         found: Option<Box<Version>>,
         bounds: VersionReq,
     },
+    /// The project asks for the package `wanted`, with its bounds, and its environment has another.
+    BehindPin {
+        wanted: String,
+        installed: Option<Box<Version>>,
+    },
     /// Its headers are of another release than its library.
     HeaderVersion {
         header: PathBuf,
@@ -285,7 +290,7 @@ impl Reason {
             | SharedCrt(_)
             | NoGpuCode { .. }
             | GpuTooOld { .. } => ProblemKind::WrongTarget,
-            Version { .. } => ProblemKind::Version,
+            Version { .. } | BehindPin { .. } => ProblemKind::Version,
             WrongKind { .. }
             | NoSuchPlace
             | NoLibrary { .. }

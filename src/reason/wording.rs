@@ -325,6 +325,16 @@ impl fmt::Display for Reason {
                 show(first),
                 show(second)
             ),
+            BehindPin {
+                wanted,
+                installed: Some(installed),
+            } => write!(
+                f,
+                "the project pins {wanted}, but its environment has {installed}"
+            ),
+            BehindPin { wanted, .. } => {
+                write!(f, "the project pins {wanted}, which its environment lacks")
+            }
             Taken(path) => write!(f, "an earlier call has chosen {}", show(path)),
             NoImportLibrary { dll, import } => {
                 write!(

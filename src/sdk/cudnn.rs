@@ -84,6 +84,7 @@ pub(super) static SDK: Sdk = Sdk {
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA/CUDNN"],
         pkg_config: &["cudnn"],
+        main_packages: &["nvidia-cudnn-cu*", "cudnn", "libcudnn"],
         package_names: &["nvidia_cudnn", "cudnn", "libcudnn"],
         windows_dirs: cuda::WINDOWS_DIRS,
         dll_numbers: cuda::dll_numbers,

@@ -42,6 +42,7 @@ pub(super) static SDK: Sdk = Sdk {
             "libtorch.*",
             "it is too old: releases before 1.5 have no libtorch_cpu",
         )],
+        main_packages: &["torch", "libtorch", "pytorch"],
         package_names: &["torch", "libtorch", "pytorch"],
         ..Layout::PLAIN
     },

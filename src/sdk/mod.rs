@@ -157,6 +157,15 @@ impl Sdk {
         self.headers.cxx.map(|standard| standard(version))
     }
 
+    /// Whether the package of this normalized name is among its `main_packages`.
+    pub(crate) fn is_main_package(&self, name: &str) -> bool {
+        let unnumbered = name
+            .trim_end_matches("-libs")
+            .trim_end_matches(char::is_numeric);
+        let mut known = self.layout.main_packages.iter();
+        known.any(|known| *known == name || known.strip_suffix('*') == Some(unnumbered))
+    }
+
     /// The name of one of its own variables: `ARMNN_ROOT` for `ROOT`.
     pub(crate) fn variable(&self, suffix: &str) -> String {
         format!("{}_{suffix}", self.name.to_ascii_uppercase())

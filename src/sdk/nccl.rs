@@ -24,6 +24,7 @@ pub(super) static SDK: Sdk = Sdk {
         homes: &["nvidia/nccl", "nccl*", "build"],
         lib_dirs: &["targets/*/lib"],
         pkg_config: &["nccl"],
+        main_packages: &["nvidia-nccl-cu*", "nccl"],
         package_names: &["nvidia_nccl", "nccl"],
         ..Layout::PLAIN
     },

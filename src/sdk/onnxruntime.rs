@@ -89,6 +89,13 @@ pub(super) static SDK: Sdk = Sdk {
             "build/native/include",
         ],
         pkg_config: &["libonnxruntime"],
+        main_packages: &[
+            "onnxruntime",
+            "onnxruntime-gpu",
+            "onnxruntime-cpp",
+            "onnxruntime-directml",
+            "onnxruntime-openvino",
+        ],
         package_names: &["onnxruntime"],
         // conda's DLL is `onnxruntime_conda.dll`.
         dll_numbers: |text| numbers_after('_', text.trim_start_matches("_conda")),

@@ -84,6 +84,7 @@ pub(super) static SDK: Sdk = Sdk {
             "{ProgramFiles}/../Program Files (x86)/Intel/openvino*",
         ],
         pkg_config: &["openvino"],
+        main_packages: &["openvino", "libopenvino"],
         package_names: &["openvino", "libopenvino"],
         ..Layout::PLAIN
     },

@@ -131,6 +131,9 @@ pub(crate) struct Layout {
     pub(crate) pkg_config: &'static [&'static str],
     /// How the names of its wheels and conda packages start, as their records spell them.
     pub(crate) package_names: &'static [&'static str],
+    /// The names of the packages that have its main library, or stand for the whole SDK. One that ends
+    /// in `*` may go on with a number.
+    pub(crate) main_packages: &'static [&'static str],
     /// A file that betrays an install with no library to link, and what to say about it.
     pub(crate) traces: &'static [(&'static str, &'static str)],
     /// Reads what stands between the stem and the ending of a DLL's name.
@@ -304,6 +307,7 @@ impl Layout {
         tool: None,
         pkg_config: &[],
         package_names: &[],
+        main_packages: &[],
         traces: &[],
         dll_numbers: |text| names::numbers_after('_', text),
         toolkit_of_dir: |_| None,

@@ -77,6 +77,7 @@ pub(super) static SDK: Sdk = Sdk {
         lib_dirs: &["targets/*/lib"],
         usual: &["{ProgramFiles}/NVIDIA*/TensorRT*"],
         pkg_config: &["nvinfer", "tensorrt"],
+        main_packages: &["tensorrt", "tensorrt-cu*", "tensorrt-libs"],
         package_names: &["tensorrt", "libnvinfer"],
         windows_dirs: cuda::WINDOWS_DIRS,
         dll_numbers: cuda::dll_numbers,

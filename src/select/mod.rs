@@ -21,6 +21,7 @@ use crate::sdk::{
     is_driver_library,
 };
 use crate::sdk::{LAZY, Lazy};
+use crate::sources::Source;
 use crate::target::Kind;
 pub(crate) use blame::Blame;
 pub(crate) use request::{Checks, Leniency, Origin, Purpose, Request};
@@ -131,6 +132,11 @@ impl Selected {
                 found,
                 bounds: requirement.bounds.clone(),
             });
+        }
+        if install.source == Source::Pinned {
+            selected
+                .faults
+                .extend(machine.behind_pin(sdk, &install.place));
         }
         files::select(machine, &mut selected, &parts);
         headers::select(machine, &mut selected, &parts);

@@ -228,13 +228,16 @@ impl Solver<'_> {
         libraries.count() + usize::from(lacks_headers)
     }
 
-    /// For an install in a place that was guessed: a file there that the program would use, and
-    /// that has no trusted owner.
+    /// A file that the program would use, and that another user may have put there: in a place that
+    /// was guessed, or in a folder like `/tmp` around a place that was named.
     fn untrusted_file(&self, member: &Selected, plan: &LoadPlan) -> Option<Reason> {
-        let place = &member.install.place;
-        if !member.install.source.is_guess(place) {
-            return None;
-        }
+        let install = &member.install;
+        let place = if install.source.is_guess(&install.place) {
+            &install.place
+        } else {
+            let mut dirs = [&install.root, &install.place].into_iter();
+            dirs.find(|dir| self.machine.is_public(dir))?
+        };
         let mut paths: Vec<&PathBuf> = plan
             .libraries
             .iter()
@@ -245,6 +248,7 @@ impl Solver<'_> {
         paths.extend(member.compiler.iter().map(|(path, _)| path));
         let mut strangers = paths
             .into_iter()
+            .filter(|path| !path.starts_with(&install.place) || *place == install.place)
             .filter_map(|path| self.machine.stranger_on_the_way(place, path));
         strangers.next().map(Reason::Untrusted)
     }

@@ -7,7 +7,7 @@ use crate::loader;
 use crate::machine::Machine;
 use crate::machine::loader::Loader;
 use crate::machine::settings::Settings;
-use crate::project::cargo::lock_lists;
+
 use crate::reason::Reason;
 use crate::sdk::ViewValue;
 use crate::select::{FileUse, Selected};
@@ -81,11 +81,11 @@ pub(super) fn wrong_crate_setting(machine: &Machine, selected: &Selected) -> Opt
     if is_overruled || !machine.env.in_build_script() {
         return None;
     }
-    let lock = machine.project_root()?.join("Cargo.lock");
+    let root = machine.project_root()?;
     let package = rules
         .watchful_crates
         .iter()
-        .find(|package| lock_lists(&lock, package))?;
+        .find(|package| machine.cargo_lock_lists(root, package))?;
     Some(Reason::CrateSetting {
         package,
         variable,

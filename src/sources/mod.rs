@@ -25,6 +25,8 @@ pub(crate) enum Source {
     Root,
     /// What a running program has loaded already.
     Process,
+    /// The environment of a project that pins an SDK's package.
+    Pinned,
     /// The active Python and conda environments, and the package's `.venv`.
     Environment,
     /// Beside another SDK, or beside what a variable names.
@@ -86,7 +88,7 @@ impl Source {
             Source::Variable => "variable",
             Source::Root => "root",
             Source::Process => "process",
-            Source::Environment | Source::Project => "environment",
+            Source::Pinned | Source::Environment | Source::Project => "environment",
             Source::Program | Source::Python => "program",
             Source::Beside => "beside",
             Source::Path => "path",
@@ -115,33 +117,30 @@ impl Source {
 impl Sources {
     /// The search order for `sdk`.
     ///
-    /// What a program was shipped with comes before the variables of other tools, such as
-    /// `CUDA_HOME`: a customer has set those for some other purpose. A build has no `Process`,
-    /// `Program` or `Python`.
+    /// What a program was shipped with, and the wheels of the Python that imported an extension, come
+    /// before the variables of other tools, such as `CUDA_HOME`: a customer has set those for some
+    /// other purpose. A build has no `Process`, `Program` or `Python`.
     pub(crate) fn order(&self, machine: &Machine, sdk: &Sdk) -> Vec<Source> {
         use Source::*;
         if sdk.is_users_own {
             return Vec::new();
         }
         let first = if self.running.program.is_some() && !variables::has_own(machine, sdk) {
-            [Process, Root, Program, Variable]
+            [Process, Root, Program, Python, Variable]
         } else {
-            [Process, Variable, Root, Program]
+            [Process, Variable, Root, Program, Python]
         };
-        [
-            &first[..],
-            &[
-                Environment,
-                Beside,
-                Python,
-                Path,
-                PkgConfig,
-                Compiler,
-                System,
-                Project,
-            ],
-        ]
-        .concat()
+        let rest = [
+            Pinned,
+            Environment,
+            Beside,
+            Path,
+            PkgConfig,
+            Compiler,
+            System,
+            Project,
+        ];
+        [&first[..], &rest].concat()
     }
 
     /// The caller's roots, and then the installs that its dependencies have chosen.
@@ -182,6 +181,12 @@ impl Sources {
             Source::Variable => variables::batches(machine, sdk),
             Source::Root => self.given(machine, sdk),
             Source::Environment => environments::batches(source, machine.environments()),
+            Source::Pinned => {
+                let pinned = machine
+                    .pinning_project()
+                    .map(|pinning| pinning.environments.clone());
+                environments::batches(source, pinned.unwrap_or_default())
+            }
             Source::Beside => beside::batches(machine, sdk),
             Source::Path => tools::batches(machine, sdk),
             Source::PkgConfig => pkg_config::batches(machine, sdk),

@@ -106,9 +106,9 @@ impl Running {
     }
 
     /// The environment of a Python, for a module that is not among its packages.
-    fn python_prefix(&self, machine: &Machine) -> Option<PathBuf> {
+    pub(crate) fn python_prefix(&self, machine: &Machine) -> Option<PathBuf> {
         // Whoever starts a program chooses that name.
-        if trust::is_privileged() {
+        if trust::is_privileged() || !self.has_python() {
             return None;
         }
         let name = self.started_as.as_ref()?;
@@ -117,7 +117,7 @@ impl Running {
             _ => machine.env.which(name.to_str()?)?,
         };
         let prefix = parent(parent(&python));
-        if prefix.join("pyvenv.cfg").is_file() || prefix.join("conda-meta").is_dir() {
+        if machine.has_trusted(prefix, "pyvenv.cfg") || machine.has_trusted(prefix, "conda-meta") {
             Some(prefix.to_owned())
         } else {
             None

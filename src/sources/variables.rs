@@ -29,7 +29,7 @@ fn setting(machine: &Machine, (name, value): (String, OsString)) -> Option<SetVa
                 folders.join(" or "),
             ));
         }
-        match view::install_behind(&entry.path) {
+        match view::install_behind(machine, &entry.path) {
             Some(places) => paths.extend(places),
             None => paths.push(entry.path),
         }

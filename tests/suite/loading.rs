@@ -1,6 +1,6 @@
 //! Which install `load` takes in a running program.
 
-use crate::support::{Tree, says};
+use crate::support::{SITE, Tree, says};
 
 #[test]
 fn what_was_shipped_wins_over_all_but_the_programs_own_variables() {
@@ -120,5 +120,33 @@ fn a_stub_that_would_answer_for_the_driver_is_named() {
     says(
         loads("LD_LIBRARY_PATH=@/cuda/lib/stubs:@/driver"),
         &["stubs/libcuda.so is a stub", "stubs off LD_LIBRARY_PATH"],
+    );
+}
+
+#[test]
+fn a_python_extension_takes_the_wheels_of_the_python_that_imported_it() {
+    let tree = Tree::new();
+    tree.loading_program("venv/bin/python")
+        .file("venv/pyvenv.cfg", "")
+        .cuda("conda", 12, 6);
+    let said = tree.loads(
+        "venv/bin/python",
+        &["onnxruntime"],
+        &["CONDA_PREFIX=@/conda"],
+    );
+    says(
+        said,
+        &[&tree.expand("--python @/venv/bin/python install onnxruntime")],
+    );
+    tree.cuda(&format!("{SITE}/nvidia/cuda_runtime"), 12, 4);
+    for name in ["CONDA_PREFIX", "VIRTUAL_ENV", "CUDA_HOME"] {
+        says(
+            tree.loads("venv/bin/python", &["cuda"], &[&format!("{name}=@/conda")]),
+            &["12.4 program"],
+        );
+    }
+    says(
+        tree.loads("venv/bin/python", &["cuda"], &["CUDA_ROOT=@/conda"]),
+        &["12.6 variable"],
     );
 }

@@ -35,6 +35,7 @@ mod one_copy;
 mod opened;
 mod oracle;
 mod own_libraries;
+mod pinned_projects;
 mod pinning;
 mod plans;
 mod programs;

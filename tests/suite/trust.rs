@@ -153,3 +153,97 @@ fn a_privileged_program_reads_no_variable_and_starts_no_process() {
         &["1.98.0 program"],
     );
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_strangers_record_of_a_view_redirects_no_variable() {
+    let tree = below_a_public_folder();
+    tree.onnxruntime("public/ort/lib", "1.22.0")
+        .onnxruntime("theirs/lib", "1.99.0")
+        .file(
+            "public/.mlfind-install",
+            tree.expand("@/theirs/lib/libonnxruntime.so.1.99.0\n"),
+        )
+        .link("public/lib", "ort/lib");
+    shell(
+        &tree,
+        &format!("chown -R {STRANGER} theirs public/.mlfind-install"),
+    );
+    for place in ["public/ort", "public/lib", "public"] {
+        let root = format!("ONNXRUNTIME_ROOT=@/{place}");
+        says(
+            tree.loads("public/own/app", &["onnxruntime"], &[&root]),
+            &["1.22.0 variable"],
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_strangers_files_around_a_named_install_are_no_part_of_it() {
+    let tree = Tree::new();
+    tree.cuda("public", 12, 4)
+        .lib("public/lib64/libcublas.so.12")
+        .build()
+        .onnxruntime("public/lib", "1")
+        .file("public/VERSION_NUMBER", "1.99.0")
+        .file("public/own/Cargo.toml", "[workspace]")
+        .file("public/.cargo/config.toml", "[env]\nCUDA_ROOT = '/theirs'");
+    let command_finds = || {
+        let mut mlfind = command(crate::support::probe_path());
+        mlfind
+            .arg("cuda")
+            .envs(tree.machine(&["VIRTUAL_ENV=@/public"]));
+        run(mlfind.current_dir(tree.at("public/own"))).code == Some(0)
+    };
+    let ort = || version(tree.find("onnxruntime", &["ONNXRUNTIME_LIB=@/public/lib"]));
+    let cublas = || tree.find("cuda[cublas]", &["CUDA_LIB=@/public/lib"]);
+    assert_eq!(
+        (&*ort(), cublas().is_ok(), command_finds()),
+        ("1.99.0", true, false)
+    );
+    shell(
+        &tree,
+        &format!("cd public; chmod 1777 .; chown -R {STRANGER} lib64 VERSION_NUMBER .cargo"),
+    );
+    assert_eq!((&*ort(), command_finds()), ("1", true));
+    refused(cublas(), &["lib64 was passed over"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_strangers_package_record_puts_no_file_into_a_bundle() {
+    let tree = Tree::new();
+    let record = r#"{"name": "x", "extracted_package_dir": "@/home", "files": ["ort/lib/libonnxruntime.so.1.22.0"]}"#;
+    tree.onnxruntime("public/ort/lib", "1.22.0")
+        .file("home/info/licenses/secret", "")
+        .file("public/conda-meta/x-1-0.json", tree.expand(record));
+    shell(
+        &tree,
+        &format!("chmod 1777 public; chown -R {STRANGER} public/conda-meta"),
+    );
+    let settings = tree.machine(&["ONNXRUNTIME_ROOT=@/public/ort"]);
+    crate::support::probe(
+        &["onnxruntime", "--bundle", &tree.expand("@/out")],
+        &settings,
+    )
+    .ok();
+    assert!(!tree.at("out/licenses").exists());
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_strangers_folder_of_views_is_not_used() {
+    let tree = Tree::new();
+    tree.cuda("cuda", 12, 4).dir("public/mlfind");
+    shell(
+        &tree,
+        &format!("chmod 1777 public; chown {STRANGER} public/mlfind"),
+    );
+    let settings = tree.variables(&["CUDA_ROOT=@/cuda", "XDG_CACHE_HOME=@/public"]);
+    let said = crate::support::probe(&["run", "cuda", "--", "true"], &settings).failed();
+    says(
+        said,
+        &[&format!("belongs to user {STRANGER}"), "XDG_CACHE_HOME"],
+    );
+}
