@@ -108,6 +108,7 @@ fn an_installed_debian_package_brings_the_common_texts_that_it_refers_to() {
 fn a_vendors_archive_has_its_texts_at_its_root() {
     let tree = Tree::new();
     tree.onnxruntime("ort/lib", "1.22.0")
+        .file("ort/VERSION_NUMBER", "1.22.0")
         .file("LICENSE", "the project's own");
     says(
         bundled(&tree, "ONNXRUNTIME_ROOT=@/ort").0,
@@ -136,4 +137,56 @@ fn another_tools_bill_is_not_overwritten() {
     );
     says(ran.failed(), &["bundle.cdx.json differs"]);
     assert_eq!(text(&tree, "bundle.cdx.json"), "{}");
+}
+
+#[test]
+fn a_projects_own_files_are_no_licence_texts() {
+    let tree = Tree::new();
+    tree.onnxruntime("app/lib", "1.22.0");
+    for name in [
+        "license.key",
+        ".license_token",
+        "notice-to-staff.txt",
+        "licenses.db",
+        "LICENSE",
+    ] {
+        tree.file(&format!("app/{name}"), "private");
+    }
+    let texts = || {
+        bundled(&tree, "ONNXRUNTIME_ROOT=@/app");
+        let texts = fs::read_dir(tree.at("out/licenses/onnxruntime"))
+            .into_iter()
+            .flatten();
+        Vec::from_iter(texts.map(|text| text.unwrap().file_name()))
+    };
+    assert!(texts().is_empty());
+    // With this, the folder is the vendor's archive.
+    tree.file("app/VERSION_NUMBER", "1.22.0");
+    assert_eq!(texts(), ["LICENSE"]);
+    tree.file("app/Cargo.toml", "");
+    assert!(texts().is_empty());
+}
+
+#[test]
+fn no_credential_of_a_conda_channel_is_shown_or_billed() {
+    for (address, channel) in [
+        ("https://user:secret@conda.example", "conda.example"),
+        ("https://conda.example/t/secret", "conda.example"),
+        ("https://user:se/cret@conda.example/forge", "forge"),
+        ("https://conda.example/forge?token=secret", "forge"),
+    ] {
+        let tree = Tree::new();
+        let record = format!(
+            r#"{{"name": "ort", "version": "1", "subdir": "linux-64", "channel": "{address}/linux-64",
+            "url": "{address}/linux-64/ort.conda", "fn": "ort.conda", "files": ["lib/libonnxruntime.so.1.24.2"]}}"#
+        );
+        tree.onnxruntime("env/lib", "1.24.2")
+            .file("env/conda-meta/ort-1-0.json", record);
+        let (said, package) = bundled(&tree, "CONDA_PREFIX=@/env");
+        assert!(
+            !(said + &text(&tree, "bundle.cdx.json")).contains("cret"),
+            "{address}"
+        );
+        says(string(&package["purl"]), &[&format!("channel={channel}&")]);
+    }
 }

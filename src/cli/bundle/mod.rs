@@ -106,7 +106,7 @@ impl Bundle {
         dir: &Path,
     ) -> Result<Bundle, String> {
         let installs = installs_of(machine, &files);
-        let packages = packages::of(&files, &installs);
+        let packages = packages::of(machine, &files, &installs);
         let mut warnings = left_out(machine, &files, &installs);
         warnings.extend(packages::without_licence(&files, &packages));
         let libraries = files.len();

@@ -7,13 +7,15 @@ use serde_json::Value;
 
 use super::{SourcePackage, entries, is_licence};
 use crate::inspect::read_text;
-use crate::text::file_name;
+use crate::machine::Machine;
+use crate::text::{file_name, without_credentials};
 
 /// How deep the folders of a package's licence texts go.
 const MAX_DEPTH: usize = 16;
 
-pub(super) fn packages(prefix: &Path, files: &[&Path]) -> Vec<SourcePackage> {
-    let records = entries(&prefix.join("conda-meta"))
+pub(super) fn packages(machine: &Machine, prefix: &Path, files: &[&Path]) -> Vec<SourcePackage> {
+    let records = machine
+        .glob(prefix, "conda-meta/*.json")
         .into_iter()
         .filter_map(|path| read_text(&path));
     // A record can have megabytes, so only those that might do are parsed.
@@ -60,9 +62,10 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
         );
     }
 
-    // The channel is a name, or an address that may have a token in it and the platform after it.
+    // The channel is a name, or an address that may have the platform after it.
     let subdir = text("subdir");
     let channel = text("channel").and_then(|channel| {
+        let channel = without_credentials(&channel);
         let mut parts = channel.rsplit('/');
         parts
             .find(|part| !part.is_empty() && Some(*part) != subdir.as_deref())
@@ -84,7 +87,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
         licence_name: text("license"),
         texts,
         url: text("url")
-            .filter(|url| !url.contains('@') && !url.contains("/t/"))
+            .filter(|url| *url == without_credentials(url))
             .or_else(|| text("fn")),
         files: own
             .into_iter()

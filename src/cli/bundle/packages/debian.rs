@@ -7,21 +7,24 @@ use std::path::{Path, PathBuf};
 
 use super::{SourcePackage, entries, header};
 use crate::inspect::read_text;
+use crate::machine::Machine;
 use crate::text::file_name;
 
 const COMMON: &str = "/usr/share/common-licenses/";
 
-pub(super) fn packages(root: &Path, files: &[&Path]) -> Vec<SourcePackage> {
+pub(super) fn packages(machine: &Machine, root: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let docs = root.join("usr/share/doc");
-    if !docs.is_dir() {
+    if !docs.is_dir() || !machine.admits(root, &docs) {
         return Vec::new();
     }
-    let status = read_text(&root.join("var/lib/dpkg/status"));
+    let status = machine.read_below(root, "var/lib/dpkg/status");
     let owners = match status {
         Some(_) => listed_owners(root, files),
         None => guessed_owners(root, files),
     };
-    let os = read_text(&root.join("etc/os-release")).unwrap_or_default();
+    let os = machine
+        .read_below(root, "etc/os-release")
+        .unwrap_or_default();
     let vendor = os
         .lines()
         .find_map(|line| line.strip_prefix("ID="))

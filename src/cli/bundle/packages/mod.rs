@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::Shipped;
 use crate::install::Install;
+use crate::machine::Machine;
 use crate::text::file_name;
 
 /// A wheel, a conda or Debian package, or a vendor's archive.
@@ -31,10 +32,10 @@ pub(super) struct SourcePackage {
 }
 
 /// Gives the packages that are installed in a folder and that have some of these files below it.
-type Database = fn(&Path, &[&Path]) -> Vec<SourcePackage>;
+type Database = fn(&Machine, &Path, &[&Path]) -> Vec<SourcePackage>;
 
 /// The packages of `files`. The nearest folder that knows a file has the say.
-pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<SourcePackage> {
+pub(super) fn of(machine: &Machine, files: &[Shipped], installs: &[Install]) -> Vec<SourcePackage> {
     let mut packages: Vec<SourcePackage> = Vec::new();
     let mut unknown: Vec<&Path> = files.iter().map(|file| file.source.as_path()).collect();
     let dirs: BTreeSet<&Path> = unknown
@@ -66,7 +67,7 @@ pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<SourcePackage> 
             conda::packages,
             debian::packages,
         ] {
-            ask(dir, &|files| database(dir, files));
+            ask(dir, &|files| database(machine, dir, files));
         }
     }
     for install in installs {
@@ -74,16 +75,21 @@ pub(super) fn of(files: &[Shipped], installs: &[Install]) -> Vec<SourcePackage> 
             .root
             .canonicalize()
             .unwrap_or_else(|_| install.root.clone());
-        ask(&root, &|files| vec![archive(install, &root, files)]);
+        ask(&root, &|files| {
+            vec![archive(machine, install, &root, files)]
+        });
     }
     packages.sort_by(|a, b| a.name.cmp(&b.name));
     packages
 }
 
 /// A vendor's archive has its texts at its root. Anyone's libraries may have been put there too.
-fn archive(install: &Install, root: &Path, files: &[&Path]) -> SourcePackage {
-    let mut texts = entries(root);
-    texts.retain(|text| is_licence(text) && text.is_file());
+fn archive(machine: &Machine, install: &Install, root: &Path, files: &[&Path]) -> SourcePackage {
+    let mut texts = Vec::new();
+    if is_the_sdks_alone(machine, install, root) {
+        texts = machine.glob(root, "*");
+        texts.retain(|text| has_usual_name(text) && text.is_file());
+    }
     let is_its_own = |file: &&&Path| {
         !texts.is_empty()
             || crate::sdk::SdkLibraryName::of(&file_name(file))
@@ -104,6 +110,39 @@ fn archive(install: &Install, root: &Path, files: &[&Path]) -> SourcePackage {
             .collect(),
         ..SourcePackage::default()
     }
+}
+
+/// Whether `root` is a vendor's archive, and not a project that keeps the SDK in its `lib`.
+fn is_the_sdks_alone(machine: &Machine, install: &Install, root: &Path) -> bool {
+    let has = |name: &str| !machine.glob(root, name).is_empty();
+    let is_project = [
+        "Cargo.toml",
+        "pyproject.toml",
+        "package.json",
+        "CMakeLists.txt",
+        ".git",
+    ]
+    .into_iter()
+    .any(has);
+    let sdk = install.sdk;
+    let is_vendors = file_name(root).to_lowercase().contains(sdk.name)
+        || sdk.versions.files.iter().any(|(name, _)| has(name))
+        || install
+            .version_header
+            .as_ref()
+            .is_some_and(|header| header.starts_with(root));
+    is_vendors && !is_project
+}
+
+/// Whether the whole name of a file is one that vendors give a licence text or a list of notices.
+fn has_usual_name(path: &Path) -> bool {
+    const USUAL: &str = "license licence licenses copying copyright eula notice notices \
+        thirdpartynotices thirdpartylicenses thirdpartyprograms acknowledgements";
+    let name = file_name(path).to_ascii_lowercase();
+    let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, "txt"));
+    let stem = stem.replace(['-', '_'], "");
+    ["txt", "md", "rst", "html", "pdf"].contains(&ending)
+        && USUAL.split(' ').any(|usual| usual == stem)
 }
 
 /// A warning for each file that goes out with no licence text.
@@ -163,7 +202,7 @@ fn escaped(text: &str) -> String {
     text.bytes().map(escape).collect()
 }
 
-/// Whether a file is called like a licence text or a list of notices.
+/// Whether a file that a package's record lists is called like a licence text or a list of notices.
 fn is_licence(path: &Path) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let is_code = [".py", ".pyc", ".pyi", ".h", ".hpp", ".so"]

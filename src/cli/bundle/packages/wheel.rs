@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{SourcePackage, entries, header, is_licence};
+use super::{SourcePackage, header, is_licence};
 use crate::inspect::read_text;
+use crate::machine::Machine;
 
-pub(super) fn packages(site: &Path, files: &[&Path]) -> Vec<SourcePackage> {
-    let infos = entries(site)
-        .into_iter()
-        .filter(|dir| dir.extension().is_some_and(|ending| ending == "dist-info"));
+pub(super) fn packages(machine: &Machine, site: &Path, files: &[&Path]) -> Vec<SourcePackage> {
+    let infos = machine.glob(site, "*.dist-info").into_iter();
     let mut packages: Vec<_> = infos
         .filter_map(|info| package(site, &info, files))
         .collect();
