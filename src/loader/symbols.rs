@@ -12,7 +12,7 @@ use crate::machine::Machine;
 use crate::machine::disk::File;
 use crate::machine::symbols::Unresolved;
 use crate::reason::Reason;
-use crate::sdk::{Plugin, is_driver_library, is_driver_symbol};
+use crate::sdk::{Plugin, drivers, is_driver_library, is_driver_symbol};
 use crate::select::{Blame, Selected};
 
 pub(super) const LIBC: &str = "libc.so.6";
@@ -117,7 +117,10 @@ fn not_in_dependencies(machine: &Machine, graph: &Graph, node: &Node) -> Vec<Imp
     let is_among_its_own = is_systems(node)
         && !node.file.binary.is_program
         && needed.iter().all(|node| is_systems(node));
-    if node.is_known_good || node.has_fault || node.is_lazy || is_among_its_own {
+    // The driver's lesser libraries are not read, and may have any symbol.
+    let is_of_family = |name: &String| drivers().any(|driver| driver.has_in_family(name));
+    let needs_unread = node.file.binary.needed.iter().any(is_of_family);
+    if node.is_known_good || node.has_fault || node.is_lazy || is_among_its_own || needs_unread {
         return Vec::new();
     }
     let files: Vec<&File> = needed.iter().map(|node| &node.file).collect();

@@ -8,7 +8,7 @@ use super::verify::loaded_driver;
 use super::{images, load};
 use crate::loader::LoadedLibrary;
 use crate::machine::Machine;
-use crate::sdk::{Device, Driver, DriverVersion, Sdk, Severity, ToolkitMajor, is_driver_library};
+use crate::sdk::{Device, Driver, DriverVersion, Sdk, Severity, ToolkitMajor};
 use crate::solve::{gpu, warnings::against_driver};
 use crate::text::{file_name, one_line, show};
 use crate::version::Version;
@@ -27,7 +27,7 @@ impl LoadedDriver {
             let name = machine
                 .open(path)
                 .map_or_else(|_| file_name(path), |file| file.own_name());
-            is_driver_library(&name) && !name.starts_with(driver.family)
+            driver.is_called(&name)
         };
         let held = images::loaded().into_iter().find(is_it);
         let installed = || machine.driver_library(driver).map(|file| file.found);

@@ -14,11 +14,11 @@ pub(crate) struct Driver {
     pub(crate) soname: &'static str,
     /// The name that the loader is asked for on Windows.
     pub(crate) dll: &'static str,
-    /// How the names of its other libraries start.
-    pub(crate) family: &'static str,
+    /// How the names of its other libraries start, in lower case.
+    pub(crate) family: &'static [&'static str],
     /// Whether a symbol is named like one of its libraries'.
     pub(crate) has_symbol: fn(&str) -> bool,
-    /// Folders beyond the loader's own where it is installed.
+    /// Folders beyond the loader's own where it is installed. All that lies there is the driver's.
     pub(crate) places: &'static [&'static str],
     /// The folder, below the toolkit's libraries, of stubs: they have every symbol and no code.
     pub(crate) stub_dir: &'static str,
@@ -67,17 +67,36 @@ pub(crate) enum DriverAnswer {
     Unknown,
 }
 
-fn drivers() -> impl Iterator<Item = &'static Driver> {
+pub(crate) fn drivers() -> impl Iterator<Item = &'static Driver> {
     ALL.iter().filter_map(|sdk| sdk.driver)
+}
+
+impl Driver {
+    /// Whether this is the name of its main library.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        name == self.soname || name.eq_ignore_ascii_case(self.dll)
+    }
+
+    /// Whether this is the name of one of its other libraries.
+    pub(crate) fn has_in_family(&self, name: &str) -> bool {
+        let has_start = |start: &&str| {
+            name.get(..start.len())
+                .is_some_and(|head| head.eq_ignore_ascii_case(start))
+        };
+        self.family.iter().any(has_start)
+    }
 }
 
 /// Whether a library of this name comes with some driver.
 pub(crate) fn is_driver_library(name: &str) -> bool {
-    drivers().any(|driver| {
-        name == driver.soname
-            || name.eq_ignore_ascii_case(driver.dll)
-            || name.starts_with(driver.family)
-    })
+    drivers().any(|driver| driver.is_called(name) || driver.has_in_family(name))
+}
+
+/// Whether `dir` is a folder that only a driver is installed in, here or in a sysroot.
+pub(crate) fn is_driver_dir(dir: &Path) -> bool {
+    drivers()
+        .flat_map(|driver| driver.places)
+        .any(|place| dir.ends_with(&place[1..]))
 }
 
 /// Whether a symbol of this name comes with some driver.

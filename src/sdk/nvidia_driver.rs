@@ -12,7 +12,30 @@ pub(super) static DRIVER: Driver = Driver {
     title: "NVIDIA driver",
     soname: "libcuda.so.1",
     dll: "nvcuda.dll",
-    family: "libnvidia-",
+    family: &[
+        "libnvidia-",
+        "libnvcuvid.",
+        "libnvoptix.",
+        "libcudadebugger.",
+        "libegl_nvidia.",
+        "libglx_nvidia.",
+        "libglesv2_nvidia.",
+        "libvdpau_nvidia.",
+        // On a Jetson.
+        "libnvdla_",
+        "libnvcudla.",
+        "libnvos.",
+        "libnvrm_",
+        "libnvsci",
+        // On Windows, and under WSL.
+        "nvml.dll",
+        "nvcuvid.dll",
+        "nvencodeapi",
+        "nvofapi",
+        "nvapi64.",
+        "nvoptix.dll",
+        "libdxcore.",
+    ],
     has_symbol: |name| {
         let after = name.strip_prefix("cu").or(name.strip_prefix("nvml"));
         after.is_some_and(|rest| rest.starts_with(char::is_uppercase))

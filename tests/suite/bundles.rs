@@ -386,3 +386,39 @@ fn a_bundle_follows_no_planted_link_drops_setuid_and_clears_what_a_killed_run_le
     assert!(copy.is_file() && copy.permissions().mode() & 0o7100 == 0o100);
     assert!(!tree.at("out/.mlfind-partial-killed").exists());
 }
+
+#[test]
+fn no_library_of_the_driver_is_shipped() {
+    let tree = Tree::new();
+    let names = ["libnvcuvid.so.1", "libnvoptix.so.1", "libnvdla_compiler.so"];
+    let paths = names.map(|name| {
+        tree.lib(&format!("driver/{name}"))
+            .build()
+            .expand(&format!("@/driver/{name}"))
+    });
+    let program = compile(
+        &tree,
+        "int main(void) {}",
+        &["-Wl,--no-as-needed", &paths[0], &paths[1], &paths[2]],
+    );
+    bundle(&tree, program, "out", &["LD_LIBRARY_PATH=@/driver"]).ok();
+    assert!(names.iter().all(|name| !tree.at("out").join(name).exists()));
+
+    // On a Jetson, all that lies in the driver's folder is the driver's.
+    let tegra = "root/usr/lib/aarch64-linux-gnu/tegra";
+    tree.lib(&format!("{tegra}/libsocsys.so"))
+        .code("void sys(void) {}")
+        .build();
+    tree.file("root/etc/ld.so.conf", "/usr/lib/aarch64-linux-gnu/tegra")
+        .lib("trt/lib/libnvinfer.so.8")
+        .code("void sys(void), cuvidDecode(void); void run(void) { sys(); cuvidDecode(); }")
+        .needs(&[&format!("{tegra}/libsocsys.so"), "libnvcuvid.so.1"])
+        .build();
+    let library = tree.find("tensorrt", &["TENSORRT_ROOT=@/trt"]).unwrap();
+    assert_eq!(
+        library.runtime_files().len(),
+        1,
+        "{:?}",
+        library.runtime_files()
+    );
+}

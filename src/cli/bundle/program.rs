@@ -8,8 +8,9 @@ use crate::cli::Stop;
 use crate::cli::console::Console;
 use crate::cli::min_versions::MinVersions;
 use crate::loader::{Moment, Provenance};
+use crate::machine::disk::parent;
 use crate::runtime::program::{ProgramReport, Start, examine};
-use crate::sdk::is_driver_library;
+use crate::sdk::{is_driver_dir, is_driver_library};
 use crate::text::show;
 
 /// Bundles the program at `path`, unless its copy would have a problem. The report is the copy's.
@@ -113,7 +114,7 @@ fn libraries_of(program: &ProgramReport) -> Vec<(String, PathBuf)> {
             files.push((name, file));
         }
     }
-    files.retain(|(name, _)| !is_driver_library(name));
+    files.retain(|(name, file)| !is_driver_library(name) && !is_driver_dir(parent(file)));
     files
 }
 

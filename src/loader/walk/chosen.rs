@@ -14,7 +14,7 @@ use crate::machine::disk::{File, below, is_there};
 use crate::machine::loader::SearchStep;
 use crate::machine::location::Location;
 use crate::reason::Reason;
-use crate::sdk::{Opened, SdkLibraryName, is_driver_library};
+use crate::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::select::{Blame, FileUse, SdkFile, Selected};
 use crate::sources::variables;
 use crate::target::Kind;
@@ -259,7 +259,8 @@ impl Chosen<'_> {
         let is_first_in_system = || in_system(machine, name).is_some_and(|first| first.is(&file));
         let is_systems = machine.default_dirs().contains(&location.dir)
             && is_first_in_system()
-            && !is_always_shipped(machine, name);
+            && !is_always_shipped(machine, name)
+            || is_driver_dir(&location.dir);
         Resolved::Library(Found {
             file,
             location,

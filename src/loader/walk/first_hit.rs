@@ -15,7 +15,7 @@ use crate::machine::disk::{File, rooted};
 use crate::machine::loader::SearchStep;
 use crate::machine::location::Location;
 use crate::reason::Reason;
-use crate::sdk::{Opened, SdkLibraryName, is_driver_library};
+use crate::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::select::{Blame, FileUse, Selected};
 use crate::text::{base_name, file_name};
 
@@ -124,7 +124,8 @@ fn found(machine: &Machine, file: File, name: &str) -> Found {
         dir: machine.found_dir(&file),
         name: name.to_owned(),
     };
-    let is_driver = is_driver_library(name);
+    let is_driver = is_driver_library(name)
+        || is_driver_dir(&location.dir) && SdkLibraryName::of(name).is_none();
     if !is_driver && SdkLibraryName::of(name).is_some() {
         return Found::in_sdk(machine, file, location, Blame::NOBODY);
     }
