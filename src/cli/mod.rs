@@ -1,6 +1,7 @@
 //! The command `mlfind`.
 
 mod bundle;
+mod cargo_config;
 mod check;
 mod console;
 mod findings;
@@ -103,6 +104,13 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     // See what a build in this folder would see. Under `cargo run`, the package would be mlfind.
     if let Ok(here) = std::env::current_dir() {
         finder = finder.project(here);
+    }
+    // A built program gets no variable from Cargo.
+    if options.program.is_none() {
+        let variables = cargo_config::build_variables(&finder.machine()?);
+        if variables != std::env::vars_os().collect() {
+            finder = finder.env(variables);
+        }
     }
     let requirements = &options.wanted.requirements;
     match (&options.action, &options.program) {

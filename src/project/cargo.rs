@@ -131,3 +131,56 @@ pub(crate) fn named_in_command<'a>(arguments: &[&'a str]) -> Option<&'a str> {
     }
     None
 }
+
+/// What the command needs of a `.cargo/config.toml`.
+#[cfg(feature = "cli")]
+pub(crate) struct CargoConfig {
+    /// The table `[env]`.
+    pub(crate) variables: Vec<ConfigVariable>,
+    /// `build.build-dir`, or else `build.target-dir`.
+    pub(crate) build_dir: Option<PathBuf>,
+}
+
+#[cfg(feature = "cli")]
+pub(crate) struct ConfigVariable {
+    pub(crate) name: String,
+    pub(crate) value: std::ffi::OsString,
+    /// Whether it replaces a variable of the shell.
+    pub(crate) is_forced: bool,
+}
+
+#[cfg(feature = "cli")]
+impl CargoConfig {
+    /// Relative paths count from the folder that has `.cargo`.
+    pub(crate) fn read(file: &Path) -> CargoConfig {
+        let base = file.ancestors().nth(2).unwrap_or(file);
+        let variable = |(name, entry): (&str, Toml)| {
+            let text = entry.text().or(entry.get("value").text())?;
+            let is_on = |key| entry.get(key).boolean() == Some(true);
+            Some(ConfigVariable {
+                name: name.to_owned(),
+                value: if is_on("relative") {
+                    base.join(text).into()
+                } else {
+                    text.into()
+                },
+                is_forced: is_on("force"),
+            })
+        };
+        Toml::read(file, |config| {
+            let build_dir = config
+                .get("build.build-dir")
+                .text()
+                .or(config.get("build.target-dir").text());
+            CargoConfig {
+                variables: config
+                    .get("env")
+                    .entries()
+                    .into_iter()
+                    .filter_map(variable)
+                    .collect(),
+                build_dir: build_dir.map(|dir| base.join(dir)),
+            }
+        })
+    }
+}

@@ -401,3 +401,39 @@ fn spellings_from_other_tools_get_the_right_one() {
     }
     probe(&["cuda; target_os == 'solaris'"], &[]).ok();
 }
+
+#[test]
+fn the_variables_of_cargos_configuration_count() {
+    let tree = Tree::new();
+    tree.onnxruntime("app/vendor/lib", "1.22.0")
+        .onnxruntime("shell/lib", "1.20.0")
+        .dir("app/src");
+    let finds = |entry: &str, settings: &[&str]| {
+        tree.file(
+            "app/.cargo/config.toml",
+            tree.expand(&format!("[env]\nONNXRUNTIME_ROOT = {entry}")),
+        );
+        let mut mlfind = command(probe_path());
+        mlfind
+            .args(["--freeze", "onnxruntime"])
+            .envs(tree.machine(settings));
+        run(mlfind.current_dir(tree.at("app/src"))).ok()
+    };
+    let shell = ["ONNXRUNTIME_ROOT=@/shell"];
+    says(finds("'@/app/vendor'", &[]), &["==1.22.0"]);
+    says(
+        finds("{ value = 'vendor', relative = true }", &[]),
+        &["==1.22.0"],
+    );
+    says(
+        finds("{ value = 'vendor', relative = true }", &shell),
+        &["==1.20.0"],
+    );
+    says(
+        finds(
+            "{ value = 'vendor', relative = true, force = true }",
+            &shell,
+        ),
+        &["==1.22.0"],
+    );
+}
