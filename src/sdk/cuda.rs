@@ -282,7 +282,11 @@ pub(super) static SDK: Sdk = Sdk {
             ("CUDACXX", ViewValue::Path("bin/nvcc")),
             (
                 "CUDARC_CUDA_VERSION",
-                ViewValue::Version(|own| (own.part(0) * 1000 + own.part(1) * 10).to_string()),
+                ViewValue::CrateRelease {
+                    package: "cudarc",
+                    prefix: "cuda-",
+                    number: |version| version.part(0) * 1000 + version.part(1) * 10,
+                },
             ),
             ("CUDA_COMPUTE_CAP", ViewValue::Gpu(|gpu| gpu.0.to_string())),
             ("CUDAARCHS", ViewValue::Gpu(|gpu| gpu.0.to_string())),

@@ -100,6 +100,8 @@ pub(super) static SDK: Sdk = Sdk {
         ],
 
         version_files: &[("build-version", "", "\n")],
+        // `torch-sys` links CUDA only if it finds `libtorch_cuda.so`.
+        usual_extras: &["cuda"],
         watchful_crates: &["torch-sys"],
         ..ViewRules::PLAIN
     },

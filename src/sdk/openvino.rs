@@ -122,6 +122,8 @@ pub(super) static SDK: Sdk = Sdk {
             ("runtime/3rdparty/tbb/lib", "lib"),
             ("runtime/include", "include"),
         ],
+        // `openvino-sys` gives the linker the folder with `libopenvino.so` first, which is `lib`.
+        opened: Some(("lib/Release", "openvino_c")),
         stale_crates: &["openvino-sys"],
         ..ViewRules::PLAIN
     },

@@ -66,7 +66,7 @@ static DRIVER: Driver = Driver {
     soname: "libacmedrv.so.1",
     dll: "acmedrv.dll",
     has_symbol: |_| false,
-    family: "libacmedrv-",
+    family: &["libacmedrv-"],
     places: &[],
     stub_dir: "shims",
     report: "/proc/driver/acme",

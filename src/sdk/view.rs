@@ -20,6 +20,11 @@ pub(crate) struct ViewRules {
     pub(crate) version_files: &'static [(&'static str, &'static str, &'static str)],
     /// What its kernel compiler needs beside itself in `bin`.
     pub(crate) tools: &'static [&'static str],
+    /// Extras that a view has unasked where the install has them, since crates look for their files.
+    pub(crate) usual_extras: &'static [&'static str],
+    /// A folder where crates look first for the library with this stem, to open it at run time. It
+    /// gets links to the real files.
+    pub(crate) opened: Option<(&'static str, &'static str)>,
     /// The crates whose build scripts run again when the view changes.
     pub(crate) watchful_crates: &'static [&'static str],
     /// The crates that keep what they built with another view.
@@ -42,8 +47,13 @@ pub(crate) enum ViewValue {
         name: &'static str,
         usual: &'static str,
     },
-    /// The SDK's version in this form, unless the user has set the variable.
-    Version(fn(&Version) -> String),
+    /// The release for the crate `package` to build for. That crate has a feature for each release
+    /// that it knows, named `prefix` and a number such as 12090; if one is on, nothing is set.
+    CrateRelease {
+        package: &'static str,
+        prefix: &'static str,
+        number: fn(&Version) -> u64,
+    },
     /// The GPU that `--gpu` names, in this form.
     Gpu(fn(GpuArchitecture) -> String),
     /// It would outrank the others.
@@ -62,6 +72,8 @@ impl ViewRules {
         aliases: &[],
         version_files: &[],
         tools: &[],
+        usual_extras: &[],
+        opened: None,
         watchful_crates: &[],
         stale_crates: &[],
         stale_builders: &[],

@@ -169,32 +169,159 @@ fn a_view_is_named_by_its_contents_mended_and_made_by_many_at_once() {
 }
 
 #[test]
-fn a_changed_view_names_the_crates_that_would_not_notice() {
+fn a_crate_that_keeps_an_old_view_is_named_each_time_until_it_is_cleaned() {
     let tree = Tree::new();
+    tree.cuda("cuda", 12, 4)
+        .cuda("next", 12, 6)
+        .file("Cargo.toml", "[workspace]");
     let package =
         |name: &str, more: &str| format!("[[package]]\nname = '{name}'\nsource = 'x'\n{more}\n");
-    let lock = [
-        package("cudarc", ""),
-        package("candle-kernels", "dependencies = ['cudaforge 0.1.0']"),
-        package("serde", ""),
-    ];
-    tree.file("Cargo.toml", "[workspace]")
-        .file("Cargo.lock", lock.concat())
-        .cuda("cuda", 12, 4)
-        .cuda("next", 12, 6);
+    let lock =
+        package("cudarc", "") + &package("candle-kernels", "dependencies = ['cudaforge 0.1.0']");
+    tree.file("Cargo.lock", lock);
+    let old = view_of(&tree, "cuda");
+    let watching =
+        format!("cargo:rerun-if-env-changed=CUDA_HOME\ncargo:rustc-link-search={old}/lib");
+    tree.file("target/debug/build/cudarc-01/output", watching)
+        .file("target/debug/build/candle-kernels-01/output", "")
+        .file(
+            "target/debug/build/mine-01/output",
+            format!("cargo:rustc-link-search={old}/lib"),
+        )
+        .file(
+            "build/CMakeCache.txt",
+            format!("CUDAToolkit_ROOT:PATH={old}"),
+        );
     let warnings =
         |root: &str| run(&mut mlfind(&tree, &["run", "cuda", "--", "true"], &[root])).stderr;
-    assert_eq!(
-        warnings("CUDA_ROOT=@/cuda") + &warnings("CUDA_ROOT=@/cuda"),
-        ""
-    );
-    says(
-        warnings("CUDA_ROOT=@/next"),
-        &["cargo clean -p candle-kernels\n"],
-    );
+    assert_eq!(warnings("CUDA_ROOT=@/cuda"), "");
+    for _ in 0..2 {
+        fs::remove_dir_all(tree.at("cache")).unwrap();
+        says(
+            warnings("CUDA_ROOT=@/next"),
+            &[
+                "cargo clean -p candle-kernels -p mine\n",
+                "build/CMakeCache.txt",
+            ],
+        );
+    }
+    fs::remove_dir_all(tree.at("target/debug/build")).unwrap();
+    fs::remove_dir_all(tree.at("build")).unwrap();
     assert_eq!(warnings("CUDA_ROOT=@/next"), "");
-    tree.file("Cargo.lock", "[[package]]\nname = 'mine'");
-    says(warnings("CUDA_ROOT=@/cuda"), &["cargo clean -p mine\n"]);
+}
+
+#[test]
+fn a_program_is_linked_again_when_the_view_has_another_install() {
+    let tree = Tree::new();
+    tree.cuda("cuda", 12, 4).cuda("next", 12, 6);
+    let mut consumer = Consumer::new(&tree, "relinked", "", PRINT_VERSION)
+        .without_script()
+        .edit(&format!("mlfind.path = '{REPO}'"), "");
+    for (root, version) in [
+        ("cuda", "12040\n"),
+        ("next", "12060\n"),
+        ("cuda", "12040\n"),
+    ] {
+        consumer = consumer.with(&[&format!("CUDA_ROOT=@/{root}"), "CARGO_TARGET_DIR=@/target"]);
+        assert_eq!(
+            run(&mut consumer.in_view(&["cuda"], &["run"])).ok(),
+            version
+        );
+        fs::remove_dir_all(tree.at("cache")).unwrap();
+    }
+}
+
+/// Runs a script in which `mlfind` is the command.
+fn shell(tree: &Tree, script: &str) -> Ran {
+    tree.link("bin/mlfind", probe_path().to_str().unwrap());
+    let script = tree.expand(&format!("PATH=@/bin:$PATH; {script}"));
+    let stores = tree.variables(&["XDG_CACHE_HOME=@/cache", "XDG_DATA_HOME=@/data"]);
+    run(command("sh")
+        .args(["-ec", &script])
+        .envs(stores)
+        .current_dir(&tree.0))
+}
+
+const ANSWER: &str = "#include <stdio.h>\nchar *answer(void); int main(void) { puts(answer()); }";
+
+#[test]
+fn after_an_upgrade_the_link_says_to_run_env_again() {
+    let tree = Tree::new();
+    tree.onnxruntime("venv/lib", "1.22.0")
+        .onnxruntime("new", "1.23.2")
+        .file("main.c", ANSWER);
+    let script = r#"export VIRTUAL_ENV=@/venv; rm venv/lib/*.so.1; eval "$(mlfind env onnxruntime)"
+        rm venv/lib/*; cp new/*.2 venv/lib; ! cc main.c -lonnxruntime || exit 9
+        eval "$(mlfind env onnxruntime)"; cc main.c -lonnxruntime; ./a.out"#;
+    let ran = shell(&tree, script);
+    says(&ran.stderr, &["run-mlfind-env-again"]);
+    assert_eq!(ran.ok(), "1.23.2\n");
+}
+
+#[test]
+fn a_second_eval_takes_the_active_environment_and_keeps_the_users_variable() {
+    let tree = Tree::new();
+    tree.onnxruntime("one/lib", "1.22.0")
+        .onnxruntime("two/lib", "1.23.2")
+        .file("main.c", ANSWER);
+    let twice = |first: &str| {
+        let step = r#"eval "$(mlfind env onnxruntime)"; cc main.c -lonnxruntime; ./a.out"#;
+        let script = format!(
+            "export {first}=@/one; {step}; export VIRTUAL_ENV=@/two; {step}; {step}; echo $LIBRARY_PATH"
+        );
+        let printed = shell(&tree, &script).ok();
+        assert!(!printed.contains(':'), "{printed}");
+        printed
+    };
+    says(twice("VIRTUAL_ENV"), &["1.22.0\n1.23.2\n1.23.2\n"]);
+    says(twice("ONNXRUNTIME_ROOT"), &["1.22.0\n1.22.0\n1.22.0\n"]);
+}
+
+#[test]
+fn a_nested_run_keeps_the_views_of_other_sdks() {
+    let tree = Tree::new();
+    tree.cuda("venv", 12, 4)
+        .onnxruntime("venv/lib", "1.22.0")
+        .file("main.c", C_PROGRAM);
+    let script = "VIRTUAL_ENV=@/venv mlfind run cuda -- mlfind run onnxruntime -- cc main.c -lcudart; ./a.out";
+    shell(&tree, script).ok();
+}
+
+#[test]
+fn a_view_of_libtorch_has_its_cuda_library_unasked() {
+    let tree = Tree::new();
+    for stem in ["torch_cpu", "c10", "torch_cuda"] {
+        tree.lib(&format!("torch/lib/lib{stem}.so")).build();
+    }
+    let script = "LIBTORCH=@/torch mlfind run libtorch -- sh -c 'ls $LIBTORCH/lib'";
+    says(shell(&tree, script).ok(), &["libtorch_cuda.so"]);
+}
+
+#[test]
+fn cudarc_is_told_a_release_only_if_it_has_chosen_none_and_knows_that_one() {
+    let tree = Tree::new();
+    let features = "[features]\ncuda-12000 = []\ncuda-13000 = []\ncuda-13040 = []\ncuda-version-from-build-system = []";
+    let app = "[package]\nname = 'app'\n[dependencies]\ncudarc.path = 'cudarc'\n[features]\nold = ['cudarc/cuda-12000']";
+    tree.cuda("cuda", 13, 5)
+        .file(
+            "cudarc/Cargo.toml",
+            format!("[package]\nname = 'cudarc'\n{features}"),
+        )
+        .file("cudarc/src/lib.rs", "")
+        .file("Cargo.toml", app)
+        .file(
+            "src/main.rs",
+            r#"fn main() { print!("{:?}", std::env::var("CUDARC_CUDA_VERSION").ok()) }"#,
+        );
+    let told = |options: &str| {
+        shell(
+            &tree,
+            &format!("CUDA_ROOT=@/cuda mlfind run cuda -- cargo run {options}"),
+        )
+        .ok()
+    };
+    assert_eq!(told(""), r#"Some("13040")"#);
+    assert_eq!(told("--features old"), "None");
 }
 
 #[test]

@@ -14,15 +14,22 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::store::Store;
 use crate::machine::Machine;
 use crate::machine::disk::{self, parent, site_packages};
 use crate::sdk::{Manager, PackageQuery, STATIC};
 use crate::select::{FileUse, Selected};
 use crate::solve::Selection;
+use crate::sources::Source;
 use crate::sources::view::RECORD;
 use crate::target::Kind;
 use crate::text::{file_name, push_new};
 use crate::version::{Version, VersionReq};
+
+/// Marks a view whose install a later view must keep: one that `run` has made for the command that
+/// is running, or one whose variables have replaced the user's own. Any other view was only the
+/// best choice at its time.
+pub(super) const BINDING: &str = ".mlfind-binding";
 
 /// The files of a view, by their paths in it.
 pub(super) type Entries = BTreeMap<PathBuf, Entry>;
@@ -48,7 +55,7 @@ struct Folder<'a> {
     entries: Entries,
 }
 
-pub(super) fn of(machine: &Machine, selection: &Selection) -> Entries {
+pub(super) fn of(machine: &Machine, selection: &Selection, store: Store) -> Entries {
     let mut all = Entries::new();
     for (index, member) in selection
         .members
@@ -63,10 +70,14 @@ pub(super) fn of(machine: &Machine, selection: &Selection) -> Entries {
         };
         folder.merge(Path::new("include"), &selection.include_dirs(index));
         folder.add_libraries(selection);
+        folder.add_opened(selection);
         folder.add_driver();
         folder.add_archives();
         folder.add_compiler();
         folder.add_records();
+        if store == Store::Cache || member.install.source == Source::Variable {
+            folder.add(BINDING, Entry::Text(String::new()));
+        }
         folder.add_aliases();
         let root = Path::new(member.sdk().name);
         all.extend(folder.entries.into_iter().map(|(path, entry)| match entry {
@@ -136,6 +147,40 @@ impl Folder<'_> {
             .filter(|name| !name.contains('*'))
         {
             self.add_pkg_config(module, "lib", sdk.main.stem);
+        }
+    }
+
+    /// `dlopen` can't read a linker script. A library that is opened through a link looks for its
+    /// dependencies and plugins beside that link.
+    fn add_opened(&mut self, selection: &Selection) {
+        let install = self.member.install.clone();
+        let Some((dir, stem)) = install.sdk.view.opened else {
+            return;
+        };
+        let main_stem = install.sdk.main.stem;
+        let mut links = Vec::new();
+        for (_, library) in selection
+            .load_plan
+            .parts_at_start(install.sdk)
+            .iter()
+            .filter(|(part, _)| *part == stem)
+        {
+            links.push((format!("lib{stem}.so"), library.location.path()));
+        }
+        for library in selection.load_plan.shipped() {
+            links.push((library.location.name.clone(), library.location.path()));
+        }
+        for pattern in [
+            format!("lib{main_stem}_*"),
+            format!("{main_stem}-*"),
+            "*.json".to_owned(),
+        ] {
+            let paths = self.machine.glob(install.main.dir(), &pattern);
+            links.extend(paths.into_iter().map(|path| (file_name(&path), path)));
+        }
+        links.retain(|(name, _)| *name != format!("lib{main_stem}.so"));
+        for (name, file) in links {
+            self.add(Path::new(dir).join(name), Entry::Link(file));
         }
     }
 

@@ -2,6 +2,7 @@
 //! call mlfind. A view is a small folder in the layout that they expect, and the variables that
 //! point at it.
 
+mod crates;
 mod layout;
 mod stale;
 mod store;
@@ -15,8 +16,10 @@ use std::process::Command;
 use super::console::{Console, coloured_warning, print_error};
 use super::{BAD_USAGE, Stop};
 use crate::api::Finder;
-use crate::requirement::Requirement;
+use crate::machine::Machine;
+use crate::requirement::{Need, Requirement};
 use crate::sdk::LAZY;
+use crate::solve::Selection;
 use crate::text::one_line;
 use store::Store;
 use variables::Variables;
@@ -34,7 +37,7 @@ pub(super) fn run(
 ) -> Result<bool, Stop> {
     let mut child = Command::new(&command[0]);
     child.args(&command[1..]);
-    for (name, change) in prepare(finder, requirements, Store::Cache)? {
+    for (name, change) in prepare(finder, requirements, Store::Cache, command)? {
         match change.value(&name) {
             Some(value) => child.env(name, value),
             None => child.env_remove(name),
@@ -63,7 +66,7 @@ pub(super) fn env(
     for_cargo: bool,
     console: &Console,
 ) -> Result<bool, Stop> {
-    let variables = prepare(finder, requirements, Store::Data)?;
+    let variables = prepare(finder, requirements, Store::Data, &[])?;
     let spell = if for_cargo {
         variables::for_cargo
     } else {
@@ -74,7 +77,16 @@ pub(super) fn env(
 }
 
 /// Finds and checks the SDKs, makes their view, and prints any warning.
-fn prepare(finder: &Finder, requirements: &[String], store: Store) -> Result<Variables, Stop> {
+fn prepare(
+    finder: &Finder,
+    requirements: &[String],
+    store: Store,
+    command: &[OsString],
+) -> Result<Variables, Stop> {
+    let finder = match variables::without_earlier_views(&finder.machine()?) {
+        Some(variables) => finder.clone().env(variables),
+        None => finder.clone(),
+    };
     let machine = finder.machine()?;
     if (machine.target.os, machine.target.env) != ("linux", "gnu") || !cfg!(unix) {
         let why = format!(
@@ -86,7 +98,7 @@ fn prepare(finder: &Finder, requirements: &[String], store: Store) -> Result<Var
             why,
         });
     }
-    let store = store.dir(&machine.env)?;
+    let store_dir = store.dir(&machine)?;
     let mut wanted: Vec<Requirement> = requirements
         .iter()
         .map(|text| text.parse())
@@ -101,10 +113,13 @@ fn prepare(finder: &Finder, requirements: &[String], store: Store) -> Result<Var
             "no SDK was found; name the requirements, to learn how to get them".to_owned(),
         )?;
     }
-    // A build script's own `link` makes an SDK lazy, whatever the view has.
-    wanted
-        .iter_mut()
-        .for_each(|requirement| requirement.remove(LAZY));
+    for requirement in &mut wanted {
+        // A build script's own `link` makes an SDK lazy, whatever the view has.
+        requirement.remove(LAZY);
+        for extra in requirement.sdk.view.usual_extras {
+            requirement.add(extra, Need::Optional);
+        }
+    }
     let texts: Vec<String> = wanted.iter().map(ToString::to_string).collect();
     let selection =
         finder.select_all(&machine, &Vec::from_iter(texts.iter().map(String::as_str)))?;
@@ -112,15 +127,45 @@ fn prepare(finder: &Finder, requirements: &[String], store: Store) -> Result<Var
         return Ok(Variables::new());
     }
 
-    let entries = layout::of(&machine, &selection);
-    let dir = store.join(store::name(&machine, &selection, &entries));
+    let entries = layout::of(&machine, &selection, store);
+    let dir = store_dir.join(store::name(&machine, &selection, &entries));
     store::make(&machine, &selection, &entries, &dir)?;
     let users = selection.users_members().enumerate();
     let warnings = users
         .flat_map(|(index, _)| selection.problems(index))
         .map(|problem| problem.to_string());
-    for warning in warnings.chain(stale::advice(&machine, &selection, &dir)) {
+    for warning in warnings
+        .chain(lacking_extras(&machine, &selection))
+        .chain(stale::refresh(&machine, &selection, &dir, command))
+    {
         print_error(&coloured_warning(&warning));
     }
-    Ok(variables::of(&machine, &selection, &View { dir, entries }))
+    Ok(variables::of(
+        &machine,
+        &selection,
+        &View { dir, entries },
+        command,
+    ))
+}
+
+/// A warning for each usual extra whose file the install has, and that can't be loaded.
+fn lacking_extras(machine: &Machine, selection: &Selection) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for member in selection.users_members() {
+        let sdk = member.sdk();
+        for part in sdk
+            .view
+            .usual_extras
+            .iter()
+            .filter_map(|extra| sdk.part(extra))
+        {
+            if !member.has(part.extra) && !member.install.names_of(machine, part.stem).is_empty() {
+                let wanted = format!("{}[{}]", sdk.name, part.extra);
+                warnings.push(format!(
+                    "the view lacks {wanted}, which would not load; `mlfind '{wanted}'` says why"
+                ));
+            }
+        }
+    }
+    warnings
 }

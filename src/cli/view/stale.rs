@@ -1,44 +1,83 @@
-//! What a project has built with an earlier view, and won't build again by itself.
+//! What a project has built with an earlier view, and won't build again by itself. Cargo sees only
+//! the variables that a build script names, and never the libraries that a program was linked to.
 
+use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
-
-use sha2::{Digest, Sha256};
+use std::path::{Path, PathBuf};
 
 use crate::cargo::stage;
+use crate::cli::cargo_config;
 use crate::inspect::read_text;
 use crate::machine::Machine;
 use crate::machine::disk::parent;
 use crate::project::cargo::{LockedCrate, locked_crates};
-use crate::sdk::ViewRules;
+use crate::runtime::program;
+use crate::select::Selected;
 use crate::solve::Selection;
-use crate::text::{file_name, quote};
+use crate::text::{file_name, quote, show};
 
-/// Notes that the project now uses the view at `dir`. If it used another, returns what to clean.
-pub(super) fn advice(machine: &Machine, selection: &Selection, dir: &Path) -> Option<String> {
+/// Has Cargo link again each program that has another install than the view at `view`. Returns what
+/// the user must clean, for as long as it is there.
+pub(super) fn refresh(
+    machine: &Machine,
+    selection: &Selection,
+    view: &Path,
+    command: &[OsString],
+) -> Option<String> {
     let root = machine.project_root()?;
-    let key = format!("{:x}", Sha256::digest(root.as_os_str().as_encoded_bytes()));
-    let memory = parent(dir).join("projects").join(&key[..16]);
-    let last = read_text(&memory);
-    if last == Some(file_name(dir)) {
-        return None;
+    let build_dir = build_dir(machine, root, command);
+    let in_profiles = |pattern: &str| {
+        ["*", "*-*-*/*"]
+            .map(|profile| machine.glob(&build_dir, &format!("{profile}/{pattern}")))
+            .concat()
+    };
+    // Cargo makes a file in `deps` again if it is gone, and the user's `target/debug/app` is another name.
+    for file in [in_profiles("deps/*"), in_profiles("examples/*-*")].concat() {
+        if file.extension().is_none_or(|ending| ending == "so")
+            && has_other_install(machine, selection, &file)
+        {
+            let _ = fs::remove_file(file);
+        }
     }
-    // A store that can't be written to still has its views.
-    let _ = fs::create_dir_all(parent(&memory));
-    let _ = stage::write(&memory, file_name(dir).as_bytes());
-    last?;
 
-    let rules: Vec<&ViewRules> = selection
-        .users_members()
-        .map(|member| &member.sdk().view)
-        .collect();
-    let crates = stale_crates(&locked_crates(&root.join("Cargo.lock")), &rules);
+    let packages = match machine.has_trusted(root, "Cargo.lock") {
+        true => locked_crates(&root.join("Cargo.lock")),
+        false => Vec::new(),
+    };
+    let mut crates = Vec::new();
     let mut steps = Vec::new();
-    if !crates.is_empty() {
-        steps.push(format!("cargo clean -p {}", crates.join(" -p ")));
+    for member in selection.users_members() {
+        let keepers: Vec<&str> = packages
+            .iter()
+            .filter(|package| keeps_its_build(member, package))
+            .map(|package| &*package.name)
+            .collect();
+        let chosen_at = if keepers.is_empty() {
+            None
+        } else {
+            chosen_at(machine, member, &build_dir)
+        };
+        for output in in_profiles("build/*/output") {
+            let folder = file_name(parent(&output));
+            let name = folder.rsplit_once('-').map_or(&*folder, |(name, _)| name);
+            let is_older = output.metadata().and_then(|file| file.modified()).ok() < chosen_at;
+            let said = read_text(&output).unwrap_or_default();
+            if keepers.contains(&name) && is_older
+                || names_other_view(&said, view, member) && !watches_view(&said, member)
+            {
+                crates.push(quote(name));
+            }
+        }
+        for cache in machine.glob(root, "*/CMakeCache.txt") {
+            if names_other_view(&read_text(&cache).unwrap_or_default(), view, member) {
+                steps.push(format!("rm {}", quote(&show(&cache))));
+            }
+        }
     }
-    if root.join("CMakeLists.txt").is_file() {
-        steps.push("remove CMakeCache.txt from the build folder".to_owned());
+    crates.sort();
+    crates.dedup();
+    if !crates.is_empty() {
+        steps.insert(0, format!("cargo clean -p {}", crates.join(" -p ")));
     }
     steps.first()?;
     Some(format!(
@@ -47,25 +86,102 @@ pub(super) fn advice(machine: &Machine, selection: &Selection, dir: &Path) -> Op
     ))
 }
 
-fn stale_crates(packages: &[LockedCrate], rules: &[&ViewRules]) -> Vec<String> {
-    let is_in = |list: fn(&ViewRules) -> &'static [&'static str], name: &str| {
-        rules.iter().any(|own| list(own).contains(&name))
+/// The folder that has Cargo's `debug/deps`.
+fn build_dir(machine: &Machine, root: &Path, command: &[OsString]) -> PathBuf {
+    let variable = |name| machine.env.peek(name).map(PathBuf::from);
+    let option = command.iter().enumerate().find_map(|(index, word)| {
+        match word.to_str()?.strip_prefix("--target-dir")? {
+            "" => command.get(index + 1).map(PathBuf::from),
+            attached => attached.strip_prefix('=').map(PathBuf::from),
+        }
+    });
+    let configured = || {
+        cargo_config::files(machine)
+            .into_iter()
+            .find_map(|config| config.build_dir)
     };
-    let is_stale = |package: &&LockedCrate| {
-        // A CMake build folder keeps the view in its cache.
-        let keeps = |builder: &String| {
-            is_in(|own| own.stale_builders, builder) || package.is_local && builder == "cmake"
-        };
-        is_in(|own| own.stale_crates, &package.name) || package.dependencies.iter().any(keeps)
+    let named = variable("CARGO_BUILD_BUILD_DIR")
+        .or(option)
+        .or(variable("CARGO_TARGET_DIR"))
+        .or(variable("CARGO_BUILD_TARGET_DIR"));
+    named
+        .or_else(configured)
+        .unwrap_or_else(|| root.join("target"))
+}
+
+/// Whether a view has linked `file` to another install of one of these SDKs.
+fn has_other_install(machine: &Machine, selection: &Selection, file: &Path) -> bool {
+    let Ok((_, record)) = program::open(file, &machine.target) else {
+        return false;
     };
-    let mut stale: Vec<&LockedCrate> = packages.iter().filter(is_stale).collect();
-    // With no crate that is known to look for the SDK, the project may only name it to the linker.
-    let is_watchful = |package: &LockedCrate| {
-        package.name == "mlfind" || is_in(|own| own.watchful_crates, &package.name)
+    // A build script's own `link` names its package, and watches its install.
+    let mut of_views = record
+        .sdks
+        .iter()
+        .filter(|recorded| recorded.package.is_empty());
+    record.target == machine.target.triple
+        && of_views.any(|recorded| {
+            let member = selection
+                .position(recorded.requirement.sdk)
+                .map(|index| &selection.members[index]);
+            member.is_some_and(|member| {
+                member.install.main.path != recorded.path
+                    || member.install.version != recorded.version
+            })
+        })
+}
+
+/// Whether a crate is known to keep what it has compiled against the SDK, whatever the variables say.
+fn keeps_its_build(member: &Selected, package: &LockedCrate) -> bool {
+    let rules = &member.sdk().view;
+    // A CMake build folder keeps the view in its cache.
+    let keeps = |builder: &String| {
+        rules.stale_builders.contains(&&**builder) || package.is_local && builder == "cmake"
     };
-    if stale.is_empty() && !packages.iter().any(is_watchful) {
-        stale.extend(packages.iter().filter(|package| package.is_local));
+    rules.stale_crates.contains(&&*package.name) || package.dependencies.iter().any(keeps)
+}
+
+/// When the project changed to the install of `member`. That is the date of a file in `build_dir`,
+/// so it lasts as long as what was built.
+fn chosen_at(
+    machine: &Machine,
+    member: &Selected,
+    build_dir: &Path,
+) -> Option<std::time::SystemTime> {
+    let install = &member.install;
+    let gpu = machine.settings.gpu.map(|gpu| gpu.to_string());
+    let choice = format!("{:?} {:?} {gpu:?}", install.main.path, install.version);
+    let memory = build_dir.join(format!(".mlfind-view-{}", install.sdk.name));
+    if !build_dir.exists() {
+        fs::create_dir_all(build_dir).ok()?;
+        // Cargo leaves this tag only in a folder that it makes itself.
+        stage::write(
+            &build_dir.join("CACHEDIR.TAG"),
+            b"Signature: 8a477f597d28d172789f06886806bc55\n",
+        )
+        .ok()?;
     }
-    stale.dedup_by_key(|package| &package.name);
-    stale.iter().map(|package| quote(&package.name)).collect()
+    if read_text(&memory).as_ref() != Some(&choice) {
+        stage::write(&memory, choice.as_bytes()).ok()?;
+    }
+    memory.metadata().ok()?.modified().ok()
+}
+
+/// Whether `text` has a path like `…/mlfind/0123456789abcdef/cuda` that is not in `view`.
+fn names_other_view(text: &str, view: &Path, member: &Selected) -> bool {
+    text.split("/mlfind/")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('/'))
+        .any(|(hash, rest)| {
+            hash.len() == 16 && !view.ends_with(hash) && rest.starts_with(member.sdk().name)
+        })
+}
+
+/// Whether the output of a build script has Cargo watch a variable that leads to the view.
+fn watches_view(output: &str, member: &Selected) -> bool {
+    let sdk = member.sdk();
+    let mut watched = output
+        .lines()
+        .filter_map(|line| line.split_once("rerun-if-env-changed="));
+    watched.any(|(_, name)| name == sdk.variable("ROOT") || sdk.variables.places.contains(&name))
 }

@@ -16,19 +16,20 @@ use crate::error::Error;
 use crate::inspect::{fingerprint, read_text};
 use crate::machine::Machine;
 use crate::machine::disk::{is_there, parent};
-use crate::machine::env::Env;
+use crate::reason::Reason;
+
 use crate::select::FileUse;
 use crate::solve::Selection;
 use crate::text::{plain, show};
 
 /// Changes whenever the same inputs would give other files.
-const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 
 /// Lists the files in `private`, so that a view which a cleaner has thinned out is noticed.
 const PRIVATE_FILES: &str = "private/files";
 
 /// How long a view is to last.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Store {
     /// `run` makes its view again if it is gone.
     Cache,
@@ -37,13 +38,15 @@ pub(super) enum Store {
 }
 
 impl Store {
-    pub(super) fn dir(self, env: &Env) -> Result<PathBuf, Error> {
+    pub(super) fn dir(self, machine: &Machine) -> Result<PathBuf, Error> {
         let (variable, usual) = match self {
             Store::Cache => ("XDG_CACHE_HOME", ".cache"),
             Store::Data => ("XDG_DATA_HOME", ".local/share"),
         };
         let absolute = |name| {
-            env.peek(name)
+            machine
+                .env
+                .peek(name)
                 .map(PathBuf::from)
                 .filter(|dir| dir.is_absolute())
         };
@@ -60,7 +63,14 @@ impl Store {
                 show(&base)
             )));
         }
-        Ok(base.join("mlfind"))
+        let dir = base.join("mlfind");
+        if let Some(stranger) = machine.stranger_on_the_way(&base, &dir) {
+            let fix = format!("set {variable} to a folder of your own");
+            return Err(
+                Error::incompatible(Reason::Untrusted(stranger).to_string()).with_fixes(vec![fix])
+            );
+        }
+        Ok(dir)
     }
 }
 
@@ -153,7 +163,16 @@ fn fill(
     work: &Path,
     dir: &Path,
 ) -> Result<(), Error> {
-    let inputs = view::linker_inputs(machine, selection)?;
+    let mut inputs = view::linker_inputs(machine, selection)?;
+    let stubs = inputs.len();
+    // A program links only stubs, and would not start if a real file has gone since. So the script
+    // also names a link to each, which the linker quotes if it leads nowhere.
+    for (index, library) in selection.load_plan.shipped().enumerate() {
+        if library.is_preloaded_without_rpath {
+            let name = format!("the-SDK-has-changed--run-mlfind-env-again.{index}.so");
+            inputs.push((name, Content::LinkTo(library.location.path())));
+        }
+    }
     stage::for_linker(&inputs, &work.join("private"))?;
     let names: Vec<&str> = inputs.iter().map(|(name, _)| name.as_str()).collect();
     stage::write(&work.join(PRIVATE_FILES), names.join("\n").as_bytes())?;
@@ -167,10 +186,11 @@ fn fill(
         }
         path => format!("\"{path}\""),
     };
-    let script = format!(
-        "INPUT( {} )\n",
-        Vec::from_iter(names.iter().map(word)).join(" ")
-    );
+    let words = |names: &[&str]| Vec::from_iter(names.iter().map(word)).join(" ");
+    let mut script = format!("INPUT( {} )\n", words(&names[..stubs]));
+    if names.len() > stubs {
+        script += &format!("INPUT( AS_NEEDED( {} ) )\n", words(&names[stubs..]));
+    }
 
     for (path, entry) in entries {
         let content = match entry {

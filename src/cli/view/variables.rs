@@ -3,18 +3,24 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::View;
-use super::layout::has;
+use super::layout::{BINDING, has};
+use super::{View, crates};
+use crate::inspect::read_text;
 use crate::machine::Machine;
-use crate::sdk::ViewValue;
+use crate::machine::disk;
+use crate::machine::env::folders as folders_in;
+use crate::sdk::{self, ViewValue};
 use crate::solve::Selection;
-use crate::sources::view::RECORD;
+use crate::sources::view::{RECORD, folder_of};
 
 /// What becomes of one variable.
 pub(super) enum Change {
     Set(OsString),
-    /// These folders go in front of its list.
-    Prepend(Vec<PathBuf>),
+    /// `dirs` go in front of its list, and `stale` leave it.
+    Prepend {
+        dirs: Vec<PathBuf>,
+        stale: Vec<PathBuf>,
+    },
     Unset,
 }
 
@@ -29,7 +35,12 @@ const LISTS: [(&str, &[&str]); 4] = [
     ("LIBRARY_PATH", &["lib", "lib/stubs"]),
 ];
 
-pub(super) fn of(machine: &Machine, selection: &Selection, view: &View) -> Variables {
+pub(super) fn of(
+    machine: &Machine,
+    selection: &Selection,
+    view: &View,
+    command: &[OsString],
+) -> Variables {
     let mut members: Vec<_> = selection.users_members().collect();
     members.sort_by_key(|member| member.sdk().name);
     let path = |sdk: &str, below: &str| {
@@ -40,11 +51,13 @@ pub(super) fn of(machine: &Machine, selection: &Selection, view: &View) -> Varia
     for member in &members {
         let sdk = member.sdk();
         let own = sdk.variable("ROOT");
-        for (name, value) in [(&*own, ViewValue::Path(""))]
+        let is_in_a_view =
+            std::env::var_os(&own).is_some_and(|root| folder_of(machine, root.as_ref()).is_some());
+        for (name, rule) in [(&*own, ViewValue::Path(""))]
             .iter()
             .chain(sdk.view.variables)
         {
-            let value: Option<OsString> = match *value {
+            let value: Option<OsString> = match *rule {
                 ViewValue::Path(below) => path(sdk.name, below).map(Into::into),
                 ViewValue::MainLibrary => Some(member.install.main.path.clone().into()),
                 ViewValue::Text(text) => Some(text.into()),
@@ -53,15 +66,37 @@ pub(super) fn of(machine: &Machine, selection: &Selection, view: &View) -> Varia
                     .iter()
                     .find(|(own, _)| *own == wanted)
                     .map(|(_, value)| value.into()),
-                ViewValue::Version(spell) => users_own(machine, name, &own)
-                    .or_else(|| Some(spell(member.install.version.as_ref()?).into())),
-                ViewValue::Gpu(spell) => machine.settings.gpu.map(|gpu| spell(gpu).into()),
-                ViewValue::Unset => {
-                    variables.push((name.to_string(), Change::Unset));
-                    None
+                ViewValue::CrateRelease {
+                    package,
+                    prefix,
+                    number,
+                } => {
+                    let for_crate = || {
+                        crates::release_for(
+                            machine,
+                            command,
+                            package,
+                            prefix,
+                            number(member.install.version.as_ref()?),
+                        )
+                    };
+                    let users = machine.env.peek(name).filter(|_| !is_in_a_view);
+                    users.or_else(|| Some(for_crate()?.to_string().into()))
                 }
+                ViewValue::Gpu(spell) => machine.settings.gpu.map(|gpu| spell(gpu).into()),
+                ViewValue::Unset => None,
             };
-            variables.extend(value.map(|value| (name.to_string(), Change::Set(value))));
+            let old = std::env::var_os(name);
+            let is_stale = match rule {
+                ViewValue::Unset => true,
+                ViewValue::CrateRelease { .. } => is_in_a_view && old.is_some(),
+                _ => old.is_some_and(|old| folder_of(machine, old.as_ref()).is_some()),
+            };
+            match value {
+                Some(value) => variables.push((name.to_string(), Change::Set(value))),
+                None if is_stale => variables.push((name.to_string(), Change::Unset)),
+                None => {}
+            }
         }
     }
     for (name, folders) in LISTS {
@@ -71,45 +106,60 @@ pub(super) fn of(machine: &Machine, selection: &Selection, view: &View) -> Varia
                 .filter_map(|below| path(member.sdk().name, below))
         });
         let dirs: Vec<PathBuf> = dirs.collect();
-        if !dirs.is_empty() {
-            variables.push((name.to_owned(), Change::Prepend(dirs)));
+        // The views of other SDKs stay, as under a nested `run`.
+        let is_replaced = |view: &Path| {
+            members
+                .iter()
+                .any(|member| view.ends_with(member.sdk().name))
+        };
+        let mut stale = folders_in(std::env::var_os(name));
+        stale.retain(|dir| folder_of(machine, dir).is_some_and(is_replaced));
+        if !dirs.is_empty() || !stale.is_empty() {
+            variables.push((name.to_owned(), Change::Prepend { dirs, stale }));
         }
     }
     variables
 }
 
-/// The value of `name`, unless an earlier view has set it, as it has the variable `root`.
-fn users_own(machine: &Machine, name: &str, root: &str) -> Option<OsString> {
-    let is_in_a_view = machine
-        .env
-        .peek(root)
-        .is_some_and(|root| is_of_a_view(root.as_ref()));
-    if is_in_a_view {
-        None
-    } else {
-        machine.env.peek(name)
+/// The variables of `machine`, less those that an earlier `mlfind env` has set on no variable's word.
+/// `None` if there are none such.
+pub(super) fn without_earlier_views(machine: &Machine) -> Option<Vec<(OsString, OsString)>> {
+    let mut variables = machine.env.all();
+    let count = variables.len();
+    for sdk in sdk::ALL {
+        let root = sdk.variable("ROOT");
+        let Some(dir) = machine.env.peek(&root).map(PathBuf::from) else {
+            continue;
+        };
+        let Some(view) = folder_of(machine, &dir).filter(|view| !view.join(BINDING).exists())
+        else {
+            continue;
+        };
+        let record = read_text(&view.join(RECORD)).unwrap_or_default();
+        let main = Path::new(record.lines().next().unwrap_or_default());
+        variables.retain(|(name, value)| {
+            let is_views = *name == *root || sdk.variables.places.iter().any(|place| name == place);
+            let path = Path::new(value);
+            let is_main = || {
+                path == main || disk::real(main).is_ok_and(|real| real == path) || !path.exists()
+            };
+            !(is_views && (path.starts_with(view) || is_main()))
+        });
     }
-}
-
-fn is_of_a_view(dir: &Path) -> bool {
-    dir.is_absolute()
-        && dir
-            .ancestors()
-            .take(3)
-            .any(|above| above.join(RECORD).exists())
+    (variables.len() < count).then_some(variables)
 }
 
 impl Change {
-    /// The value that the variable `name` gets. The folders of earlier views leave a list.
+    /// The value that the variable `name` gets.
     pub(super) fn value(&self, name: &str) -> Option<OsString> {
         match self {
             Change::Set(value) => Some(value.clone()),
-            Change::Prepend(dirs) => {
+            Change::Prepend { dirs, stale } => {
                 let old = std::env::var_os(name).filter(|old| !old.is_empty());
                 let others = old
                     .iter()
                     .flat_map(std::env::split_paths)
-                    .filter(|dir| !is_of_a_view(dir));
+                    .filter(|dir| !stale.contains(dir));
                 std::env::join_paths(dirs.iter().cloned().chain(others)).ok()
             }
             Change::Unset => None,
@@ -130,12 +180,14 @@ pub(super) fn for_shell(variables: &Variables) -> Result<String, String> {
     };
     let line = |(name, change): &(String, Change)| {
         Ok(match change {
-            Change::Set(value) => format!("export {name}={}\n", quoted(name, value.clone())?),
-            Change::Prepend(dirs) => {
+            Change::Prepend { dirs, stale } if stale.is_empty() => {
                 let dirs = quoted(name, std::env::join_paths(dirs).unwrap_or_default())?;
                 format!("export {name}={dirs}\"${{{name}:+:${name}}}\"\n")
             }
-            Change::Unset => format!("unset {name}\n"),
+            _ => match change.value(name) {
+                Some(value) => format!("export {name}={}\n", quoted(name, value)?),
+                None => format!("unset {name}\n"),
+            },
         })
     };
     variables.iter().map(line).collect()

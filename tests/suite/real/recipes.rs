@@ -3,7 +3,7 @@
 use super::set;
 use crate::support::{Consumer, Linker, Tree, run, says};
 
-fn fetched(consumer: Consumer) -> Consumer {
+pub(super) fn fetched(consumer: Consumer) -> Consumer {
     let consumer = consumer.edit("rust-version = '1.70'", "");
     run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
     consumer

@@ -212,3 +212,33 @@ fn candle_is_one_binary_that_computes_on_the_cpu_without_cuda() {
         &["no NVIDIA driver", "[[7.0, 10.0], [15.0, 22.0]]"],
     );
 }
+
+#[test]
+#[ignore = "needs wheels"]
+fn cudarc_keeps_the_release_that_its_feature_has_chosen() {
+    let tree = Tree::new();
+    let consumer =
+        example(&tree, "cudarc-nvrtc", "cudarc_own_feature").edit("cuda-12090", "cuda-12000");
+    let consumer = consumer
+        .without_script()
+        .with(&[&set("VIRTUAL_ENV", "nvrtc")]);
+    says(
+        run(&mut consumer.built_in_view(&["cuda[nvrtc]"])).ok(),
+        &[".entry twice"],
+    );
+}
+
+#[test]
+#[ignore = "needs wheels"]
+fn openvino_opens_a_real_library_in_a_view() {
+    let tree = Tree::new();
+    let main = r#"println!("{:?}", openvino::Core::new().unwrap().available_devices().unwrap());"#;
+    let consumer = Consumer::new(&tree, "openvino_opened", "", main)
+        .without_script()
+        .depends_on("openvino = { version = '0.11', features = ['runtime-linking'] }");
+    let consumer = super::recipes::fetched(consumer).with(&[&set("VIRTUAL_ENV", "openvino")]);
+    assert_eq!(
+        run(&mut consumer.in_view(&["openvino[cpu]"], &["run"])).ok(),
+        "[CPU]\n"
+    );
+}
