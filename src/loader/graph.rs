@@ -307,7 +307,12 @@ impl Graph {
     /// library, and those that it needs. An SDK's own libraries are never swapped.
     pub(super) fn suspects(&self) -> Vec<PathBuf> {
         let mut suspects = Vec::new();
-        for fault in &self.faults {
+        // Passing over one of two namesakes would only leave both libraries on the other.
+        for fault in self
+            .faults
+            .iter()
+            .filter(|fault| !matches!(fault.reason, Reason::Namesakes(_)))
+        {
             let needed = self.nodes[fault.node]
                 .links
                 .iter()

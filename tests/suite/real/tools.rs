@@ -171,3 +171,52 @@ fn a_python_extension_uses_the_wheel_beside_it() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs tools"]
+fn zig_keeps_the_full_paths_of_any_number_of_crates() {
+    let tree = Tree::new();
+    let dir = target_dir().join("zig");
+    let settings = [
+        path_with_tools(),
+        format!("CARGO_TARGET_DIR={}", dir.display()),
+    ];
+    let program =
+        crate::link_stubs::many_crates(&tree, "zig_many").with(&[&settings[0], &settings[1]]);
+    let host = crate::support::host();
+    run(&mut program.cargo(&["zigbuild", "--target", &format!("{host}.2.28")])).ok();
+    assert_eq!(
+        run(&mut command(dir.join(host).join("debug/zig_many"))).ok(),
+        "48\n"
+    );
+}
+
+#[test]
+#[ignore = "needs tools wheels"]
+fn a_uv_project_builds_on_its_pin_and_stops_until_it_is_synced() {
+    let tree = Tree::new();
+    let settings = [
+        &path_with_tools(),
+        "UV_PYTHON_DOWNLOADS=never",
+        &set("VIRTUAL_ENV", "onnxruntime-1.24.4"),
+    ];
+    let consumer =
+        Consumer::new(&tree, "uv_pin", LINK_ONNXRUNTIME, PRINT_ORT_VERSION).with(&settings);
+    let shell = |line: &str| run(&mut consumer.cargo_of("sh".as_ref(), &["-c", line])).ok();
+    let pin = |release: &str| {
+        let project = "[project]\nname = 'x'\nversion = '0'\nrequires-python = '>=3.10'";
+        tree.file(
+            "uv_pin/pyproject.toml",
+            format!("{project}\ndependencies = ['onnxruntime=={release}']"),
+        );
+        shell("uv lock");
+    };
+    pin("1.22.1");
+    shell("uv sync");
+    assert_eq!(consumer.output(Linker::Default), "1.22.1");
+    pin("1.23.2");
+    let message = consumer.build().failed();
+    assert!(first_fix(&message).starts_with("uv sync"), "{message}");
+    shell(first_fix(&message));
+    assert_eq!(consumer.output(Linker::Default), "1.23.2");
+}

@@ -129,6 +129,8 @@ fn script(
             .files
             .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
     }
+    // Zig reads a script backwards, and the stub with the path must come first either way.
+    names.push(names[1].clone());
     Ok(Content::Script {
         keeper: keeper.symbol,
         inputs: names,
