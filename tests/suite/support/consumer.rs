@@ -164,6 +164,7 @@ impl<'a> Consumer<'a> {
         cargo
             .env("CARGO_TARGET_DIR", target_dir())
             .env("CARGO_INCREMENTAL", "0")
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_NET_OFFLINE", "true");
         cargo
             .args(arguments)

@@ -12,6 +12,7 @@ mod tree;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, LazyLock, Mutex};
 
 pub(crate) use consumer::{Consumer, LINKERS, Linker};
 use mlfind::{Error, Library};
@@ -108,9 +109,15 @@ pub(crate) fn command(program: impl AsRef<Path>) -> Command {
     command
 }
 
-/// One target folder for every crate that the tests build, so that mlfind is compiled once.
+/// The target folder of the crates that this test builds. Cargo locks it for each build, so tests
+/// that run at once get different folders. There are few, since each compiles mlfind again.
 pub(crate) fn target_dir() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("consumers")
+    static LANES: LazyLock<Mutex<[Arc<usize>; 4]>> =
+        LazyLock::new(|| Mutex::new(std::array::from_fn(Arc::new)));
+    thread_local! {
+        static LANE: Arc<usize> = LANES.lock().unwrap().iter().min_by_key(|lane| Arc::strong_count(lane)).unwrap().clone();
+    }
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("consumers-{}", LANE.with(|lane| **lane)))
 }
 
 pub(crate) fn probe_path() -> &'static Path {
