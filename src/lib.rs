@@ -17,82 +17,33 @@
 //! | Feature | Gives |
 //! |---|---|
 //! | none | [`Version`], [`VersionReq`], [`Requirement`], [`assert_api_level!`] |
-//! | `find` | [`find`], [`Finder`], [`Model`], [`built!`]; needs no compiler |
-//! | `link` (default) | [`link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`] |
+//! | `find` | [`find`], [`Finder`], [`Model`], `built!`; needs no compiler |
+//! | `link` (default) | [`link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`]; and all of `find` but `built!` |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `load` | `load`, `load_lazy!` and `Library::gpu`: open a library at run time |
 //! | `cli` | The command `mlfind` |
 
-// Each feature set leaves some of the tables and helpers unused; with all of them, none may be.
-#![cfg_attr(
-    not(all(feature = "cli", feature = "load")),
-    allow(dead_code, unused_imports)
-)]
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
 
-// Each of these imports only those before it; `docs/architecture.md` says what they do. The empty
-// lines keep rustfmt from sorting them.
-mod text;
-
-mod api_level;
-
-mod error;
-
-mod version;
-
-mod target;
-
-mod sdk;
-
-mod requirement;
-
-#[cfg(feature = "find")]
-mod problem;
-
-#[cfg(feature = "find")]
-mod inspect;
-
-#[cfg(feature = "find")]
-mod reason;
-
-#[cfg(feature = "find")]
-mod project;
-
-#[cfg(feature = "find")]
-mod machine;
-
-#[cfg(feature = "find")]
-mod sources;
-
-#[cfg(feature = "find")]
-mod install;
-
-#[cfg(feature = "find")]
-mod select;
-
-#[cfg(feature = "find")]
-mod loader;
-
-#[cfg(feature = "find")]
-mod solve;
-
-#[cfg(feature = "find")]
-mod diagnose;
-
-#[cfg(feature = "find")]
-mod runtime;
-
-#[cfg(feature = "link")]
-mod cargo;
-
-#[cfg(feature = "find")]
+// `docs/architecture.md` says what each folder does, and which others it may import.
+#[cfg(feature = "search")]
+mod advice;
 mod api;
-
 #[cfg(feature = "cli")]
 mod cli;
-
-#[cfg(all(test, feature = "link", target_os = "linux"))]
-mod tests;
+#[cfg(feature = "search")]
+mod formats;
+#[cfg(feature = "link")]
+mod link;
+#[cfg(feature = "search")]
+mod resolve;
+#[cfg(feature = "find")]
+mod runtime;
+// The tables describe an SDK whole, and each feature reads only some of their fields.
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod spec;
+#[cfg(feature = "search")]
+mod system;
 
 #[cfg(feature = "load")]
 pub use api::Gpu;
@@ -100,7 +51,9 @@ pub use api::Gpu;
 #[doc(hidden)]
 pub use api::lazy as __lazy;
 #[doc(hidden)]
-pub use api_level::__assert_api_level;
+pub use api::level::__assert_api_level;
+#[cfg(feature = "find")]
+pub use api::{Built, Linked};
 /// The release of `bindgen` that [`Library::bindgen`] uses.
 #[cfg(feature = "bindgen")]
 pub use bindgen;
@@ -110,13 +63,13 @@ pub use cc;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::command;
-pub use error::{Error, ErrorKind};
-pub use requirement::Requirement;
-pub use version::{Version, VersionReq};
-#[cfg(feature = "find")]
+pub use spec::error::{Error, ErrorKind};
+pub use spec::requirement::Requirement;
+pub use spec::version::{Version, VersionReq};
+#[cfg(feature = "search")]
 pub use {
-    api::{Built, Finder, Host, Library, Linked, Model, Outcome, Rejection},
-    problem::{Problem, ProblemKind},
+    api::{Finder, Host, Library, Model, Outcome, Rejection},
+    spec::problem::{Problem, ProblemKind},
 };
 
 /// In a build script: finds an install that fits, and tells Cargo how to link it.
@@ -190,7 +143,7 @@ pub fn try_link_library(file: impl AsRef<std::path::Path>) -> Result<Library, Er
 }
 
 /// In the build script of a crate that depends on a `-sys` crate: gives this crate's programs the
-/// run path and the [`built!`] record of what that crate linked.
+/// run path and the `built!` record of what that crate linked.
 ///
 /// They start without this too, naming each library by its full path. With a run path they can fall
 /// back on the system's copy. After [`link`] in a package that has a library and a program, it does
@@ -209,7 +162,7 @@ pub fn inherit() {
 /// println!("{:?}", cuda.include_dirs());
 /// # Ok::<(), mlfind::Error>(())
 /// ```
-#[cfg(feature = "find")]
+#[cfg(feature = "search")]
 pub fn find(requirement: &str) -> Result<Library, Error> {
     Finder::new().find(requirement)
 }

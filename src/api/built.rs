@@ -3,13 +3,12 @@
 use std::fmt;
 
 use super::Finder;
-use crate::error::Error;
-use crate::problem::Problem;
-use crate::requirement::Requirement;
-use crate::runtime::record::{Record, RecordedSdk};
+use crate::formats::record::{Record, RecordedSdk};
 use crate::runtime::verify::{self, Minors};
-
-use crate::version::Version;
+use crate::spec::error::Error;
+use crate::spec::problem::Problem;
+use crate::spec::requirement::Requirement;
+use crate::spec::version::Version;
 
 /// What a crate's build script linked; see [`built!`](crate::built).
 #[derive(Clone)]

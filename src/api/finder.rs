@@ -7,24 +7,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Host, Library, Outcome, report};
-use crate::diagnose;
-use crate::error::Error;
-use crate::loader::loader_of;
-use crate::machine::Machine;
-use crate::machine::env::{Env, Supplied};
-use crate::machine::settings::Settings;
-use crate::problem::Problem;
-use crate::requirement::{Need, Requirement};
-use crate::runtime::images;
-use crate::sdk;
-use crate::sdk::GpuArchitecture;
-use crate::select::{Purpose, Request};
-use crate::solve::{OnFailure, Selection, Solver};
-use crate::sources::{Running, Sources, variables};
-use crate::target::Target;
-use crate::target::glibc_in;
-use crate::text::file_name;
-use crate::text::one_line;
+use crate::advice;
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::select::{Purpose, Request};
+use crate::resolve::solve::{OnFailure, Query, Selection, resolve};
+use crate::resolve::sources::{Running, variables};
+use crate::spec::error::Error;
+use crate::spec::problem::Problem;
+use crate::spec::requirement::{Need, Requirement};
+use crate::spec::sdk::{self, GpuArchitecture};
+use crate::spec::target::{Target, glibc_in};
+use crate::spec::text::{file_name, one_line};
+use crate::system::env::{Env, Supplied};
+use crate::system::images;
+use crate::system::loader::loader_of;
+use crate::system::machine::Machine;
+use crate::system::machine::settings::Settings;
 
 /// How many different requirements one call takes. Each is held against all those before it.
 const MAX_REQUIREMENTS: usize = 500;
@@ -151,15 +149,12 @@ impl Finder {
         let machine = self.machine()?;
 
         let requirements = merged(&applicable(requirements, &machine.target)?)?;
-        let mut solver = self.solver(&machine, self.sources());
-        let requirements = self.complete_requirements(&mut solver, requirements)?;
-        Ok(self.outcomes(&solver, requirements))
+        Ok(self.outcomes(&machine, self.query(&machine, requirements, Purpose::Link)?))
     }
 
     /// Looks for each SDK on its own, with whichever extras it has.
     pub fn survey(&self) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
-        let solver = self.solver(&machine, self.sources());
         let mut outcomes = Vec::new();
         for sdk in sdk::ALL {
             let mut requirement = Requirement::any(sdk);
@@ -169,7 +164,8 @@ impl Finder {
             if variables::wants_static(&machine, sdk)? {
                 requirement.add(sdk::STATIC, Need::Required);
             }
-            outcomes.extend(self.outcomes(&solver, vec![requirement]));
+            let query = self.plain_query(vec![Request::user(requirement, Purpose::Link)]);
+            outcomes.extend(self.outcomes(&machine, query));
         }
         Ok(outcomes)
     }
@@ -228,7 +224,7 @@ impl Finder {
             return self.machine();
         }
         let host = Target::host();
-        let (program, _) = crate::runtime::program::open(path, &host)?;
+        let (program, _) = crate::runtime::launch::open(path, &host)?;
         let target = Target::of(&program.binary.likely_triple());
         // A program for musl runs on this machine's files too, if its loader is installed.
         let runs_here = target.architecture == host.architecture && target.os == host.os;
@@ -247,25 +243,59 @@ impl Finder {
         Machine::new(env, settings, target, loader, self.project.clone())
     }
 
-    pub(crate) fn sources(&self) -> Sources {
-        Sources {
-            roots: self.roots.clone(),
-            ..Sources::default()
+    /// The query for these requests as they are.
+    pub(crate) fn plain_query(&self, requests: Vec<Request>) -> Query<'_> {
+        let check = |selection: &Arc<Selection>, index| {
+            let library = Library::of(selection, index);
+            self.checks
+                .iter()
+                .flat_map(|check| check(&library))
+                .collect()
+        };
+        let mut query = Query {
+            requests,
+            ..Query::default()
+        };
+        query.sources.roots.clone_from(&self.roots);
+        if !self.checks.is_empty() {
+            query.check = Some(Box::new(check));
         }
+        query
     }
 
-    pub(crate) fn solver<'a>(&'a self, machine: &'a Machine, sources: Sources) -> Solver<'a> {
-        let mut solver = Solver::new(machine, sources);
-        if !self.checks.is_empty() {
-            solver.check = Some(Box::new(|selection, index| {
-                let library = Library::of(selection, index);
-                self.checks
-                    .iter()
-                    .flat_map(|check| check(&library))
-                    .collect()
-            }));
-        }
-        solver
+    /// The query for these requirements, with all that the models and `<NAME>_STATIC` add to them.
+    pub(crate) fn query(
+        &self,
+        machine: &Machine,
+        mut requirements: Vec<Requirement>,
+        purpose: Purpose,
+    ) -> Result<Query<'_>, Error> {
+        let models = self.complete_requirements(machine, &mut requirements)?;
+        let requests = requirements
+            .into_iter()
+            .map(|requirement| Request::user(requirement, purpose));
+        Ok(Query {
+            models,
+            ..self.plain_query(requests.collect())
+        })
+    }
+
+    /// What `link_all` would choose, for a build that has not started.
+    #[cfg(feature = "cli")]
+    pub(crate) fn select_all(
+        &self,
+        machine: &Machine,
+        requirements: &[&str],
+    ) -> Result<Arc<Selection>, Error> {
+        let requirements = merged(&applicable(requirements, &machine.target)?)?;
+        let query = self.query(machine, requirements, Purpose::Link)?;
+        select(
+            machine,
+            Query {
+                on_failure: OnFailure::NoBuild,
+                ..query
+            },
+        )
     }
 
     /// A selection whose first member meets the requirement.
@@ -275,56 +305,45 @@ impl Finder {
         purpose: Purpose,
     ) -> Result<Arc<Selection>, Error> {
         let machine = self.machine()?;
-        let mut sources = self.sources();
+        let mut query = self.query(
+            &machine,
+            vec![single(requirement, &machine.target)?],
+            purpose,
+        )?;
         // Variables that are given describe some other process, unless this one is to load the
         // result.
         let is_this_process =
             machine.is_native && self.env.is_none() && !machine.env.in_build_script();
         if is_this_process {
-            sources.running = Running::this_process(images::loaded());
+            query.sources.running = Running::this_process(images::loaded());
         } else if machine.is_native && purpose == Purpose::Load {
-            sources.running.loaded = images::loaded();
+            query.sources.running.loaded = images::loaded();
         }
-        let mut solver = self.solver(&machine, sources);
-        let requirements =
-            self.complete_requirements(&mut solver, vec![single(requirement, &machine.target)?])?;
-        let requests = requirements
-            .into_iter()
-            .map(|requirement| Request::user(requirement, purpose));
-        diagnose::resolve(&solver, requests.collect()).complete()
+        select(&machine, query)
     }
 
-    /// What `link_all` would choose.
-    #[cfg(feature = "cli")]
-    pub(crate) fn select_all(
-        &self,
-        machine: &Machine,
-        requirements: &[&str],
-    ) -> Result<Arc<Selection>, Error> {
-        let requirements = merged(&applicable(requirements, &machine.target)?)?;
-        let mut solver = self.solver(machine, self.sources());
-        solver.on_failure = OnFailure::NoBuild;
-        let requests = self
-            .complete_requirements(&mut solver, requirements)?
-            .into_iter();
-        diagnose::resolve(
-            &solver,
-            requests
-                .map(|own| Request::user(own, Purpose::Link))
-                .collect(),
-        )
-        .complete()
+    fn outcomes(&self, machine: &Machine, query: Query) -> Vec<Outcome> {
+        let reach = if self.exhaustive {
+            Reach::EVERYWHERE
+        } else {
+            Reach::BUILD
+        };
+        let mut resolution = resolve(machine, query);
+        let failures = advice::explain(&mut resolution);
+        let requests = resolution.solver.query.requests.iter();
+        requests
+            .map(|request| {
+                report::outcome(&resolution, &failures, request.requirement.clone(), reach)
+            })
+            .collect()
     }
+}
 
-    fn outcomes(&self, solver: &Solver, requirements: Vec<Requirement>) -> Vec<Outcome> {
-        let requests = requirements
-            .iter()
-            .map(|requirement| Request::user(requirement.clone(), Purpose::Link));
-        let resolution = diagnose::resolve(solver, requests.collect());
-        let outcome =
-            |requirement| report::outcome(solver, &resolution, requirement, self.exhaustive);
-        requirements.into_iter().map(outcome).collect()
-    }
+/// The selection that meets all of `query`, or one error for all that can't be met.
+fn select(machine: &Machine, query: Query) -> Result<Arc<Selection>, Error> {
+    let mut resolution = resolve(machine, query);
+    advice::error_of(&advice::explain(&mut resolution))?;
+    Ok(resolution.selection)
 }
 
 impl fmt::Debug for Finder {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Finder, Library};
-use crate::error::Error;
 use crate::runtime::gpu::LoadedDriver;
+use crate::spec::error::Error;
 
 /// A GPU that the libraries have code for; see [`Library::gpu`].
 #[derive(Clone, Debug)]

@@ -1,14 +1,12 @@
 //! The machine that the program runs on.
 
 use super::Library;
-use crate::machine::Machine;
-use crate::machine::platform::OperatingSystem;
-use crate::problem::Problem;
-use crate::problem::ProblemKind;
-use crate::runtime::verify::host_warnings;
-use crate::sdk::{self, DriverVersion};
-use crate::solve::warnings::against_driver;
-use crate::version::Version;
+use crate::resolve::solve::warnings::against_driver;
+use crate::spec::problem::{Problem, ProblemKind};
+use crate::spec::sdk::{self, DriverVersion};
+use crate::spec::version::Version;
+use crate::system::machine::Machine;
+use crate::system::machine::platform::OperatingSystem;
 
 /// This machine: its system, C library, compiler and GPU driver. See
 /// [`Finder::host`](crate::Finder::host).
@@ -110,7 +108,7 @@ impl Host {
         let Some(version) = library.version() else {
             return Vec::new();
         };
-        let mut warnings = host_warnings(&self.system, library.sdk, version);
+        let mut warnings = self.system.warnings_for(library.sdk, version);
         let of_files = library
             .warnings()
             .iter()

@@ -1,12 +1,11 @@
 //! `load_lazy!`, and what it expands to.
 
 use super::{Finder, Library};
-use crate::error::Error;
-use crate::requirement::Requirement;
+use crate::formats::record::Record;
 use crate::runtime::lazy;
-use crate::runtime::record::Record;
-
 pub use crate::runtime::lazy::{FunctionText, Tables};
+use crate::spec::error::Error;
+use crate::spec::requirement::Requirement;
 
 /// Finds and loads an SDK that the build script linked with the extra `lazy`, and binds every
 /// function of it that the program can call. It gives a `Result<Library, Error>`.

@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::loader::LoadedLibrary;
-use crate::problem::Problem;
-use crate::requirement::Requirement;
-use crate::sdk::{self, Sdk};
-use crate::select::Selected;
-use crate::solve::Selection;
-use crate::version::Version;
+use crate::resolve::select::Selected;
+use crate::resolve::solve::Selection;
+use crate::spec::problem::Problem;
+use crate::spec::requirement::Requirement;
+use crate::spec::sdk::{self, Sdk};
+use crate::spec::version::Version;
+use crate::system::loader::LoadedLibrary;
 
 /// An install that fits.
 ///

@@ -5,16 +5,15 @@ use std::sync::Arc;
 
 use super::finder::{applicable, merged, single};
 use super::{Finder, Library};
-use crate::cargo::{Script, directives, smoke_test};
-use crate::error::{Error, ErrorKind};
-use crate::machine::Machine;
-use crate::machine::env::Env;
-use crate::machine::settings::Settings;
-use crate::requirement::Requirement;
-use crate::select::{Purpose, Request};
-use crate::solve::{OnFailure, Selection};
-use crate::sources::Sources;
-use crate::target::Target;
+use crate::link::{Script, directives, smoke_test};
+use crate::resolve::select::Purpose;
+use crate::resolve::solve::{OnFailure, Query, Selection};
+use crate::spec::error::{Error, ErrorKind};
+use crate::spec::requirement::Requirement;
+use crate::spec::target::Target;
+use crate::system::env::Env;
+use crate::system::machine::Machine;
+use crate::system::machine::settings::Settings;
 
 impl Finder {
     /// As [`link`](crate::link).
@@ -82,17 +81,14 @@ impl Finder {
             for model in &self.models {
                 script.watch(model);
             }
-            let sources = Sources {
-                linked_by_dependencies: script.linked_by_dependencies(),
-                ..self.sources()
-            };
-            let mut solver = self.solver(machine, sources);
-            solver.on_failure = on_failure;
-            let completed = self.complete_requirements(&mut solver, requirements.clone())?;
-            let requests = completed
-                .into_iter()
-                .map(|own| Request::user(own, Purpose::Link));
-            script.link(&mut solver, requests.collect())
+            let query = self.query(machine, requirements.clone(), Purpose::Link)?;
+            script.link(
+                machine,
+                Query {
+                    on_failure,
+                    ..query
+                },
+            )
         })
     }
 }

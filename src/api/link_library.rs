@@ -5,20 +5,21 @@ use std::sync::Arc;
 
 use super::link::unless_deferred;
 use super::{Finder, Library};
-use crate::cargo::{Script, directives};
-use crate::error::{Error, ErrorKind};
-use crate::install::{Install, usable};
-use crate::loader::search::Launch;
-use crate::machine::Machine;
-use crate::machine::disk::{File, is_there};
-use crate::requirement::Requirement;
-use crate::sdk::{self, SdkLibraryName, is_driver_library};
-use crate::select::{Purpose, Request};
-use crate::solve::{OnFailure, Selection};
-use crate::sources::{Source, Sources};
-use crate::target::Kind;
-use crate::text::{dotted, file_name, show};
-use crate::version::{Version, VersionReq};
+use crate::link::{Script, directives};
+use crate::resolve::install::{Install, usable};
+use crate::resolve::select::{Purpose, Request};
+use crate::resolve::solve::{OnFailure, Query, Selection};
+use crate::resolve::sources::Source;
+use crate::spec::error::{Error, ErrorKind};
+use crate::spec::requirement::Requirement;
+use crate::spec::sdk::{self, SdkLibraryName, is_driver_library};
+use crate::spec::target::Kind;
+use crate::spec::text::{dotted, file_name, show};
+use crate::spec::version::{Version, VersionReq};
+use crate::system::disk::is_there;
+use crate::system::loader::search::Launch;
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
 
 impl Finder {
     /// As [`link_library`](crate::link_library).
@@ -75,11 +76,10 @@ impl Finder {
                 machine.target.triple
             )])
         })?;
-        let mut sources = Sources {
-            linked_by_dependencies: script.linked_by_dependencies(),
-            ..self.sources()
+        let mut query = Query {
+            on_failure,
+            ..self.plain_query(Vec::new())
         };
-        let mut requests = Vec::new();
         let needed = file
             .binary
             .needed
@@ -89,22 +89,23 @@ impl Finder {
             .filter_map(|name| SdkLibraryName::of(name))
             .filter(|name| name.is_main() && name.sdk != requirement.sdk)
         {
-            sources
+            query
+                .sources
                 .beside_own_library
                 .extend(copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found)));
-            requests.extend(demanded_release(machine, &file, &name));
+            query
+                .requests
+                .extend(demanded_release(machine, &file, &name));
         }
         let install = Install {
             source: Source::Root,
             label: "link_library".to_owned(),
             ..Install::around(machine, requirement.sdk, file)
         };
-        requests.push(
+        query.requests.push(
             Request::user(requirement.clone(), Purpose::Link).settled_on(Some(&Arc::new(install))),
         );
-        let mut solver = self.solver(machine, sources);
-        solver.on_failure = on_failure;
-        script.link(&mut solver, requests)
+        script.link(machine, query)
     }
 }
 

@@ -4,9 +4,9 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use super::{Finder, Library};
-use crate::error::Error;
+use crate::resolve::select::Purpose;
 use crate::runtime::load;
-use crate::select::Purpose;
+use crate::spec::error::Error;
 
 impl Finder {
     /// As [`load`](crate::load).

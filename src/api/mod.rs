@@ -2,14 +2,19 @@
 
 #[cfg(feature = "link")]
 mod builders;
+#[cfg(feature = "find")]
 mod built;
+#[cfg(feature = "search")]
 mod finder;
 #[cfg(feature = "load")]
 mod gpu;
+#[cfg(feature = "search")]
 mod host;
 #[cfg(feature = "load")]
 #[doc(hidden)]
 pub mod lazy;
+pub(crate) mod level;
+#[cfg(feature = "search")]
 mod library;
 #[cfg(feature = "link")]
 mod link;
@@ -17,18 +22,26 @@ mod link;
 mod link_library;
 #[cfg(feature = "load")]
 mod load;
+#[cfg(feature = "search")]
 mod model;
-
+#[cfg(feature = "search")]
 mod report;
+#[cfg(all(test, feature = "link", target_os = "linux"))]
+mod tests;
 
+#[cfg(feature = "find")]
 pub use built::{Built, Linked};
+#[cfg(feature = "search")]
 pub use finder::Finder;
 #[cfg(feature = "load")]
 pub use gpu::Gpu;
+#[cfg(feature = "search")]
 pub use host::Host;
+#[cfg(feature = "search")]
 pub use library::Library;
 #[cfg(feature = "link")]
 pub(crate) use link::inherit;
+#[cfg(feature = "search")]
 pub use model::Model;
-
+#[cfg(feature = "search")]
 pub use report::{Outcome, Rejection};

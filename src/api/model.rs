@@ -4,12 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use super::Finder;
-use crate::error::Error;
-use crate::inspect::model::ModelFile;
-use crate::requirement::{Need, Requirement};
-use crate::sdk::STATIC;
-use crate::solve::Solver;
-use crate::sources::variables;
+use crate::formats::model::ModelFile;
+use crate::resolve::sources::variables;
+use crate::spec::error::Error;
+use crate::spec::requirement::{Need, Requirement};
+use crate::spec::sdk::STATIC;
+use crate::system::machine::Machine;
 
 /// What a model file is, and what it takes to run it. Only its headers are read, whatever its size.
 ///
@@ -57,17 +57,18 @@ impl fmt::Debug for Model {
 }
 
 impl Finder {
-    /// Adds to each requirement what the models and `<NAME>_STATIC` ask of its SDK.
+    /// Adds to each requirement what the models and `<NAME>_STATIC` ask of its SDK. Returns the models.
     pub(super) fn complete_requirements(
         &self,
-        solver: &mut Solver,
-        mut requirements: Vec<Requirement>,
-    ) -> Result<Vec<Requirement>, Error> {
-        for requirement in &mut requirements {
-            if variables::wants_static(solver.machine, requirement.sdk)? {
+        machine: &Machine,
+        requirements: &mut [Requirement],
+    ) -> Result<Vec<ModelFile>, Error> {
+        let mut models = Vec::new();
+        for requirement in requirements.iter_mut() {
+            if variables::wants_static(machine, requirement.sdk)? {
                 requirement.add(STATIC, Need::Required);
             }
-            requirement.settle_lazy(&solver.machine.target)?;
+            requirement.settle_lazy(&machine.target)?;
         }
         for path in &self.models {
             let model = ModelFile::open(path)?;
@@ -82,7 +83,7 @@ impl Finder {
             if let (Some(own), Some(needed)) = (own, &model.requirement) {
                 match own.merge(needed) {
                     Ok(both) => *own = both,
-                    Err(_) if solver.machine.settings.skips_checks => {}
+                    Err(_) if machine.settings.skips_checks => {}
                     Err(_) => {
                         let why = model.why_bound().unwrap_or_default();
                         let mut fixes = vec![format!("raise the requirement to `{needed}`")];
@@ -94,8 +95,8 @@ impl Finder {
                     }
                 }
             }
-            solver.models.push(model);
+            models.push(model);
         }
-        Ok(requirements)
+        Ok(models)
     }
 }

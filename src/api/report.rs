@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Library;
-use crate::diagnose::Resolution;
-use crate::error::Error;
-use crate::install::catalog::Reach;
-use crate::problem::Problem;
-use crate::requirement::Requirement;
-use crate::solve::{Refusal, Solver};
-use crate::version::Version;
+use crate::advice::Failure;
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::solve::{Refusal, Resolution};
+use crate::spec::error::Error;
+use crate::spec::problem::Problem;
+use crate::spec::requirement::Requirement;
+use crate::spec::version::Version;
 
 /// What became of one requirement; see [`Finder::report`](crate::Finder::report).
 #[derive(Clone, Debug)]
@@ -29,16 +29,17 @@ pub struct Rejection {
     problems: Vec<Problem>,
 }
 
-/// What became of `requirement` in `resolution`. If `exhaustive`, every candidate is judged.
+/// What became of `requirement` in `resolution`. With `Reach::EVERYWHERE`, every candidate is judged.
 pub(super) fn outcome(
-    solver: &Solver,
     resolution: &Resolution,
+    failures: &[Failure],
     requirement: Requirement,
-    exhaustive: bool,
+    reach: Reach,
 ) -> Outcome {
-    let selection = &resolution.selection;
-    let failure = resolution
-        .failures
+    let Resolution {
+        solver, selection, ..
+    } = resolution;
+    let failure = failures
         .iter()
         .find(|failure| failure.request.sdk() == requirement.sdk);
     let library = Library::for_requirement(selection, &requirement);
@@ -51,25 +52,22 @@ pub(super) fn outcome(
     let mut rejected = Vec::new();
     let mut alternatives = Vec::new();
     match (failure, request) {
-        (_, Some(request)) if exhaustive => {
-            let review = solver.review(&request, selection, Reach::EVERYWHERE);
-            rejected.extend(review.refusals.iter().map(Rejection::of));
-            alternatives.extend(
-                review
-                    .fitting
-                    .iter()
-                    .map(|(selection, index)| Library::of(selection, *index)),
-            );
+        (Some(failure), _) if reach == Reach::BUILD => {
+            rejected.extend(failure.refusals.iter().map(Rejection::of))
         }
-        (Some(failure), _) => rejected.extend(failure.refusals.iter().map(Rejection::of)),
-        (None, Some(request)) => rejected.extend(
-            solver
-                .review(&request, selection, Reach::BUILD)
-                .refusals
-                .iter()
-                .map(Rejection::of),
-        ),
-        (None, None) => {}
+        (_, Some(request)) => {
+            let review = solver.review(&request, selection, reach);
+            rejected.extend(review.refusals.iter().map(Rejection::of));
+            if reach == Reach::EVERYWHERE {
+                alternatives.extend(
+                    review
+                        .fitting
+                        .iter()
+                        .map(|(selection, index)| Library::of(selection, *index)),
+                );
+            }
+        }
+        (_, None) => {}
     }
     let result = match failure {
         Some(failure) => Err(failure.error.clone()),

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::machine::Machine;
-use crate::project::cargo::CargoConfig;
+use crate::formats::project::cargo::CargoConfig;
+use crate::system::machine::Machine;
 
 /// Those in `.cargo` here and above, then that in Cargo's home. An earlier file outranks a later one.
 pub(super) fn files(machine: &Machine) -> Vec<CargoConfig> {
     let here = machine.package_dir().unwrap_or_default();
     let mut dirs: Vec<PathBuf> = here
         .ancestors()
-        .filter(|dir| machine.has_trusted(dir, ".cargo"))
+        .filter(|dir| machine.disk.has_trusted(dir, ".cargo"))
         .map(|dir| dir.join(".cargo"))
         .collect();
     let usual_home = || Some(PathBuf::from(machine.env.peek("HOME")?).join(".cargo"));

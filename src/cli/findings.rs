@@ -8,8 +8,8 @@ use super::min_versions::MinVersions;
 use super::options::{Options, OutputFormat};
 use super::{Stop, check, json, pins, table};
 use crate::api::{Finder, Host, Library, Model, Outcome};
-use crate::error::Error;
-use crate::problem::Problem;
+use crate::spec::error::Error;
+use crate::spec::problem::Problem;
 
 /// What the command has learned.
 pub(super) struct Findings {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::inspect::Binary;
-use crate::loader::versions::{family, glibc_with, numbers};
-use crate::machine::Machine;
-use crate::machine::loader::Runtime;
-use crate::sdk::{Part, SdkLibraryName};
-use crate::text::{base_name, one_line};
-use crate::version::Version;
+use crate::formats::Binary;
+use crate::spec::sdk::{Part, SdkLibraryName};
+use crate::spec::text::{base_name, one_line};
+use crate::spec::version::Version;
+use crate::system::loader::versions::{family, glibc_with, numbers};
+use crate::system::machine::Machine;
+use crate::system::machine::conventions::Runtime;
 
 /// The families of version needs besides glibc's. Less the `_`, each is its key in the JSON.
 const FAMILIES: [&str; 3] = ["GLIBCXX_", "CXXABI_", "GCC_"];

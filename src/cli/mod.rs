@@ -16,7 +16,7 @@ mod view;
 use std::process::ExitCode;
 
 use crate::api::Finder;
-use crate::error::{Error, ErrorKind};
+use crate::spec::error::{Error, ErrorKind};
 use console::{Console, coloured, print_error};
 use options::{Action, Options, OutputFormat};
 
@@ -116,7 +116,7 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     match (&options.action, &options.program) {
         (Some(Action::Run { command, .. }), _) => view::run(&finder, requirements, command),
         (Some(Action::Env { cargo, .. }), _) => view::env(&finder, requirements, *cargo, console),
-        (_, Some(file)) => program::run(&finder, file, options, console),
+        (_, Some(file)) => program::output::run(&finder, file, options, console),
         (_, None) => findings::run(&finder, options, console),
     }
 }

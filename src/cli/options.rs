@@ -7,9 +7,8 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
 use super::pins;
-use crate::requirement::Requirement;
-use crate::sdk;
-use crate::sdk::{GpuArchitecture, HEADERS, STATIC};
+use crate::spec::requirement::Requirement;
+use crate::spec::sdk::{self, GpuArchitecture, HEADERS, STATIC};
 
 /// Explains what mlfind finds on this machine.
 ///

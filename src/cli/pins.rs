@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::findings::Findings;
 use crate::api::Library;
-use crate::requirement::Requirement;
+use crate::spec::requirement::Requirement;
 
 const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;

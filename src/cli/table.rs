@@ -1,7 +1,6 @@
 //! The report for people, at 100 columns. A path or a command is never broken.
 
 use std::fmt::Display;
-
 use std::path::Path;
 
 use clap::builder::styling::Style;
@@ -9,7 +8,7 @@ use clap::builder::styling::Style;
 use super::console::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use super::findings::Findings;
 use crate::api::{Host, Library, Outcome};
-use crate::text::show;
+use crate::spec::text::show;
 
 const WIDTH: usize = 100;
 

@@ -4,14 +4,16 @@ use std::ffi::{CStr, c_void};
 use std::path::PathBuf;
 use std::ptr::NonNull;
 
+use super::load;
 use super::verify::loaded_driver;
-use super::{images, load};
-use crate::loader::LoadedLibrary;
-use crate::machine::Machine;
-use crate::sdk::{Device, Driver, DriverVersion, Sdk, Severity, ToolkitMajor};
-use crate::solve::{gpu, warnings::against_driver};
-use crate::text::{file_name, one_line, show};
-use crate::version::Version;
+use crate::resolve::solve::gpu;
+use crate::resolve::solve::warnings::against_driver;
+use crate::spec::sdk::{Device, Driver, DriverVersion, Sdk, Severity, ToolkitMajor};
+use crate::spec::text::{file_name, one_line, show};
+use crate::spec::version::Version;
+use crate::system::images;
+use crate::system::loader::LoadedLibrary;
+use crate::system::machine::Machine;
 
 /// A driver's library that is in this process.
 pub(crate) struct LoadedDriver {

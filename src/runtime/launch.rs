@@ -3,23 +3,31 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::record::Record;
-use crate::inspect::{self, FileError};
-use crate::install::Install;
-use crate::loader::search::Launch;
-use crate::machine::disk::{self, File};
-use crate::machine::{Machine, trust};
-use crate::requirement::{Need, Requirement};
-use crate::sdk::{LAZY, Lazy};
-use crate::sdk::{Role, Sdk};
-use crate::select::{Purpose, Request, Selected};
-use crate::target::Target;
+use crate::formats::record::Record;
+use crate::formats::{self, FileError};
+use crate::resolve::install::Install;
+use crate::resolve::select::{Purpose, Request, Selected};
+use crate::spec::error::Error;
+use crate::spec::requirement::{Need, Requirement};
+use crate::spec::sdk::{LAZY, Lazy, Role, Sdk};
+use crate::spec::target::Target;
+use crate::spec::text::show;
+use crate::system::loader::search::Launch;
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
+use crate::system::{disk, trust};
 
 /// Reads a program or a cdylib, and what its notes say of its build. Of a file with code for
 /// several CPUs, the part for `target` is read.
-pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), FileError> {
-    let path = disk::real(path)?;
-    let (binary, notes) = inspect::program(&path, target)?;
+pub(crate) fn open(path: &Path, target: &Target) -> Result<(File, Record), Error> {
+    let unreadable = |error| match error {
+        FileError::NotALibrary | FileError::Empty => {
+            Error::incompatible(format!("{} is not a compiled program", show(path)))
+        }
+        _ => Error::incompatible(format!("{} {error}", show(path))),
+    };
+    let path = disk::real(path).map_err(|error| unreadable(error.into()))?;
+    let (binary, notes) = formats::program(&path, target).map_err(unreadable)?;
     let mut record = Record::default();
     for note in notes {
         record.add(Record::from_note(&note));

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::images;
-use crate::error::Error;
-use crate::loader::{Moment, Provenance};
-use crate::machine::Machine;
-use crate::machine::disk::{File, parent};
-use crate::machine::env::folders;
-use crate::sdk::{STATIC, holds_stubs};
-use crate::select::{FileUse, SdkFile, Selected};
-use crate::solve::Selection;
-use crate::target::Kind;
-use crate::text::{file_name, one_line, show};
+use crate::resolve::select::{FileUse, SdkFile, Selected};
+use crate::resolve::solve::Selection;
+use crate::spec::error::Error;
+use crate::spec::sdk::{STATIC, holds_stubs};
+use crate::spec::target::Kind;
+use crate::spec::text::{file_name, one_line, show};
+use crate::system::disk::parent;
+use crate::system::env::folders;
+use crate::system::images;
+use crate::system::loader::{Moment, Provenance};
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
 
 static LOADING: Mutex<()> = Mutex::new(());
 

@@ -2,15 +2,12 @@
 
 #[cfg(feature = "load")]
 pub(crate) mod gpu;
-pub(crate) mod images;
-mod launch;
+
+pub(crate) mod launch;
 #[cfg(feature = "load")]
 pub(crate) mod lazy;
-pub(crate) mod lazy_function;
+
 #[cfg(feature = "load")]
 pub(crate) mod load;
 
-#[cfg(feature = "cli")]
-pub(crate) mod program;
-pub(crate) mod record;
 pub(crate) mod verify;

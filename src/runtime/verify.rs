@@ -2,22 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use super::record::{Record, RecordedSdk};
-use super::{images, launch};
-use crate::error::Error;
-use crate::install::Install;
-use crate::loader::{self, Prediction, Process};
-use crate::machine::Machine;
-use crate::machine::disk::{self, parent};
-use crate::machine::platform::OperatingSystem;
-use crate::problem::{Problem, ProblemKind};
-use crate::sdk::{
-    Driver, DriverAnswer, DriverVersion, Platform, STATIC, Sdk, Severity, holds_stubs,
-};
-use crate::select::Origin;
-use crate::solve::warnings::against_driver;
-use crate::text::{file_name, push_new, show};
-use crate::version::Version;
+use super::launch;
+use crate::formats::record::{Record, RecordedSdk};
+use crate::resolve::install::Install;
+use crate::resolve::solve::warnings::against_driver;
+use crate::spec::error::Error;
+use crate::spec::problem::{Problem, ProblemKind};
+use crate::spec::requirement::Origin;
+use crate::spec::sdk::{Driver, DriverAnswer, DriverVersion, STATIC, Sdk, Severity, holds_stubs};
+use crate::spec::text::{file_name, push_new, show};
+use crate::spec::version::Version;
+use crate::system::disk::{self, parent};
+use crate::system::images;
+use crate::system::loader::{self, Prediction, Process};
+use crate::system::machine::Machine;
+use crate::system::reason::{Diagnostic, Reason};
 
 /// Which minor versions may be loaded in place of the build's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +32,7 @@ struct Verifier<'a> {
     minors: Minors,
     /// The SDKs that would fail to open something. A call into such an SDK may abort.
     broken: Vec<&'static Sdk>,
-    errors: Vec<Problem>,
-    warnings: Vec<Problem>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 /// Returns the warnings, or one error for all that is wrong.
@@ -47,8 +45,7 @@ pub(crate) fn verify(
         machine,
         minors,
         broken: Vec::new(),
-        errors: Vec::new(),
-        warnings: Vec::new(),
+        diagnostics: Vec::new(),
     };
     let loaded = images::loaded();
     let prediction = predict(machine, record, &loaded).unwrap_or_default();
@@ -64,26 +61,13 @@ pub(crate) fn verify(
             .extend(blamed.map(|(_, member)| member.sdk()));
     }
 
-    /// What will become of the libraries that the SDKs in this process have yet to open.
-    fn predict(machine: &Machine, record: &Record, loaded: &[PathBuf]) -> Option<Prediction> {
-        let (program, _) = launch::open(&std::env::current_exe().ok()?, &machine.target).ok()?;
-        let open = |path: &PathBuf| machine.open(&std::path::absolute(path).ok()?).ok();
-        Some(loader::predict(&Process {
-            machine,
-            launch: launch::from_here(machine, &program),
-            program,
-            loaded: loaded.iter().filter_map(open).collect(),
-            is_recorded: &|_| false,
-            select: &|sdk, main| launch::select(machine, record, sdk, main),
-        }))
-    }
-    let of_files = prediction
+    for (_, reason) in prediction
         .warnings
         .iter()
-        .map(|(_, reason)| reason.problem());
-    verifier
-        .warnings
-        .extend(of_files.filter(|warning| warning.kind() == ProblemKind::Host));
+        .filter(|(_, reason)| reason.kind() == ProblemKind::Host)
+    {
+        verifier.add(Severity::Warning, reason.kind(), reason);
+    }
     let system = machine.operating_system();
     for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
@@ -97,10 +81,11 @@ pub(crate) fn verify(
             continue;
         }
         let running = verifier.check_library(entry, &loaded);
-        if let Some(version) = &running {
-            verifier
-                .warnings
-                .extend(host_warnings(&system, sdk, version));
+        for warning in running
+            .iter()
+            .flat_map(|version| system.warnings_for(sdk, version))
+        {
+            verifier.add(Severity::Warning, warning.kind(), warning);
         }
         if let Some(driver) = sdk.driver {
             verifier.check_driver(entry, running.as_ref(), driver);
@@ -112,49 +97,26 @@ pub(crate) fn verify(
         );
         verifier.add(Severity::Warning, ProblemKind::Other, text);
     }
-    if verifier.errors.is_empty() {
-        return Ok(verifier.warnings);
-    }
-    let lines: String = verifier
-        .errors
-        .iter()
-        .map(|problem| format!("\n  {problem}"))
+    let is_error = |found: &&Diagnostic| found.severity == Severity::Error;
+    let errors = verifier.diagnostics.iter().filter(is_error);
+    let lines: String = errors
+        .map(|error| format!("\n  {}", error.reason))
         .collect();
+    if lines.is_empty() {
+        return Ok(verifier
+            .diagnostics
+            .iter()
+            .map(|warning| warning.reason.problem())
+            .collect());
+    }
     Err(Error::incompatible(format!(
         "what this program has loaded does not fit its build{lines}"
     )))
 }
 
-/// Warnings where the system is older than the makers of this release support.
-pub(crate) fn host_warnings(
-    system: &OperatingSystem,
-    sdk: &Sdk,
-    version: &Version,
-) -> Vec<Problem> {
-    let mut warnings = Vec::new();
-    for (platform, name) in [(Platform::Glibc, "glibc"), (Platform::Windows, "Windows")] {
-        let floor = sdk
-            .host_floors
-            .iter()
-            .find(|floor| floor.of == platform && *version >= Version::of(&floor.since));
-        let (Some(floor), Some(has)) = (floor, system.version_of(platform)) else {
-            continue;
-        };
-        let oldest = Version::of(floor.oldest);
-        if *has < oldest {
-            let text = format!(
-                "{} {version} supports {name} from {oldest} on, and this is {has}",
-                sdk.title
-            );
-            warnings.push(Problem::new(ProblemKind::Host, text));
-        }
-    }
-    warnings
-}
-
 impl RecordedSdk {
     /// What is wrong with running on version `loaded`, if anything is.
-    pub(super) fn mismatch(
+    pub(crate) fn mismatch(
         &self,
         loaded: Option<&Version>,
         minors: Minors,
@@ -206,10 +168,10 @@ impl RecordedSdk {
 
 impl Verifier<'_> {
     fn add(&mut self, severity: Severity, kind: ProblemKind, text: impl std::fmt::Display) {
-        match severity {
-            Severity::Error => push_new(&mut self.errors, Problem::new(kind, text)),
-            Severity::Warning => push_new(&mut self.warnings, Problem::new(kind, text)),
-        }
+        push_new(
+            &mut self.diagnostics,
+            Diagnostic::new(severity, Reason::other(kind, text.to_string())),
+        );
     }
 
     /// Checks each loaded copy of an SDK's main library. Returns the version that is running.
@@ -340,4 +302,18 @@ pub(super) fn loaded_driver(driver: &Driver, path: &Path) -> Option<DriverVersio
         DriverAnswer::Unknown | DriverAnswer::Stub => return None,
     };
     Some(DriverVersion { version, ceiling })
+}
+
+/// What will become of the libraries that the SDKs in this process have yet to open.
+fn predict(machine: &Machine, record: &Record, loaded: &[PathBuf]) -> Option<Prediction> {
+    let (program, _) = launch::open(&std::env::current_exe().ok()?, &machine.target).ok()?;
+    let open = |path: &PathBuf| machine.open(&std::path::absolute(path).ok()?).ok();
+    Some(loader::predict(&Process {
+        machine,
+        launch: launch::from_here(machine, &program),
+        program,
+        loaded: loaded.iter().filter_map(open).collect(),
+        is_recorded: &|_| false,
+        select: &|sdk, main| launch::select(machine, record, sdk, main),
+    }))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::text::show;
+use crate::spec::text::show;
 
 /// How the name of the hidden folder starts.
 const STAGING: &str = ".mlfind-partial-";
@@ -28,7 +28,7 @@ impl Folder {
     pub(super) fn open(dir: &Path) -> Result<Folder, String> {
         let is_new = !dir.exists();
         fs::create_dir_all(dir).map_err(failed(dir))?;
-        let dir = crate::machine::disk::real(dir).map_err(failed(dir))?;
+        let dir = crate::system::disk::real(dir).map_err(failed(dir))?;
         for entry in fs::read_dir(&dir).map_err(failed(&dir))?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(STAGING) {
                 let _ = fs::remove_dir_all(entry.path());
@@ -49,11 +49,6 @@ impl Folder {
     /// Where files are written.
     pub(super) fn staging(&self) -> &Path {
         self.staging.as_ref().map_or(&self.dir, TempDir::path)
-    }
-
-    /// `text`, with the hidden folder's paths as they will be.
-    pub(super) fn as_published(&self, text: &str) -> String {
-        text.replace(&show(self.staging()), &show(&self.dir))
     }
 
     /// Moves the staged files to their places, in this order. No different file is replaced, except

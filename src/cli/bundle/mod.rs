@@ -17,11 +17,11 @@ use indicatif::HumanBytes;
 
 use super::console::{Console, coloured_warning};
 use super::min_versions::MinVersions;
-use crate::inspect::Edit;
-use crate::install::Install;
-use crate::machine::Machine;
-use crate::sdk::SdkLibraryName;
-use crate::text::{one_line, show};
+use crate::formats::Edit;
+use crate::resolve::install::Install;
+use crate::spec::sdk::SdkLibraryName;
+use crate::spec::text::{one_line, show};
+use crate::system::machine::Machine;
 use folder::{Folder, failed, same_contents};
 
 /// One file of a bundle.
@@ -152,7 +152,7 @@ impl Bundle {
     ) -> MinVersions {
         let binaries = self.files.iter().filter_map(|file| {
             let (binary, _) =
-                crate::inspect::program(&self.folder.staging().join(&file.name), &machine.target)
+                crate::formats::program(&self.folder.staging().join(&file.name), &machine.target)
                     .ok()?;
             Some((file.name.clone(), binary.into()))
         });
@@ -216,7 +216,7 @@ fn installs_of(machine: &Machine, files: &[Shipped]) -> Vec<Install> {
 fn left_out(machine: &Machine, files: &[Shipped], installs: &[Install]) -> Vec<String> {
     let mut warnings = Vec::new();
     for install in installs {
-        for entry in &machine.list(install.main.dir()).entries {
+        for entry in &machine.disk.list(install.main.dir()).entries {
             let name = entry.name.to_string_lossy();
             let is_provider = name.contains(&format!("{}_providers_", install.sdk.main.stem))
                 && !name.contains("_providers_shared");

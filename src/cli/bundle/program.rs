@@ -7,11 +7,13 @@ use crate::api::Finder;
 use crate::cli::Stop;
 use crate::cli::console::Console;
 use crate::cli::min_versions::MinVersions;
-use crate::loader::{Moment, Provenance};
-use crate::machine::disk::parent;
-use crate::runtime::program::{ProgramReport, Start, examine};
-use crate::sdk::{is_driver_dir, is_driver_library};
-use crate::text::show;
+use crate::cli::program::{ProgramReport, Start, examine};
+use crate::resolve::solve::Solver;
+use crate::spec::sdk::{Severity, is_driver_dir, is_driver_library};
+use crate::spec::text::show;
+use crate::system::disk::parent;
+use crate::system::loader::{Moment, Provenance};
+use crate::system::reason::Diagnostic;
 
 /// Bundles the program at `path`, unless its copy would have a problem. The report is the copy's.
 pub(in crate::cli) fn run(
@@ -25,7 +27,7 @@ pub(in crate::cli) fn run(
         .and_then(|name| name.to_str())
         .ok_or(format!("{path:?} has no name in UTF-8"))?;
     let machine = finder.machine_for_program(path)?;
-    let solver = finder.solver(&machine, finder.sources());
+    let solver = Solver::new(&machine, finder.plain_query(Vec::new()));
     let original = examine(&solver, path, Start::Here)?;
 
     let wanted = libraries_of(&original);
@@ -39,7 +41,19 @@ pub(in crate::cli) fn run(
     let mut bundle = Bundle::stage(&machine, libraries, Some(program), name, dir)?;
 
     let staging = bundle.folder.staging();
-    let mut report = examine(&solver, &staging.join(name), Start::Shipped)?;
+    // If there is an error, the folder is never made, and the source is what needs mending.
+    let shown = |path: &Path, severity| {
+        let source = bundle
+            .files
+            .iter()
+            .find(|file| file.names().any(|name| staging.join(name) == path));
+        match (source, path.strip_prefix(staging)) {
+            (Some(file), _) if severity == Severity::Error => file.source.clone(),
+            (_, Ok(inside)) => bundle.folder.dir().join(inside).components().collect(),
+            _ => path.to_owned(),
+        }
+    };
+    let mut report = examine(&solver, &staging.join(name), Start::Shipped(&shown))?;
     refuse_strays(&mut report, staging);
     let is_systems = |name: &str| {
         let mut loaded = report.plan.libraries.iter();
@@ -47,32 +61,32 @@ pub(in crate::cli) fn run(
             .any(|library| library.location.name == name && !library.file.path.starts_with(staging))
     };
     let min_versions = bundle.min_versions(&machine, &is_systems);
-    if !report.problems.is_empty() {
-        blame_the_sources(&mut report, &original, &bundle);
-    }
-    let texts = [
-        &mut report.problems,
-        &mut report.warnings,
-        &mut report.fixes,
-    ];
-    for text in texts.into_iter().flatten() {
-        *text = bundle.folder.as_published(text);
-    }
-    report.path = bundle.folder.dir().join(name);
-    for install in &mut report.installs {
-        install.main.path = bundle.folder.as_published(&show(&install.main.path)).into();
+    // The fixes of a folder that was never made are of no use, so the sources' are given.
+    let fixes = if original.is_sound() {
+        vec![relocate::REBUILD.to_owned()]
+    } else {
+        original.fixes()
+    };
+    for error in report
+        .diagnostics
+        .iter_mut()
+        .filter(|found| found.severity == Severity::Error)
+    {
+        error.fixes.clone_from(&fixes);
     }
     if report.installs.is_empty() && report.record.sdks.is_empty() {
         bundle.warnings.push(format!(
             "{name} links no SDK. If it calls mlfind::load, add that SDK: mlfind --bundle {} 'REQUIREMENT'",
-            crate::text::quote(&show(dir))
+            crate::spec::text::quote(&show(dir))
         ));
     }
-    if report.problems.is_empty() {
+    if report.is_sound() {
         let warnings = bundle.warnings.clone();
         bundle.publish(console)?;
         if console.prints_data() {
-            report.warnings.extend(warnings);
+            report
+                .diagnostics
+                .extend(warnings.into_iter().map(Diagnostic::warning));
         }
     }
     Ok((report, min_versions))
@@ -125,25 +139,13 @@ fn refuse_strays(report: &mut ProgramReport, folder: &Path) {
             && library.moment != Moment::Perhaps
             && !library.file.path.starts_with(folder)
     });
-    report.problems.extend(strays.map(|library| {
-        format!(
-            "it would load {}, which is outside the folder",
-            show(&library.file.found)
+    report.diagnostics.extend(strays.map(|library| {
+        Diagnostic::error(
+            format!(
+                "it would load {}, which is outside the folder",
+                show(&library.file.found)
+            ),
+            &[],
         )
     }));
-}
-
-/// The fixes of a folder that was never made are of no use, so this gives those of the sources.
-fn blame_the_sources(report: &mut ProgramReport, original: &ProgramReport, bundle: &Bundle) {
-    for file in &bundle.files {
-        let copy = show(&bundle.folder.staging().join(&file.name));
-        for text in report.problems.iter_mut().chain(&mut report.fixes) {
-            *text = text.replace(&format!("{copy} "), &format!("{} ", show(&file.source)));
-        }
-    }
-    if original.problems.is_empty() {
-        report.fixes = vec![relocate::REBUILD.to_owned()];
-    } else {
-        report.fixes.clone_from(&original.fixes);
-    }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Shipped;
 use super::packages::SourcePackage;
-use crate::inspect::read_text;
+use crate::formats::read_text;
 
 /// The bill that is to lie at `path`. Each package is a component, with its files as components of
 /// its own.

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 
 use serde_json::Value;
 
-use crate::machine::Machine;
-use crate::machine::process;
-use crate::text::file_name;
+use crate::spec::text::file_name;
+use crate::system::machine::{Machine, process};
 
 /// How many times as long as any other tool Cargo may take, since it may have to download.
 const TIMEOUTS: u32 = 24;
@@ -23,7 +22,7 @@ pub(super) fn release_for(
 ) -> Option<u64> {
     let root = machine
         .project_root()
-        .filter(|root| machine.has_trusted(root, "Cargo.toml"));
+        .filter(|root| machine.disk.has_trusted(root, "Cargo.toml"));
     let options = cargo_options(command);
     let has_other_manifest = options
         .iter()

@@ -15,16 +15,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::store::Store;
-use crate::machine::Machine;
-use crate::machine::disk::{self, parent, site_packages};
-use crate::sdk::{Manager, PackageQuery, STATIC};
-use crate::select::{FileUse, Selected};
-use crate::solve::Selection;
-use crate::sources::Source;
-use crate::sources::view::RECORD;
-use crate::target::Kind;
-use crate::text::{file_name, push_new};
-use crate::version::{Version, VersionReq};
+use crate::resolve::select::{FileUse, Selected};
+use crate::resolve::solve::Selection;
+use crate::resolve::sources::Source;
+use crate::resolve::sources::view::RECORD;
+use crate::spec::sdk::{Manager, PackageQuery, STATIC};
+use crate::spec::target::Kind;
+use crate::spec::text::{file_name, push_new};
+use crate::spec::version::{Version, VersionReq};
+use crate::system::disk::{self, parent, site_packages};
+use crate::system::machine::Machine;
 
 /// Marks a view whose install a later view must keep: one that `run` has made for the command that
 /// is running, or one whose variables have replaced the user's own. Any other view was only the
@@ -107,7 +107,7 @@ impl Folder<'_> {
         const MAX_DEPTH: usize = 16;
         let mut sources: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
         for dir in dirs {
-            for entry in &self.machine.list(dir).entries {
+            for entry in &self.machine.disk.list(dir).entries {
                 sources
                     .entry(into.join(&entry.name))
                     .or_default()
@@ -175,7 +175,7 @@ impl Folder<'_> {
             format!("{main_stem}-*"),
             "*.json".to_owned(),
         ] {
-            let paths = self.machine.glob(install.main.dir(), &pattern);
+            let paths = self.machine.disk.glob(install.main.dir(), &pattern);
             links.extend(paths.into_iter().map(|path| (file_name(&path), path)));
         }
         links.retain(|(name, _)| *name != format!("lib{main_stem}.so"));

@@ -16,11 +16,11 @@ use std::process::Command;
 use super::console::{Console, coloured_warning, print_error};
 use super::{BAD_USAGE, Stop};
 use crate::api::Finder;
-use crate::machine::Machine;
-use crate::requirement::{Need, Requirement};
-use crate::sdk::LAZY;
-use crate::solve::Selection;
-use crate::text::one_line;
+use crate::resolve::solve::Selection;
+use crate::spec::requirement::{Need, Requirement};
+use crate::spec::sdk::LAZY;
+use crate::spec::text::one_line;
+use crate::system::machine::Machine;
 use store::Store;
 use variables::Variables;
 

@@ -5,16 +5,16 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::cargo::stage;
 use crate::cli::cargo_config;
-use crate::inspect::read_text;
-use crate::machine::Machine;
-use crate::machine::disk::parent;
-use crate::project::cargo::{LockedCrate, locked_crates};
-use crate::runtime::program;
-use crate::select::Selected;
-use crate::solve::Selection;
-use crate::text::{file_name, quote, show};
+use crate::formats::project::cargo::{LockedCrate, locked_crates};
+use crate::formats::read_text;
+use crate::link::stage;
+use crate::resolve::select::Selected;
+use crate::resolve::solve::Selection;
+use crate::runtime::launch;
+use crate::spec::text::{file_name, quote, show};
+use crate::system::disk::parent;
+use crate::system::machine::Machine;
 
 /// Has Cargo link again each program that has another install than the view at `view`. Returns what
 /// the user must clean, for as long as it is there.
@@ -28,7 +28,11 @@ pub(super) fn refresh(
     let build_dir = build_dir(machine, root, command);
     let in_profiles = |pattern: &str| {
         ["*", "*-*-*/*"]
-            .map(|profile| machine.glob(&build_dir, &format!("{profile}/{pattern}")))
+            .map(|profile| {
+                machine
+                    .disk
+                    .glob(&build_dir, &format!("{profile}/{pattern}"))
+            })
             .concat()
     };
     // Cargo makes a file in `deps` again if it is gone, and the user's `target/debug/app` is another name.
@@ -40,7 +44,7 @@ pub(super) fn refresh(
         }
     }
 
-    let packages = match machine.has_trusted(root, "Cargo.lock") {
+    let packages = match machine.disk.has_trusted(root, "Cargo.lock") {
         true => locked_crates(&root.join("Cargo.lock")),
         false => Vec::new(),
     };
@@ -68,7 +72,7 @@ pub(super) fn refresh(
                 crates.push(quote(name));
             }
         }
-        for cache in machine.glob(root, "*/CMakeCache.txt") {
+        for cache in machine.disk.glob(root, "*/CMakeCache.txt") {
             if names_other_view(&read_text(&cache).unwrap_or_default(), view, member) {
                 steps.push(format!("rm {}", quote(&show(&cache))));
             }
@@ -111,7 +115,7 @@ fn build_dir(machine: &Machine, root: &Path, command: &[OsString]) -> PathBuf {
 
 /// Whether a view has linked `file` to another install of one of these SDKs.
 fn has_other_install(machine: &Machine, selection: &Selection, file: &Path) -> bool {
-    let Ok((_, record)) = program::open(file, &machine.target) else {
+    let Ok((_, record)) = launch::open(file, &machine.target) else {
         return false;
     };
     // A build script's own `link` names its package, and watches its install.

@@ -10,17 +10,16 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::layout::{Entries, Entry};
-use crate::cargo::stage::{self, failed};
-use crate::cargo::{Content, view};
-use crate::error::Error;
-use crate::inspect::{fingerprint, read_text};
-use crate::machine::Machine;
-use crate::machine::disk::{is_there, parent};
-use crate::reason::Reason;
-
-use crate::select::FileUse;
-use crate::solve::Selection;
-use crate::text::{plain, show};
+use crate::formats::{fingerprint, read_text};
+use crate::link::stage::{self, failed};
+use crate::link::{Content, view};
+use crate::resolve::select::FileUse;
+use crate::resolve::solve::Selection;
+use crate::spec::error::Error;
+use crate::spec::text::{plain, show};
+use crate::system::disk::{is_there, parent};
+use crate::system::machine::Machine;
+use crate::system::reason::Reason;
 
 /// Changes whenever the same inputs would give other files.
 const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
@@ -64,7 +63,7 @@ impl Store {
             )));
         }
         let dir = base.join("mlfind");
-        if let Some(stranger) = machine.stranger_on_the_way(&base, &dir) {
+        if let Some(stranger) = machine.disk.stranger_on_the_way(&base, &dir) {
             let fix = format!("set {variable} to a folder of your own");
             return Err(
                 Error::incompatible(Reason::Untrusted(stranger).to_string()).with_fixes(vec![fix])

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{BINDING, has};
 use super::{View, crates};
-use crate::inspect::read_text;
-use crate::machine::Machine;
-use crate::machine::disk;
-use crate::machine::env::folders as folders_in;
-use crate::sdk::{self, ViewValue};
-use crate::solve::Selection;
-use crate::sources::view::{RECORD, folder_of};
+use crate::formats::read_text;
+use crate::resolve::solve::Selection;
+use crate::resolve::sources::view::{RECORD, folder_of};
+use crate::spec::sdk::{self, ViewValue};
+use crate::system::disk;
+use crate::system::env::folders as folders_in;
+use crate::system::machine::Machine;
 
 /// What becomes of one variable.
 pub(super) enum Change {

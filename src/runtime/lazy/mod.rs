@@ -9,16 +9,16 @@ use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use super::lazy_function::LazyFunction;
-use super::record::Record;
-use super::{images, load};
-use crate::error::{Error, ErrorKind};
-use crate::machine::Machine;
-use crate::sdk::Sdk;
-use crate::solve::Selection;
-use crate::sources::Running;
-use crate::version::Version;
-
+use super::load;
+use crate::formats::lazy_function::LazyFunction;
+use crate::formats::record::Record;
+use crate::resolve::solve::Selection;
+use crate::resolve::sources::Running;
+use crate::spec::error::{Error, ErrorKind};
+use crate::spec::sdk::Sdk;
+use crate::spec::version::Version;
+use crate::system::images;
+use crate::system::machine::Machine;
 pub(crate) use search::Search;
 
 /// The jump tables of one crate. Only the assembly that mlfind writes makes one.

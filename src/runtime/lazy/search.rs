@@ -6,20 +6,20 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use super::wording;
-use crate::error::{Error, ErrorKind};
-use crate::inspect;
-use crate::loader::LoadedLibrary;
-use crate::machine::Machine;
-use crate::problem::{Problem, ProblemKind};
-use crate::requirement::{Need, Requirement};
+use crate::formats;
+use crate::formats::lazy_function::LazyFunction;
+use crate::formats::record::{Record, RecordedSdk};
+use crate::resolve::select::{Purpose, Request};
+use crate::resolve::solve::{Query, Selection, Solver};
+use crate::resolve::sources::{Running, Sources};
 use crate::runtime::gpu::LoadedDriver;
-use crate::runtime::lazy_function::LazyFunction;
-use crate::runtime::record::{Record, RecordedSdk};
-use crate::sdk::{LAZY, Part, Role, STATIC, Sdk};
-use crate::select::{Origin, Purpose, Request};
-use crate::solve::{Selection, Solver};
-use crate::sources::{Running, Sources};
-use crate::version::{Version, VersionReq};
+use crate::spec::error::{Error, ErrorKind};
+use crate::spec::problem::{Problem, ProblemKind};
+use crate::spec::requirement::{Need, Origin, Requirement};
+use crate::spec::sdk::{LAZY, Part, Role, STATIC, Sdk};
+use crate::spec::version::{Version, VersionReq};
+use crate::system::loader::LoadedLibrary;
+use crate::system::machine::Machine;
 
 /// The search for one lazy SDK of a program.
 pub(crate) struct Search<'a> {
@@ -115,16 +115,20 @@ impl<'a> Search<'a> {
 
     /// The error has every reason at once: a customer should not learn of them one by one.
     pub(crate) fn run(&self, running: Running) -> Result<Found, Error> {
-        let mut solver = Solver::new(
+        let sources = Sources {
+            running,
+            ..Sources::default()
+        };
+        let solver = Solver::new(
             self.machine,
-            Sources {
-                running,
-                ..Sources::default()
+            Query {
+                sources,
+                check: Some(Box::new(|selection, member| {
+                    self.missing_functions(selection, member)
+                })),
+                ..Query::default()
             },
         );
-        solver.check = Some(Box::new(|selection, member| {
-            self.missing_functions(selection, member)
-        }));
         let (selection, unmet) = solver.choose(self.requests());
         let mut reasons = Vec::new();
         let mut kind = ErrorKind::NotFound;
@@ -244,7 +248,7 @@ impl<'a> Search<'a> {
         for functions in own.chunk_by(|a, b| a.stem == b.stem) {
             let library = library_of(selection, functions[0]);
             let exports = library
-                .and_then(|library| inspect::exports(&library.file.path, &selection.target).ok());
+                .and_then(|library| formats::exports(&library.file.path, &selection.target).ok());
             let names: HashSet<String> = exports
                 .into_iter()
                 .flatten()

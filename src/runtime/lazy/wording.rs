@@ -1,12 +1,12 @@
 //! Why an SDK can't be loaded, for a customer: what is needed and what was found, and no word of
 //! the tools that build programs.
 
-use crate::install::catalog::Reach;
-use crate::reason::Reason;
-use crate::sdk::SdkLibraryName;
-use crate::solve::{Refusal, Solver, Unmet};
-use crate::sources::Source;
-use crate::text::{push_new, show};
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::solve::{Refusal, Solver, Unmet};
+use crate::resolve::sources::Source;
+use crate::spec::sdk::SdkLibraryName;
+use crate::spec::text::{push_new, show};
+use crate::system::reason::Reason;
 
 /// How many installs a sentence names.
 const MAX_INSTALLS: usize = 3;
@@ -77,7 +77,14 @@ pub(super) fn why_unmet(solver: &Solver, unmet: &Unmet, major: Option<u64>) -> (
     };
     for reason in damaged
         .into_iter()
-        .chain(solver.machine.passed_over().iter().map(ToString::to_string))
+        .chain(
+            solver
+                .machine
+                .disk
+                .passed_over()
+                .iter()
+                .map(ToString::to_string),
+        )
         .take(MAX_INSTALLS)
     {
         sentence += &format!("; {reason}");

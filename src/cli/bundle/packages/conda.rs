@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{SourcePackage, entries, is_licence};
-use crate::inspect::read_text;
-use crate::machine::Machine;
-use crate::text::{file_name, without_credentials};
+use crate::formats::read_text;
+use crate::spec::text::{file_name, without_credentials};
+use crate::system::machine::Machine;
 
 /// How deep the folders of a package's licence texts go.
 const MAX_DEPTH: usize = 16;
 
 pub(super) fn packages(machine: &Machine, prefix: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let records = machine
+        .disk
         .glob(prefix, "conda-meta/*.json")
         .into_iter()
         .filter_map(|path| read_text(&path));

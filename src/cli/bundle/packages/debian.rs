@@ -6,23 +6,24 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{SourcePackage, entries, header};
-use crate::inspect::read_text;
-use crate::machine::Machine;
-use crate::text::file_name;
+use crate::formats::read_text;
+use crate::spec::text::file_name;
+use crate::system::machine::Machine;
 
 const COMMON: &str = "/usr/share/common-licenses/";
 
 pub(super) fn packages(machine: &Machine, root: &Path, files: &[&Path]) -> Vec<SourcePackage> {
     let docs = root.join("usr/share/doc");
-    if !docs.is_dir() || !machine.admits(root, &docs) {
+    if !docs.is_dir() || !machine.disk.admits(root, &docs) {
         return Vec::new();
     }
-    let status = machine.read_below(root, "var/lib/dpkg/status");
+    let status = machine.disk.read_below(root, "var/lib/dpkg/status");
     let owners = match status {
         Some(_) => listed_owners(root, files),
         None => guessed_owners(root, files),
     };
     let os = machine
+        .disk
         .read_below(root, "etc/os-release")
         .unwrap_or_default();
     let vendor = os

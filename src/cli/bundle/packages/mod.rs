@@ -9,9 +9,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Shipped;
-use crate::install::Install;
-use crate::machine::Machine;
-use crate::text::file_name;
+use crate::resolve::install::Install;
+use crate::spec::text::file_name;
+use crate::system::machine::Machine;
 
 /// A wheel, a conda or Debian package, or a vendor's archive.
 #[derive(Default)]
@@ -87,12 +87,12 @@ pub(super) fn of(machine: &Machine, files: &[Shipped], installs: &[Install]) -> 
 fn archive(machine: &Machine, install: &Install, root: &Path, files: &[&Path]) -> SourcePackage {
     let mut texts = Vec::new();
     if is_the_sdks_alone(machine, install, root) {
-        texts = machine.glob(root, "*");
+        texts = machine.disk.glob(root, "*");
         texts.retain(|text| has_usual_name(text) && text.is_file());
     }
     let is_its_own = |file: &&&Path| {
         !texts.is_empty()
-            || crate::sdk::SdkLibraryName::of(&file_name(file))
+            || crate::spec::sdk::SdkLibraryName::of(&file_name(file))
                 .is_some_and(|name| name.sdk == install.sdk)
     };
     SourcePackage {
@@ -114,7 +114,7 @@ fn archive(machine: &Machine, install: &Install, root: &Path, files: &[&Path]) -
 
 /// Whether `root` is a vendor's archive, and not a project that keeps the SDK in its `lib`.
 fn is_the_sdks_alone(machine: &Machine, install: &Install, root: &Path) -> bool {
-    let has = |name: &str| !machine.glob(root, name).is_empty();
+    let has = |name: &str| !machine.disk.glob(root, name).is_empty();
     let is_project = [
         "Cargo.toml",
         "pyproject.toml",

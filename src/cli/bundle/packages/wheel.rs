@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{SourcePackage, header, is_licence};
-use crate::inspect::read_text;
-use crate::machine::Machine;
+use crate::formats::read_text;
+use crate::system::machine::Machine;
 
 pub(super) fn packages(machine: &Machine, site: &Path, files: &[&Path]) -> Vec<SourcePackage> {
-    let infos = machine.glob(site, "*.dist-info").into_iter();
+    let infos = machine.disk.glob(site, "*.dist-info").into_iter();
     let mut packages: Vec<_> = infos
         .filter_map(|info| package(site, &info, files))
         .collect();

@@ -1,10 +1,10 @@
 //! ELF: names and run paths start with `$ORIGIN`.
 
 use super::{Contents, REBUILD, Shipped, note_without_paths};
-use crate::inspect::Binary;
-use crate::inspect::elf_edit::{Changes, edits};
-use crate::loader::search::looks_beside_itself;
-use crate::text::{base_name, show};
+use crate::formats::Binary;
+use crate::formats::elf_edit::{Changes, edits};
+use crate::spec::text::{base_name, show};
+use crate::system::loader::search::looks_beside_itself;
 
 const ORIGIN: &str = "$ORIGIN";
 

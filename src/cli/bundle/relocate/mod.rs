@@ -7,11 +7,11 @@ mod macho;
 use std::collections::HashSet;
 
 use super::Shipped;
-use crate::inspect::{self, Binary, pe_edits};
-use crate::machine::Machine;
-use crate::runtime::record::Record;
-use crate::target::Format;
-use crate::text::{base_name, show};
+use crate::formats::record::Record;
+use crate::formats::{self, Binary, pe_edits};
+use crate::spec::target::Format;
+use crate::spec::text::{base_name, show};
+use crate::system::machine::Machine;
 
 pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
 
@@ -48,7 +48,7 @@ pub(super) fn all(
             return Ok(());
         }
     };
-    let (binary, _) = inspect::program(&program.source, &machine.target).map_err(unreadable)?;
+    let (binary, _) = formats::program(&program.source, &machine.target).map_err(unreadable)?;
     let contents = Contents {
         machine,
         names: libraries.iter().flat_map(Shipped::names).cloned().collect(),

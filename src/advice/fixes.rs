@@ -1,0 +1,350 @@
+//! What would make a failed request fit on this machine, the likeliest first.
+
+use super::installer::Installer;
+use super::offers::{self, by_hand, install_command};
+use super::repair::{Lack, Repair};
+use super::{Diagnosis, in_project, quality, shell};
+use crate::resolve::install::Install;
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::select::Request;
+use crate::resolve::solve::{Refusal, Selection, Solver, Warning};
+use crate::resolve::sources::{Source, variables};
+use crate::spec::sdk::{Gap, HEADERS, Manager, ToolkitMajor};
+use crate::spec::text::{push_new, show};
+use crate::spec::version::{Version, VersionReq};
+use crate::system::loader::versions::glibc_with;
+use crate::system::reason::Reason;
+
+pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut reasons = diagnosis
+        .review
+        .refusals
+        .iter()
+        .flat_map(|refusal| &refusal.reasons);
+    if reasons.any(|reason| matches!(reason, Reason::BehindPin { .. })) {
+        return Vec::from_iter(in_project::sync(
+            diagnosis.solver.machine,
+            diagnosis.request.sdk(),
+        ));
+    }
+    let mut fixes = Vec::new();
+    if is_blocked_by_earlier_call(diagnosis) {
+        fixes.push(
+            "ask for these SDKs in one call of `link_all`, which chooses them together".to_owned(),
+        );
+    }
+    let machine = diagnosis.solver.machine;
+    let sdk = diagnosis.request.sdk();
+    if let (Some(variable), Some((selection, index))) =
+        (&diagnosis.variable, diagnosis.review.fitting.first())
+    {
+        let install = &selection.members[*index].install;
+        fixes.push(shell::set(variable, &install.root));
+        if install.source != Source::Variable {
+            let set: Vec<String> = variables::places(machine, sdk)
+                .into_iter()
+                .map(|setting| setting.name)
+                .collect();
+            let is_projects = matches!(
+                install.source,
+                Source::Pinned | Source::Environment | Source::Project
+            );
+            fixes.insert(fixes.len() - usize::from(is_projects), shell::unset(&set));
+        }
+    }
+    let gap = offers::gap(
+        machine,
+        diagnosis.request,
+        &[whole_install(diagnosis.request)],
+    );
+    if let Some(Gap::Anywhere(instead)) = gap {
+        return vec![instead];
+    }
+    let models = || {
+        diagnosis
+            .solver
+            .query
+            .models
+            .iter()
+            .filter(|model| model.sdk() == Some(sdk))
+    };
+    match diagnosis.review.refusals.iter().find_map(Repair::of) {
+        Some(repair) => fixes.extend(for_repair(diagnosis, repair)),
+        // Nothing needs installing, or no release is known that would do.
+        None if !diagnosis.review.fitting.is_empty() && diagnosis.variable.is_some() => {}
+        None if models().any(|model| model.is_beyond_table()) => {}
+        None if sdk.is_users_own => fixes.push(format!(
+            "build {} again, against the libraries that are here",
+            sdk.title
+        )),
+        None => fixes.extend(for_new_install(diagnosis)),
+    }
+    let installs = diagnosis
+        .review
+        .refusals
+        .iter()
+        .filter_map(|refusal| refusal.install.as_ref());
+    let newest = installs
+        .filter_map(|install| install.version.as_ref())
+        .max();
+    fixes.extend(models().filter_map(|model| model.how_to_lower(newest)));
+    fixes
+}
+
+/// What would do away with a warning about a library that is opened by name.
+pub(super) fn for_warning(
+    solver: &Solver,
+    selection: &Selection,
+    warning: &Warning,
+) -> Option<String> {
+    let member = &selection.members[warning.member];
+    let repair = Repair::of_reasons(
+        &member.install,
+        &selection.members,
+        std::slice::from_ref(&warning.diagnostic.reason),
+    )?;
+    let Some(lack) = repair.lacks.first() else {
+        return repair.advice.into_iter().next();
+    };
+    let holder = selection
+        .position(lack.sdk)
+        .map_or(member, |index| &selection.members[index]);
+    let installers = Vec::from_iter(Installer::of(solver.machine, &holder.install));
+    let command = install_command(
+        solver,
+        &member.request,
+        &installers,
+        &repair.lacks,
+        repair.toolkit,
+    );
+    command.or_else(|| Some(by_hand(solver, lack, repair.toolkit, &[])))
+}
+
+/// Whether all would fit if the earlier calls had not settled on their installs.
+fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
+    let request = diagnosis.request;
+    let refusals = &diagnosis.review.refusals;
+    let is_only_taken = |refusal: &Refusal| {
+        refusal
+            .reasons
+            .iter()
+            .all(|reason| matches!(reason, Reason::Taken(_)))
+    };
+    if refusals.iter().any(is_only_taken) {
+        return true;
+    }
+    let has_earlier = request.install.is_some()
+        || diagnosis
+            .beside
+            .members
+            .iter()
+            .any(|member| member.request.install.is_some());
+    if !has_earlier || refusals.is_empty() {
+        return false;
+    }
+    let earlier = diagnosis
+        .beside
+        .users_members()
+        .map(|member| &member.request);
+    let all = earlier
+        .filter(|earlier| earlier.sdk() != request.sdk())
+        .chain([request]);
+    let afresh: Vec<Request> = all.map(|request| request.settled_on(None)).collect();
+    diagnosis.solver.search(&afresh, Reach::BUILD).is_some()
+}
+
+/// The fixes that complete the install which came nearest.
+fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
+    let solver = diagnosis.solver;
+    let sdk = diagnosis.request.sdk();
+    let toolkit = repair.toolkit.or_else(|| toolkit_here(diagnosis));
+    let own_lack = repair.lacks.iter_mut().find(|lack| lack.sdk == sdk);
+    let is_incomplete = own_lack.is_some();
+    let mut installers = Vec::from_iter(Installer::of(solver.machine, repair.install));
+    match own_lack {
+        Some(lack) => lack.bounds = lack.bounds.and(&diagnosis.request.requirement.bounds),
+        // Other SDKs need not go where this one is.
+        None => {
+            installers.extend(Installer::active(solver));
+            if installers.is_empty() {
+                installers = Installer::fresh(solver.machine);
+            }
+        }
+    }
+
+    let mut fixes = Vec::new();
+    if repair.lacks_others && sdk.wheel_brings_others {
+        fixes.extend(command_for_same_wheel(diagnosis, repair.install));
+    }
+    let hints: Vec<String> = repair
+        .lacks
+        .iter()
+        .map(|lack| by_hand(solver, lack, toolkit, &[]))
+        .collect();
+    let command_for = |installers: &[Installer], lacks: &[Lack]| {
+        install_command(solver, diagnosis.request, installers, lacks, toolkit)
+    };
+    let command = match repair.incomplete_companion() {
+        Some(companion) if !is_incomplete => {
+            let its_own = Vec::from_iter(Installer::of(solver.machine, companion));
+            command_for(&its_own, &repair.lacks).or_else(|| {
+                repair.replace_companions();
+                command_for(&installers, &repair.lacks)
+            })
+        }
+        _ => command_for(&installers, &repair.lacks),
+    };
+    match command {
+        Some(command) => {
+            // A variable that is set would keep the new packages from being seen.
+            let whole = repair
+                .lacks
+                .iter()
+                .filter(|lack| lack.present.is_none() && lack.sdk != sdk);
+            let variables: Vec<String> = whole
+                .filter_map(|lack| solver.catalog.deciding_variable(lack.sdk))
+                .collect();
+            fixes.push(shell::unset_and(&variables, command));
+        }
+        // What can't be added to may be replaced.
+        None if is_incomplete => {
+            fixes.extend(command_for_new_install(diagnosis, toolkit_here(diagnosis)))
+        }
+        None => {}
+    }
+    if let (true, Some(Gap::InWheels(instead))) = (
+        fixes.is_empty(),
+        offers::gap(solver.machine, diagnosis.request, &repair.lacks),
+    ) {
+        fixes.push(instead);
+    }
+    fixes.extend(hints);
+    for advice in repair.advice {
+        push_new(&mut fixes, advice);
+    }
+    fixes
+}
+
+/// If `install` is a wheel, the command that installs the same release with its dependencies.
+fn command_for_same_wheel(diagnosis: &Diagnosis, install: &Install) -> Option<String> {
+    let solver = diagnosis.solver;
+    let installer = Installer::of(solver.machine, install)?;
+    if installer.manager() != Manager::Pip {
+        return None;
+    }
+    let same_release = VersionReq::series(install.version.as_ref()?.release());
+    let lacks = [Lack::whole(install.sdk, Vec::new(), same_release)];
+    install_command(solver, diagnosis.request, &[installer], &lacks, None)
+}
+
+/// The toolkit of another member, if an install was refused for being built for another.
+fn toolkit_of_clash(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
+    let refusals = diagnosis.review.refusals.iter();
+    refusals
+        .flat_map(|refusal| &refusal.reasons)
+        .find_map(|reason| match reason {
+            Reason::Toolkit { own, other } if own.sdk == diagnosis.request.sdk() => {
+                Some(other.toolkit)
+            }
+            _ => None,
+        })
+}
+
+fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
+    let machine = diagnosis.solver.machine;
+    let refusals = &diagnosis.review.refusals;
+    let reasons = || refusals.iter().flat_map(|refusal| &refusal.reasons);
+    let mut toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
+    if reasons().any(|reason| matches!(reason, Reason::GpuTooOld { .. })) {
+        toolkit = None;
+    }
+    // The package manager would only bring what it has brought already.
+    let would_come_again = |refusal: &Refusal| {
+        let is_a_package = refusal
+            .install
+            .as_ref()
+            .is_some_and(|install| Installer::of(machine, install).is_some());
+        is_a_package && refusal.reasons.iter().all(quality::is_of_the_release)
+    };
+    let lack = whole_install(diagnosis.request);
+    let mut fixes = Vec::new();
+    if !refusals.iter().any(would_come_again) {
+        fixes.extend(command_for_new_install(diagnosis, toolkit));
+    }
+    if let (true, Some(Gap::InWheels(instead))) = (
+        fixes.is_empty(),
+        offers::gap(machine, diagnosis.request, std::slice::from_ref(&lack)),
+    ) {
+        fixes.push(instead);
+    }
+
+    let mut qualities = Vec::new();
+    for quality in refusals
+        .iter()
+        .take(1)
+        .flat_map(|refusal| &refusal.reasons)
+        .filter_map(quality::of)
+    {
+        push_new(&mut qualities, quality);
+    }
+    // Someone who has set a variable more likely mistyped it than lacks the SDK.
+    let place = if diagnosis.variable.is_some() {
+        0
+    } else {
+        fixes.len()
+    };
+    fixes.insert(place, by_hand(diagnosis.solver, &lack, toolkit, &qualities));
+    for reason in reasons() {
+        if let Reason::MissingVersion { file, wanted, .. } = reason {
+            let fix = match glibc_with(wanted) {
+                Some(glibc) => format!("use a system with glibc {} or later", Version::of(&glibc)),
+                None => format!("upgrade {} to a release that has {wanted}", show(file)),
+            };
+            push_new(&mut fixes, fix);
+        }
+    }
+    fixes
+}
+
+fn whole_install(request: &Request) -> Lack {
+    Lack::whole(
+        request.sdk(),
+        request.requirement.extras(),
+        request.requirement.bounds.clone(),
+    )
+}
+
+fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>) -> Option<String> {
+    let machine = diagnosis.solver.machine;
+    let request = diagnosis.request;
+    let mut lacks = vec![whole_install(request)];
+    if let (Some(built_on), None) = (request.sdk().built_on, toolkit) {
+        // Its headers include the toolkit's, which its packages don't bring.
+        if request.requirement.requires(HEADERS) {
+            lacks.push(Lack::whole(built_on, vec![HEADERS], VersionReq::default()));
+        }
+    }
+    let mut installers = Installer::active(diagnosis.solver);
+    installers.extend(Installer::fresh(machine));
+    let command = install_command(diagnosis.solver, request, &installers, &lacks, toolkit)?;
+    Some(shell::unset_and(diagnosis.variable.as_slice(), command))
+}
+
+/// The version of the request's own toolkit that was chosen, or else that is on this machine.
+fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
+    let request = diagnosis.request;
+    let toolkit = request.sdk().toolkit_with(&request.requirement.extras())?;
+    let mut chosen = diagnosis
+        .beside
+        .members
+        .iter()
+        .filter_map(|member| member.install.toolkit);
+    let found = chosen.find(|chosen| chosen.toolkit == toolkit);
+    if found.is_some() || toolkit == request.sdk() {
+        return found;
+    }
+    let mut installs = diagnosis
+        .solver
+        .installs(&Request::dependency(toolkit), &[], Reach::BUILD);
+    installs.find_map(|install| install.toolkit)
+}

@@ -1,0 +1,167 @@
+//! Which package manager to use, and where it installs. Package managers install for the machine
+//! that they run on, so a cross build gets none.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::formats::project::{DOT_VENV, PIXI, PythonProject, Tool, UV};
+use crate::formats::read_text;
+use crate::resolve::install::Install;
+use crate::resolve::solve::Solver;
+use crate::spec::sdk::Manager;
+use crate::system::disk::{self, site_packages};
+use crate::system::machine::Machine;
+use crate::system::machine::platform::release_value;
+
+/// A package manager, with the place that it would install into.
+pub(super) enum Installer {
+    /// Into an environment's prefix.
+    Pip(PathBuf),
+    /// Into a `.venv` that is yet to be made, and that is found without being activated.
+    NewVenv(PathBuf),
+    Conda(PathBuf),
+    /// Into a project whose tool would undo any other way of installing.
+    Project {
+        tool: &'static Tool,
+        project: Rc<PythonProject>,
+        manager: Manager,
+    },
+    /// With the release, where the distribution is Debian itself.
+    Apt {
+        debian: Option<u64>,
+    },
+}
+
+impl Installer {
+    /// The one that made `install`.
+    pub(super) fn of(machine: &Machine, install: &Install) -> Option<Installer> {
+        if !machine.is_native {
+            return None;
+        }
+        if let Some(site) = site_packages(&install.root) {
+            let prefix = ["lib*/python*/*", "Lib/*"]
+                .iter()
+                .find_map(|pattern| disk::strip(site, pattern))?;
+            let is_systems = prefix == Path::new("/usr") || prefix == Path::new("/usr/local");
+            if is_systems {
+                return None;
+            }
+            return Installer::managing(machine, prefix, Manager::Pip)
+                .or(Some(Installer::Pip(prefix.to_owned())));
+        }
+        if install.root == machine.on_target("usr") {
+            return Installer::apt(machine);
+        }
+        let prefix = install
+            .root
+            .ancestors()
+            .take(3)
+            .find(|prefix| machine.disk.has_trusted(prefix, "conda-meta"))?;
+        Installer::managing(machine, prefix, Manager::Conda)
+            .or(Some(Installer::Conda(prefix.to_owned())))
+    }
+
+    /// The project's tool, if the environment at `prefix` is the one that it manages.
+    fn managing(machine: &Machine, prefix: &Path, manager: Manager) -> Option<Installer> {
+        let (tool, project) = machine.managed_project()?;
+        let dir = &project.dir;
+        let is_at = |place: PathBuf| {
+            disk::real(&place)
+                .is_ok_and(|own| disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(own)))
+        };
+        let is_managed = if tool == UV {
+            is_at(machine.uv_environment(dir))
+        } else if tool == PIXI {
+            is_at(dir.join(".pixi"))
+        } else {
+            is_at(dir.join(DOT_VENV)) || disk::strip(prefix, "virtualenvs/*").is_some()
+        };
+        is_managed.then_some(Installer::Project {
+            tool,
+            project,
+            manager,
+        })
+    }
+
+    /// That of the Python which is running, or else the project's tool, or else those of the
+    /// environments that are searched.
+    pub(super) fn active(solver: &Solver) -> Vec<Installer> {
+        let machine = solver.machine;
+        if !machine.is_native {
+            return Vec::new();
+        }
+        if let Some(prefix) = solver.catalog.sources.running.python_prefix(machine) {
+            let managing = Installer::managing(machine, &prefix, Manager::Pip);
+            return vec![managing.unwrap_or(Installer::Pip(prefix))];
+        }
+        if let Some((tool, project)) = machine.managed_project() {
+            let installer = |&(manager, _): &(Manager, &str)| Installer::Project {
+                tool,
+                project: project.clone(),
+                manager,
+            };
+            return tool.managers.iter().map(installer).collect();
+        }
+        let mut installers = Vec::new();
+        for environment in machine.all_environments() {
+            if environment.prefix.is_absolute() && environment.prefix.is_dir() {
+                if environment.kind.takes_conda_packages() {
+                    installers.push(Installer::Conda(environment.prefix.clone()));
+                }
+                installers.push(Installer::Pip(environment.prefix.clone()));
+            }
+        }
+        installers
+    }
+
+    /// Those that need no environment.
+    pub(super) fn fresh(machine: &Machine) -> Vec<Installer> {
+        if !machine.is_native {
+            return Vec::new();
+        }
+        let venv = Installer::NewVenv(
+            machine
+                .project_root()
+                .unwrap_or(Path::new(""))
+                .join(DOT_VENV),
+        );
+        Installer::apt(machine).into_iter().chain([venv]).collect()
+    }
+
+    fn apt(machine: &Machine) -> Option<Installer> {
+        let release = read_text(&machine.on_target("etc/os-release"))?;
+        let value = |key| release_value(&release, key).unwrap_or_default();
+        if value("ID") == "debian" {
+            Some(Installer::Apt {
+                debian: value("VERSION_ID").parse().ok(),
+            })
+        } else if value("ID_LIKE").contains("debian") {
+            Some(Installer::Apt { debian: None })
+        } else {
+            None
+        }
+    }
+
+    /// Whether it makes an environment. Cargo can't watch one that doesn't exist yet.
+    pub(super) fn makes_environment(&self, machine: &Machine) -> bool {
+        match self {
+            Installer::NewVenv(_) => true,
+            Installer::Project { tool, project, .. } if *tool == UV => {
+                !machine.uv_environment(&project.dir).is_dir()
+            }
+            Installer::Project { project, .. } => machine
+                .environments_in(std::slice::from_ref(&project.dir))
+                .is_empty(),
+            _ => false,
+        }
+    }
+
+    pub(super) fn manager(&self) -> Manager {
+        match *self {
+            Installer::Pip(_) | Installer::NewVenv(_) => Manager::Pip,
+            Installer::Conda(_) => Manager::Conda,
+            Installer::Project { manager, .. } => manager,
+            Installer::Apt { debian } => Manager::Apt { debian },
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! From the refusals of a request that can't be met to its fixes and its one message.
+
+mod commands;
+mod fixes;
+mod in_project;
+mod installer;
+mod message;
+mod offers;
+#[cfg(feature = "cli")]
+pub(crate) mod program;
+mod quality;
+pub(crate) mod remedy;
+mod repair;
+pub(crate) mod shell;
+
+use std::sync::Arc;
+
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::select::Request;
+use crate::resolve::solve::{Refusal, Resolution, Review, Selection, Solver, Unmet};
+use crate::spec::error::Error;
+use crate::system::reason::Reason;
+
+/// A request that can't be met beside the others.
+pub(crate) struct Failure {
+    pub(crate) request: Request,
+    pub(crate) refusals: Vec<Refusal>,
+    pub(crate) error: Error,
+}
+
+/// All that is known about one request that can't be met.
+struct Diagnosis<'a> {
+    solver: &'a Solver<'a>,
+    request: &'a Request,
+    /// What had been chosen for the requests before it.
+    beside: &'a Selection,
+    review: Review,
+    /// The variable that says where the SDK is, if one is set.
+    variable: Option<String>,
+}
+
+/// Explains each request that can't be met, and gives each warning that has a fix that fix.
+pub(crate) fn explain(resolution: &mut Resolution) -> Vec<Failure> {
+    let Resolution {
+        solver,
+        selection,
+        unmet,
+    } = resolution;
+    for index in 0..selection.warnings.len() {
+        let warning = &selection.warnings[index];
+        if let Reason::MissingOpened { .. } = warning.diagnostic.reason {
+            let fix = fixes::for_warning(solver, selection, warning);
+            Arc::make_mut(selection).warnings[index]
+                .diagnostic
+                .fixes
+                .extend(fix);
+        }
+    }
+    unmet
+        .iter()
+        .map(|unmet| explain_unmet(solver, unmet))
+        .collect()
+}
+
+fn explain_unmet(solver: &Solver, Unmet { request, beside }: &Unmet) -> Failure {
+    let mut review = solver.review(request, beside, Reach::BUILD);
+    let variable = solver.catalog.deciding_variable(request.sdk());
+    if variable.is_some() {
+        review.fitting = solver
+            .review(&request.settled_on(None), beside, Reach::EVERYWHERE)
+            .fitting;
+    }
+    let diagnosis = Diagnosis {
+        solver,
+        request,
+        beside,
+        review,
+        variable,
+    };
+    // Working the fixes out may leave notes for the message.
+    let fixes = fixes::suggest(&diagnosis);
+    let error = message::error(&diagnosis).with_fixes(fixes);
+    Failure {
+        refusals: diagnosis.review.refusals,
+        request: request.clone(),
+        error,
+    }
+}
+
+/// One error for all the failures, if there are any.
+pub(crate) fn error_of(failures: &[Failure]) -> Result<(), Error> {
+    // A dependency that can't be met is the cause of the failures after it.
+    let cause = failures
+        .iter()
+        .position(|failure| !failure.request.is_users());
+    let told = &failures[..cause.map_or(failures.len(), |cause| cause + 1)];
+    Error::join(told.iter().map(|failure| failure.error.clone())).map_or(Ok(()), Err)
+}

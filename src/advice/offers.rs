@@ -1,0 +1,141 @@
+//! How to get what is lacking: by a package that exists, by hand, or not at all.
+
+use super::installer::Installer;
+use super::repair::Lack;
+use super::{commands, shell};
+use crate::resolve::select::{Purpose, Request};
+use crate::resolve::solve::{OnFailure, Solver};
+use crate::spec::sdk::{Gap, HEADERS, Manager, PackageQuery, ToolkitMajor};
+use crate::spec::version::Version;
+use crate::system::machine::Machine;
+
+fn query<'a>(
+    machine: &'a Machine,
+    request: &Request,
+    lack: &'a Lack,
+    manager: Manager,
+    toolkit: Option<ToolkitMajor>,
+) -> PackageQuery<'a> {
+    PackageQuery {
+        manager,
+        target: &machine.target,
+        is_for_linking: request.purpose == Purpose::Link && lack.sdk == request.sdk(),
+        present: lack.present.as_ref(),
+        extras: &lack.extras,
+        missing_headers: &lack.headers,
+        bounds: &lack.bounds,
+        toolkit,
+        ceiling: None,
+        driver_runs: None,
+        gpu: machine.settings.gpu,
+    }
+}
+
+/// What is known not to exist, of all that is lacking.
+pub(super) fn gap(machine: &Machine, request: &Request, lacks: &[Lack]) -> Option<Gap> {
+    lacks
+        .iter()
+        .find_map(|lack| (lack.sdk.gap)(&query(machine, request, lack, Manager::Pip, None)))
+}
+
+/// One command for all that is lacking, from the first installer that has packages for all of it.
+pub(super) fn install_command(
+    solver: &Solver,
+    request: &Request,
+    installers: &[Installer],
+    lacks: &[Lack],
+    toolkit: Option<ToolkitMajor>,
+) -> Option<String> {
+    let machine = solver.machine;
+    // Wheels and conda's packages of these SDKs are all built for glibc.
+    if lacks.is_empty() || installers.is_empty() || machine.target.env == "musl" {
+        return None;
+    }
+    let (ceiling, driver_runs) = driver_ceiling(machine, lacks).unzip();
+    installers.iter().find_map(|installer| {
+        let mut packages = Vec::new();
+        for lack in lacks {
+            let more = (lack.sdk.packages)(&PackageQuery {
+                ceiling: if toolkit.is_none() { ceiling } else { None },
+                driver_runs: driver_runs.as_ref(),
+                ..query(machine, request, lack, installer.manager(), toolkit)
+            });
+            if more.is_empty() {
+                return None;
+            }
+            packages.extend(more.into_iter().map(|package| (lack.sdk, package)));
+        }
+        let command = commands::install(machine, installer, &packages)?;
+        match machine.env.peek("CARGO_PKG_NAME") {
+            Some(package)
+                if solver.query.on_failure == OnFailure::BuildGoesOn
+                    && installer.makes_environment(machine) =>
+            {
+                Some(shell::and(
+                    &command,
+                    &format!("cargo clean -p {}", package.to_string_lossy()),
+                ))
+            }
+            _ => Some(command),
+        }
+    })
+}
+
+/// The newest version that the driver runs, of the toolkit that these SDKs are built on.
+fn driver_ceiling(machine: &Machine, lacks: &[Lack]) -> Option<(ToolkitMajor, Version)> {
+    let toolkit = lacks
+        .iter()
+        .find_map(|lack| lack.sdk.toolkit_with(&lack.extras))?;
+    let ceiling = machine.driver_by_any_means(toolkit.driver?)?.ceiling?;
+    Some((
+        ToolkitMajor {
+            toolkit,
+            major: ceiling.part(0),
+        },
+        ceiling,
+    ))
+}
+
+/// What to get without a package manager, and which variable to set to it. `qualities` are what the
+/// installs that were refused did not have.
+pub(super) fn by_hand(
+    solver: &Solver,
+    lack: &Lack,
+    toolkit: Option<ToolkitMajor>,
+    qualities: &[String],
+) -> String {
+    let sdk = lack.sdk;
+    let mut hint = String::new();
+    if lack.extras.contains(&HEADERS) && !sdk.headers.come_with.is_empty() {
+        hint = format!("; its headers come with {}", sdk.headers.come_with);
+    }
+    if let (Some(version), [HEADERS]) = (&lack.present, &lack.extras[..]) {
+        return format!(
+            "set {} to the headers of {} {version}{hint}",
+            sdk.variable("INCLUDE"),
+            sdk.title
+        );
+    }
+    let variable = solver
+        .catalog
+        .deciding_variable(sdk)
+        .unwrap_or_else(|| sdk.variable("ROOT"));
+    let mut text = format!("set {variable} to an install of {}", sdk.title);
+    if !lack.bounds.is_any() {
+        text += &format!(" {}", lack.bounds.simplified());
+    }
+    if let Some(ToolkitMajor { toolkit, major }) =
+        toolkit.filter(|known| Some(known.toolkit) == sdk.built_on)
+    {
+        text += &format!(" for {} {major}", toolkit.title);
+    }
+    let mut clauses = Vec::new();
+    if !lack.extras.is_empty() {
+        clauses.push(format!("has {}", lack.extras.join(", ")));
+    }
+    clauses.extend_from_slice(qualities);
+    if !clauses.is_empty() {
+        text += &format!(" that {}", clauses.join(", and "));
+    }
+    text + &hint
+}

@@ -1,0 +1,99 @@
+//! The device code that a library carries: containers back to back in one section, each with an
+//! entry for every architecture. Only the headers are read, and those are never compressed.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::fields::Encoding;
+use super::reader::Reader;
+use super::{FileError, Read, elf, pe};
+use crate::spec::sdk::{CodeForm, CodeScope, DeviceCode, GpuArchitecture};
+
+const ENCODING: Encoding = Encoding {
+    is_64_bit: true,
+    big_endian: false,
+};
+const MAGIC: u32 = 0xba55_ed50;
+const CONTAINER_HEADER: usize = 16;
+/// As much of an entry's header as is read.
+const ENTRY_HEADER: usize = 48;
+/// The largest libraries have a few thousand containers and entries.
+const MAX_HEADERS: usize = 500_000;
+
+const KIND_PTX: u16 = 1;
+const KIND_MACHINE_CODE: u16 = 2;
+const FLAG_EXACT: u64 = 1 << 20;
+const FLAG_FAMILY: u64 = 1 << 21;
+
+/// Each kind of code in any container of the library. Empty if it has no device code.
+pub(crate) fn device_code(path: &Path) -> Read<BTreeSet<DeviceCode>> {
+    let mut reader = Reader::open(path)?;
+    let section = match reader.up_to(0, 2)?.as_slice() {
+        b"MZ" => pe::section(&mut reader, b".nv_fatb")?,
+        _ => elf::section(&mut reader, ".nv_fatbin")?,
+    };
+    let section = section.unwrap_or_default();
+    reader.narrow(section.offset.min(reader.len), section.size)?;
+
+    let mut code = BTreeSet::new();
+    let (mut at, mut container_end) = (0, 0);
+    for _ in 0..MAX_HEADERS {
+        if at < container_end {
+            at = step(
+                at,
+                ENTRY_HEADER,
+                read_entry(&mut reader, at, &mut code)?,
+                container_end,
+            )?;
+            continue;
+        }
+        // A DLL's section is filled up with zeros.
+        if reader.up_to(at, 4)?.iter().all(|byte| *byte == 0) {
+            return Ok(code);
+        }
+        let mut fields = reader.fields(at, CONTAINER_HEADER, ENCODING)?;
+        if fields.u32() != MAGIC {
+            return Err(FileError::Corrupt);
+        }
+        let header_size = u64::from(fields.skip(2).u16());
+        let sizes = (header_size, fields.u64());
+        container_end = step(at, CONTAINER_HEADER, sizes, reader.len)?;
+        at += header_size;
+    }
+    Err(FileError::TooLarge)
+}
+
+/// Adds the code of the entry at `at`, and returns the sizes of its header and its contents.
+fn read_entry(reader: &mut Reader, at: u64, code: &mut BTreeSet<DeviceCode>) -> Read<(u64, u64)> {
+    let mut fields = reader.fields(at, ENTRY_HEADER, ENCODING)?;
+    let kind = fields.u16();
+    let sizes = (u64::from(fields.skip(2).u32()), fields.u64());
+    let (minor, major) = (fields.skip(8).u16(), fields.u16());
+    let architecture = GpuArchitecture(fields.u32());
+    let scope = match fields.skip(8).u64() {
+        flags if flags & FLAG_EXACT != 0 => CodeScope::Exact,
+        flags if flags & FLAG_FAMILY != 0 => CodeScope::Family,
+        _ => CodeScope::Plain,
+    };
+    let form = match kind {
+        KIND_PTX => CodeForm::Ptx(major, minor),
+        KIND_MACHINE_CODE => CodeForm::Machine,
+        _ => return Ok(sizes),
+    };
+    code.insert(DeviceCode {
+        form,
+        architecture,
+        scope,
+    });
+    Ok(sizes)
+}
+
+/// Where a header and its contents end. The header has `least` bytes, and both end by `limit`.
+fn step(at: u64, least: usize, (header, contents): (u64, u64), limit: u64) -> Read<u64> {
+    let end = at.saturating_add(header).saturating_add(contents);
+    if header >= least as u64 && end <= limit {
+        Ok(end)
+    } else {
+        Err(FileError::Corrupt)
+    }
+}

@@ -1,0 +1,145 @@
+//! Writes small COFF objects, as "PE Format" in Microsoft's documentation lays them out.
+
+use crate::spec::target::Target;
+
+/// The flags of a section of data that is aligned to 4 bytes.
+pub(crate) const READ_ONLY: u32 = 0x4030_0040;
+pub(crate) const WRITABLE: u32 = 0xc030_0040;
+/// The same, aligned to 8 bytes.
+pub(crate) const WRITABLE_WORDS: u32 = 0xc040_0040;
+
+// The storage classes of symbols.
+pub(crate) const EXTERNAL: u8 = 2;
+pub(crate) const STATIC: u8 = 3;
+pub(crate) const SECTION: u8 = 104;
+
+const FILE_HEADER: usize = 20;
+const SECTION_HEADER: usize = 40;
+
+pub(crate) struct Section {
+    /// At most 8 bytes.
+    pub(crate) name: &'static str,
+    pub(crate) flags: u32,
+    pub(crate) bytes: Vec<u8>,
+    /// Each place that gets the address of a symbol within the image, with that symbol's index.
+    pub(crate) relocations: Vec<(usize, usize)>,
+}
+
+pub(crate) struct Symbol {
+    name: String,
+    /// Counted from 1, with 0 for an undefined symbol and -1 for an absolute one.
+    section: i16,
+    class: u8,
+    value: u32,
+}
+
+impl Section {
+    pub(crate) fn new(name: &'static str, flags: u32, bytes: Vec<u8>) -> Section {
+        Section {
+            name,
+            flags,
+            bytes,
+            relocations: Vec::new(),
+        }
+    }
+}
+
+impl Symbol {
+    pub(crate) fn new(name: &str, section: i16, class: u8) -> Symbol {
+        Symbol {
+            name: name.to_owned(),
+            section,
+            class,
+            value: 0,
+        }
+    }
+}
+
+/// The target's `IMAGE_FILE_MACHINE_*`, and the type of its relocation `ADDR32NB`.
+pub(crate) fn machine(target: &Target) -> (u16, u16) {
+    match target.architecture.cpu {
+        "x86" => (0x014c, 7),
+        "aarch64" => (0xaa64, 2),
+        "arm" => (0x01c4, 2),
+        _ => (0x8664, 3),
+    }
+}
+
+/// Appends each value as a little-endian number of its size.
+pub(crate) fn put(bytes: &mut Vec<u8>, fields: &[(usize, usize)]) {
+    for (size, value) in fields {
+        bytes.extend_from_slice(&(*value as u64).to_le_bytes()[..*size]);
+    }
+}
+
+pub(crate) fn object(target: &Target, sections: &[Section], mut symbols: Vec<Symbol>) -> Vec<u8> {
+    let (machine, relocation_type) = machine(target);
+    // `/SAFESEH` refuses an object that doesn't say that it has no unsafe exception handler.
+    if target.architecture.cpu == "x86" {
+        symbols.push(Symbol {
+            value: 1,
+            ..Symbol::new("@feat.00", -1, STATIC)
+        });
+    }
+    let body_at = FILE_HEADER + SECTION_HEADER * sections.len();
+    let (mut headers, mut body) = (Vec::new(), Vec::new());
+    for section in sections {
+        let contents_at = body_at + body.len();
+        body.extend_from_slice(&section.bytes);
+        let count = section.relocations.len();
+        let relocations_at = if count == 0 { 0 } else { body_at + body.len() };
+        for (place, symbol) in &section.relocations {
+            put(
+                &mut body,
+                &[(4, *place), (4, *symbol), (2, relocation_type.into())],
+            );
+        }
+        headers.extend(format!("{:\0<8}", section.name).bytes());
+        put(
+            &mut headers,
+            &[
+                (8, 0),
+                (4, section.bytes.len()),
+                (4, contents_at),
+                (4, relocations_at),
+            ],
+        );
+        put(
+            &mut headers,
+            &[(4, 0), (2, count), (2, 0), (4, section.flags as usize)],
+        );
+    }
+
+    let mut object = Vec::new();
+    put(
+        &mut object,
+        &[(2, machine.into()), (2, sections.len()), (4, 0)],
+    );
+    put(
+        &mut object,
+        &[(4, body_at + body.len()), (4, symbols.len()), (4, 0)],
+    );
+    object.extend([headers, body].concat());
+    // A longer name goes into the string table, which starts with its own size.
+    let mut strings = Vec::new();
+    for symbol in symbols {
+        if symbol.name.len() <= 8 && symbol.name.is_ascii() {
+            object.extend(format!("{:\0<8}", symbol.name).bytes());
+        } else {
+            put(&mut object, &[(4, 0), (4, 4 + strings.len())]);
+            strings.extend(symbol.name.bytes().chain([0]));
+        }
+        put(
+            &mut object,
+            &[
+                (4, symbol.value as usize),
+                (2, symbol.section as usize),
+                (2, 0),
+            ],
+        );
+        object.extend([symbol.class, 0]);
+    }
+    put(&mut object, &[(4, 4 + strings.len())]);
+    object.extend(strings);
+    object
+}

@@ -1,0 +1,137 @@
+//! What the linker is given, so that a program gets the right `DT_NEEDED` entries for one library.
+//!
+//! The linker writes a library's SONAME into `DT_NEEDED`. To have it write something else, such as
+//! `/opt/cuda/lib/libcudart.so.12`, it is given a [link stub](super::link_stub) with that SONAME.
+//!
+//! A library with symbol versions gets two entries. The first has the path, and loads the file. The
+//! second has the real SONAME, is served by the file that the first has loaded, and carries the
+//! version needs. Those can't be on the first: glibc aborts on a version need whose name has
+//! `$ORIGIN`, which is what a bundle makes of the path.
+//!
+//! rustc links with `--as-needed`, which would drop an entry that no code calls. So the stubs come
+//! in a linker script, after an object that refers to one symbol of the first stub.
+
+use crate::formats::Export;
+use crate::formats::write::keeper::Keeper;
+use crate::formats::write::{anchor, link_stub};
+use crate::link::plan::{self, Builder, Content, hash, private_name};
+use crate::spec::error::Error;
+use crate::spec::sdk::SdkLibraryName;
+use crate::system::loader::{LoadedLibrary, loader_of};
+
+/// Stages the files that make a program ask the loader for `entry`, and returns the name to link
+/// them by.
+pub(super) fn stage(
+    builder: &mut Builder,
+    library: &LoadedLibrary,
+    entry: &str,
+) -> Result<String, Error> {
+    let file = &library.file;
+    let own_name = SdkLibraryName::of(&file.own_name());
+    // A program that needed ONNX Runtime's `VERS_1.23.2` would start on that very release only.
+    let release_tag = own_name
+        .as_ref()
+        .and_then(|name| name.sdk.versions.symbol_prefix);
+    let is_tag = |version: &str| release_tag.is_some_and(|tag| version.starts_with(tag));
+    let is_real = file.binary.name.as_deref() == Some(entry)
+        && !file
+            .binary
+            .version_definitions
+            .iter()
+            .any(|version| is_tag(version));
+    let content = if is_real {
+        Content::LinkTo(file.path.clone())
+    } else {
+        script(builder, library, entry, &is_tag)?
+    };
+    let name = builder.stage(&file.path, content, ".so");
+
+    let stems = builder.plain_stems(library);
+    for stem in &stems {
+        // `cargo run` puts the private folder on the loader's path, where a program that opens
+        // `libcudart.so` must not get a script. Linkers also try `.a`, and then go by the contents.
+        builder.stage_plain_name((stem, if is_real { ".so" } else { ".a" }), (&name, ".so"));
+    }
+    if stems.is_empty() && library.replaces_system_copy {
+        // Another crate's `-lstdc++` may come first, and would have the system's copy loaded.
+        // `libgcc_s.so` is a script that brings more, and the standard library links it last.
+        let stem = library
+            .location
+            .name
+            .strip_prefix("lib")
+            .and_then(|name| name.split_once(".so"));
+        if let Some((stem, _)) = stem.filter(|(stem, _)| *stem != "gcc_s") {
+            builder.stage_plain_name((stem, ".so"), (&name, ".so"));
+        }
+    }
+    Ok(name)
+}
+
+/// Stages the stubs and the object that keeps them, and returns the script that names them.
+fn script(
+    builder: &mut Builder,
+    library: &LoadedLibrary,
+    entry: &str,
+    is_tag: &dyn Fn(&str) -> bool,
+) -> Result<Content, Error> {
+    let real = &library.file.binary;
+    let mut exports = plan::exports(&builder.job.selection.target, &library.file)?;
+    let is_versioned = |export: &Export| {
+        export
+            .version_name(real)
+            .is_some_and(|version| !is_tag(version))
+    };
+    let matches_sonames = loader_of(&builder.job.selection.target)
+        .conventions()
+        .matches_sonames;
+    let soname = real
+        .name
+        .as_deref()
+        .filter(|soname| matches_sonames && *soname != entry && !soname.contains('/'));
+    let keeper = Keeper::of(entry);
+    let keepers = [&keeper.symbol, &keeper.symbol_for_gold].map(|name| Export::named(name.clone()));
+
+    let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.symbol))];
+    match soname {
+        Some(soname) if exports.iter().any(is_versioned) => {
+            inputs.push((
+                "path-stub.so",
+                link_stub::write(real, entry, &keepers, &|_| true),
+            ));
+            inputs.push((
+                "soname-stub.so",
+                link_stub::write(real, soname, &exports, is_tag),
+            ));
+        }
+        _ => {
+            exports.extend(keepers);
+            let is_dropped = |version: &str| is_tag(version) || entry.starts_with('$');
+            inputs.push((
+                "stub.so",
+                link_stub::write(real, entry, &exports, &is_dropped),
+            ));
+        }
+    }
+    inputs.push(("gold.so", keeper.archive_for_gold(real)));
+    // A linker finds these beside the script, or on its search path. Zig searches only for names
+    // that end in `.so`, and then goes by the contents like the others.
+    let start = format!(
+        "{}_{:016x}",
+        private_name(&library.file.path),
+        hash(entry.as_bytes())
+    );
+    let mut names = Vec::new();
+    for (ending, bytes) in inputs {
+        names.push(format!("{start}.{ending}"));
+        builder
+            .plan
+            .files
+            .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
+    }
+    // Zig reads a script backwards, and the stub with the path must come first either way.
+    names.push(names[1].clone());
+    Ok(Content::Script {
+        keeper: keeper.symbol,
+        inputs: names,
+    })
+}

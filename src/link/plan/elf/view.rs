@@ -1,0 +1,139 @@
+//! What the linker gets when a crate names a library of a view.
+//!
+//! The same link stubs as for a dependent, after two more files:
+//!
+//! - `hook.o` refers to one symbol for each SDK.
+//! - `keep.a` defines those, and has the note and the references that make `--as-needed` keep each
+//!   stub.
+//!
+//! A jump table defines its SDK's symbol first. So in a program that links all of them with `lazy`,
+//! the linker leaves `keep.a` alone and drops every stub, even where the view is searched first.
+
+use std::path::Path;
+
+use super::{GNU_LINUX, driver_stub};
+use crate::formats::record::Record;
+use crate::formats::write::anchor;
+use crate::formats::write::ar::{self, Member};
+use crate::link::package::Audience;
+use crate::link::plan::{Content, Job, LibKind, Linking, Plan, lazy, staged_name};
+use crate::link::thunks::marker_symbol;
+use crate::resolve::select::Selected;
+use crate::resolve::solve::Selection;
+use crate::spec::error::Error;
+use crate::spec::sdk::is_driver_library;
+use crate::system::machine::Machine;
+use crate::system::machine::settings::RunPath;
+
+/// The files that link the shared libraries of `selection`, in the linker's order.
+pub(crate) fn linker_inputs(
+    machine: &Machine,
+    selection: &Selection,
+) -> Result<Vec<(String, Content)>, Error> {
+    let run_path = machine.settings.run_path;
+    if let (Some(library), false) = (
+        &selection.load_plan.needs_run_path,
+        run_path == RunPath::None,
+    ) {
+        let text = format!(
+            "a view can't give programs a run path, and {library} needs one: its file has another SONAME"
+        );
+        return Err(Error::incompatible(text).with_fixes(vec![
+            "call mlfind::link in the program's own build script".to_owned(),
+        ]));
+    }
+    let plan = Plan::of(Job {
+        selection,
+        env: &machine.env,
+        run_path,
+        package: "a view",
+        link_dir: Path::new(""),
+        audience: Audience::Dependents,
+        has_run_path: false,
+        allows_thunks: false,
+    })?;
+    let staged = |name: &str| plan.files.iter().find(|(own, _)| own == name).cloned();
+    let mut keepers = Vec::new();
+    let mut stubs = Vec::new();
+    for lib in plan.libs.iter().filter(|lib| lib.kind == LibKind::Shared) {
+        match staged(&staged_name(&lib.name, ".so")) {
+            Some((_, Content::Script { keeper, inputs })) => {
+                keepers.push(keeper);
+                stubs.extend(inputs[1..].iter().filter_map(|input| staged(input)));
+            }
+            // The driver has a name of its own, so that only a program that asks for it needs it.
+            Some((name, Content::LinkTo(file)))
+                if machine
+                    .open(&file)
+                    .is_ok_and(|file| !is_driver_library(&file.own_name())) =>
+            {
+                stubs.push((name, Content::LinkTo(file)));
+            }
+            _ => {}
+        }
+    }
+
+    let like = &selection.members[0].install.main.binary;
+    let mut record = Record::of(selection, "");
+    for recorded in &mut record.sdks {
+        recorded.requirement = recorded.requirement.only_extras();
+    }
+    let note = if run_path == RunPath::None {
+        record.without_paths()
+    } else {
+        record.with_files(selection)
+    };
+    let hooks: Vec<String> = selection
+        .users_members()
+        .map(|member| marker_symbol(member.sdk().main.stem))
+        .collect();
+    let hook = anchor::pointers(like, &[], &hooks, anchor::HIDDEN, None);
+    let keep = anchor::pointers(like, &hooks, &keepers, 0, Some(note.to_string().as_bytes()));
+    let keep = ar::gnu(&[Member {
+        name: "keep.o".to_owned(),
+        contents: keep,
+        symbols: hooks,
+    }]);
+    let first = [("hook.o", hook), ("keep.a", keep)]
+        .map(|(name, bytes)| (name.to_owned(), Content::Bytes(bytes)));
+    Ok(first.into_iter().chain(stubs).collect())
+}
+
+/// A link stub of the driver that `member` has asked for.
+pub(crate) fn stub_of_driver(machine: &Machine, member: &Selected) -> Result<Vec<u8>, Error> {
+    Ok(driver_stub(
+        member,
+        lazy::driver_functions(&machine.target, member)?,
+    ))
+}
+
+/// Stands for a static library that the install lacks. A program that calls a function of the main
+/// library through it fails to link, and the linker quotes `complaint`.
+pub(crate) fn failing_archive(
+    machine: &Machine,
+    member: &Selected,
+    complaint: &str,
+) -> Result<Vec<u8>, Error> {
+    let main = &member.install.main;
+    let symbols = lazy::functions_of(&machine.target, main)?;
+    let contents = anchor::pointers(
+        &main.binary,
+        &symbols,
+        &[complaint.to_owned()],
+        anchor::HIDDEN,
+        None,
+    );
+    Ok(ar::gnu(&[Member {
+        name: "missing.o".to_owned(),
+        contents,
+        symbols,
+    }]))
+}
+
+/// What stands for the static library at `path`.
+pub(crate) fn archive_content(machine: &Machine, path: &Path) -> Content {
+    machine.open(path).map_or_else(
+        |_| Content::LinkTo(path.to_owned()),
+        |file| GNU_LINUX.archive_content(&file),
+    )
+}

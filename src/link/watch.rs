@@ -1,0 +1,217 @@
+//! The paths whose change should rerun the build script.
+//!
+//! Cargo reruns a script when a watched path is gone, or is dated after the last run. It follows
+//! links, and watches a folder with all that is below it. So only what exists is watched, nothing
+//! that is dated in the future, and no large folder. Installers may keep a file's old date, so a
+//! package's record is watched too: its name has the version, and vanishes when that changes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::advice::Failure;
+use crate::resolve::install::Install;
+use crate::resolve::solve::Selection;
+use crate::resolve::sources::variables;
+use crate::spec::sdk::SdkLibraryName;
+use crate::spec::text::push_new;
+use crate::system::disk::{self, DirEntry, parent};
+use crate::system::machine::Machine;
+
+/// How many links in a row are followed.
+const MAX_HOPS: usize = 8;
+/// How many files a folder that many share may have below it, and still be watched.
+const MAX_FILES: usize = 512;
+
+pub(super) fn paths(
+    machine: &Machine,
+    selection: &Selection,
+    failures: &[Failure],
+    out_dir: &Path,
+) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for member in &selection.members {
+        paths.extend(of_install(machine, &member.install));
+        paths.extend(member.files.iter().map(|file| file.file.path.clone()));
+    }
+    for library in &selection.load_plan.libraries {
+        if !library.provenance.is_in_system() {
+            push_new(&mut paths, library.file.path.clone());
+            push_new(&mut paths, library.location.path());
+        }
+    }
+    if let Some((tool, project)) = machine.managed_project() {
+        paths.push(project.dir.join("pyproject.toml"));
+        paths.extend(tool.manifest.map(|name| project.dir.join(name)));
+        paths.extend(project.lock_file.clone());
+    }
+    for failure in failures {
+        paths.extend(of_failure(machine, failure));
+    }
+    watchable(machine, paths, out_dir)
+}
+
+fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
+    let mut paths = vec![install.main.path.clone()];
+    paths.extend(install.version_header.clone());
+    paths.extend(folder_links(install));
+    let records = package_records(machine, install);
+    let dir = install.main.dir();
+    // With no record, only the folder's own date tells of a release that was copied in beside the
+    // old one.
+    if has_folder_to_itself(machine, install)
+        || records.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
+    {
+        paths.push(dir.to_owned());
+    }
+    paths.extend(records);
+    paths
+}
+
+/// The `.dist-info` folders and `conda-meta` files of the packages that an install may have come
+/// in.
+fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
+    let (dir, ending) = match disk::site_packages(&install.root) {
+        Some(site) => (site.to_owned(), "dist-info"),
+        None => {
+            let mut folders = install
+                .root
+                .ancestors()
+                .take(3)
+                .map(|prefix| prefix.join("conda-meta"));
+            let Some(folder) = folders.find(|folder| folder.is_dir()) else {
+                return Vec::new();
+            };
+            (folder, "json")
+        }
+    };
+    let mut records = Vec::new();
+    for DirEntry { name, lower } in &machine.disk.list(&dir).entries {
+        if lower.ends_with(ending)
+            && install
+                .sdk
+                .layout
+                .package_names
+                .iter()
+                .any(|start| lower.starts_with(start))
+        {
+            records.push(dir.join(name));
+        }
+    }
+    records.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    records
+}
+
+/// Whether `dir` has few files below it, and none that is dated in the future.
+fn is_small(dir: &Path) -> bool {
+    let now = SystemTime::now();
+    let mut pending = vec![dir.to_owned()];
+    let mut count = 0;
+    while let Some(dir) = pending.pop() {
+        for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+            count += 1;
+            let Ok(file) = fs::metadata(entry.path()) else {
+                continue;
+            };
+            if count > MAX_FILES || file.modified().is_ok_and(|time| time > now) {
+                return false;
+            }
+            if file.is_dir() {
+                pending.push(entry.path());
+            }
+        }
+    }
+    true
+}
+
+/// After a failure that the script survives, the fix must be noticed.
+fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for install in failure
+        .refusals
+        .iter()
+        .filter_map(|refusal| refusal.install.as_ref())
+    {
+        paths.extend(of_install(machine, install));
+    }
+    paths.extend(
+        variables::places(machine, failure.request.sdk())
+            .into_iter()
+            .flat_map(|setting| setting.paths),
+    );
+    for environment in machine.all_environments() {
+        paths.extend(machine.site_packages_in(&environment.prefix));
+        paths.push(environment.prefix.join("conda-meta"));
+    }
+    paths
+}
+
+/// Those of `paths` that won't rerun the script when nothing has changed.
+fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<PathBuf> {
+    let now = SystemTime::now();
+    let out_dir = disk::real(out_dir).unwrap_or_else(|_| out_dir.to_owned());
+    let is_shared = |dir: &PathBuf| {
+        let is_system = ["usr", "usr/local", "usr/lib", "usr/lib64", "opt"]
+            .iter()
+            .any(|name| *dir == machine.on_target(name));
+        out_dir.starts_with(dir) || is_system || machine.default_dirs().contains(dir)
+    };
+    let mut present = Vec::new();
+    for path in paths.into_iter().filter(|path| path.is_absolute()) {
+        present.extend(path.metadata().map(|file| (path, file)));
+    }
+    let in_future = present
+        .iter()
+        .filter(|(_, file)| file.modified().is_ok_and(|time| time > now));
+    let in_future: Vec<PathBuf> = in_future.flat_map(|(path, _)| disk::real(path)).collect();
+    let mut watched = Vec::new();
+    for (path, file) in present {
+        let real = || machine.disk.real_dir(&path).unwrap_or_else(|| path.clone());
+        let holds_future = in_future.iter().any(|late| late.starts_with(real()));
+        // What the script itself has built is always newer than the start of its run.
+        if !(holds_future || real().starts_with(&out_dir) || file.is_dir() && is_shared(&real())) {
+            watched.push(path);
+        }
+    }
+    watched
+}
+
+/// The links to folders by which the install was reached, each hop of them: a link in `/usr/local`,
+/// and the alternative that it points to.
+fn folder_links(install: &Install) -> Vec<PathBuf> {
+    let mut links = Vec::new();
+    if install.main.found == install.main.path {
+        return links;
+    }
+    for dir in parent(&install.main.found)
+        .ancestors()
+        .filter(|dir| dir.is_symlink())
+    {
+        if dir.starts_with(&install.place)
+            || disk::real(dir).is_ok_and(|real| real.starts_with(&install.root))
+        {
+            let mut link = dir.to_owned();
+            for _ in 0..MAX_HOPS {
+                let Ok(to) = fs::read_link(&link) else { break };
+                let next = parent(&link).join(to).components().collect();
+                links.push(std::mem::replace(&mut link, next));
+            }
+        }
+    }
+    links
+}
+
+/// Whether the main library's folder has the libraries of no other package.
+fn has_folder_to_itself(machine: &Machine, install: &Install) -> bool {
+    let is_others = |DirEntry { lower: name, .. }: &DirEntry| {
+        let is_library = name.contains(".so") || name.ends_with(".dll") || name.ends_with(".dylib");
+        name.starts_with("python")
+            || is_library && !name.contains(install.sdk.name) && SdkLibraryName::of(name).is_none()
+    };
+    !machine
+        .disk
+        .list(install.main.dir())
+        .entries
+        .iter()
+        .any(is_others)
+}

@@ -1,0 +1,281 @@
+//! From a place to the installs in it: what is true of each, whatever is asked of it.
+
+mod candidates;
+pub(crate) mod catalog;
+mod evidence;
+pub(crate) mod layout;
+
+use std::path::{Path, PathBuf};
+
+use super::sources::variables::{self, SetVariable};
+use super::sources::{Batch, Source};
+use crate::spec::sdk::{Part, Sdk, SdkLibraryName, ToolkitMajor};
+use crate::spec::target::Kind;
+use crate::spec::text::{push_new, show};
+use crate::spec::version::Version;
+use crate::system::disk::{parent, site_packages};
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
+use crate::system::reason::Reason;
+pub(crate) use candidates::Candidate;
+use layout::Folders;
+
+/// One install of one SDK, known by its main library.
+pub(crate) struct Install {
+    pub(crate) sdk: &'static Sdk,
+    pub(crate) source: Source,
+    /// How it was found, for people.
+    pub(crate) label: String,
+    pub(crate) main: File,
+    /// The place that it was found at or below.
+    pub(crate) place: PathBuf,
+    /// The prefix that it is installed in.
+    pub(crate) root: PathBuf,
+    pub(crate) version: Option<Version>,
+    /// Every prefix that may hold a part of it.
+    pub(crate) prefixes: Vec<PathBuf>,
+    /// Where its other libraries may be.
+    pub(crate) lib_dirs: Vec<PathBuf>,
+    /// Where its headers may be.
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// The variable that names its headers, if one is set.
+    pub(crate) named_includes: Option<SetVariable>,
+    /// The header that has its version.
+    pub(crate) version_header: Option<PathBuf>,
+    /// Why its headers don't go with its library, if they don't.
+    pub(crate) header_fault: Option<Reason>,
+    /// The toolkit that it is, or was built for.
+    pub(crate) toolkit: Option<ToolkitMajor>,
+}
+
+/// Opens a library, and refuses it unless it is of this kind and for the target.
+pub(crate) fn usable(machine: &Machine, path: &Path, kind: Kind) -> Result<File, Reason> {
+    let file = machine
+        .open(path)
+        .map_err(|fault| Reason::Unreadable(path.to_owned(), fault))?;
+    if let Some((found, wanted)) = file.binary.misfit(&machine.target) {
+        return Err(Reason::WrongTarget {
+            file: path.to_owned(),
+            found,
+            wanted,
+        });
+    }
+    if (file.binary.kind == Kind::Shared) != (kind == Kind::Shared) {
+        let wanted = if kind == Kind::Shared {
+            "shared"
+        } else {
+            "static"
+        };
+        return Err(Reason::WrongKind {
+            file: path.to_owned(),
+            wanted,
+        });
+    }
+    Ok(file)
+}
+
+impl Install {
+    /// `pool` are places that have no main library of their own, but may have other parts.
+    fn new(
+        machine: &Machine,
+        sdk: &'static Sdk,
+        main: File,
+        batch: &Batch,
+        pool: &[PathBuf],
+    ) -> Install {
+        let folders = Folders::of(machine, sdk);
+        let (root, prefixes) = prefixes(machine, sdk, &main, pool);
+        let toolkit_major = (sdk.layout.toolkit_of_dir)(main.dir());
+        let mut lib_dirs = vec![parent(&main.found).to_owned()];
+        push_new(&mut lib_dirs, main.dir().to_owned());
+        for dir in folders.lib_dirs(&prefixes) {
+            if (sdk.layout.toolkit_of_dir)(&dir).is_none_or(|major| Some(major) == toolkit_major) {
+                push_new(&mut lib_dirs, dir);
+            }
+        }
+
+        let named_includes = variables::includes(machine, sdk);
+        let include_dirs = match &named_includes {
+            Some(setting) => folders.include_dirs_meant_by(&setting.paths, toolkit_major),
+            None => [
+                folders.include_dirs(&prefixes, toolkit_major),
+                folders.include_dirs_meant_by(&batch.includes, toolkit_major),
+            ]
+            .concat(),
+        };
+        let place = batch
+            .places
+            .iter()
+            .find(|place| main.found.starts_with(place));
+        let mut install = Install {
+            sdk,
+            source: batch.source,
+            label: batch.label.clone(),
+            place: place.unwrap_or(&root).clone(),
+            main,
+            root,
+            version: None,
+            prefixes: prefixes.clone(),
+            lib_dirs,
+            include_dirs,
+            named_includes,
+            version_header: None,
+            header_fault: None,
+            toolkit: sdk
+                .built_on
+                .zip(toolkit_major)
+                .map(|(toolkit, major)| ToolkitMajor { toolkit, major }),
+        };
+        evidence::weigh(machine, &mut install, &prefixes);
+        install
+    }
+
+    /// The install around a main library that no search has led to.
+    pub(crate) fn around(machine: &Machine, sdk: &'static Sdk, main: File) -> Install {
+        Install::new(
+            machine,
+            sdk,
+            main,
+            &Batch::new(Source::System, "", Vec::new()),
+            &[],
+        )
+    }
+
+    pub(crate) fn major(&self) -> Option<u64> {
+        self.version.as_ref().map(|version| version.part(0))
+    }
+
+    /// Its title, version and root, for people.
+    pub(crate) fn describe(&self) -> String {
+        match &self.version {
+            Some(version) => format!("{} {version} in {}", self.sdk.title, show(&self.root)),
+            None => format!("{} in {}", self.sdk.title, show(&self.root)),
+        }
+    }
+
+    /// Whether a file of `part` with this number in its name belongs to another major version.
+    pub(crate) fn is_foreign(&self, part: Option<&Part>, number: Option<u64>) -> bool {
+        match (part, number, self.major()) {
+            (Some(part), Some(number), Some(major)) => part.is_foreign(number, major),
+            _ => false,
+        }
+    }
+
+    /// The first number in the own name of its library `stem`.
+    pub(crate) fn number_of(&self, file: &File, stem: &str) -> Option<u64> {
+        self.sdk
+            .parse_name(&file.own_name(), stem)?
+            .numbers
+            .first()
+            .copied()
+    }
+
+    /// Its file that answers to the name that another library asks for.
+    pub(crate) fn provide(&self, machine: &Machine, wanted: &SdkLibraryName) -> Option<File> {
+        let answers = |file: &File| {
+            file.binary.name.is_some() && file.own_name().eq_ignore_ascii_case(&wanted.name)
+        };
+        let by_name = || {
+            self.lib_dirs
+                .iter()
+                .find_map(|dir| machine.library(dir, &wanted.name))
+        };
+        if wanted.is_main() && self.main.binary.kind == Kind::Shared {
+            let is_it = answers(&self.main) || by_name().is_some_and(|file| file.is(&self.main));
+            return if is_it { Some(self.main.clone()) } else { None };
+        }
+        if self.is_foreign(wanted.part, wanted.number) {
+            return None;
+        }
+        by_name().or_else(|| {
+            self.files(machine, wanted.stem, Kind::Shared)
+                .flatten()
+                .find(answers)
+        })
+    }
+
+    /// Every file named like the library `stem`, the nearest folder's first.
+    pub(crate) fn files<'a>(
+        &'a self,
+        machine: &'a Machine,
+        stem: &'a str,
+        kind: Kind,
+    ) -> impl Iterator<Item = Result<File, Reason>> + 'a {
+        let folders = Folders::of(machine, self.sdk);
+        let named = self
+            .lib_dirs
+            .iter()
+            .flat_map(move |dir| folders.named(dir, stem));
+        // On Windows an archive is named like an import library.
+        let of_kind =
+            move |found: Kind| found == kind || (found, kind) == (Kind::Import, Kind::Archive);
+        named
+            .filter(move |(_, name)| of_kind(name.kind))
+            .map(move |(path, _)| usable(machine, &path, kind))
+    }
+
+    /// The own names of its shared libraries called `stem`, whatever their numbers.
+    pub(crate) fn names_of(&self, machine: &Machine, stem: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        for file in self.files(machine, stem, Kind::Shared).flatten() {
+            push_new(&mut names, file.own_name());
+        }
+        names
+    }
+}
+
+/// The root of the install around `main`, and every prefix that may hold more of it.
+fn prefixes(
+    machine: &Machine,
+    sdk: &'static Sdk,
+    main: &File,
+    pool: &[PathBuf],
+) -> (PathBuf, Vec<PathBuf>) {
+    let folders = Folders::of(machine, sdk);
+    // A wheel's files may be links into a cache, where each wheel lies alone.
+    let found_dir = machine.found_dir(main);
+    let own_dir = if site_packages(&found_dir).is_some() {
+        &found_dir
+    } else {
+        main.dir()
+    };
+    let mut prefixes = folders.prefixes(own_dir);
+    let root = prefixes.last().map_or(own_dir, PathBuf::as_path).to_owned();
+
+    let mut more = Vec::new();
+    if main.found != main.path {
+        more = folders.prefixes(parent(&main.found));
+        more.extend(
+            more.last()
+                .map(|found_root| folders.siblings(found_root))
+                .unwrap_or_default(),
+        );
+    }
+    more.extend(folders.siblings(&root));
+    // pip leaves a wheel where it is, so some may be the user's and some the system's.
+    if let Some(site) = site_packages(&root) {
+        for other in pool
+            .iter()
+            .filter(|other| site_packages(other) == Some(other) && *other != site)
+        {
+            more.extend(
+                root.strip_prefix(site)
+                    .map(|home| folders.siblings(&other.join(home)))
+                    .unwrap_or_default(),
+            );
+        }
+    }
+    for place in pool {
+        let dir = if place.is_file() {
+            parent(place)
+        } else {
+            place
+        };
+        more.extend(folders.homes(dir));
+        more.extend(folders.prefixes(dir));
+    }
+    for prefix in more {
+        push_new(&mut prefixes, prefix);
+    }
+    (root, prefixes)
+}

@@ -1,0 +1,71 @@
+//! A toolkit's own compiler. One from `PATH` may be of any release, so only the install's counts.
+
+use std::path::PathBuf;
+
+use super::Selected;
+use crate::formats;
+use crate::spec::problem::ProblemKind;
+use crate::spec::sdk::{KernelCompiler, Part};
+use crate::spec::text::{first_numbers, show};
+use crate::spec::version::Version;
+use crate::system::disk::below;
+use crate::system::reason::Reason;
+
+/// Fills in the compiler that `part` stands for, or why the install has none.
+pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static KernelCompiler) {
+    let install = selected.install.clone();
+    let program = |prefix: &PathBuf, path: &str| {
+        below(prefix, &format!("{path}{}", std::env::consts::EXE_SUFFIX))
+    };
+    let own = format!("bin/{}", part.stem);
+    let missing = |file: &str| Reason::MissingPart {
+        extra: part.extra,
+        file: file.to_owned(),
+        unfit: Vec::new(),
+    };
+    let Some(prefix) = install
+        .prefixes
+        .iter()
+        .rev()
+        .find(|prefix| program(prefix, &own).is_file())
+    else {
+        return selected.faults.push(missing(&own));
+    };
+    let has_helper = install
+        .prefixes
+        .iter()
+        .any(|prefix| program(prefix, compiler.helper).is_file());
+    if below(prefix, compiler.profile).is_file() && !has_helper {
+        return selected.faults.push(missing(compiler.helper));
+    }
+
+    let path = program(prefix, &own);
+    let stated = formats::text_after(&path, compiler.version_after, &|after| {
+        after.starts_with(char::is_numeric)
+    });
+    if let Some((numbers, toolkit)) = stated
+        .and_then(|text| first_numbers(&text))
+        .zip(install.version.as_ref())
+    {
+        let version = Version::of(&numbers);
+        if version.part(0) != toolkit.part(0) {
+            let unfit = vec![format!("{} of {version}", show(&path))];
+            return selected.faults.push(Reason::MissingPart {
+                extra: part.extra,
+                file: format!("{own} of {toolkit}"),
+                unfit,
+            });
+        }
+        if toolkit.release().len() > 1 && version.part(1) != toolkit.part(1) {
+            let text = format!(
+                "{} is {version}, but the runtime and its headers are {toolkit}; install both at \
+                 one release",
+                show(&path)
+            );
+            selected
+                .doubts
+                .push(Reason::other(ProblemKind::Conflict, text));
+        }
+    }
+    selected.compiler = Some((path, compiler));
+}

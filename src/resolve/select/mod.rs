@@ -1,0 +1,221 @@
+//! From an install and a request to the files that a program will use.
+
+mod compiler;
+mod family;
+mod files;
+mod headers;
+mod plugins;
+mod request;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::install::Install;
+use super::sources::Source;
+use crate::spec::sdk::{
+    HEADERS, KernelCompiler, LAZY, Lazy, Objects, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
+    is_driver_library,
+};
+use crate::spec::target::Kind;
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
+use crate::system::machine::location::Location;
+use crate::system::reason::Reason;
+
+pub(crate) use request::{Checks, Leniency, Purpose, Request};
+
+/// An install as one request would use it, with all that is wrong with it by itself.
+pub(crate) struct Selected {
+    pub(crate) install: Arc<Install>,
+    pub(crate) request: Request,
+    /// The extras that it has, of those that were asked for, and `headers`.
+    pub(crate) extras: Vec<&'static str>,
+    /// Archives are in link order. Of shared libraries, the main one is first.
+    pub(crate) files: Vec<SdkFile>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+    /// The macros to compile with, and their values.
+    pub(crate) defines: Vec<(&'static str, &'static str)>,
+    /// The headers that it lacks, whether or not they were asked for.
+    pub(crate) missing_headers: Vec<Reason>,
+    /// A header of its toolkit that its own headers include, if it has no copy.
+    pub(crate) borrowed_header: Option<BorrowedHeader>,
+    /// The libraries of other SDKs that its files depend on.
+    pub(crate) needs: Vec<SdkLibraryName>,
+    /// The toolkit that it is, or is built for: by its packaging, or else by the names in `needs`.
+    pub(crate) toolkit: Option<ToolkitMajor>,
+    /// The stems of the sub-libraries that it should have and doesn't.
+    pub(crate) missing_sub_libraries: Vec<&'static str>,
+    /// The toolkit's compiler, if it was asked for.
+    pub(crate) compiler: Option<(PathBuf, &'static KernelCompiler)>,
+    /// The headers that declare the driver's functions, if the driver was asked for.
+    pub(crate) driver_headers: Vec<PathBuf>,
+    pub(crate) faults: Vec<Reason>,
+    /// What is doubtful about its files, but no reason to refuse them.
+    pub(crate) doubts: Vec<Reason>,
+}
+
+/// A header of an SDK's toolkit, and the SDK's own header that includes it.
+#[derive(Clone, Copy)]
+pub(crate) struct BorrowedHeader {
+    pub(crate) header: &'static str,
+    pub(crate) included_by: &'static str,
+}
+
+/// One of an SDK's own libraries.
+pub(crate) struct SdkFile {
+    /// Its stem in the SDK's table. Empty for a backend, which may have any name.
+    pub(crate) stem: &'static str,
+    pub(crate) file_use: FileUse,
+    pub(crate) file: File,
+    /// The path that it is loaded by.
+    pub(crate) location: Location,
+    /// A DLL's import library.
+    pub(crate) import: Option<File>,
+}
+
+/// Why the SDK needs a file: linked, or opened later as a plugin.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FileUse {
+    /// A shared library that the program links.
+    Linked,
+    /// Linked, but the machine that runs the program brings its own.
+    Driver,
+    /// A static library that the program links.
+    Archive(Objects),
+    /// Opened by path, and the program can't do without it: a provider or backend that was asked
+    /// for.
+    RequiredPlugin,
+    /// Opened by name.
+    SubLibrary,
+    /// Opened by path if the program asks for it, and done without if it can't load.
+    OptionalPlugin,
+}
+
+impl Selected {
+    pub(crate) fn new(machine: &Machine, install: &Arc<Install>, request: &Request) -> Selected {
+        let sdk = install.sdk;
+        let requirement = &request.requirement;
+        let parts: Vec<&Part> = sdk
+            .extras
+            .iter()
+            .filter(|part| request.needs(part.extra))
+            .collect();
+        let mut selected = Selected {
+            install: install.clone(),
+            request: request.clone(),
+            extras: parts.iter().map(|part| part.extra).collect(),
+            files: Vec::new(),
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+            missing_headers: Vec::new(),
+            borrowed_header: None,
+            needs: Vec::new(),
+            toolkit: None,
+            missing_sub_libraries: Vec::new(),
+            faults: Vec::new(),
+            doubts: Vec::new(),
+            compiler: None,
+            driver_headers: Vec::new(),
+        };
+        if request.kind() == Kind::Archive {
+            selected.extras.push(STATIC);
+        }
+        if requirement.requires(LAZY) {
+            selected.extras.push(LAZY);
+        }
+        if !requirement.is_met_by(install.version.as_ref()) {
+            let found = install.version.clone().map(Box::new);
+            selected.faults.push(Reason::Version {
+                sdk,
+                found,
+                bounds: requirement.bounds.clone(),
+            });
+        }
+        if install.source == Source::Pinned {
+            selected
+                .faults
+                .extend(machine.behind_pin(sdk, &install.place));
+        }
+        files::select(machine, &mut selected, &parts);
+        headers::select(machine, &mut selected, &parts);
+        selected.needs = selected.libraries_of_other_sdks();
+        let by_name = |name: &SdkLibraryName| {
+            Some(ToolkitMajor {
+                toolkit: name.sdk,
+                major: name.toolkit_major()?,
+            })
+        };
+        selected.toolkit = install.toolkit.or(selected.needs.iter().find_map(by_name));
+        if selected.has_lazy_providers() {
+            selected.needs.clear();
+        }
+        selected
+    }
+
+    fn libraries_of_other_sdks(&self) -> Vec<SdkLibraryName> {
+        let required = self
+            .files
+            .iter()
+            .filter(|file| !matches!(file.file_use, FileUse::OptionalPlugin | FileUse::Driver));
+        let needed = required
+            .flat_map(|file| &file.file.binary.needed)
+            .filter(|name| !is_driver_library(name));
+        needed
+            .filter_map(|name| SdkLibraryName::of(name))
+            .filter(|name| name.sdk != self.sdk())
+            .collect()
+    }
+
+    pub(crate) fn sdk(&self) -> &'static Sdk {
+        self.install.sdk
+    }
+
+    pub(crate) fn has(&self, extra: &str) -> bool {
+        self.extras.contains(&extra)
+    }
+
+    /// Whether the program calls it through a jump table, and so starts without it.
+    pub(crate) fn has_thunks(&self) -> bool {
+        self.request.requirement.has_thunks()
+    }
+
+    /// Whether what its providers need of other SDKs is left to the machine that runs the program.
+    pub(crate) fn has_lazy_providers(&self) -> bool {
+        self.sdk().lazy == Lazy::Providers && self.has(LAZY)
+    }
+
+    /// Whether the driver is to be linked by its headers alone, for want of a library or a stub.
+    pub(crate) fn has_only_driver_headers(&self) -> bool {
+        !self.driver_headers.is_empty() && self.files_used_as(FileUse::Driver).next().is_none()
+    }
+
+    /// The C++ standard that its headers need, if its API is C++.
+    pub(crate) fn cxx_standard(&self) -> Option<&'static str> {
+        self.sdk().cxx_standard(self.install.version.as_ref())
+    }
+
+    /// Its files that are used in this way.
+    pub(crate) fn files_used_as(&self, file_use: FileUse) -> impl Iterator<Item = &SdkFile> {
+        self.files
+            .iter()
+            .filter(move |file| file.file_use == file_use)
+    }
+
+    /// Its request, now for this install only.
+    pub(crate) fn settled(&self) -> Request {
+        self.request.settled_on(Some(&self.install))
+    }
+
+    /// Whether it can't do without an install of `sdk`.
+    pub(crate) fn depends_on(&self, sdk: &'static Sdk) -> bool {
+        self.needs.iter().any(|name| name.sdk == sdk) || self.needs_headers_of() == Some(sdk)
+    }
+
+    /// Its toolkit, if its own headers were asked for and include that toolkit's.
+    pub(crate) fn needs_headers_of(&self) -> Option<&'static Sdk> {
+        if self.borrowed_header.is_some() && self.request.requirement.requires(HEADERS) {
+            return self.sdk().built_on;
+        }
+        None
+    }
+}

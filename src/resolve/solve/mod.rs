@@ -1,0 +1,153 @@
+//! Chooses installs that work together.
+//!
+//! [`accept`] has the rules. [`search`] looks for a set that passes them, and keeps its reasons.
+//! [`choose`] decides what to search for, and [`review`] has the search run for each candidate.
+
+mod accept;
+mod choose;
+pub(crate) mod gpu;
+mod lazy;
+mod obstacles;
+mod optional;
+mod query;
+mod review;
+mod search;
+mod selection;
+pub(crate) mod warnings;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::install::catalog::{Catalog, Lookup, Reach};
+use super::install::{Candidate, Install};
+use super::select::{Request, Selected};
+use crate::spec::text::push_new;
+use crate::system::disk::site_packages;
+use crate::system::loader::LoadPlan;
+use crate::system::loader::search::Launch;
+use crate::system::machine::Machine;
+pub(crate) use choose::{Resolution, Unmet, resolve};
+pub(crate) use query::{OnFailure, Query};
+pub(crate) use review::{Refusal, Review};
+pub(crate) use selection::{Selection, Warning};
+
+/// Chooses for one call, on one machine.
+pub(crate) struct Solver<'a> {
+    pub(crate) machine: &'a Machine,
+    pub(crate) catalog: Catalog<'a>,
+    pub(crate) query: Query<'a>,
+    /// For each install, what each request has made of it.
+    selected: RefCell<HashMap<*const Install, Vec<Arc<Selected>>>>,
+}
+
+impl<'a> Solver<'a> {
+    pub(crate) fn new(machine: &'a Machine, query: Query<'a>) -> Self {
+        Solver {
+            machine,
+            catalog: Catalog::new(machine, query.sources.clone()),
+            query,
+            selected: RefCell::default(),
+        }
+    }
+
+    /// A selection of `members` with no warnings.
+    fn selection(&self, members: Vec<Arc<Selected>>, load_plan: LoadPlan) -> Selection {
+        let machine = self.machine;
+        Selection {
+            members,
+            load_plan,
+            eager_plan: None,
+            waived: Vec::new(),
+            warnings: Vec::new(),
+            target: machine.target.clone(),
+            sysroot: machine
+                .sysroot()
+                .or(machine.named_sysroot())
+                .map(Path::to_owned),
+            env: machine.env.supplied.clone(),
+            settings: machine.settings,
+        }
+    }
+
+    fn select(&self, install: &Arc<Install>, request: &Request) -> Arc<Selected> {
+        let mut all = self.selected.borrow_mut();
+        let of_install = all.entry(Arc::as_ptr(install)).or_default();
+        if let Some(known) = of_install
+            .iter()
+            .find(|selected| selected.request == *request)
+        {
+            return known.clone();
+        }
+        let selected = Arc::new(Selected::new(self.machine, install, request));
+        of_install.push(selected.clone());
+        selected
+    }
+
+    /// The candidates for `request` beside the installs in `set`, in search order.
+    fn candidates(
+        &self,
+        request: &Request,
+        set: &[Arc<Selected>],
+        reach: Reach,
+    ) -> impl Iterator<Item = Rc<Candidate>> + use<'_, 'a> {
+        self.catalog.candidates(self.lookup(request, set, reach))
+    }
+
+    /// Those candidates that are installs.
+    pub(crate) fn installs(
+        &self,
+        request: &Request,
+        set: &[Arc<Selected>],
+        reach: Reach,
+    ) -> impl Iterator<Item = Arc<Install>> + use<'_, 'a> {
+        self.candidates(request, set, reach)
+            .filter_map(|candidate| candidate.install.clone().ok())
+    }
+
+    fn lookup(&self, request: &Request, set: &[Arc<Selected>], reach: Reach) -> Lookup {
+        let sdk = request.sdk();
+        let mut beside = Vec::new();
+        for member in set {
+            let opens_it = member.sdk().opens.iter().any(|row| row.sdk == sdk);
+            if sdk.built_on == Some(member.sdk())
+                || member.depends_on(sdk)
+                || opens_it && !request.is_users()
+            {
+                beside.extend(
+                    self.places_around(member)
+                        .into_iter()
+                        .map(|place| (member.sdk(), place)),
+                );
+            }
+        }
+        Lookup {
+            sdk,
+            kind: request.kind(),
+            beside,
+            reach,
+        }
+    }
+
+    /// An install's root, the wheels around it, and the folders that its libraries search.
+    fn places_around(&self, member: &Selected) -> Vec<PathBuf> {
+        let root = &member.install.root;
+        let mut places = vec![root.clone()];
+        // `pip install --target` makes a folder of any name.
+        let has_wheels = |dir: &&Path| !self.machine.disk.glob(dir, "*.dist-info").is_empty();
+        let site =
+            site_packages(root).or_else(|| root.ancestors().skip(1).take(2).find(has_wheels));
+        places.extend(site.map(Path::to_owned));
+        for file in &member.files {
+            for dir in Launch::default()
+                .scope(self.machine, &file.file.binary, &file.location.dir, None)
+                .run_path
+            {
+                push_new(&mut places, dir);
+            }
+        }
+        places
+    }
+}

@@ -1,0 +1,93 @@
+//! What keeps an install from being linked, though it could be loaded.
+
+use std::path::Path;
+
+use super::Selection;
+use crate::resolve::select::{FileUse, Selected};
+use crate::spec::sdk::ViewValue;
+use crate::spec::target::{Format, Kind, Target};
+use crate::spec::text::plain;
+use crate::system::loader;
+use crate::system::machine::Machine;
+use crate::system::machine::conventions::Loader;
+use crate::system::machine::settings::Settings;
+use crate::system::reason::Reason;
+
+impl Selection {
+    /// What would keep a selection that was not made for linking from being linked in the usual
+    /// way.
+    pub(crate) fn link_obstacle(&self) -> Option<Reason> {
+        let mut obstacles = self
+            .users_members()
+            .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
+        let bad_dir = self
+            .load_plan
+            .run_path
+            .iter()
+            .find(|dir| !can_be_on_run_path(loader::loader_of(&self.target), dir));
+        obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
+    }
+}
+
+pub(super) fn link_obstacles(
+    target: &Target,
+    selected: &Selected,
+    settings: Settings,
+) -> Vec<Reason> {
+    let archives = selected.files.iter().map(|own| &own.file);
+    let mismatched =
+        archives.filter(|file| file.binary.needs_shared_crt && settings.c_library == Kind::Archive);
+    let mut reasons = Vec::from_iter(mismatched.map(|file| Reason::SharedCrt(file.path.clone())));
+    for linked in selected.files_used_as(FileUse::Linked) {
+        if target.format() == Format::Elf && settings.c_library == Kind::Archive {
+            return vec![Reason::StaticProgram(selected.sdk())];
+        }
+        // There, the name of an import depends on the size of its arguments, which no DLL tells.
+        if target.env == "msvc" && target.architecture.cpu == "x86" && linked.import.is_none() {
+            let import = target.library_name(linked.stem, Kind::Import);
+            reasons.push(Reason::NoImportLibrary {
+                dll: linked.file.file_name(),
+                import,
+            });
+        }
+    }
+    reasons
+}
+
+/// Whether the name of `dir` survives a Cargo directive and means the same to the loader.
+pub(super) fn can_be_on_run_path(loader: &dyn Loader, dir: &Path) -> bool {
+    !loader.conventions().has_run_paths
+        || plain(dir).is_some_and(|dir| loader.can_have_on_run_path(dir))
+}
+
+/// In a build script: a crate of the project that would compile against the install with the wrong
+/// value for a macro.
+pub(super) fn wrong_crate_setting(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let rules = &selected.sdk().view;
+    let wrong = rules.variables.iter().find_map(|&(variable, rule)| {
+        let ViewValue::Define { name, usual } = rule else {
+            return None;
+        };
+        let &(_, value) = selected.defines.iter().find(|(own, _)| *own == name)?;
+        (machine.env.get(variable).unwrap_or(usual.into()) != value).then_some((variable, value))
+    });
+    let (variable, value) = wrong?;
+    // With such a variable, the crate finds the SDK in another way, and asks that for the value.
+    let is_overruled = rules
+        .variables
+        .iter()
+        .any(|(name, rule)| matches!(rule, ViewValue::Unset) && machine.env.get(name).is_some());
+    if is_overruled || !machine.env.in_build_script() {
+        return None;
+    }
+    let root = machine.project_root()?;
+    let package = rules
+        .watchful_crates
+        .iter()
+        .find(|package| machine.cargo_lock_lists(root, package))?;
+    Some(Reason::CrateSetting {
+        package,
+        variable,
+        value,
+    })
+}

@@ -1,0 +1,177 @@
+//! The result of choosing.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::resolve::select::{FileUse, Request, Selected};
+use crate::spec::problem::Problem;
+use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity, ToolkitMajor};
+use crate::spec::target::Target;
+use crate::spec::text::push_new;
+use crate::spec::version::Version;
+use crate::system::env::Supplied;
+use crate::system::loader::LoadPlan;
+use crate::system::machine::settings::Settings;
+use crate::system::reason::{Diagnostic, Reason};
+
+/// Installs that work together.
+#[derive(Clone)]
+pub(crate) struct Selection {
+    /// One for each request, in their order, and then the dependencies that those turned out to
+    /// have.
+    pub(crate) members: Vec<Arc<Selected>>,
+    pub(crate) load_plan: LoadPlan,
+    /// If the program calls some members through a jump table, the load plan for the others.
+    pub(crate) eager_plan: Option<LoadPlan>,
+    /// The faults that were let through under `MLFIND_SKIP_CHECKS`.
+    pub(crate) waived: Vec<Warning>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) target: Target,
+    pub(crate) sysroot: Option<PathBuf>,
+    /// The variables that stood in for those of the process.
+    pub(crate) env: Option<Supplied>,
+    pub(crate) settings: Settings,
+}
+
+/// What is doubtful about one member of a selection.
+#[derive(Clone)]
+pub(crate) struct Warning {
+    /// The member's index.
+    pub(crate) member: usize,
+    pub(crate) diagnostic: Diagnostic,
+}
+
+impl Warning {
+    pub(crate) fn new(member: usize, reason: Reason) -> Warning {
+        Warning {
+            member,
+            diagnostic: Diagnostic::new(Severity::Warning, reason),
+        }
+    }
+
+    fn problem(&self) -> Problem {
+        let Diagnostic { reason, fixes, .. } = &self.diagnostic;
+        match fixes.first() {
+            Some(fix) => Problem::new(
+                reason.kind(),
+                format!("{reason}; only some programs need it; fix: {fix}"),
+            ),
+            None => reason.problem(),
+        }
+    }
+}
+
+impl Selection {
+    /// The index of the member for `sdk`.
+    pub(crate) fn position(&self, sdk: &'static Sdk) -> Option<usize> {
+        self.members.iter().position(|member| member.sdk() == sdk)
+    }
+
+    /// The selection as a program links it: with the load plan of what it loads by itself.
+    pub(crate) fn as_linked(&self) -> Cow<'_, Selection> {
+        match &self.eager_plan {
+            Some(plan) => Cow::Owned(Selection {
+                load_plan: plan.clone(),
+                ..self.clone()
+            }),
+            None => Cow::Borrowed(self),
+        }
+    }
+
+    /// The toolkit that its members are, or are built for.
+    pub(crate) fn toolkit(&self) -> Option<ToolkitMajor> {
+        self.members.iter().find_map(|member| member.toolkit)
+    }
+
+    /// The version of that toolkit: of its install, or else only its major.
+    pub(crate) fn toolkit_version(&self) -> Option<Version> {
+        let ToolkitMajor { toolkit, major } = self.toolkit()?;
+        let installed = self
+            .position(toolkit)
+            .and_then(|index| self.members[index].install.version.clone());
+        Some(installed.unwrap_or_else(|| Version::of(&[major])))
+    }
+
+    /// The members that a requirement has named.
+    pub(crate) fn users_members(&self) -> impl Iterator<Item = &Arc<Selected>> {
+        self.members
+            .iter()
+            .filter(|member| member.request.is_users())
+    }
+
+    /// The requests that give this same selection again.
+    pub(crate) fn settled(&self) -> Vec<Request> {
+        self.members.iter().map(|member| member.settled()).collect()
+    }
+
+    /// The member whose headers those of `member` include, if it has them complete.
+    fn header_lender(&self, member: &Selected) -> Option<&Selected> {
+        member.borrowed_header?;
+        let toolkit = &self.members[self.position(member.sdk().built_on?)?];
+        if toolkit.has(HEADERS) {
+            Some(toolkit)
+        } else {
+            None
+        }
+    }
+
+    /// The folders that a member's headers need: its own, and those that it borrows from.
+    pub(crate) fn include_dirs(&self, index: usize) -> Vec<PathBuf> {
+        let member = &self.members[index];
+        let mut dirs = member.include_dirs.clone();
+        for dir in self
+            .header_lender(member)
+            .iter()
+            .flat_map(|toolkit| &toolkit.include_dirs)
+        {
+            push_new(&mut dirs, dir.clone());
+        }
+        dirs
+    }
+
+    /// The extras that a member has in this selection.
+    pub(crate) fn extras(&self, index: usize) -> Vec<&'static str> {
+        let member = &self.members[index];
+        let mut extras = member.extras.clone();
+        if member.borrowed_header.is_some() && self.header_lender(member).is_none() {
+            extras.retain(|extra| *extra != HEADERS);
+        }
+        extras
+    }
+
+    /// The folders that a member's plugins are in, or would be looked for in.
+    pub(crate) fn plugin_dirs(&self, index: usize) -> Vec<PathBuf> {
+        let member = &self.members[index];
+        let mut dirs = Vec::new();
+        if member.sdk().has_providers() && !member.has(STATIC) {
+            dirs.push(member.files[0].location.dir.clone());
+        }
+        for plugin in member
+            .files_used_as(FileUse::RequiredPlugin)
+            .chain(member.files_used_as(FileUse::OptionalPlugin))
+        {
+            push_new(&mut dirs, plugin.location.dir.clone());
+        }
+        dirs
+    }
+
+    /// The warnings to show with a member. Nobody has asked for a dependency, so its warnings are
+    /// also shown with the first member that somebody has.
+    pub(crate) fn problems(&self, index: usize) -> Vec<Problem> {
+        let is_first = self
+            .members
+            .iter()
+            .position(|member| member.request.is_users())
+            == Some(index);
+        let mut problems = Vec::new();
+        for warning in self.waived.iter().chain(&self.warnings) {
+            if warning.member == index
+                || is_first && !self.members[warning.member].request.is_users()
+            {
+                push_new(&mut problems, warning.problem());
+            }
+        }
+        problems
+    }
+}

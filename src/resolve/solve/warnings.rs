@@ -1,0 +1,277 @@
+//! Warnings about a selection that fits.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Selection, Solver, Warning};
+use crate::resolve::install::Install;
+use crate::resolve::install::catalog::Reach;
+use crate::resolve::install::layout::Folders;
+use crate::resolve::select::{FileUse, Purpose, Request, Selected};
+use crate::resolve::sources::{Source, variables};
+use crate::spec::problem::{Problem, ProblemKind};
+use crate::spec::sdk::models::KNOWN_FAULTS;
+use crate::spec::sdk::{DriverVersion, Sdk, Severity, holds_stubs};
+use crate::spec::target::Kind;
+use crate::spec::text::show;
+use crate::spec::version::Version;
+use crate::system::disk;
+use crate::system::machine::Machine;
+use crate::system::machine::environments::EnvironmentKind;
+use crate::system::machine::settings::RunPath;
+use crate::system::reason::Reason;
+
+pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
+    let machine = solver.machine;
+    let mut warnings = Vec::new();
+    for (member, selected) in selection.members.iter().enumerate() {
+        let mut reasons = disagreeing_variables(machine, selected);
+        reasons.extend(missing_sub_libraries(solver, selected));
+        reasons.extend(old_driver(machine, selected));
+        reasons.extend(older_driver_library(machine, selected));
+        reasons.extend(only_a_stub(selected));
+        reasons.extend(known_fault(selected));
+        reasons.extend(without_run_path(machine, selected));
+        reasons.extend(hidden_venv(solver, selected));
+        let doubts =
+            solver.query.models.iter().filter_map(|model| {
+                model.doubt(selected.sdk(), selected.install.version.as_ref()?)
+            });
+        reasons.extend(doubts.map(|text| Reason::other(ProblemKind::Version, text)));
+        reasons.extend_from_slice(&selected.doubts);
+        if member == 0 {
+            reasons.extend(
+                machine
+                    .disk
+                    .passed_over()
+                    .into_iter()
+                    .map(Reason::Untrusted),
+            );
+            reasons.extend(runtime_to_ship(machine, selection));
+        }
+        warnings.extend(
+            reasons
+                .into_iter()
+                .map(|reason| Warning::new(member, reason)),
+        );
+    }
+    Arc::make_mut(selection).warnings.extend(warnings);
+}
+
+/// What is wrong with running this version of a toolkit on its driver. It is an error if it can't
+/// run. Every caller shows these same words.
+pub(crate) fn against_driver(
+    toolkit: &Sdk,
+    version: &Version,
+    installed: &DriverVersion,
+) -> Option<(Severity, Problem)> {
+    let ceiling = installed
+        .ceiling
+        .as_ref()
+        .filter(|ceiling| *ceiling < version)?;
+    let (severity, effect, enough) = if ceiling.part(0) < version.part(0) {
+        (
+            Severity::Error,
+            "will not run on it",
+            Version::of(&[version.part(0)]),
+        )
+    } else {
+        let effect = "runs on it, but the driver lacks its new functions, and refuses all PTX from its compilers (error 222)";
+        (Severity::Warning, effect, version.clone())
+    };
+    let driver = toolkit.driver?;
+    let (title, name) = (toolkit.title, driver.title);
+    let number = installed
+        .version
+        .as_ref()
+        .map(|own| format!(" {own}"))
+        .unwrap_or_default();
+    let newer = (driver.oldest_for)(&enough)
+        .map(|oldest| format!(" to {oldest} or later"))
+        .unwrap_or_default();
+    let text = format!(
+        "the {name}{number} supports {title} up to {ceiling}; {title} {version} {effect}; fix: upgrade the driver{newer}, or build with {title} {ceiling} or older"
+    );
+    Some((severity, Problem::new(ProblemKind::Driver, text)))
+}
+
+fn old_driver(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let installed = machine.driver(selected.sdk().driver?)?;
+    let (_, problem) = against_driver(
+        selected.sdk(),
+        selected.install.version.as_ref()?,
+        &installed,
+    )?;
+    Some(Reason::Other(problem))
+}
+
+/// A toolkit's own copy of the driver's library serves only a kernel module that is older than
+/// itself.
+fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let driver = selected.sdk().driver?;
+    let module = machine.kernel_module(driver)?;
+    let library = machine.driver_library(driver)?;
+    let own =
+        (driver.from_text)(&library.file_name()).filter(|own| own.part(0) < module.part(0))?;
+    let text = format!(
+        "the loader takes {} ({own}), which can't work with the newer {} {module}; take its \
+         folder off the loader's path",
+        show(&library.path),
+        driver.title
+    );
+    Some(Reason::other(ProblemKind::Driver, text))
+}
+
+/// A member's `.venv` comes before its workspace's, so another member may get another release.
+fn hidden_venv(solver: &Solver, selected: &Selected) -> Option<Reason> {
+    let install = &selected.install;
+    if install.source != Source::Environment {
+        return None;
+    }
+    let mut venvs = solver.machine.environments();
+    venvs.retain(|environment| environment.kind == EnvironmentKind::DotVenv);
+    let is_in_a_venv = |install: &Install| venvs.iter().any(|venv| venv.prefix == install.place);
+    if venvs.len() < 2 || !is_in_a_venv(install) {
+        return None;
+    }
+    let mut installs = solver.installs(&selected.request, &[], Reach::BUILD.without_tools());
+    let other = installs.find(|other| is_in_a_venv(other) && other.version != install.version)?;
+    let text = format!(
+        "{} is used, but another .venv of this workspace has {}; keep one, at its root",
+        install.describe(),
+        other.describe()
+    );
+    Some(Reason::other(ProblemKind::Conflict, text))
+}
+
+/// dyld has no default folders, so only an absolute install name does without a run path.
+fn without_run_path(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let name = selected.install.main.binary.name.as_ref()?;
+    let is_lost = machine.settings.run_path == RunPath::None
+        && selected.request.purpose == Purpose::Link
+        && name.starts_with('@');
+    let text = format!(
+        "with MLFIND_RPATH=none, a program asks for {name} and has no LC_RPATH; it starts only once you add one"
+    );
+    is_lost.then(|| Reason::other(ProblemKind::Dependency, text))
+}
+
+/// A compiler's runtime that must go with the program, and that was not found here.
+fn runtime_to_ship(machine: &Machine, selection: &Selection) -> Option<Reason> {
+    let mut runtimes = selection
+        .load_plan
+        .left_to_device
+        .iter()
+        .filter_map(|name| machine.loader.runtime_of(name));
+    let runtime = runtimes.find(|runtime| runtime.is_shipped)?;
+    Some(Reason::other(
+        ProblemKind::Dependency,
+        format!("it needs {}; fix: {}", runtime.title, runtime.fix),
+    ))
+}
+
+fn known_fault(selected: &Selected) -> Option<Reason> {
+    let release = selected.install.version.as_ref()?.release();
+    let fault = KNOWN_FAULTS
+        .iter()
+        .find(|fault| fault.sdk == selected.sdk() && fault.release == release)?;
+    Some(Reason::other(ProblemKind::Version, fault.to_string()))
+}
+
+fn only_a_stub(selected: &Selected) -> Option<Reason> {
+    let mut drivers = selected.files_used_as(FileUse::Driver);
+    let stand_in = match drivers.find(|driver| holds_stubs(driver.file.dir())) {
+        _ if selected.has_thunks() => return None,
+        Some(stub) => format!("{} is only a stub", show(&stub.file.path)),
+        None if selected.has_only_driver_headers() => format!(
+            "the driver is linked from {}",
+            show(&selected.driver_headers[0])
+        ),
+        None => return None,
+    };
+    let title = selected.sdk().driver?.title;
+    let text =
+        format!("{stand_in}: a program that calls it starts only where the {title} is installed");
+    Some(Reason::other(ProblemKind::Driver, text))
+}
+
+/// A warning for each of the SDK's variables that names another install than the deciding one.
+fn disagreeing_variables(machine: &Machine, selected: &Selected) -> Vec<Reason> {
+    let install = &selected.install;
+    if install.source != Source::Variable {
+        return Vec::new();
+    }
+    let settings = variables::places(machine, install.sdk);
+    let Some((first, others)) = settings.split_first() else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    for other in others {
+        if !other
+            .paths
+            .iter()
+            .any(|path| leads_to(machine, path, selected))
+        {
+            let first = &first.name;
+            let name = &other.name;
+            let path = show(&other.paths[0]);
+            let root = show(&install.root);
+            let text = format!("{first} ({root}) and {name} ({path}) disagree; {first} is used");
+            warnings.push(Reason::other(ProblemKind::Conflict, text));
+        }
+    }
+    warnings
+}
+
+/// Whether `path` is one of the ways to name this install.
+fn leads_to(machine: &Machine, path: &Path, selected: &Selected) -> bool {
+    let Ok(path) = disk::real(path) else {
+        return false;
+    };
+    let install = &selected.install;
+    let folders = Folders::of(machine, selected.sdk());
+    let holds_headers = selected
+        .include_dirs
+        .iter()
+        .any(|dir| dir.parent() == Some(&path));
+    let holds_library = || {
+        let dirs = folders.lib_dirs(&folders.homes(&path));
+        dirs.iter()
+            .any(|dir| disk::real(dir).is_ok_and(|dir| dir == install.main.dir()))
+    };
+    path == install.main.path || path == install.root || holds_headers || holds_library()
+}
+
+/// The main library opens its sub-libraries by name, so another install's would be taken in their
+/// place.
+fn missing_sub_libraries(solver: &Solver, selected: &Selected) -> Option<Reason> {
+    let machine = solver.machine;
+    let install = &selected.install;
+    let missing = &selected.missing_sub_libraries;
+    if missing.is_empty() {
+        return None;
+    }
+    let names: Vec<String> = missing
+        .iter()
+        .map(|stem| machine.target.library_name(stem, Kind::Shared))
+        .collect();
+    let mut text = format!("{} lacks {}", install.describe(), names.join(", "));
+    let has_one = |other: &Arc<Install>| {
+        other.major() == install.major()
+            && missing
+                .iter()
+                .any(|stem| !other.names_of(machine, stem).is_empty())
+    };
+    let mut others = solver.installs(
+        &Request::dependency(install.sdk),
+        &[],
+        Reach::EVERYWHERE.without_tools(),
+    );
+    if let Some(other) = others.find(has_one) {
+        text += &format!(
+            "; it may load that of {}, and mix the two",
+            other.describe()
+        );
+    }
+    Some(Reason::other(ProblemKind::Incomplete, text))
+}

@@ -1,0 +1,88 @@
+//! The loader's path, and the places where installers put things.
+
+use std::path::{Path, PathBuf};
+
+use super::{Batch, Source};
+use crate::spec::sdk::Sdk;
+use crate::spec::target::Format;
+use crate::system::machine::Machine;
+
+const LABEL: &str = "usual places";
+/// Starts a pattern of `Layout::usual` that is for Windows.
+const PROGRAM_FILES: &str = "{ProgramFiles}/";
+
+pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
+    // What is built on a toolkit is often unpacked into it.
+    let sdks: Vec<&Sdk> = [sdk].into_iter().chain(sdk.built_on).collect();
+    let mut batches = vec![Batch::new(
+        Source::System,
+        machine.conventions().variable,
+        machine.loader_path(),
+    )];
+    let mut places = if machine.target.format() == Format::Pe {
+        windows_places(machine, &sdks)
+    } else {
+        // `/usr/local/<name>` is a link that someone chose, so it comes before any newer one beside
+        // it.
+        let chosen = sdks
+            .iter()
+            .map(|sdk| machine.on_target(&format!("usr/local/{}", sdk.name)));
+        batches.push(Batch::new(Source::System, LABEL, chosen.collect()));
+        unix_places(machine, &sdks)
+    };
+    if let Some(vcpkg) = machine.env.get("VCPKG_ROOT") {
+        places.extend(machine.disk.glob(Path::new(&vcpkg), "installed/*-*"));
+    }
+    batches.push(Batch::new(Source::System, LABEL, places));
+    batches.retain(|batch| !batch.places.is_empty());
+    batches
+}
+
+fn windows_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
+    let Some(program_files) = machine.env.get("ProgramFiles").map(PathBuf::from) else {
+        return Vec::new();
+    };
+    let mut places = Vec::new();
+    for sdk in sdks {
+        places.extend(machine.disk.glob(&program_files, &format!("{}*", sdk.name)));
+        for pattern in sdk
+            .layout
+            .usual
+            .iter()
+            .filter_map(|pattern| pattern.strip_prefix(PROGRAM_FILES))
+        {
+            places.extend(machine.disk.glob(&program_files, pattern));
+        }
+    }
+    places
+}
+
+fn unix_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
+    let mut places = vec![machine.on_target("usr/local"), machine.on_target("usr")];
+    places.extend_from_slice(machine.configured_dirs());
+    let named_homebrew = machine.env.get("HOMEBREW_PREFIX").map(PathBuf::from);
+    let usual_homebrew =
+        ["opt/homebrew", "home/linuxbrew/.linuxbrew"].map(|prefix| machine.on_target(prefix));
+    for prefix in named_homebrew.into_iter().chain(usual_homebrew) {
+        places.push(prefix.join("opt").join(sdks[0].name));
+        places.push(prefix);
+    }
+    for sdk in sdks {
+        for dir in ["usr/local", "opt"] {
+            places.extend(
+                machine
+                    .disk
+                    .glob(&machine.on_target(dir), &format!("{}*", sdk.name)),
+            );
+        }
+        for pattern in sdk
+            .layout
+            .usual
+            .iter()
+            .filter(|pattern| !pattern.starts_with(PROGRAM_FILES))
+        {
+            places.extend(machine.disk.glob(&machine.on_target(""), pattern));
+        }
+    }
+    places
+}

@@ -1,0 +1,176 @@
+//! libtorch, the C++ library of PyTorch.
+
+use super::*;
+use crate::spec::version::{Version, VersionReq};
+
+pub(super) static SDK: Sdk = Sdk {
+    name: "libtorch",
+    title: "libtorch",
+    // The library called `torch` has no code: it only lists this one and, in a GPU build, the one
+    // for CUDA. Leaving it out lets a GPU build serve on the CPU without gigabytes of CUDA.
+    main: Part {
+        stem: "torch_cpu",
+        header: Some("ATen/ATen.h"),
+        ..Part::PLAIN
+    },
+    link_names: &["torch"],
+    also_linked: &[Part {
+        stem: "c10",
+        ..Part::PLAIN
+    }],
+    // It registers its kernels when it is loaded, and no program calls it.
+    extras: &[Part {
+        extra: "cuda",
+        stem: "torch_cuda",
+        built_on: Some(&cuda::SDK),
+        ..Part::PLAIN
+    }],
+    opens: &[Opened::sometimes("torch_cuda", &SDK, "torch_cuda_linalg")],
+    // It needs the driver, so it may only be loaded when libtorch asks for it.
+    plugins: &[Plugin::UsualWith {
+        stem: "caffe2_nvrtc",
+        extra: "cuda",
+    }],
+    variables: Variables {
+        places: &["LIBTORCH"],
+        ..Variables::PLAIN
+    },
+    layout: Layout {
+        homes: &["torch", "libtorch"],
+        include_dirs: &["include/torch/csrc/api/include"],
+        traces: &[(
+            "libtorch.*",
+            "it is too old: releases before 1.5 have no libtorch_cpu",
+        )],
+        main_packages: &["torch", "libtorch", "pytorch"],
+        package_names: &["torch", "libtorch", "pytorch"],
+        ..Layout::PLAIN
+    },
+    headers: Headers {
+        with_version: &[
+            "torch/headeronly/version.h",
+            "torch/csrc/api/include/torch/version.h",
+        ],
+        along: &["torch/csrc/api/include"],
+        cxx: Some(|version| match version {
+            Some(version) if *version < Version::of(&[2, 1]) => "c++14",
+            Some(version) if *version < Version::of(&[2, 14]) => "c++17",
+            _ => "c++20",
+        }),
+        defines: &[Define::string_abi("c10")],
+        ..Headers::PLAIN
+    },
+    versions: Versions {
+        macros: &[&[
+            "TORCH_VERSION_MAJOR",
+            "TORCH_VERSION_MINOR",
+            "TORCH_VERSION_PATCH",
+        ]],
+        files: &[
+            (
+                "share/cmake/Torch/TorchConfigVersion.cmake",
+                "PACKAGE_VERSION",
+            ),
+            ("build-version", ""),
+            ("version.py", "__version__ ="),
+        ],
+        wheel: "torch",
+        ..Versions::PLAIN
+    },
+    gpu_code: &["torch_cuda"],
+    ask: Some(ask),
+    // Its C++ API is stable for no longer than one release, and its files have no number to say so.
+    needs_same_minor: true,
+    // Such as NVTX, cuSPARSELt and NVSHMEM, by release.
+    wheel_brings_others: true,
+    packages,
+    view: ViewRules {
+        variables: &[
+            ("LIBTORCH", ROOT),
+            (
+                "LIBTORCH_CXX11_ABI",
+                ViewValue::Define {
+                    name: "_GLIBCXX_USE_CXX11_ABI",
+                    usual: "1",
+                },
+            ),
+            ("LIBTORCH_USE_PYTORCH", ViewValue::Unset),
+            ("LIBTORCH_INCLUDE", ViewValue::Unset),
+            ("LIBTORCH_LIB", ViewValue::Unset),
+        ],
+
+        version_files: &[("build-version", "", "\n")],
+        // `torch-sys` links CUDA only if it finds `libtorch_cuda.so`.
+        usual_extras: &["cuda"],
+        watchful_crates: &["torch-sys"],
+        ..ViewRules::PLAIN
+    },
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/libtorch.cpp")),
+    ..Sdk::PLAIN
+};
+
+/// Releases before 2.9 don't answer.
+unsafe fn ask(symbols: Symbols) -> Option<Version> {
+    // SAFETY: this is the declaration of `torch/csrc/inductor/aoti_torch/c/shim.h`.
+    let number = unsafe {
+        let get: unsafe extern "C" fn() -> u64 =
+            std::mem::transmute(symbols(c"aoti_torch_abi_version")?);
+        get()
+    };
+    let [major, minor, patch, ..] = number.to_be_bytes().map(u64::from);
+    if major == 0 {
+        return None;
+    }
+    Some(Version::of(&[major, minor, patch]))
+}
+
+/// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings
+/// its own CUDA, so bounds that rule out the toolkit that is there are left as they are.
+fn releases_for_toolkit(query: &PackageQuery) -> VersionReq {
+    let releases = match query
+        .toolkit
+        .or(query.ceiling)
+        .and(cuda_packages::major_for(query))
+    {
+        _ if query.platform() != ("linux", "x86_64") => VersionReq::default(),
+        Some(12) => VersionReq::between(&[2, 1], &[2, 11]),
+        Some(13) if query.toolkit.is_some() => VersionReq::at_least(&[2, 11]),
+        _ => VersionReq::default(),
+    };
+    query
+        .bounds
+        .intersect(&releases)
+        .unwrap_or_else(|_| query.bounds.clone())
+}
+
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    let bounds = query.bounds.clone();
+    let has_wheel = match query.platform() {
+        ("linux", "x86_64") => true,
+        // For these, the wheels on PyPI are built for the CPU.
+        ("linux" | "macos", "aarch64") | ("windows", "x86_64") => !query.wants("cuda"),
+        _ => false,
+    };
+    match query.manager {
+        _ if query.wants(STATIC) => Vec::new(),
+        Manager::Pip if has_wheel => vec![Package::with_dependencies(
+            "torch",
+            releases_for_toolkit(query),
+        )],
+        Manager::Conda if !query.wants("cuda") => vec![Package::new("libtorch", bounds)],
+        Manager::Apt { debian } if !query.wants("cuda") => {
+            let is_shipped = |release: &[u64]| bounds.overlaps(&VersionReq::series(release));
+            let fits = match debian {
+                Some(12) => is_shipped(&[1, 13]),
+                Some(13) => is_shipped(&[2, 6]),
+                _ => false,
+            };
+            if fits || query.present.is_some() {
+                vec![Package::any("libtorch-dev")]
+            } else {
+                Vec::new()
+            }
+        }
+        _ => Vec::new(),
+    }
+}

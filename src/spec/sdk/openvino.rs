@@ -1,0 +1,177 @@
+//! OpenVINO.
+
+use super::*;
+use crate::spec::version::VersionReq;
+
+/// A device's plugin, or a reader of one format of models.
+const fn provider(extra: &'static str, stem: &'static str) -> Part {
+    Part {
+        extra,
+        stem,
+        role: Role::Provider { built_with: None },
+        ..Part::PLAIN
+    }
+}
+
+const fn with_npu(stem: &'static str) -> Plugin {
+    Plugin::UsualWith { stem, extra: "npu" }
+}
+
+pub(super) static SDK: Sdk = Sdk {
+    name: "openvino",
+    title: "OpenVINO",
+    main: Part {
+        stem: "openvino",
+        header: Some("openvino/core/version.hpp"),
+        ..Part::PLAIN
+    },
+    also_linked: &[Part {
+        stem: "openvino_c",
+        ..Part::PLAIN
+    }],
+    extras: &[
+        provider("cpu", "openvino_intel_cpu_plugin"),
+        provider("gpu", "openvino_intel_gpu_plugin"),
+        provider("npu", "openvino_intel_npu_plugin"),
+        provider("onnx", "openvino_onnx_frontend"),
+    ],
+    other_stems: &[("openvino_intel_cpu_plugin", "openvino_arm_cpu_plugin")],
+    plugins: &[
+        Plugin::Usual("openvino_ir_frontend"),
+        // The readers of the other formats.
+        Plugin::Usual("openvino_onnx_frontend"),
+        Plugin::Usual("openvino_pytorch_frontend"),
+        Plugin::Usual("openvino_jax_frontend"),
+        Plugin::Usual("openvino_tensorflow_lite_frontend"),
+        Plugin::Usual("openvino_tensorflow_frontend"),
+        Plugin::Usual("openvino_paddle_frontend"),
+        Plugin::Usual("openvino_gguf_frontend"),
+        Plugin::Usual("openvino_intel_cpu_plugin"),
+        Plugin::Usual("openvino_auto_plugin"),
+        Plugin::Usual("openvino_auto_batch_plugin"),
+        Plugin::Usual("openvino_hetero_plugin"),
+        // Its threading library opens these two from its own folder.
+        Plugin::Usual("tbbbind_2_5"),
+        Plugin::Usual("tbbmalloc"),
+        // The NPU's plugin opens these, in the packages that have them.
+        with_npu("openvino_intel_npu_compiler"),
+        with_npu("openvino_intel_npu_compiler_loader"),
+        with_npu("openvino_intel_npu_vm_runtime"),
+    ],
+    variables: Variables {
+        places: &[
+            "OPENVINO_BUILD_DIR",
+            "OPENVINO_INSTALL_DIR",
+            "INTEL_OPENVINO_DIR",
+        ],
+        ..Variables::PLAIN
+    },
+    layout: Layout {
+        homes: &["openvino", "openvino_[0-9t]*"],
+        lib_dirs: &[
+            "libs",
+            "runtime/lib/*",
+            "runtime/lib/*/Release",
+            "runtime/bin/*/Release",
+            "runtime/3rdparty/tbb/lib",
+            "runtime/3rdparty/tbb/bin",
+            "bin/*/Release",
+        ],
+        provider_dirs: &["openvino-[0-9]*"],
+        include_dirs: &["runtime/include"],
+        usual: &[
+            "/opt/intel/openvino*",
+            "{ProgramFiles}/../Program Files (x86)/Intel/openvino*",
+        ],
+        pkg_config: &["openvino"],
+        main_packages: &["openvino", "libopenvino"],
+        package_names: &["openvino", "libopenvino"],
+        ..Layout::PLAIN
+    },
+    headers: Headers {
+        with_version: &["openvino/core/version.hpp"],
+        defines: &[Define::string_abi("openvino")],
+        ..Headers::PLAIN
+    },
+    versions: Versions {
+        macros: &[&[
+            "OPENVINO_VERSION_MAJOR",
+            "OPENVINO_VERSION_MINOR",
+            "OPENVINO_VERSION_PATCH",
+        ]],
+        from_name: |numbers| match *numbers {
+            // The SONAME of 2026.5.1 ends in 2651.
+            [packed] if packed >= 2200 => vec![2000 + packed / 100, packed / 10 % 10, packed % 10],
+            _ => numbers.to_vec(),
+        },
+        from_resource: |numbers| numbers[..3].to_vec(),
+        wheel: "openvino",
+        ..Versions::PLAIN
+    },
+    packages,
+    view: ViewRules {
+        variables: &[
+            ("OPENVINO_INSTALL_DIR", ROOT),
+            ("INTEL_OPENVINO_DIR", ROOT),
+            ("OPENVINO_BUILD_DIR", ViewValue::Unset),
+        ],
+        more_names: &["tbb"],
+        aliases: &[
+            ("runtime/lib/intel64", "lib"),
+            ("runtime/lib/aarch64", "lib"),
+            ("runtime/3rdparty/tbb/lib", "lib"),
+            ("runtime/include", "include"),
+        ],
+        // `openvino-sys` gives the linker the folder with `libopenvino.so` first, which is `lib`.
+        opened: Some(("lib/Release", "openvino_c")),
+        stale_crates: &["openvino-sys"],
+        ..ViewRules::PLAIN
+    },
+    smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/openvino.c")),
+    ..Sdk::PLAIN
+};
+
+fn packages(query: &PackageQuery) -> Vec<Package> {
+    let (os, cpu) = query.platform();
+    let lacks_device =
+        (query.wants("gpu") || query.wants("npu")) && (os == "macos" || cpu != "x86_64");
+    if query.wants(STATIC) || lacks_device || !matches!(cpu, "x86_64" | "aarch64") {
+        return Vec::new();
+    }
+    let bounds = match query.present {
+        Some(version) => VersionReq::series(version.release()),
+        None => query.bounds.clone(),
+    };
+    match query.manager {
+        // The wheel of 2024.0 has no C library, and that of 2024.6 has.
+        Manager::Pip if bounds.overlaps(&VersionReq::at_least(&[2024, 6])) => {
+            vec![Package::new("openvino", bounds)]
+        }
+        Manager::Conda => {
+            let cpu_plugin = if cpu == "aarch64" {
+                "arm-cpu-plugin"
+            } else {
+                "intel-cpu-plugin"
+            };
+            let mut parts = vec![cpu_plugin, "ir-frontend"];
+            for (extra, part) in [
+                ("gpu", "intel-gpu-plugin"),
+                ("npu", "intel-npu-plugin"),
+                ("onnx", "onnx-frontend"),
+                (HEADERS, "dev"),
+            ] {
+                if query.wants(extra) {
+                    parts.push(part);
+                }
+            }
+            let mut packages = vec![Package::new("libopenvino", bounds)];
+            packages.extend(
+                parts
+                    .iter()
+                    .map(|part| Package::any(&format!("libopenvino-{part}"))),
+            );
+            packages
+        }
+        _ => Vec::new(),
+    }
+}

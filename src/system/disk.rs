@@ -1,0 +1,270 @@
+//! The file system, with each folder listed at most once.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{fs, io};
+
+use glob::{MatchOptions, Pattern};
+
+use super::trust::{self, Stranger, Trust};
+use crate::formats::read_text;
+use crate::spec::text::{file_name, push_new};
+
+/// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
+const LONGEST_SHORTCUT: usize = 512;
+
+/// What has been read so far, by path. The keys are not `Path`s, which are slow to hash.
+#[derive(Default)]
+pub(crate) struct Disk {
+    trust: Trust,
+    listings: RefCell<HashMap<OsString, Rc<DirListing>>>,
+    real_dirs: RefCell<HashMap<OsString, Option<PathBuf>>>,
+    public_dirs: RefCell<HashMap<OsString, bool>>,
+    passed_over: RefCell<Vec<Stranger>>,
+}
+
+/// What a folder holds, or why it can't be read.
+pub(crate) struct DirListing {
+    pub(crate) entries: Vec<DirEntry>,
+    pub(crate) error: Option<io::Error>,
+}
+
+/// One name in a folder.
+pub(crate) struct DirEntry {
+    pub(crate) name: OsString,
+    /// The name in lower case, for matching.
+    pub(crate) lower: String,
+}
+
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// The `site-packages` folder that `path` is in. Debian calls it `dist-packages`.
+pub(crate) fn site_packages(path: &Path) -> Option<&Path> {
+    let is_site = |dir: &&Path| {
+        dir.file_name()
+            .is_some_and(|name| name == "site-packages" || name == "dist-packages")
+    };
+    path.ancestors().take(6).find(is_site)
+}
+
+/// Whether anything has this name, even a link that leads nowhere.
+pub(crate) fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// `path` without links, in a spelling that compilers take.
+pub(crate) fn real(path: &Path) -> io::Result<PathBuf> {
+    let path = fs::canonicalize(path)?;
+    let plain = path
+        .to_str()
+        .and_then(|text| text.strip_prefix(r"\\?\"))
+        .filter(|text| !text.starts_with("UNC"));
+    Ok(plain.map_or_else(|| path.clone(), PathBuf::from))
+}
+
+/// Whether one name fits one part of a pattern.
+pub(crate) fn fits(pattern: &str, name: &str) -> bool {
+    let Some(wild) = pattern.find(['*', '[', '?']) else {
+        return pattern.eq_ignore_ascii_case(name);
+    };
+    name.get(..wild)
+        .is_some_and(|start| start.eq_ignore_ascii_case(&pattern[..wild]))
+        && Pattern::new(pattern)
+            .is_ok_and(|pattern| pattern.matches_with(name, MatchOptions::default()))
+}
+
+/// What is left of `path` when its end fits `pattern`.
+pub(crate) fn strip<'a>(mut path: &'a Path, pattern: &str) -> Option<&'a Path> {
+    for part in pattern.rsplit('/').filter(|part| !part.is_empty()) {
+        if !fits(part, &file_name(path)) {
+            return None;
+        }
+        path = path.parent()?;
+    }
+    Some(path)
+}
+
+impl Disk {
+    pub(crate) fn new(trust: Trust) -> Disk {
+        Disk {
+            trust,
+            ..Disk::default()
+        }
+    }
+
+    /// As [`Trust::stranger_on_the_way`].
+    pub(crate) fn stranger_on_the_way(&self, dir: &Path, path: &Path) -> Option<Stranger> {
+        self.trust.stranger_on_the_way(dir, path)
+    }
+
+    /// Whether `path`, which mlfind has guessed at below the folder `dir`, counts. If it doesn't,
+    /// the user will be told.
+    pub(crate) fn trusts(&self, dir: &Path, path: &Path) -> bool {
+        let Some(stranger) = self.stranger_on_the_way(dir, path) else {
+            return true;
+        };
+        push_new(&mut self.passed_over.borrow_mut(), stranger);
+        false
+    }
+
+    /// Whether `path`, which mlfind has come upon from the folder `base`, counts: no name that leads
+    /// there from `base` is another user's in a folder that anyone can write to.
+    pub(crate) fn admits(&self, base: &Path, path: &Path) -> bool {
+        let mut new_names = path
+            .ancestors()
+            .take_while(|entry| !base.starts_with(entry));
+        new_names.all(|entry| !self.is_public(parent(entry)) || self.trusts(parent(entry), entry))
+    }
+
+    /// The text of the file `relative` below `dir`, if it is there and counts.
+    pub(crate) fn read_below(&self, dir: &Path, relative: &str) -> Option<String> {
+        let path = below(dir, relative);
+        read_text(&path).filter(|_| self.admits(dir, &path))
+    }
+
+    /// Whether `dir` has a file or folder of this name that counts.
+    pub(crate) fn has_trusted(&self, dir: &Path, name: &str) -> bool {
+        let path = dir.join(name);
+        path.exists() && self.trusts(dir, &path)
+    }
+
+    pub(crate) fn passed_over(&self) -> Vec<Stranger> {
+        self.passed_over.borrow().clone()
+    }
+
+    pub(crate) fn list(&self, dir: &Path) -> Rc<DirListing> {
+        if let Some(listing) = self.listings.borrow().get(dir.as_os_str()) {
+            return listing.clone();
+        }
+        let mut listing = DirListing {
+            entries: Vec::new(),
+            error: None,
+        };
+        match fs::read_dir(dir) {
+            Ok(entries) => {
+                for name in entries.flatten().map(|entry| entry.file_name()) {
+                    listing.entries.push(DirEntry {
+                        lower: name.to_string_lossy().to_lowercase(),
+                        name,
+                    });
+                }
+            }
+            Err(error) => listing.error = Some(error),
+        }
+        let listing = Rc::new(listing);
+        self.listings
+            .borrow_mut()
+            .insert(dir.into(), listing.clone());
+        listing
+    }
+
+    /// Whether every user can add files to `dir`, as to `/tmp`.
+    pub(crate) fn is_public(&self, dir: &Path) -> bool {
+        let mut known = self.public_dirs.borrow_mut();
+        *known
+            .entry(dir.into())
+            .or_insert_with(|| trust::is_public(dir))
+    }
+
+    /// What exists below `base`, fits `pattern` and is [admitted](Disk::admits), in the order of
+    /// their names. `base` is never part of a pattern, so it may hold any character.
+    pub(crate) fn glob(&self, base: &Path, pattern: &str) -> Vec<PathBuf> {
+        let Some(wild) = pattern.find('*').into_iter().chain(pattern.find('[')).min() else {
+            let path = below(base, pattern);
+            return if path.exists() && self.admits(base, &path) {
+                vec![path]
+            } else {
+                Vec::new()
+            };
+        };
+        let start = pattern[..wild].rfind('/').map_or(0, |slash| slash + 1);
+        let (part, rest) = pattern[start..]
+            .split_once('/')
+            .unwrap_or((&pattern[start..], ""));
+        let dir = below(base, &pattern[..start]);
+        let literal = pattern[start..wild].to_lowercase();
+        let listing = self.list(&dir);
+        let mut compiled = None;
+        let mut names = Vec::new();
+        for DirEntry { lower, name } in &listing.entries {
+            if lower.starts_with(&literal) {
+                let compiled = compiled
+                    .get_or_insert_with(|| Pattern::new(&part.to_lowercase()).unwrap_or_default());
+                if compiled.matches(lower) {
+                    names.push(name.clone());
+                }
+            }
+        }
+        names.sort();
+        let mut found = Vec::new();
+        for path in names.into_iter().map(|name| dir.join(name)) {
+            match rest {
+                _ if !self.admits(base, &path) => {}
+                "" => found.push(path),
+                _ => found.extend(self.glob(&path, rest)),
+            }
+        }
+        found
+    }
+
+    /// As [`real`], for what is no link itself.
+    pub(crate) fn in_real_dir(&self, path: &Path) -> io::Result<PathBuf> {
+        match (
+            path.parent().and_then(|dir| self.real_dir(dir)),
+            path.file_name(),
+        ) {
+            (Some(dir), Some(name)) => Ok(dir.join(name)),
+            _ => real(path),
+        }
+    }
+
+    /// As [`real`], but remembered: resolving a folder takes a system call for each name in it.
+    pub(crate) fn real_dir(&self, dir: &Path) -> Option<PathBuf> {
+        if let Some(known) = self.real_dirs.borrow().get(dir.as_os_str()) {
+            return known.clone();
+        }
+        // What is no link lies where its parent does, and most folders share their parents.
+        let found = match (dir.parent(), dir.file_name()) {
+            (Some(parent), Some(name))
+                if cfg!(unix) && dir.is_absolute() && dir.as_os_str().len() < LONGEST_SHORTCUT =>
+            {
+                self.real_dir(parent).and_then(|parent| {
+                    let path = parent.join(name);
+                    match fs::read_link(&path) {
+                        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Some(path),
+                        Err(_) => None,
+                        Ok(_) => real(&path).ok(),
+                    }
+                })
+            }
+            _ => real(dir).ok(),
+        };
+        self.real_dirs
+            .borrow_mut()
+            .insert(dir.into(), found.clone());
+        found
+    }
+}
+
+/// `base` followed by the names in `relative`, where `..` takes one off.
+pub(crate) fn below(base: &Path, relative: &str) -> PathBuf {
+    let mut path = base.to_owned();
+    for part in relative.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(path.pop()),
+            _ => path.push(part),
+        }
+    }
+    path
+}
+
+/// Where an absolute path of the target lies in the sysroot `root`.
+pub(crate) fn rooted(root: &Path, absolute: &Path) -> PathBuf {
+    root.join(absolute.strip_prefix("/").unwrap_or(absolute))
+}

@@ -1,0 +1,46 @@
+//! Whether each library has the symbols that are imported from it, where an import names its
+//! library, as in PE and Mach-O.
+
+use super::Provenance;
+use super::graph::{Graph, LinkKind};
+use crate::formats;
+use crate::system::machine::Machine;
+use crate::system::reason::Reason;
+
+pub(super) fn check(machine: &Machine, graph: &mut Graph) {
+    for user in 0..graph.nodes.len() {
+        let node = &graph.nodes[user];
+        let mut suppliers = node.links.iter().map(|link| &graph.nodes[link.to]);
+        if node.is_known_good || suppliers.all(|supplier| supplier.provenance == Provenance::System)
+        {
+            continue;
+        }
+        for (library, mut symbols) in
+            formats::imports_by_library(&node.file.path, &machine.target).unwrap_or_default()
+        {
+            let mut links = graph.nodes[user].links.iter();
+            let Some(link) =
+                links.find(|link| link.kind == LinkKind::Needs && link.name == library)
+            else {
+                continue;
+            };
+            let supplier = &graph.nodes[link.to];
+            if supplier.provenance == Provenance::System {
+                continue;
+            }
+            let Some(exports) = machine.export_names(&supplier.file) else {
+                continue;
+            };
+            symbols.retain(|symbol| !exports.contains(symbol));
+            if !symbols.is_empty() {
+                let suspects = vec![supplier.file.found.clone()];
+                graph.add_fault(user, supplier.blame, &|graph| Reason::MissingSymbols {
+                    chain: graph.chain(user, None),
+                    symbols: symbols.clone(),
+                    suspects: suspects.clone(),
+                    is_lazy: false,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What one system has against a library: its loader's own objections, and a compiler's runtime
+//! that is too old.
+
+use super::graph::Graph;
+use super::{Blame, Provenance};
+use crate::spec::sdk::Severity;
+use crate::spec::version::Version;
+use crate::system::machine::Machine;
+use crate::system::reason::Reason;
+
+pub(super) fn check(machine: &Machine, graph: &mut Graph) {
+    for user in 0..graph.nodes.len() {
+        let node = &graph.nodes[user];
+        if node.provenance == Provenance::System {
+            continue;
+        }
+        match old_runtime(machine, graph, user)
+            .or_else(|| machine.loader.objection(machine, &node.file))
+        {
+            Some((Severity::Error, reason)) => {
+                graph.add_fault(user, Blame::NOBODY, &|_| reason.clone())
+            }
+            Some((Severity::Warning, reason)) => graph.add_warning(user, reason),
+            None => {}
+        }
+    }
+}
+
+fn old_runtime(machine: &Machine, graph: &Graph, user: usize) -> Option<(Severity, Reason)> {
+    let node = &graph.nodes[user];
+    node.links.iter().find_map(|link| {
+        let runtime = machine.loader.runtime_of(&link.name)?;
+        let wanted = (runtime.oldest_for)(&node.file.binary)?;
+        let file = &graph.nodes[link.to].file;
+        let has = file
+            .binary
+            .stamp
+            .get(..2)
+            .filter(|has| has[0] == wanted[0] && **has < *wanted)?;
+        let reason = Reason::OldRuntime {
+            chain: graph.chain(user, Some(&link.name)),
+            file: file.found.clone(),
+            has: Version::of(has).into(),
+            wanted: Version::of(&wanted).into(),
+            fix: runtime.fix,
+        };
+        Some((Severity::Error, reason))
+    })
+}

@@ -1,0 +1,35 @@
+//! From 2.41 on, glibc makes the stack executable only when a program starts.
+
+use super::Blame;
+use super::graph::Graph;
+use crate::spec::sdk::Platform;
+use crate::spec::version::Version;
+use crate::system::machine::Machine;
+use crate::system::reason::Reason;
+
+/// Adds a fault for each library whose `PT_GNU_STACK` asks for an executable stack later than that.
+/// With `is_loaded_late`, even the libraries that would be linked are opened after the start.
+pub(super) fn check(machine: &Machine, graph: &mut Graph, is_loaded_late: bool) {
+    let mut asking: Vec<usize> = (0..graph.nodes.len()).collect();
+    asking.retain(|node| graph.nodes[*node].file.binary.has_executable_stack);
+    if asking.is_empty() {
+        return;
+    }
+    let at_start = graph.at_start();
+    let tunables = machine.env.get("GLIBC_TUNABLES").unwrap_or_default();
+    let is_executable_anyway = !is_loaded_late && asking.iter().any(|node| at_start[*node])
+        || tunables
+            .to_string_lossy()
+            .contains("glibc.rtld.execstack=2");
+    let system = machine.operating_system();
+    let is_strict = system
+        .version_of(Platform::Glibc)
+        .is_some_and(|glibc| *glibc >= Version::of(&[2, 41]));
+    if is_strict && !is_executable_anyway {
+        for node in asking {
+            graph.add_fault(node, Blame::NOBODY, &|graph| {
+                Reason::ExecutableStack(graph.nodes[node].file.path.clone())
+            });
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! glibc's loader. For a `DT_NEEDED` entry, or the name given to `dlopen`, it takes:
+//!
+//! 1. A library that is loaded already, if that has this SONAME or was asked for by this name.
+//! 2. For a name with a slash, that file, after `$ORIGIN` is expanded. Nothing else is tried.
+//! 3. Unless the library that asks has a RUNPATH: its RPATH, then the RPATH of the library that
+//!    loaded it, and so on up to the program.
+//! 4. `LD_LIBRARY_PATH`, unless the program is setuid or setgid.
+//! 5. The RUNPATH of the library that asks. No other library inherits it.
+//! 6. `/etc/ld.so.cache`, which `ldconfig` makes from the folders in `/etc/ld.so.conf`.
+//! 7. The default folders, such as `/lib64` and `/usr/lib64`.
+//!
+//! In each folder, `glibc-hwcaps/x86-64-v3` and its like come first, if the CPU has that level. A
+//! file for another CPU is passed over, and any other unfit file ends the search.
+//!
+//! Source: the manual page ld.so(8).
+
+use std::path::{Path, PathBuf};
+
+use super::{elf, starts_with_any};
+use crate::formats::read_text;
+use crate::system::disk::{parent, rooted};
+use crate::system::machine::Machine;
+use crate::system::machine::conventions::{Conventions, Loader, SearchScope, SearchStep};
+use crate::system::machine::file::File;
+
+/// How many files `ld.so.conf` may include; they may include each other.
+const MAX_CONF_FILES: usize = 256;
+const HWCAPS: &str = "glibc-hwcaps";
+
+pub(super) struct Glibc;
+
+impl Loader for Glibc {
+    fn conventions(&self) -> &'static Conventions {
+        &Conventions {
+            expands_names: true,
+            can_pin: true,
+            binds_lazily: true,
+            ..elf::CONVENTIONS
+        }
+    }
+
+    fn is_system_library(&self, name: &str) -> bool {
+        starts_with_any(name, elf::C_LIBRARY)
+    }
+
+    fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
+        elf::usual_dirs(machine, root)
+    }
+
+    fn configured_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
+        let mut dirs = Vec::new();
+        let mut files = vec![root.join("etc/ld.so.conf")];
+        for _ in 0..MAX_CONF_FILES {
+            let Some(file) = files.pop() else { break };
+            for line in read_text(&file).unwrap_or_default().lines() {
+                let line = line.split('#').next().unwrap_or_default().trim();
+                if let Some(pattern) = line.strip_prefix("include").map(str::trim) {
+                    let base = if pattern.starts_with('/') {
+                        root
+                    } else {
+                        parent(&file)
+                    };
+                    files.extend(machine.disk.glob(base, pattern).into_iter().rev());
+                } else if line.starts_with('/') {
+                    dirs.push(line.to_owned());
+                }
+            }
+        }
+        elf::existing(machine, root, dirs.iter())
+    }
+
+    fn in_cache(&self, machine: &Machine, name: &str) -> Option<File> {
+        let root = machine.root()?;
+        let paths = machine.loader_cache().get(name)?;
+        let is_for_level = |path: &Path| parent(parent(path)).ends_with(HWCAPS);
+        let levels = cpu_levels(machine);
+        let for_levels = levels.iter().flat_map(|level| {
+            paths
+                .iter()
+                .filter(move |path| parent(path).ends_with(level))
+        });
+        let plain = paths.iter().filter(|path| !is_for_level(path));
+        for_levels
+            .chain(plain)
+            .find_map(|path| machine.library(&rooted(root, parent(path)), name))
+    }
+
+    fn preferred_subfolders(&self, machine: &Machine, dir: &Path) -> Vec<PathBuf> {
+        let Some(hwcaps) = machine.disk.real_dir(&dir.join(HWCAPS)) else {
+            return Vec::new();
+        };
+        cpu_levels(machine)
+            .iter()
+            .map(|level| hwcaps.join(level))
+            .collect()
+    }
+
+    fn tokens(&self, machine: &Machine) -> Vec<(&'static str, String)> {
+        let root = machine.root().unwrap_or(Path::new("/"));
+        vec![
+            ("LIB", elf::lib_dir_name(machine, root)),
+            ("PLATFORM", machine.target.architecture.cpu.to_owned()),
+        ]
+    }
+
+    fn passes_run_path_down(&self, scope: &SearchScope) -> bool {
+        !scope.has_runpath
+    }
+
+    fn search_order(&self, scope: &SearchScope, program: &[PathBuf], _: &str) -> Vec<SearchStep> {
+        use SearchStep::*;
+        if scope.has_runpath {
+            vec![Variable, Dirs(scope.run_path.clone()), System]
+        } else {
+            vec![Dirs(scope.all_run_paths(program)), Variable, System]
+        }
+    }
+
+    fn can_have_on_run_path(&self, dir: &str) -> bool {
+        elf::can_have_on_run_path(dir)
+    }
+}
+
+/// The folders in `glibc-hwcaps` that this machine's CPU can use, the best first.
+fn cpu_levels(machine: &Machine) -> &'static [&'static str] {
+    if !machine.is_native {
+        return &[];
+    }
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::is_x86_feature_detected as has;
+        let v2 = has!("sse4.2") && has!("popcnt") && has!("cmpxchg16b");
+        let v3 = v2 && has!("avx2") && has!("bmi2") && has!("fma") && has!("movbe");
+        let v4 = v3 && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+        let lacking = [v4, v3, v2].iter().filter(|has| !**has).count();
+        &["x86-64-v4", "x86-64-v3", "x86-64-v2"][lacking..]
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    &[]
+}

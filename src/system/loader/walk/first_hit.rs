@@ -1,0 +1,242 @@
+//! The walk for a program that is built already. Nothing is chosen: each name gets the first file
+//! that the loader comes upon.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::opened::files_for;
+use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
+use crate::resolve::select::{FileUse, Selected};
+use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
+use crate::spec::text::{base_name, file_name};
+use crate::system::disk::rooted;
+use crate::system::loader::graph::{Graph, LinkKind};
+use crate::system::loader::search::Hit;
+use crate::system::loader::{Blame, NeededSdk, Process, Provenance};
+use crate::system::machine::Machine;
+use crate::system::machine::conventions::SearchStep;
+use crate::system::machine::file::File;
+use crate::system::machine::location::Location;
+use crate::system::reason::Reason;
+
+/// The node of the program.
+const PROGRAM: usize = 0;
+
+struct FirstHit<'a> {
+    process: &'a Process<'a>,
+    /// The loader's own file, which the program names as its interpreter.
+    interpreter: Option<File>,
+}
+
+/// The graph, and the installs of the SDKs in it whose plugins were followed.
+pub(in crate::system::loader) fn walk(
+    process: &Process,
+) -> Result<(Graph, Vec<Arc<Selected>>), NeededSdk> {
+    let machine = process.machine;
+    let named = process
+        .program
+        .binary
+        .interpreter
+        .as_ref()
+        .zip(machine.root());
+    let interpreter =
+        named.and_then(|(path, root)| machine.open(&rooted(root, path.as_ref())).ok());
+    let mut resolver = FirstHit {
+        process,
+        interpreter: interpreter.clone(),
+    };
+    let mut walk = Walk::new(machine, &process.launch, &mut resolver);
+
+    walk.graph.is_whole = true;
+    let mut program = found(
+        machine,
+        process.program.clone(),
+        &process.program.file_name(),
+    );
+    program.is_known_good = !process.loaded.is_empty();
+    walk.add_root(program, None, FileUse::Linked, true);
+    for file in interpreter.iter().chain(&process.loaded) {
+        let loaded = Found {
+            is_known_good: true,
+            ..found(machine, file.clone(), &file_name(&file.found))
+        };
+        walk.add_root(loaded, Some(PROGRAM), FileUse::Linked, true);
+    }
+    walk.visit_new_nodes()?;
+
+    // A plugin may bring the main library of another SDK, and that may have plugins too.
+    let mut next_main = PROGRAM + 1;
+    let mut next_opener = PROGRAM + 1;
+    while next_opener < walk.graph.nodes.len() {
+        if next_main < walk.graph.nodes.len() {
+            add_plugins(&mut walk, process, next_main)?;
+            next_main += 1;
+        } else {
+            walk.add_opened_by(next_opener)?;
+            next_opener += 1;
+        }
+    }
+    let members = walk.members.clone();
+    Ok((walk.finish(), members))
+}
+
+/// If the node `main` is the main library of an SDK, adds the plugins and sub-libraries that it
+/// will open.
+fn add_plugins(walk: &mut Walk, process: &Process, main: usize) -> Result<(), NeededSdk> {
+    let node = &walk.graph.nodes[main];
+    let Some(name) = SdkLibraryName::of(&node.file.own_name()).filter(SdkLibraryName::is_main)
+    else {
+        return Ok(());
+    };
+    if walk.members.iter().any(|member| member.sdk() == name.sdk) {
+        return Ok(());
+    }
+    let Some(selected) = (process.select)(name.sdk, &node.file) else {
+        return Ok(());
+    };
+    let blame = Blame::of(walk.members.len());
+    walk.graph.nodes[main].blame |= blame;
+    walk.members.push(selected.clone());
+    for file in &selected.files {
+        match file.file_use {
+            FileUse::RequiredPlugin | FileUse::OptionalPlugin => {
+                let plugin = Found::in_sdk(
+                    walk.machine,
+                    file.file.clone(),
+                    file.location.clone(),
+                    blame,
+                );
+                walk.add_root(plugin, Some(main), file.file_use, false);
+            }
+            FileUse::SubLibrary
+                if !walk.follow(main, &file.file.own_name(), LinkKind::Opens)? =>
+            {
+                walk.missing.push((main, file.file.own_name()));
+            }
+            _ => {}
+        }
+        walk.visit_new_nodes()?;
+    }
+    Ok(())
+}
+
+/// A library that the loader has found under `name`.
+fn found(machine: &Machine, file: File, name: &str) -> Found {
+    let location = Location {
+        dir: machine.found_dir(&file),
+        name: name.to_owned(),
+    };
+    let is_driver = is_driver_library(name)
+        || is_driver_dir(&location.dir) && SdkLibraryName::of(name).is_none();
+    if !is_driver && SdkLibraryName::of(name).is_some() {
+        return Found::in_sdk(machine, file, location, Blame::NOBODY);
+    }
+    let is_systems = is_driver
+        || machine.loader.is_system_library(name)
+        || machine.default_dirs().contains(&location.dir) && !is_always_shipped(machine, name);
+    Found {
+        file,
+        location,
+        provenance: if is_systems {
+            Provenance::System
+        } else {
+            Provenance::Private
+        },
+        blame: Blame::NOBODY,
+        // Windows' own DLLs depend on hundreds more, of which many have no file.
+        is_known_good: is_driver || is_systems && !machine.conventions().has_sysroots,
+    }
+}
+
+impl FirstHit<'_> {
+    fn search(&self, graph: &Graph, user: usize, name: &str) -> Hit {
+        self.process
+            .launch
+            .find(self.process.machine, &graph.nodes[user].scope, &[], name)
+    }
+}
+
+impl Resolver for FirstHit<'_> {
+    fn resolve(&mut self, graph: &Graph, user: usize, name: &str) -> Result<Resolved, NeededSdk> {
+        let machine = self.process.machine;
+        if machine.loader.is_system_library(name)
+            && !machine.conventions().searches_for_system_libraries
+        {
+            return Ok(match self.interpreter.clone() {
+                Some(file) => Resolved::Library(found(machine, file, name)),
+                None => Resolved::LeftToSystem,
+            });
+        }
+        Ok(match self.search(graph, user, name) {
+            Hit::Library { file, .. } => Resolved::Library(found(machine, file, base_name(name))),
+            Hit::Broken(..) | Hit::Nothing => Resolved::Missing,
+        })
+    }
+
+    fn report_missing(&self, graph: &mut Graph, user: usize, name: &str) {
+        let unfit = match self.search(graph, user, name) {
+            Hit::Broken(path, error) => Some(Box::new(Reason::Unreadable(path, error))),
+            _ => None,
+        };
+        let is_ours = unfit.is_some()
+            || name.contains('/')
+            || (self.process.is_recorded)(name)
+            || SdkLibraryName::of(name).is_some() && !is_driver_library(name);
+        let is_their_driver = self.process.launch.is_elsewhere && is_driver_library(name);
+        if self.process.machine.root().is_none() && !is_ours || is_their_driver {
+            return graph.left_to_device.push(name.to_owned());
+        }
+        let reason = |graph: &Graph| Reason::MissingLibrary {
+            chain: graph.chain(user, Some(name)),
+            unfit: unfit.clone(),
+        };
+        // A plugin that needs the driver is meant to be done without on a machine that has no GPU.
+        if is_driver_library(name) && !graph.at_start()[user] {
+            return graph.add_warning(user, reason(graph));
+        }
+        graph.add_fault(user, Blame::NOBODY, &reason);
+    }
+
+    /// The libraries that are loaded, then those that the loader's search leads to.
+    fn candidates_for(
+        &self,
+        graph: &Graph,
+        user: usize,
+        _: &Selected,
+        row: &Opened,
+        stated: Option<&str>,
+    ) -> Vec<File> {
+        let Process {
+            machine, launch, ..
+        } = self.process;
+        let is_named_so = |file: &File| match stated {
+            Some(name) => file.own_name() == name || file_name(&file.found) == name,
+            None => row
+                .sdk
+                .parse_name(&file_name(&file.found), row.stem)
+                .is_some(),
+        };
+        let mut files: Vec<File> = graph
+            .nodes
+            .iter()
+            .map(|node| &node.file)
+            .filter(|file| is_named_so(file))
+            .cloned()
+            .collect();
+        let node = &graph.nodes[user];
+        let mut dirs: Vec<PathBuf> = Vec::new();
+        for step in launch.steps(machine, &node.scope, &[], row.stem) {
+            match step {
+                SearchStep::Dirs(more) => dirs.extend(more),
+                SearchStep::Variable => dirs.extend_from_slice(&launch.library_path),
+                SearchStep::System => dirs.extend(machine.system_dirs().cloned()),
+            }
+        }
+        files.extend(files_for(machine, row, stated, &dirs));
+        files
+    }
+
+    fn max_depth(&self) -> usize {
+        usize::MAX
+    }
+}

@@ -1,0 +1,185 @@
+//! What libraries open by name while they run: those in the SDKs' tables, and delay-loaded DLLs.
+
+use std::path::PathBuf;
+
+use super::{Found, Walk};
+use crate::resolve::install::layout::Folders;
+use crate::resolve::install::usable;
+use crate::resolve::select::Selected;
+use crate::spec::sdk::{Demand, Opened};
+use crate::spec::target::Kind;
+use crate::spec::text::file_name;
+use crate::spec::version::Version;
+use crate::system::loader::graph::{Link, LinkKind};
+use crate::system::loader::{Blame, NeededSdk};
+use crate::system::machine::Machine;
+use crate::system::machine::file::File;
+use crate::system::machine::location::Location;
+use crate::system::reason::{Chain, Reason};
+
+/// The files in `dirs` that may be the library of `row`: the one called `stated`, if that is known.
+pub(super) fn files_for(
+    machine: &Machine,
+    row: &Opened,
+    stated: Option<&str>,
+    dirs: &[PathBuf],
+) -> Vec<File> {
+    if let Some(name) = stated {
+        return dirs
+            .iter()
+            .filter_map(|dir| machine.library(dir, name))
+            .collect();
+    }
+    let named = dirs
+        .iter()
+        .flat_map(|dir| Folders::of(machine, row.sdk).named(dir, row.stem));
+    named
+        .filter_map(|(path, _)| usable(machine, &path, Kind::Shared).ok())
+        .collect()
+}
+
+impl Walk<'_> {
+    /// Adds what the node `user` opens, and what that needs.
+    pub(super) fn add_opened_by(&mut self, user: usize) -> Result<(), NeededSdk> {
+        let node = &self.graph.nodes[user];
+        let name = node.location.name.clone();
+        let binary = node.file.binary.clone();
+        if node.provenance.is_sdks() && !node.is_lazy {
+            for owner in self.members.clone() {
+                let sdk = owner.sdk();
+                for row in sdk
+                    .opens
+                    .iter()
+                    .filter(|row| sdk.parse_name(&name, row.by).is_some())
+                {
+                    self.open(user, &owner, row);
+                }
+            }
+            for dll in &binary.delayed {
+                // No SDK is searched for on the account of a DLL that may never be loaded.
+                let _ = self.follow(user, dll, LinkKind::MayOpen);
+            }
+        }
+        self.visit_new_nodes()
+    }
+
+    /// Links the node `user`, a library of `owner`, to the library that `row` says it opens.
+    fn open(&mut self, user: usize, owner: &Selected, row: &Opened) {
+        let machine = self.machine;
+        let opener = &self.graph.nodes[user].file;
+        if opener
+            .binary
+            .needed
+            .iter()
+            .any(|name| row.sdk.parse_name(name, row.stem).is_some())
+        {
+            return;
+        }
+        let version = owner
+            .install
+            .version
+            .clone()
+            .unwrap_or_else(|| Version::of(&[0]));
+        let demand = (row.demand)(&version, &machine.target);
+        // A refusal rests on the opener's own strings, and not on the table alone.
+        let mut stated = None;
+        if demand == Demand::Always {
+            stated = machine.name_among_strings(opener, row.sdk, row.stem);
+        }
+        let mut files =
+            self.resolver
+                .candidates_for(&self.graph, user, owner, row, stated.as_deref());
+        files.retain(|file| stated.is_some() || self.is_of_right_release(file, opener, owner, row));
+        let Some(file) = files.into_iter().next() else {
+            if demand == Demand::Sometimes || stated.is_some() {
+                self.report_unopened(user, row, stated);
+            }
+            return;
+        };
+        if self.resolver.passes_over(&file) {
+            return;
+        }
+        // A library that no program may link has a SONAME that says so, and is opened by its file's
+        // name.
+        let location = match row.sdk.parse_name(&file.own_name(), row.stem) {
+            Some(_) => machine.location(&file),
+            None => Location {
+                dir: machine.found_dir(&file),
+                name: file_name(&file.found),
+            },
+        };
+        let name = location.name.clone();
+        let to = self.add_node(
+            Found::in_sdk(machine, file, location, Blame::NOBODY),
+            Some(user),
+            &name,
+        );
+        let kind = if demand == Demand::Always {
+            LinkKind::Opens
+        } else {
+            LinkKind::MayOpen
+        };
+        self.graph.nodes[user].links.push(Link { name, to, kind });
+    }
+
+    /// Whether the number in the name of `file` is the one that `opener` will ask for.
+    fn is_of_right_release(
+        &self,
+        file: &File,
+        opener: &File,
+        owner: &Selected,
+        row: &Opened,
+    ) -> bool {
+        let number_of = |file: &File, stem| {
+            row.sdk
+                .parse_name(&file.file_name(), stem)?
+                .numbers
+                .first()
+                .copied()
+        };
+        let Some(number) = number_of(file, row.stem) else {
+            return true;
+        };
+        let mut toolkits = self
+            .members
+            .iter()
+            .filter_map(|member| member.install.toolkit);
+        let fits_sdk = match row.sdk.parts().find(|part| part.stem == row.stem) {
+            Some(part) => toolkits
+                .find(|known| known.toolkit == row.sdk)
+                .is_none_or(|toolkit| !part.is_foreign(number, toolkit.major)),
+            // Within one SDK, a helper has the major number of the library that opens it.
+            None => {
+                row.sdk != owner.sdk() || number_of(opener, row.by).is_none_or(|own| own == number)
+            }
+        };
+        fits_sdk && row.number.is_none_or(|wanted| wanted == number)
+    }
+
+    /// A fault if the opener has `stated` the name, and else a warning.
+    fn report_unopened(&mut self, user: usize, row: &Opened, stated: Option<String>) {
+        let machine = self.machine;
+        let node = &self.graph.nodes[user];
+        let missing = |name, elsewhere| Reason::MissingOpened {
+            chain: Chain(vec![node.location.name.clone(), name]),
+            sdk: row.sdk,
+            stem: row.stem,
+            elsewhere,
+        };
+        // A name with all its numbers would lead to no other release.
+        if let Some(name) = stated {
+            let reason = missing(name, None);
+            return self
+                .graph
+                .add_fault(user, Blame::NOBODY, &|_| reason.clone());
+        }
+        let mut dirs = node.scope.all_run_paths(&[]);
+        dirs.extend(machine.system_dirs().cloned());
+        let elsewhere = files_for(machine, row, None, &dirs).into_iter().next();
+        let reason = missing(
+            machine.target.library_name(row.stem, Kind::Shared),
+            elsewhere.map(|file| file.found),
+        );
+        self.graph.add_warning(user, reason);
+    }
+}

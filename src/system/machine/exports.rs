@@ -1,0 +1,92 @@
+//! The exports of a library, with those of the dylibs that it re-exports.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::Machine;
+use super::file::File;
+use crate::formats::{self, Export, Import, SymbolTable};
+use crate::spec::target::Format;
+use crate::spec::text::base_name;
+
+impl Machine {
+    /// Whether a shared library exports the C function or variable `name`. `None` if that can't be
+    /// told.
+    pub(crate) fn has_export(&self, library: &File, name: &str) -> Option<bool> {
+        let prefix = match self.target.format() {
+            Format::Elf => {
+                return SymbolTable::open(&library.path)
+                    .ok()?
+                    .has(&Import::of(name.to_owned()), None, &[])
+                    .ok();
+            }
+            Format::MachO => "_",
+            Format::Pe => "",
+        };
+        Some(
+            self.export_names(library)?
+                .contains(&format!("{prefix}{name}")),
+        )
+    }
+
+    /// The names that a DLL or a dylib serves. `None` if they can't all be seen from here.
+    pub(crate) fn export_names(&self, library: &File) -> Option<Rc<HashSet<String>>> {
+        let read = || {
+            let (exports, is_whole) = self.exports_through(library);
+            let names = HashSet::from_iter(exports.into_iter().map(|export| export.name));
+            (is_whole && !names.is_empty()).then(|| Rc::new(names))
+        };
+        self.symbols
+            .export_names
+            .borrow_mut()
+            .entry(library.path.clone())
+            .or_insert_with(read)
+            .clone()
+    }
+
+    /// The exports of `library` and of all that it re-exports, and whether each of those was read.
+    pub(crate) fn exports_through(&self, library: &File) -> (Vec<Export>, bool) {
+        let mut files = vec![library.clone()];
+        let mut exports = Vec::new();
+        let mut is_whole = true;
+        let mut visited = 0;
+        while let Some(file) = files.get(visited).cloned() {
+            visited += 1;
+            match formats::exports(&file.path, &self.target) {
+                Ok(own) => exports.extend(own),
+                Err(_) => is_whole = false,
+            }
+            for name in &file.binary.reexported {
+                match self.reexported(&file, name) {
+                    Some(next) if files.iter().any(|known| known.path == next.path) => {}
+                    Some(next) => files.push(next),
+                    None => is_whole = false,
+                }
+            }
+        }
+        (exports, is_whole)
+    }
+
+    /// The dylib that `parent` re-exports as `name`: where its own names lead, or else beside it.
+    fn reexported(&self, parent: &File, name: &str) -> Option<File> {
+        let expand = |path: &str| match path.strip_prefix("@loader_path") {
+            Some(rest) => parent.dir().join(rest.trim_start_matches('/')),
+            None => PathBuf::from(path),
+        };
+        let mut paths: Vec<PathBuf> = match name.strip_prefix("@rpath/") {
+            Some(rest) => parent
+                .binary
+                .run_path
+                .iter()
+                .map(|dir| expand(dir).join(rest))
+                .collect(),
+            None => vec![expand(name)],
+        };
+        paths.push(parent.dir().join(base_name(name)));
+        paths
+            .iter()
+            .filter(|path| path.is_absolute())
+            .find_map(|path| self.open(path).ok())
+    }
+}

@@ -1,0 +1,138 @@
+//! Libraries on the disk, each read at most once.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fs, io};
+
+use super::Machine;
+use crate::formats::{self, Binary, FileError};
+use crate::spec::text::{base_name, file_name};
+use crate::system::disk::{parent, real, rooted};
+
+/// How many symbolic links may lead to a file, as in Linux.
+const MAX_LINKS: usize = 40;
+
+/// A library that could be read.
+#[derive(Clone)]
+pub(crate) struct File {
+    /// Its path with no links left in it.
+    pub(crate) path: PathBuf,
+    /// The path that it was found by.
+    pub(crate) found: PathBuf,
+    pub(crate) binary: Arc<Binary>,
+}
+
+impl File {
+    /// The name that it gives itself: its SONAME, or else the file's name.
+    pub(crate) fn own_name(&self) -> String {
+        match &self.binary.name {
+            Some(name) => base_name(name).to_owned(),
+            None => self.file_name(),
+        }
+    }
+
+    /// The folder of the real file.
+    pub(crate) fn dir(&self) -> &Path {
+        parent(&self.path)
+    }
+
+    pub(crate) fn file_name(&self) -> String {
+        file_name(&self.path)
+    }
+
+    /// Whether both are one library. Some packages hold a library's several names as copies instead
+    /// of links.
+    pub(crate) fn is(&self, other: &File) -> bool {
+        if self.path.as_os_str() == other.path.as_os_str() {
+            return true;
+        }
+        self.binary.name.is_some()
+            && self.binary.name == other.binary.name
+            && self.dir() == other.dir()
+            && extends(&self.file_name(), &other.file_name())
+            && self.has_contents_of(other)
+    }
+
+    pub(crate) fn has_contents_of(&self, other: &File) -> bool {
+        self.binary.size == other.binary.size
+            && formats::sample(&self.path) == formats::sample(&other.path)
+    }
+}
+
+/// Whether one name is the other with more numbers: `libx.so.1` and `libx.so.1.2`.
+fn extends(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|name| format!("{}.", name.trim_end_matches(".dylib")));
+    a.starts_with(&b) || b.starts_with(&a)
+}
+
+impl Machine {
+    /// Reads the library at `found`, whatever it was built for.
+    pub(crate) fn open(&self, found: &Path) -> Result<File, FileError> {
+        if let Some(file) = self.files.borrow().get(found.as_os_str()) {
+            return file.clone();
+        }
+        let file = self.follow(found).and_then(|path| {
+            let binary = if path.as_os_str() == found.as_os_str() {
+                Arc::new(formats::binary(&path, &self.target)?)
+            } else {
+                self.open(&path)?.binary
+            };
+            Ok(File {
+                path,
+                found: found.to_owned(),
+                binary,
+            })
+        });
+        self.files.borrow_mut().insert(found.into(), file.clone());
+        file
+    }
+
+    /// The library called `name` in `dir`, if the target's loader would take it.
+    pub(crate) fn library(&self, dir: &Path, name: &str) -> Option<File> {
+        let mut path = dir.join(name);
+        if self.conventions().ignores_case {
+            let listing = self.disk.list(dir);
+            path = dir.join(
+                &listing
+                    .entries
+                    .iter()
+                    .find(|entry| entry.lower.eq_ignore_ascii_case(name))?
+                    .name,
+            );
+        }
+        self.open(&path)
+            .ok()
+            .filter(|file| self.loader.has_right_cpu(self, file))
+    }
+
+    /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path
+    /// in the sysroot.
+    fn follow(&self, found: &Path) -> Result<PathBuf, FileError> {
+        let mut path = found.to_owned();
+        for hop in 0..MAX_LINKS {
+            match fs::read_link(&path) {
+                Ok(to) => {
+                    let root = self
+                        .sysroot()
+                        .filter(|root| to.is_absolute() && path.starts_with(root));
+                    path = match root.filter(|root| !to.starts_with(root)) {
+                        Some(root) => rooted(root, &to),
+                        None => parent(&path).join(to),
+                    };
+                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    return Err(if hop > 0 {
+                        FileError::DanglingLink
+                    } else {
+                        error.into()
+                    });
+                }
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                    return Ok(self.disk.in_real_dir(&path)?);
+                }
+                Err(_) => return Ok(real(&path)?),
+            }
+        }
+        Err(FileError::LinkLoop)
+    }
+}

@@ -1,0 +1,171 @@
+//! The machine that builds or runs the program: its variables, files, tools and driver, and as much
+//! of the target's file system as can be seen from here. Each fact is found when first asked for.
+
+#[cfg(feature = "link")]
+pub(crate) mod c_compiler;
+
+pub(crate) mod conventions;
+
+mod driver;
+
+pub(crate) mod environments;
+mod exports;
+pub(crate) mod file;
+
+pub(crate) mod location;
+pub(crate) mod packages;
+mod path_search;
+pub(crate) mod pins;
+pub(crate) mod platform;
+pub(crate) mod process;
+mod projects;
+mod python;
+
+pub(crate) mod settings;
+pub(crate) mod symbols;
+mod sysroot;
+
+pub(crate) mod typed;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use once_cell::unsync::OnceCell;
+
+use super::disk::Disk;
+use super::env::Env;
+use super::trust::Trust;
+use crate::formats::FileError;
+use crate::spec::target::Target;
+use crate::spec::text::push_new;
+use conventions::{Conventions, Loader};
+use file::File;
+use settings::Settings;
+
+/// One look at one machine, for one target.
+pub(crate) struct Machine {
+    pub(crate) env: Env,
+    pub(crate) settings: Settings,
+    pub(crate) target: Target,
+    pub(crate) loader: &'static dyn Loader,
+    /// Whether this machine's libraries are the target's.
+    pub(crate) is_native: bool,
+    /// The folder that the caller has named as the project.
+    given_project: Option<PathBuf>,
+    pub(crate) disk: Disk,
+    files: RefCell<HashMap<OsString, Result<File, FileError>>>,
+    symbols: symbols::SymbolCache,
+    system: sysroot::SystemDirs,
+    compiler: OnceCell<Compiler>,
+    python_packages: OnceCell<Vec<PathBuf>>,
+    projects: projects::Projects,
+    project_environments: OnceCell<Vec<environments::Environment>>,
+    pinning_project: OnceCell<Option<pins::PinningProject>>,
+
+    /// What went wrong with a tool or a variable, for the message if nothing is found.
+    notes: RefCell<Vec<String>>,
+}
+
+/// What the target's C compiler says of itself. Empty if there is none.
+#[derive(Default)]
+pub(crate) struct Compiler {
+    /// The program's name, if it ran.
+    pub(crate) name: Option<String>,
+    /// What it calls itself, such as `gcc 12.2.0`.
+    pub(crate) banner: String,
+    pub(crate) sysroot: Option<PathBuf>,
+    pub(crate) lib_dirs: Vec<PathBuf>,
+    pub(crate) include_dirs: Vec<PathBuf>,
+}
+
+impl Machine {
+    pub(crate) fn new(
+        env: Env,
+        settings: Settings,
+        target: Target,
+        loader: &'static dyn Loader,
+        given_project: Option<PathBuf>,
+    ) -> Self {
+        let cargos = env.peek("CARGO_MANIFEST_DIR").map(PathBuf::from);
+        let mut package_files = Vec::from_iter(cargos.as_ref().map(|dir| dir.join("Cargo.toml")));
+        package_files.extend(given_project.clone().or(cargos));
+        Machine {
+            env,
+            settings,
+            is_native: target.is_native(),
+            target,
+            loader,
+            given_project,
+            disk: Disk::new(Trust { package_files }),
+            files: RefCell::default(),
+            symbols: symbols::SymbolCache::default(),
+            system: sysroot::SystemDirs::default(),
+            compiler: OnceCell::new(),
+            python_packages: OnceCell::new(),
+            projects: projects::Projects::default(),
+            pinning_project: OnceCell::new(),
+
+            project_environments: OnceCell::new(),
+            notes: RefCell::default(),
+        }
+    }
+
+    /// A fresh look at the same machine, as `load_lazy!` takes it.
+    pub(crate) fn at_customer(&self) -> Machine {
+        let settings = Settings {
+            is_at_customer: true,
+            ..Settings::DEFAULT
+        };
+        let mut machine = Machine::new(
+            self.env.clone(),
+            settings,
+            self.target.clone(),
+            self.loader,
+            None,
+        );
+        machine.is_native = self.is_native;
+        machine
+    }
+
+    pub(crate) fn conventions(&self) -> &'static Conventions {
+        self.loader.conventions()
+    }
+
+    /// The target's C compiler. Without the feature `link` there is none to ask.
+    pub(crate) fn compiler(&self) -> &Compiler {
+        self.compiler.get_or_init(|| {
+            #[cfg(feature = "link")]
+            if !self.settings.is_at_customer {
+                match c_compiler::describe(self) {
+                    Ok(compiler) => return compiler,
+                    Err(why) => self.note(format!("the C compiler {why}")),
+                }
+            }
+            Compiler::default()
+        })
+    }
+
+    /// Runs the tool called `name`, and notes why if it gives no answer.
+    pub(crate) fn ask(&self, name: &str, command: &mut Command) -> Option<process::Output> {
+        if self.settings.is_at_customer {
+            return None;
+        }
+        process::ask(command, self.settings.tool_timeout)
+            .map_err(|why| self.note(format!("{name} {why}")))
+            .ok()
+    }
+
+    /// Keeps a remark for the message, in case nothing fits.
+    pub(crate) fn note(&self, text: String) {
+        push_new(&mut self.notes.borrow_mut(), text);
+    }
+
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let mut notes = self.notes.borrow().clone();
+        notes.extend(self.disk.passed_over().iter().map(ToString::to_string));
+        notes
+    }
+}

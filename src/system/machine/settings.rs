@@ -1,0 +1,118 @@
+//! mlfind's own variables, parsed once for each call.
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use crate::spec::error::Error;
+use crate::spec::sdk::GpuArchitecture;
+use crate::spec::target::Kind;
+use crate::spec::text::one_line;
+use crate::system::env::Env;
+
+/// The switch that lets a build go on, as far as the linker, when nothing fits.
+pub(crate) const DEFER: &str = "MLFIND_DEFER";
+const SKIP_CHECKS: &str = "MLFIND_SKIP_CHECKS";
+const RPATH: &str = "MLFIND_RPATH";
+const TOOL_TIMEOUT: &str = "MLFIND_TOOL_TIMEOUT";
+
+/// How the user wants mlfind to behave.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub(crate) run_path: RunPath,
+    /// How the program links the C library: shared, or as an archive under `crt-static`.
+    pub(crate) c_library: Kind,
+    /// Whether a failure of `link` is left to the linker.
+    pub(crate) defers: bool,
+    /// Whether an install with faults is taken if no other fits.
+    pub(crate) skips_checks: bool,
+    /// How long a tool may take to answer a question.
+    pub(crate) tool_timeout: Duration,
+    /// Whether this is the search of `load_lazy!`, on a machine that was not set up for the
+    /// program. It starts no process, and no variable of another tool is final.
+    pub(crate) is_at_customer: bool,
+    /// The GPU that the libraries must have code for.
+    pub(crate) gpu: Option<GpuArchitecture>,
+}
+
+/// The values of `MLFIND_RPATH`: where a program looks for its libraries.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RunPath {
+    /// In the chosen installs' own folders.
+    Absolute,
+    /// In its own folder.
+    Origin,
+    /// Only where the system does.
+    None,
+}
+
+impl Settings {
+    pub(crate) const DEFAULT: Settings = Settings {
+        run_path: RunPath::Absolute,
+        c_library: Kind::Shared,
+        defers: false,
+        skips_checks: false,
+        tool_timeout: Duration::from_secs(5),
+        is_at_customer: false,
+        gpu: None,
+    };
+
+    pub(crate) fn read(env: &Env) -> Result<Settings, Error> {
+        let mut settings = Settings::DEFAULT;
+        if let Some(value) = env.get(RPATH) {
+            settings.run_path = match word(&value).as_str() {
+                "" | "absolute" => RunPath::Absolute,
+                "origin" => RunPath::Origin,
+                "none" => RunPath::None,
+                _ => return Err(misspelt(RPATH, &value, "absolute, origin or none")),
+            };
+        }
+        if let Some(value) = env.get(DEFER) {
+            settings.defers = switch(DEFER, &value)?;
+        }
+        if let Some(value) = env.get(SKIP_CHECKS) {
+            settings.skips_checks = switch(SKIP_CHECKS, &value)?;
+        }
+        if let Some(value) = env.get(TOOL_TIMEOUT) {
+            settings.tool_timeout = match word(&value).trim_end_matches('s').parse() {
+                Ok(seconds @ 0.01..=3600.0) => Duration::from_secs_f64(seconds),
+                _ => return Err(misspelt(TOOL_TIMEOUT, &value, "seconds, from 0.01 to 3600")),
+            };
+        }
+        let features = env.peek("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+        if features
+            .to_string_lossy()
+            .split(',')
+            .any(|feature| feature == "crt-static")
+        {
+            settings.c_library = Kind::Archive;
+        }
+        Ok(settings)
+    }
+}
+
+/// Reads the value of the variable `name` as yes or no.
+pub(crate) fn switch(name: &str, value: &OsStr) -> Result<bool, Error> {
+    match word(value).as_str() {
+        "1" | "true" | "yes" | "y" | "on" => Ok(true),
+        "0" | "false" | "no" | "n" | "off" | "" => Ok(false),
+        _ => Err(misspelt(
+            name,
+            value,
+            "1, true, yes or on; or 0, false, no or off",
+        )),
+    }
+}
+
+/// A value in lower case, without the quotes that `cmd.exe` and Docker's env files leave on it.
+fn word(value: &OsStr) -> String {
+    value
+        .to_string_lossy()
+        .trim()
+        .trim_matches(['"', '\''])
+        .to_ascii_lowercase()
+}
+
+fn misspelt(name: &str, value: &OsStr, choices: &str) -> Error {
+    let value = one_line(value.to_string_lossy().trim());
+    Error::invalid(format!("{name} is `{value}`; it takes {choices}"))
+}
