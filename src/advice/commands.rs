@@ -3,17 +3,12 @@
 use std::path::Path;
 
 use super::in_project;
-use super::installer::Installer;
+use super::installer::{Installer, Wanted, bounds_for, is_installed};
 use super::shell::{self, word};
-use crate::formats::project::{is_made_by_uv, normalized};
-use crate::spec::sdk::{Package, Sdk};
+use crate::formats::project::is_made_by_uv;
 use crate::spec::text::{push_new, quote};
-use crate::spec::version::VersionReq;
 use crate::system::disk::{self, below};
 use crate::system::machine::Machine;
-
-/// A package to install, with the SDK that it is for.
-pub(super) type Wanted = (&'static Sdk, Package);
 
 /// `None` if a bound or a path can't be written in a command.
 pub(super) fn install(
@@ -55,24 +50,6 @@ pub(super) fn install(
             Some(format!("{sudo}apt-get install -y {words}"))
         }
     }
-}
-
-/// A package's bounds in its own numbering, which may have more numbers than its SDK's.
-pub(super) fn bounds_for(sdk: &Sdk, package: &Package) -> Option<VersionReq> {
-    let coarse = sdk
-        .versions
-        .packages_are_finer
-        .then_some(sdk.versions.parts);
-    package.bounds.for_packages(coarse)?.parse().ok()
-}
-
-/// Whether the environment at `prefix` has a record of the wheel `name`.
-pub(super) fn is_installed(machine: &Machine, prefix: &Path, name: &str) -> bool {
-    let pattern = format!("{}-*.dist-info", normalized(name).replace('-', "_"));
-    let sites = machine.site_packages_in(prefix);
-    sites
-        .iter()
-        .any(|site| !machine.disk.glob(site, &pattern).is_empty())
 }
 
 /// For a command that puts its wheels over whatever is there.

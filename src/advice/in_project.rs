@@ -4,7 +4,7 @@
 //! installs that. Otherwise it adds the package, in the group that has it, and keeps as much of the
 //! team's pin as can be kept.
 
-use super::commands::{Wanted, bounds_for, is_installed};
+use super::installer::{Wanted, bounds_for, is_installed};
 use super::shell::{self, word};
 use crate::formats::project::{
     Dependency, Group, Locked, PIXI, PythonProject, Subcommand, Tool, normalized,

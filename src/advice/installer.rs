@@ -4,13 +4,15 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::formats::project::{DOT_VENV, PIXI, PythonProject, Tool, UV};
+use crate::formats::project::{DOT_VENV, PIXI, PythonProject, Tool, UV, normalized};
 use crate::formats::read_text;
 use crate::resolve::install::Install;
 use crate::resolve::solve::Solver;
-use crate::spec::sdk::Manager;
-use crate::system::disk::{self, site_packages};
+use crate::spec::sdk::{Manager, Package, Sdk};
+use crate::spec::version::VersionReq;
+use crate::system::disk;
 use crate::system::machine::Machine;
+use crate::system::machine::packages::Database;
 use crate::system::machine::platform::release_value;
 
 /// A package manager, with the place that it would install into.
@@ -38,27 +40,24 @@ impl Installer {
         if !machine.is_native {
             return None;
         }
-        if let Some(site) = site_packages(&install.root) {
-            let prefix = ["lib*/python*/*", "Lib/*"]
-                .iter()
-                .find_map(|pattern| disk::strip(site, pattern))?;
-            let is_systems = prefix == Path::new("/usr") || prefix == Path::new("/usr/local");
-            if is_systems {
-                return None;
-            }
-            return Installer::managing(machine, prefix, Manager::Pip)
-                .or(Some(Installer::Pip(prefix.to_owned())));
+        let Some(Database { manager, dir }) = &install.database else {
+            return if install.root == machine.on_target("usr") {
+                Installer::apt(machine)
+            } else {
+                None
+            };
+        };
+        if *manager == Manager::Conda {
+            return Installer::managing(machine, dir, Manager::Conda)
+                .or(Some(Installer::Conda(dir.clone())));
         }
-        if install.root == machine.on_target("usr") {
-            return Installer::apt(machine);
+        let mut patterns = ["lib*/python*/*-packages", "Lib/site-packages"].iter();
+        let prefix = patterns.find_map(|pattern| disk::strip(dir, pattern))?;
+        if prefix == Path::new("/usr") || prefix == Path::new("/usr/local") {
+            return None;
         }
-        let prefix = install
-            .root
-            .ancestors()
-            .take(3)
-            .find(|prefix| machine.disk.has_trusted(prefix, "conda-meta"))?;
-        Installer::managing(machine, prefix, Manager::Conda)
-            .or(Some(Installer::Conda(prefix.to_owned())))
+        Installer::managing(machine, prefix, Manager::Pip)
+            .or(Some(Installer::Pip(prefix.to_owned())))
     }
 
     /// The project's tool, if the environment at `prefix` is the one that it manages.
@@ -164,4 +163,23 @@ impl Installer {
             Installer::Apt { debian } => Manager::Apt { debian },
         }
     }
+}
+
+/// A package to install, with the SDK that it is for.
+pub(super) type Wanted = (&'static Sdk, Package);
+
+/// A package's bounds in its own numbering, which may have more numbers than its SDK's.
+pub(super) fn bounds_for(sdk: &Sdk, package: &Package) -> Option<VersionReq> {
+    let coarse = sdk
+        .versions
+        .packages_are_finer
+        .then_some(sdk.versions.parts);
+    package.bounds.for_packages(coarse)?.parse().ok()
+}
+
+/// Whether the environment at `prefix` has a record of the wheel `name`.
+pub(super) fn is_installed(machine: &Machine, prefix: &Path, name: &str) -> bool {
+    machine
+        .package_in(prefix, Manager::Pip, &normalized(name))
+        .is_some()
 }

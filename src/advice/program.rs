@@ -5,7 +5,6 @@ use super::{explain_unmet, shell};
 use crate::formats::record::{Record, RecordedSdk};
 use crate::resolve::install::Install;
 use crate::resolve::install::catalog::Reach;
-use crate::resolve::install::layout::Folders;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::Solver;
 use crate::spec::requirement::{Need, Requirement};
@@ -217,8 +216,8 @@ impl RecordedSdk {
         }
         let sdk = self.requirement.sdk;
         let dir = parent(&self.path);
-        let others = Folders::of(machine, sdk)
-            .named(dir, sdk.main.stem)
+        let others = machine
+            .named(sdk, dir, sdk.main.stem)
             .into_iter()
             .map(|(path, _)| path);
         let now = [self.path.clone()]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::link::unless_deferred;
 use super::{Finder, Library};
 use crate::link::{Script, directives};
-use crate::resolve::install::{Install, usable};
+use crate::resolve::install::Install;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Query, Selection};
 use crate::resolve::sources::Source;
@@ -19,7 +19,7 @@ use crate::spec::version::{Version, VersionReq};
 use crate::system::disk::is_there;
 use crate::system::loader::search::Launch;
 use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
 
 impl Finder {
     /// As [`link_library`](crate::link_library).

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::package::CargoPackage;
-use super::plan::{Beside, hash};
-use super::stage::{self, failed};
+use super::plan::Beside;
+use super::stage::{self, failed, hash};
 use crate::formats::read_text;
 use crate::formats::record::{self, Record, field};
 use crate::resolve::solve::Selection;

@@ -19,7 +19,5 @@ mod thunks;
 mod watch;
 
 #[cfg(feature = "cli")]
-pub(crate) use plan::Content;
-#[cfg(feature = "cli")]
 pub(crate) use plan::elf::view;
 pub(crate) use script::Script;

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::dependencies::Inherited;
 use super::directives::Directives;
 use super::package::{Audience, CargoPackage};
-use super::plan::{Beside, Content, Job, Plan};
-use super::{beside, lifetime, stage, thunks, watch};
+use super::plan::{Beside, Job, Language, Plan};
+use super::stage::{self, Content};
+use super::{beside, lifetime, thunks, watch};
 use crate::advice;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::resolve::select::{Checks, Request};
@@ -269,32 +270,36 @@ impl Script {
             package: &self.package.name,
             link_dir: &link_dir,
             audience: self.audience,
-            has_run_path: self.audience == Audience::OwnPrograms,
-            allows_thunks: true,
+            files_for: self.audience,
+            language: Language::Rust,
         };
         let mut plan = Plan::of(job)?;
         let selection = &*selection.as_linked();
-        let tables = plan.files.iter().filter(|(name, _)| name.ends_with(".s"));
-        let mut metadata = Inherited {
-            thunks: tables
-                .map(|(name, _)| link_dir.join(name).display().to_string())
-                .collect(),
-            ..Inherited::default()
-        };
-        let mut folders = vec![(link_dir.clone(), plan.files.clone())];
-        // A program that inherits the run path links other files under the same names.
-        if plan.names_paths && !job.has_run_path {
+        let mut metadata = Inherited::default();
+        let mut folders = vec![(link_dir.clone(), plan.all_files())];
+        // Dependents name the libraries by their paths. One that inherits the run path links other
+        // files under the same names, and the arguments are that plan's.
+        if plan.names_paths && self.audience == Audience::Dependents {
             plan = Plan::of(Job {
-                has_run_path: true,
+                files_for: Audience::OwnPrograms,
                 ..job
             })?;
             let dir = link_dir.with_file_name("inherited");
             metadata.link_dirs.push(dir.display().to_string());
-            // The arguments name objects by their paths in the first folder.
-            let objects = plan.files.iter().filter(|(name, _)| name.ends_with(".o"));
-            folders[0].1.extend(objects.cloned());
-            self.files_with_run_path.clone_from(&plan.files);
+            folders[0].1.extend(plan.key_object.clone());
+            self.files_with_run_path = plan.all_files();
             folders.push((dir, plan.files));
+        }
+        for (stem, text) in plan.jump_tables {
+            let name = format!("{stem}.s");
+            metadata
+                .thunks
+                .push(link_dir.join(&name).display().to_string());
+            let file = (name, Content::Bytes(text.into_bytes()));
+            if folders.len() > 1 {
+                self.files_with_run_path.push(file.clone());
+            }
+            folders[0].1.push(file);
         }
         for (dir, files) in &folders {
             if self.selection.is_none() {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::beside;
 use super::package::Audience;
-use super::plan::{Job, LibKind, Plan};
+use super::plan::{self, Job, LibKind, Plan};
 use super::stage::{self, failed};
 use crate::resolve::solve::Selection;
 use crate::spec::error::{Error, ErrorKind};
@@ -84,10 +84,10 @@ pub(crate) fn run(
         package: "the check",
         link_dir: &test.work,
         audience: Audience::OwnPrograms,
-        has_run_path: true,
-        allows_thunks: false,
+        files_for: Audience::OwnPrograms,
+        language: plan::Language::C,
     })?;
-    stage::for_linker(&plan.files, &test.work)?;
+    stage::for_linker(&plan.all_files(), &test.work)?;
     if let Some(how) = plan.beside_programs {
         beside::place(selection, how, std::slice::from_ref(&test.work))?;
     }

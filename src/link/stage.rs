@@ -2,12 +2,31 @@
 //! parallel build never leaves half a file.
 
 use std::fs;
+use std::hash::DefaultHasher;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::plan::Content;
+use crate::formats::Edit;
 use crate::spec::error::{Error, ErrorKind};
 use crate::spec::text::{file_name, show};
+use std::hash::{Hash, Hasher};
+
+/// What a staged file is.
+#[derive(Clone)]
+pub(crate) enum Content {
+    /// A link to a file, or to another name in the same folder.
+    LinkTo(PathBuf),
+    Bytes(Vec<u8>),
+    /// A copy of a file, with some bytes changed.
+    Edited(PathBuf, Vec<Edit>),
+}
+
+/// For the names of staged files.
+pub(super) fn hash(bytes: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    bytes.hash(&mut hasher);
+    hasher.finish()
+}
 
 /// Turns the error of a write to `path` into ours.
 pub(crate) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -98,9 +117,6 @@ pub(crate) fn one(content: &Content, path: &Path) -> Result<(), Error> {
             }
             Ok(())
         }),
-        Content::Script { inputs, .. } => {
-            write(path, format!("INPUT( {} )\n", inputs.join(" ")).as_bytes())
-        }
         Content::Bytes(bytes) => write(path, bytes),
     }
 }

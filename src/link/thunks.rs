@@ -19,8 +19,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::directives::Directives;
-use super::plan::hash;
-use super::stage;
+use super::stage::{self, hash};
 use crate::formats::lazy_function::LazyFunction;
 use crate::formats::read_text;
 use crate::spec::error::Error;

@@ -55,51 +55,22 @@ fn of_install(machine: &Machine, install: &Install) -> Vec<PathBuf> {
     let mut paths = vec![install.main.path.clone()];
     paths.extend(install.version_header.clone());
     paths.extend(folder_links(install));
-    let records = package_records(machine, install);
+
     let dir = install.main.dir();
     // With no record, only the folder's own date tells of a release that was copied in beside the
     // old one.
     if has_folder_to_itself(machine, install)
-        || records.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
+        || install.packages.is_empty() && !machine.is_default_dir(dir) && is_small(dir)
     {
         paths.push(dir.to_owned());
     }
-    paths.extend(records);
+    paths.extend(
+        install
+            .packages
+            .iter()
+            .map(|package| package.record.clone()),
+    );
     paths
-}
-
-/// The `.dist-info` folders and `conda-meta` files of the packages that an install may have come
-/// in.
-fn package_records(machine: &Machine, install: &Install) -> Vec<PathBuf> {
-    let (dir, ending) = match disk::site_packages(&install.root) {
-        Some(site) => (site.to_owned(), "dist-info"),
-        None => {
-            let mut folders = install
-                .root
-                .ancestors()
-                .take(3)
-                .map(|prefix| prefix.join("conda-meta"));
-            let Some(folder) = folders.find(|folder| folder.is_dir()) else {
-                return Vec::new();
-            };
-            (folder, "json")
-        }
-    };
-    let mut records = Vec::new();
-    for DirEntry { name, lower } in &machine.disk.list(&dir).entries {
-        if lower.ends_with(ending)
-            && install
-                .sdk
-                .layout
-                .package_names
-                .iter()
-                .any(|start| lower.starts_with(start))
-        {
-            records.push(dir.join(name));
-        }
-    }
-    records.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    records
 }
 
 /// Whether `dir` has few files below it, and none that is dated in the future.

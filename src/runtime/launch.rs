@@ -1,5 +1,6 @@
 //! A built program as the loader sees it. `--program`, a bundle and `verify` all start from here.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::spec::sdk::{LAZY, Lazy, Role, Sdk};
 use crate::spec::target::Target;
 use crate::spec::text::show;
 use crate::system::loader::search::Launch;
+use crate::system::loader::{self, Blame, Prediction, Process};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::{disk, trust};
@@ -72,9 +74,28 @@ pub(crate) fn from_here(machine: &Machine, program: &File) -> Launch {
     launch
 }
 
+/// What will become of a program, and the installs that a blame counts in.
+pub(crate) fn predict(process: &Process, record: &Record) -> (Prediction, Vec<Arc<Selected>>) {
+    let members = RefCell::new(Vec::new());
+    let mut prediction = loader::predict(process, &|sdk, main| {
+        let selected = select(process.machine, record, sdk, main)?;
+        members.borrow_mut().push(selected.clone());
+        Some(selected)
+    });
+    let members = members.into_inner();
+    for (index, member) in members.iter().enumerate() {
+        let faults = member
+            .faults
+            .iter()
+            .map(|reason| (Blame::of(index), reason.clone()));
+        prediction.faults.extend(faults);
+    }
+    (prediction, members)
+}
+
 /// The install around `main`, with the plugins that the build asked for. `None` if the record
 /// doesn't have the SDK.
-pub(crate) fn select(
+fn select(
     machine: &Machine,
     record: &Record,
     sdk: &'static Sdk,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::resolve::select::{FileUse, SdkFile, Selected};
+use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::spec::error::Error;
 use crate::spec::sdk::{STATIC, holds_stubs};
@@ -15,7 +15,7 @@ use crate::spec::text::{file_name, one_line, show};
 use crate::system::disk::parent;
 use crate::system::env::folders;
 use crate::system::images;
-use crate::system::loader::{Moment, Provenance};
+use crate::system::loader::{FileUse, Moment, Provenance, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 

@@ -1,10 +1,12 @@
 //! What is loaded now, against what was linked.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::launch;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::resolve::install::Install;
+use crate::resolve::select::Selected;
 use crate::resolve::solve::warnings::against_driver;
 use crate::spec::error::Error;
 use crate::spec::problem::{Problem, ProblemKind};
@@ -14,7 +16,7 @@ use crate::spec::text::{file_name, push_new, show};
 use crate::spec::version::Version;
 use crate::system::disk::{self, parent};
 use crate::system::images;
-use crate::system::loader::{self, Prediction, Process};
+use crate::system::loader::{Prediction, Process};
 use crate::system::machine::Machine;
 use crate::system::reason::{Diagnostic, Reason};
 
@@ -48,11 +50,10 @@ pub(crate) fn verify(
         diagnostics: Vec::new(),
     };
     let loaded = images::loaded();
-    let prediction = predict(machine, record, &loaded).unwrap_or_default();
+    let (prediction, members) = predict(machine, record, &loaded).unwrap_or_default();
     for (blame, reason) in &prediction.faults {
         verifier.add(Severity::Error, reason.kind(), reason);
-        let blamed = prediction
-            .members
+        let blamed = members
             .iter()
             .enumerate()
             .filter(|(index, _)| blame.has(*index));
@@ -305,15 +306,21 @@ pub(super) fn loaded_driver(driver: &Driver, path: &Path) -> Option<DriverVersio
 }
 
 /// What will become of the libraries that the SDKs in this process have yet to open.
-fn predict(machine: &Machine, record: &Record, loaded: &[PathBuf]) -> Option<Prediction> {
+fn predict(
+    machine: &Machine,
+    record: &Record,
+    loaded: &[PathBuf],
+) -> Option<(Prediction, Vec<Arc<Selected>>)> {
     let (program, _) = launch::open(&std::env::current_exe().ok()?, &machine.target).ok()?;
     let open = |path: &PathBuf| machine.open(&std::path::absolute(path).ok()?).ok();
-    Some(loader::predict(&Process {
-        machine,
-        launch: launch::from_here(machine, &program),
-        program,
-        loaded: loaded.iter().filter_map(open).collect(),
-        is_recorded: &|_| false,
-        select: &|sdk, main| launch::select(machine, record, sdk, main),
-    }))
+    Some(launch::predict(
+        &Process {
+            machine,
+            launch: launch::from_here(machine, &program),
+            program,
+            loaded: loaded.iter().filter_map(open).collect(),
+            is_recorded: &|_| false,
+        },
+        record,
+    ))
 }

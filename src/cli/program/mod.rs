@@ -18,7 +18,7 @@ use crate::spec::sdk::{SdkLibraryName, Severity, holds_stubs, is_driver_library}
 use crate::spec::text::{push_new, quote, show};
 use crate::system::disk::rooted;
 use crate::system::loader::search::Launch;
-use crate::system::loader::{self, Blame, LoadPlan, Process};
+use crate::system::loader::{Blame, LoadPlan, Process};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::reason::Diagnostic;
@@ -90,9 +90,8 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
                 .iter()
                 .any(|file| file.name.eq_ignore_ascii_case(name))
         },
-        select: &|sdk, main| launch::select(machine, &record, sdk, main),
     };
-    let prediction = loader::predict(&process);
+    let (prediction, _) = launch::predict(&process, &record);
     let mut report = ProgramReport {
         path: start.shown(&program.path, Severity::Warning),
         foreign_target: (!machine.is_native).then(|| machine.target.triple.clone()),

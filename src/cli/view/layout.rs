@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::store::Store;
-use crate::resolve::select::{FileUse, Selected};
+use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::resolve::sources::Source;
 use crate::resolve::sources::view::RECORD;
@@ -23,7 +23,8 @@ use crate::spec::sdk::{Manager, PackageQuery, STATIC};
 use crate::spec::target::Kind;
 use crate::spec::text::{file_name, push_new};
 use crate::spec::version::{Version, VersionReq};
-use crate::system::disk::{self, parent, site_packages};
+use crate::system::disk::{self, parent};
+use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
 
 /// Marks a view whose install a later view must keep: one that `run` has made for the command that
@@ -287,7 +288,10 @@ impl Folder<'_> {
     fn where_archives_are(&self) -> String {
         let install = &self.member.install;
         let same_major = install.major().map(VersionReq::major).unwrap_or_default();
-        let is_wheel = site_packages(&install.root).is_some();
+        let is_wheel = install
+            .database
+            .as_ref()
+            .is_some_and(|database| database.manager == Manager::Pip);
         let packages = (install.sdk.packages)(&PackageQuery {
             manager: if is_wheel {
                 Manager::Pip

@@ -11,13 +11,13 @@ use sha2::{Digest, Sha256};
 
 use super::layout::{Entries, Entry};
 use crate::formats::{fingerprint, read_text};
-use crate::link::stage::{self, failed};
-use crate::link::{Content, view};
-use crate::resolve::select::FileUse;
+use crate::link::stage::{self, Content, failed};
+use crate::link::view;
 use crate::resolve::solve::Selection;
 use crate::spec::error::Error;
 use crate::spec::text::{plain, show};
 use crate::system::disk::{is_there, parent};
+use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 

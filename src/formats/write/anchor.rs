@@ -10,7 +10,8 @@
 //! A linker can be made to say nothing but the names of symbols, so those names are the messages.
 
 use super::ar::{self, Member};
-use super::elf::{self, Encoder, Section, Strings, Symbol};
+use super::elf::{self, Section, Strings, Symbol};
+use super::encoder::Encoder;
 use crate::formats::{Binary, NOTE_OWNER, elf_abi as abi};
 
 /// The `st_info` of a global symbol with no type.

@@ -1,5 +1,6 @@
 //! Writes small COFF objects, as "PE Format" in Microsoft's documentation lays them out.
 
+use super::encoder::Encoder;
 use crate::spec::target::Target;
 
 /// The flags of a section of data that is aligned to 4 bytes.
@@ -65,13 +66,6 @@ pub(crate) fn machine(target: &Target) -> (u16, u16) {
     }
 }
 
-/// Appends each value as a little-endian number of its size.
-pub(crate) fn put(bytes: &mut Vec<u8>, fields: &[(usize, usize)]) {
-    for (size, value) in fields {
-        bytes.extend_from_slice(&(*value as u64).to_le_bytes()[..*size]);
-    }
-}
-
 pub(crate) fn object(target: &Target, sections: &[Section], mut symbols: Vec<Symbol>) -> Vec<u8> {
     let (machine, relocation_type) = machine(target);
     // `/SAFESEH` refuses an object that doesn't say that it has no unsafe exception handler.
@@ -82,64 +76,54 @@ pub(crate) fn object(target: &Target, sections: &[Section], mut symbols: Vec<Sym
         });
     }
     let body_at = FILE_HEADER + SECTION_HEADER * sections.len();
-    let (mut headers, mut body) = (Vec::new(), Vec::new());
+    let (mut headers, mut body) = (Encoder::little_endian(), Encoder::little_endian());
     for section in sections {
-        let contents_at = body_at + body.len();
-        body.extend_from_slice(&section.bytes);
+        let contents_at = body_at + body.bytes.len();
+        body.bytes.extend_from_slice(&section.bytes);
         let count = section.relocations.len();
-        let relocations_at = if count == 0 { 0 } else { body_at + body.len() };
+        let relocations_at = if count == 0 {
+            0
+        } else {
+            body_at + body.bytes.len()
+        };
         for (place, symbol) in &section.relocations {
-            put(
-                &mut body,
-                &[(4, *place), (4, *symbol), (2, relocation_type.into())],
-            );
+            body.put(4, *place)
+                .put(4, *symbol)
+                .put(2, relocation_type.into());
         }
-        headers.extend(format!("{:\0<8}", section.name).bytes());
-        put(
-            &mut headers,
-            &[
-                (8, 0),
-                (4, section.bytes.len()),
-                (4, contents_at),
-                (4, relocations_at),
-            ],
-        );
-        put(
-            &mut headers,
-            &[(4, 0), (2, count), (2, 0), (4, section.flags as usize)],
-        );
+        headers
+            .name(8, section.name)
+            .put(8, 0)
+            .put(4, section.bytes.len());
+        headers.put(4, contents_at).put(4, relocations_at).put(4, 0);
+        headers
+            .put(2, count)
+            .put(2, 0)
+            .put(4, section.flags as usize);
     }
 
-    let mut object = Vec::new();
-    put(
-        &mut object,
-        &[(2, machine.into()), (2, sections.len()), (4, 0)],
-    );
-    put(
-        &mut object,
-        &[(4, body_at + body.len()), (4, symbols.len()), (4, 0)],
-    );
-    object.extend([headers, body].concat());
+    let mut object = Encoder::little_endian();
+    let symbols_at = body_at + body.bytes.len();
+    object
+        .put(2, machine.into())
+        .put(2, sections.len())
+        .put(4, 0);
+    object.put(4, symbols_at).put(4, symbols.len()).put(4, 0);
+    object.bytes.extend([headers.bytes, body.bytes].concat());
     // A longer name goes into the string table, which starts with its own size.
     let mut strings = Vec::new();
     for symbol in symbols {
         if symbol.name.len() <= 8 && symbol.name.is_ascii() {
-            object.extend(format!("{:\0<8}", symbol.name).bytes());
+            object.name(8, &symbol.name);
         } else {
-            put(&mut object, &[(4, 0), (4, 4 + strings.len())]);
+            object.put(4, 0).put(4, 4 + strings.len());
             strings.extend(symbol.name.bytes().chain([0]));
         }
-        put(
-            &mut object,
-            &[
-                (4, symbol.value as usize),
-                (2, symbol.section as usize),
-                (2, 0),
-            ],
-        );
-        object.extend([symbol.class, 0]);
+        object
+            .put(4, symbol.value as usize)
+            .put(2, symbol.section as usize);
+        object.put(2, 0).put(1, symbol.class.into()).put(1, 0);
     }
-    put(&mut object, &[(4, 4 + strings.len())]);
-    object.extend(strings);
-    object
+    object.put(4, 4 + strings.len()).bytes.extend(strings);
+    object.bytes
 }

@@ -1,16 +1,9 @@
 //! Writes small ELF files for the linker to read. Linkers go by the sections, so these have no
 //! program headers.
 
+use super::encoder::Encoder;
 use crate::formats::Binary;
 use crate::formats::elf_abi::{self as abi, Sizes};
-
-/// Numbers in a target's byte order and word size.
-pub(crate) struct Encoder {
-    pub(crate) bytes: Vec<u8>,
-    /// The size of an address, in bytes.
-    pub(crate) word_size: usize,
-    big_endian: bool,
-}
 
 /// A string table. It starts with the empty name.
 pub(crate) struct Strings(pub(crate) Vec<u8>);
@@ -43,39 +36,6 @@ pub(crate) struct Symbol {
 }
 
 impl Encoder {
-    /// For the target that `binary` was built for.
-    pub(crate) fn like(binary: &Binary) -> Encoder {
-        let architecture = binary.architecture;
-        Encoder {
-            bytes: Vec::new(),
-            word_size: usize::from(architecture.bits / 8),
-            big_endian: architecture.big_endian,
-        }
-    }
-
-    /// Appends `value` as a number of `size` bytes.
-    pub(crate) fn put(&mut self, size: usize, value: usize) -> &mut Self {
-        if self.big_endian {
-            self.bytes
-                .extend_from_slice(&(value as u64).to_be_bytes()[8 - size..]);
-        } else {
-            self.bytes
-                .extend_from_slice(&(value as u64).to_le_bytes()[..size]);
-        }
-        self
-    }
-
-    /// Appends an address or a size.
-    pub(crate) fn word(&mut self, value: usize) -> &mut Self {
-        self.put(self.word_size, value)
-    }
-
-    /// Appends zeros up to the next multiple of `alignment`.
-    pub(crate) fn align(&mut self, alignment: usize) {
-        self.bytes
-            .resize(self.bytes.len().next_multiple_of(alignment), 0);
-    }
-
     pub(crate) fn sizes(&self) -> &'static Sizes {
         Sizes::of(self.word_size == 8)
     }

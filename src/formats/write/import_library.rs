@@ -6,6 +6,7 @@
 
 use super::ar::{self, Member};
 use super::coff::{self, EXTERNAL, SECTION, STATIC, Section, Symbol, WRITABLE, WRITABLE_WORDS};
+use super::encoder::Encoder;
 use crate::formats::Export;
 use crate::spec::target::Target;
 
@@ -70,22 +71,20 @@ pub(crate) fn write(target: &Target, dll: &str, exports: &[Export]) -> Vec<u8> {
         } else {
             kind |= IMPORT_DATA;
         }
-        let mut contents = Vec::new();
-        coff::put(
-            &mut contents,
-            &[
-                (2, 0),
-                (2, 0xffff),
-                (2, 0),
-                (2, coff::machine(target).0.into()),
-            ],
-        );
-        coff::put(
-            &mut contents,
-            &[(4, 0), (4, names.len()), (2, 0), (2, kind)],
-        );
-        contents.extend(names.bytes());
-        members.push(member(contents, symbols));
+        let mut contents = Encoder::little_endian();
+        let (machine, _) = coff::machine(target);
+        contents
+            .put(2, 0)
+            .put(2, 0xffff)
+            .put(2, 0)
+            .put(2, machine.into());
+        contents
+            .put(4, 0)
+            .put(4, names.len())
+            .put(2, 0)
+            .put(2, kind);
+        contents.bytes.extend(names.bytes());
+        members.push(member(contents.bytes, symbols));
     }
     ar::gnu(&members)
 }

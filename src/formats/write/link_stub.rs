@@ -1,7 +1,8 @@
 //! A link stub: a shared library with the symbols of a real library, no code, and a SONAME of our
 //! choice. Only the linker sees it.
 
-use super::elf::{self, Encoder, Section, Strings, Symbol};
+use super::elf::{self, Section, Strings, Symbol};
+use super::encoder::Encoder;
 use crate::formats::{Binary, Export, elf_abi as abi};
 
 // The numbers of the sections that others refer to.
@@ -9,16 +10,20 @@ const STRINGS: usize = 1;
 const SYMBOLS: usize = 2;
 const CONTENTS: usize = 3;
 
-/// The stub of `real` that has these exports, each with its version.
-///
-/// A program gets no version need for a version that `is_dropped`. Its symbols are there with no
+/// The symbol versions that a program gets no version need for. Their symbols are in the stub with no
 /// version, and once more under that version for other libraries on the linker's line.
-pub(crate) fn write(
-    real: &Binary,
-    soname: &str,
-    exports: &[Export],
-    is_dropped: &dyn Fn(&str) -> bool,
-) -> Vec<u8> {
+#[derive(Clone, Copy)]
+pub(crate) enum Versions<'a> {
+    DropAll,
+    Drop(&'a dyn Fn(&str) -> bool),
+}
+
+/// The stub of `real` that has these exports, each with its version.
+pub(crate) fn write(real: &Binary, soname: &str, exports: &[Export], dropped: Versions) -> Vec<u8> {
+    let is_dropped = |version: &str| match dropped {
+        Versions::DropAll => true,
+        Versions::Drop(is_dropped) => is_dropped(version),
+    };
     let mut strings = Strings::new();
     let mut symbols = Encoder::like(real);
     let mut versions = Encoder::like(real);

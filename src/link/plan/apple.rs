@@ -6,15 +6,14 @@
 
 use std::path::Path;
 
-use super::{Beside, Builder, Content, LibKind, Linking, Runtimes};
+use super::{Beside, Builder, LibKind, Linking, Runtimes};
 use crate::formats::write::ar;
-use crate::formats::{Export, ExportKind, MACHO_NOTE_SECTION};
+use crate::formats::write::macho::{note_object, tbd};
 use crate::link::package::Audience;
-use crate::resolve::select::SdkFile;
+use crate::link::stage::Content;
 use crate::spec::error::Error;
-use crate::spec::target::Target;
 use crate::system::disk;
-use crate::system::loader::{LoadedLibrary, loader_of};
+use crate::system::loader::{LoadedLibrary, SdkFile, loader_of};
 use crate::system::machine::Machine;
 use crate::system::machine::settings::RunPath;
 
@@ -29,7 +28,7 @@ impl Linking for Apple {
         let job = builder.job;
         let serves_dependents =
             job.audience == Audience::Dependents && job.run_path != RunPath::None;
-        builder.plan.names_paths = serves_dependents && !job.has_run_path;
+        builder.plan.names_paths = serves_dependents && job.files_for == Audience::Dependents;
         for library in builder.libraries() {
             if library.is_preloaded_with_rpath
                 || serves_dependents && library.is_preloaded_without_rpath
@@ -113,81 +112,4 @@ fn install_name(builder: &Builder, library: &LoadedLibrary) -> String {
         }
         _ => format!("@rpath/{}", library.location.name),
     }
-}
-
-/// An object with one section, which has the note and outlasts `-dead_strip`. It names no platform,
-/// and so fits any.
-fn note_object(target: &Target, note: &str) -> Vec<u8> {
-    const MH_OBJECT: u32 = 1;
-    const LC_SEGMENT_64: u32 = 0x19;
-    const S_ATTR_NO_DEAD_STRIP: u32 = 0x1000_0000;
-    const COMMAND_SIZE: u32 = 72 + 80;
-    const NOTE_AT: u32 = 32 + COMMAND_SIZE;
-    let words = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
-    let name = |name: &str| format!("{name:\0<16}").into_bytes();
-    let (cpu, subtype) = if target.architecture.cpu == "x86_64" {
-        (0x0100_0007, 3)
-    } else {
-        (0x0100_000c, 0)
-    };
-    let size = (note.len() + 1).next_multiple_of(8) as u32;
-    let mut object = [
-        words(&[0xfeed_facf, cpu, subtype, MH_OBJECT, 1, COMMAND_SIZE, 0, 0]),
-        words(&[LC_SEGMENT_64, COMMAND_SIZE]),
-        name(""),
-        // Its place and size in memory and in the file, its protection, and the count of sections.
-        words(&[0, 0, size, 0, NOTE_AT, 0, size, 0, 7, 7, 1, 0]),
-        name(MACHO_NOTE_SECTION),
-        name("__TEXT"),
-        words(&[
-            0,
-            0,
-            size,
-            0,
-            NOTE_AT,
-            0,
-            0,
-            0,
-            S_ATTR_NO_DEAD_STRIP,
-            0,
-            0,
-            0,
-        ]),
-        note.as_bytes().to_vec(),
-    ]
-    .concat();
-    object.resize((NOTE_AT + size) as usize, 0);
-    object
-}
-
-/// A link stub in the text form that Apple's linkers take.
-fn tbd(target: &Target, install_name: &str, symbols: &[Export]) -> Vec<u8> {
-    let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
-    let cpu = target.architecture.cpu.replace("aarch64", "arm64");
-    let targets = format!("[ {cpu}-{} ]", target.platform());
-    let list = |kind: ExportKind| {
-        let names = symbols
-            .iter()
-            .filter(|symbol| symbol.is(kind))
-            .map(|symbol| quoted(&symbol.name));
-        format!("[ {} ]", Vec::from_iter(names).join(", "))
-    };
-    let lines = [
-        "--- !tapi-tbd".to_owned(),
-        "tbd-version: 4".to_owned(),
-        format!("targets: {targets}"),
-        format!("install-name: {}", quoted(install_name)),
-        "current-version: 0".to_owned(),
-        "compatibility-version: 0".to_owned(),
-        "exports:".to_owned(),
-        format!("  - targets: {targets}"),
-        format!("    symbols: {}", list(ExportKind::Function)),
-        format!("    weak-symbols: {}", list(ExportKind::Weak)),
-        format!(
-            "    thread-local-symbols: {}",
-            list(ExportKind::ThreadLocal)
-        ),
-        "...\n".to_owned(),
-    ];
-    lines.join("\n").into_bytes()
 }

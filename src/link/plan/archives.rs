@@ -1,9 +1,11 @@
 //! Static libraries, and what they leave to the program.
 
-use super::{Builder, Content, LibKind, Linking};
-use crate::resolve::select::{FileUse, SdkFile, Selected};
+use super::{Builder, LibKind, Linking};
+use crate::link::stage::Content;
+use crate::resolve::select::Selected;
 use crate::spec::sdk::Objects;
 use crate::spec::text::one_line;
+use crate::system::loader::{FileUse, SdkFile};
 
 pub(super) fn add(
     linking: &dyn Linking,

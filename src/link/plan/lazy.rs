@@ -3,13 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Builder, Content, Linking, staged_name};
+use super::{Builder, Linking, staged_name};
 use crate::formats::{self, read_text};
+use crate::link::stage::Content;
 use crate::link::thunks;
-use crate::resolve::select::{FileUse, Selected};
+use crate::resolve::select::Selected;
 use crate::spec::error::Error;
 use crate::spec::target::Target;
-use crate::system::loader::LoadPlan;
+use crate::system::loader::{FileUse, LoadPlan};
 use crate::system::machine::file::File;
 
 /// `whole` is the load plan that the SDK would have if it were linked as usual.
@@ -52,10 +53,7 @@ pub(super) fn add(
             .plan
             .files
             .push((staged_name(stem, ending), content));
-        builder
-            .plan
-            .files
-            .push((format!("{stem}.s"), Content::Bytes(text.into_bytes())));
+        builder.plan.jump_tables.push((stem, text));
     }
     Ok(())
 }

@@ -12,20 +12,20 @@ mod windows;
 
 use std::borrow::Cow;
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::package::Audience;
+use super::stage::{Content, hash};
 use crate::formats::record::Record;
-use crate::formats::{self, Edit, Export};
-use crate::resolve::select::{FileUse, SdkFile, Selected};
+use crate::formats::{self, Export};
+use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::spec::error::{Error, ErrorKind};
 use crate::spec::sdk::{Objects, SdkLibraryName};
 use crate::spec::target::{Format, Target};
 use crate::spec::text::{file_name, show};
 use crate::system::env::Env;
-use crate::system::loader::{LoadedLibrary, loader_of};
+use crate::system::loader::{FileUse, LoadedLibrary, SdkFile, loader_of};
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
 
@@ -86,6 +86,13 @@ fn linking_of(target: &Target) -> &'static dyn Linking {
 pub(super) struct Plan {
     /// What the private folder holds, by file name.
     pub(super) files: Vec<(String, Content)>,
+    /// The shared ELF libraries, in link order. A view has the same stubs in a script of its own.
+    #[cfg(feature = "cli")]
+    shared: Vec<elf::SharedLibrary>,
+    /// The assembly of each lazy library's jump table, by the library's stem.
+    pub(super) jump_tables: Vec<(&'static str, String)>,
+    /// The object that `args` name by its path, and that shows the linker that a program has them.
+    pub(super) key_object: Option<(String, Content)>,
     /// The libraries for rustc, in link order. These reach dependent crates.
     pub(super) libs: Vec<Lib>,
     /// Arguments that come last on the linker's line, in groups that belong together. These reach
@@ -104,22 +111,6 @@ pub(super) struct Plan {
 pub(super) enum Beside {
     Links,
     Copies,
-}
-
-/// What a staged file is.
-#[derive(Clone)]
-pub(crate) enum Content {
-    /// A link to a file, or to another name in the same folder.
-    LinkTo(PathBuf),
-    Bytes(Vec<u8>),
-    /// A linker script that names other staged files. The first of those refers to `keeper`.
-    Script {
-        #[cfg_attr(not(feature = "cli"), allow(dead_code))]
-        keeper: String,
-        inputs: Vec<String>,
-    },
-    /// A copy of a file, with some bytes changed.
-    Edited(PathBuf, Vec<Edit>),
 }
 
 /// A library for rustc to link.
@@ -162,10 +153,17 @@ pub(super) struct Job<'a> {
     pub(super) link_dir: &'a Path,
     /// Who may link the plan's `libs`.
     pub(super) audience: Audience,
-    /// Whether the plan's `files` are for programs that get its `args`, and so a run path.
-    pub(super) has_run_path: bool,
-    /// Whether the extra `lazy` counts. A program in C has no `load_lazy!`.
-    pub(super) allows_thunks: bool,
+    /// Who the plan's `files` are for. A dependent that calls `inherit` counts as an own program.
+    pub(super) files_for: Audience,
+    pub(super) language: Language,
+}
+
+/// What a program is written in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
+    Rust,
+    /// It has no `load_lazy!`, so the extra `lazy` counts for nothing.
+    C,
 }
 
 /// A plan in the making.
@@ -177,10 +175,15 @@ struct Builder<'a> {
 }
 
 impl Plan {
+    /// The files to stage, the key object among them.
+    pub(super) fn all_files(&self) -> Vec<(String, Content)> {
+        self.files.iter().chain(&self.key_object).cloned().collect()
+    }
+
     pub(super) fn of(job: Job) -> Result<Plan, Error> {
         let linking = linking_of(&job.selection.target);
         let whole = job.selection;
-        let linked = if job.allows_thunks {
+        let linked = if job.language == Language::Rust {
             whole.as_linked()
         } else {
             Cow::Borrowed(whole)
@@ -198,7 +201,7 @@ impl Plan {
         let mut members: Vec<_> = whole.users_members().collect();
         members.sort_by_key(|member| member.sdk().is_toolkit());
         for member in members {
-            let has_thunks = job.allows_thunks && member.has_thunks();
+            let has_thunks = job.language == Language::Rust && member.has_thunks();
             for file in &member.files {
                 match file.file_use {
                     FileUse::Archive(objects) => {
@@ -235,12 +238,6 @@ fn private_name(path: &Path) -> String {
         "mlfind_{stem}_{:016x}",
         hash(path.as_os_str().as_encoded_bytes())
     )
-}
-
-pub(super) fn hash(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    bytes.hash(&mut hasher);
-    hasher.finish()
 }
 
 fn exports(target: &Target, file: &File) -> Result<Vec<Export>, Error> {

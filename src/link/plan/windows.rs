@@ -1,14 +1,16 @@
 //! Linking for Windows. There is no run path, and only the program's own folder is searched before
 //! System32, so the DLLs are copied beside the programs.
 
-use super::{Beside, Builder, Content, Linking, Runtimes};
+use super::{Beside, Builder, Linking, Runtimes};
 use crate::formats::write::ar::{self, Member};
 use crate::formats::write::coff::{self, Section, Symbol};
 use crate::formats::write::import_library;
 use crate::formats::{Export, PE_NOTE_SECTION};
-use crate::resolve::select::{FileUse, SdkFile, Selected};
+use crate::link::stage::Content;
+use crate::resolve::select::Selected;
 use crate::spec::error::Error;
 use crate::spec::target::Kind;
+use crate::system::loader::{FileUse, SdkFile};
 use crate::system::machine::settings::RunPath;
 
 /// Microsoft's linker takes a DLL's import library.

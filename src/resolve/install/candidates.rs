@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::layout::Folders;
-use super::{Install, evidence, usable};
+use super::{Install, evidence};
 use crate::formats::FileError;
 use crate::resolve::sources::{Batch, Source};
 use crate::spec::sdk::Sdk;
@@ -14,7 +14,7 @@ use crate::spec::target::Kind;
 use crate::spec::text::file_name;
 use crate::system::disk::{below, is_there, parent, site_packages};
 use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
 use crate::system::reason::{Instead, Reason};
 
 /// How many names one library may have in a folder: with no number, and with one to three.
@@ -122,7 +122,10 @@ impl Scan<'_> {
         let dirs = self.folders.lib_dirs(prefixes);
         let mut paths = Vec::new();
         for stem in self.stems(kind) {
-            for (path, name) in dirs.iter().flat_map(|dir| self.folders.named(dir, stem)) {
+            for (path, name) in dirs
+                .iter()
+                .flat_map(|dir| self.machine.named(self.sdk, dir, stem))
+            {
                 if (name.kind == Kind::Shared) == (kind == Kind::Shared) {
                     paths.push(path);
                 }
@@ -240,9 +243,10 @@ impl Scan<'_> {
         let homes = self.folders.homes(place);
         let dirs = self.folders.lib_dirs(&homes);
         let stems = [self.stems(Kind::Shared), self.stems(Kind::Archive)].concat();
-        let mut forms = stems
-            .iter()
-            .flat_map(|stem| dirs.iter().flat_map(|dir| self.folders.named(dir, stem)));
+        let mut forms = stems.iter().flat_map(|stem| {
+            dirs.iter()
+                .flat_map(|dir| self.machine.named(self.sdk, dir, stem))
+        });
         let other_form = forms.next();
         for (pattern, why) in self.sdk.layout.traces {
             let is_shared_install = other_form

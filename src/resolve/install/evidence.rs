@@ -4,44 +4,26 @@
 use std::path::{Path, PathBuf};
 
 use super::Install;
-use crate::formats::{self, header, read_text};
+use crate::formats::project::normalized;
+use crate::formats::{self, header};
 use crate::spec::sdk::{Sdk, ToolkitMajor};
 use crate::spec::target::{Format, Kind};
 use crate::spec::text::{dotted, file_name, first_numbers};
 use crate::spec::version::Version;
-use crate::system::disk::{self, below, site_packages};
+use crate::system::disk::{self, below};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
+use crate::system::machine::packages::{Database, InstalledPackage};
 use crate::system::reason::Reason;
-
-/// An installed wheel, as the name of its `.dist-info` folder gives it.
-struct Wheel {
-    name: String,
-    version: Vec<u64>,
-    folder: PathBuf,
-}
-
-impl Wheel {
-    /// Whether it lists this very file, going by its name and size. `None` if it has no list.
-    fn has(&self, file: &File) -> Option<bool> {
-        let (name, size) = (
-            format!("/{},", file_name(&file.found)),
-            format!(",{}", file.binary.size),
-        );
-        let record = read_text(&self.folder.join("RECORD"))?;
-        Some(
-            record
-                .lines()
-                .any(|line| line.contains(&name) && line.ends_with(&size)),
-        )
-    }
-}
 
 /// The version that the packaging of one of `homes` states, where there is no library to ask.
 pub(super) fn of_packaging(machine: &Machine, sdk: &Sdk, homes: &[PathBuf]) -> Option<Version> {
     let mut known = Vec::new();
-    for wheel in homes.iter().flat_map(|home| wheels(machine, sdk, home)) {
-        refine(&mut known, wheel.version);
+    for home in homes {
+        let packages = packages(machine, sdk, machine.database_around(sdk, home).as_ref());
+        for (_, release) in wheels(sdk, home, &packages) {
+            refine(&mut known, release.to_vec());
+        }
     }
     read_version_files(machine, sdk, homes, &mut known);
     (!known.is_empty()).then(|| Version::of(&known))
@@ -66,23 +48,19 @@ pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBu
     let mut known = of_library(sdk, &install.main);
     let mut package_names = vec![file_name(&install.root)];
     // Packaging comes before headers, which a variable may take from another install.
-    let mut wheels = wheels(machine, sdk, &install.root);
+    let mut wheels = wheels(sdk, &install.root, &install.packages);
     // A wheel that another was installed over keeps its record, so then the file decides.
     if wheels.len() > 1 {
-        wheels.retain(|wheel| wheel.has(&install.main) != Some(false));
+        wheels.retain(|(wheel, _)| wheel.lists(&install.main) != Some(false));
     }
-    let is_ambiguous = wheels.iter().any(|wheel| {
-        !agree(&wheel.version, &wheels[0].version)
-            && agree(&known, &wheel.version)
-            && agree(&known, &wheels[0].version)
-    });
-    if is_ambiguous {
-        wheels.clear();
-    }
-    for wheel in wheels {
-        if !known.is_empty() && agree(&known, &wheel.version) {
-            refine(&mut known, wheel.version);
-            package_names.push(wheel.name);
+    wheels.retain(|(_, release)| !known.is_empty() && agree(&known, release));
+    if wheels
+        .iter()
+        .all(|(_, release)| agree(release, wheels[0].1))
+    {
+        for (wheel, release) in wheels {
+            refine(&mut known, release.to_vec());
+            package_names.push(wheel.name.replace('-', "_"));
         }
     }
     known.truncate(versions.parts);
@@ -254,35 +232,32 @@ fn toolkit_in_names(sdk: &Sdk, names: &[String]) -> Option<u64> {
     }
 }
 
-/// The SDK's wheels that are installed around `root`.
-fn wheels(machine: &Machine, sdk: &Sdk, root: &Path) -> Vec<Wheel> {
-    if sdk.versions.wheel.is_empty() {
-        return Vec::new();
-    }
-    let sites = match site_packages(root) {
-        Some(site) => vec![site],
-        // `pip install --target` makes a folder of any name, one or two above the SDK's own.
-        None => root.ancestors().skip(1).take(2).collect(),
+/// The packages in `database` that are named like those of `sdk`.
+pub(super) fn packages(
+    machine: &Machine,
+    sdk: &Sdk,
+    database: Option<&Database>,
+) -> Vec<InstalledPackage> {
+    database
+        .map(|database| machine.packages(database, sdk.layout.package_names))
+        .unwrap_or_default()
+}
+
+/// Those of `packages` that are wheels with the SDK's main library at `root`, each with its version.
+fn wheels<'a>(
+    sdk: &Sdk,
+    root: &Path,
+    packages: &'a [InstalledPackage],
+) -> Vec<(&'a InstalledPackage, &'a [u64])> {
+    let start = normalized(sdk.versions.wheel);
+    let is_main = |package: &&InstalledPackage| {
+        let is_above = |home: &&str| disk::strip(root, home) == package.record.parent();
+        !start.is_empty()
+            && package.name.starts_with(&start)
+            && sdk.layout.homes.iter().any(is_above)
     };
-    let has_root_as_home = |site: &&Path| {
-        sdk.layout
-            .homes
-            .iter()
-            .any(|home| disk::strip(root, home) == Some(site))
-    };
-    let pattern = format!("{}*.dist-info", sdk.versions.wheel);
-    let read = |folder: PathBuf| {
-        let name = file_name(&folder);
-        let (name, version) = name.split_once('-')?;
-        Some(Wheel {
-            name: name.to_owned(),
-            version: first_numbers(version)?,
-            folder,
-        })
-    };
-    let sites = sites.into_iter().filter(has_root_as_home);
-    sites
-        .flat_map(|site| machine.disk.glob(site, &pattern))
-        .filter_map(read)
+    let wheels = packages.iter().filter(is_main);
+    wheels
+        .filter_map(|wheel| Some((wheel, wheel.version.as_ref()?.release())))
         .collect()
 }

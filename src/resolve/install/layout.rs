@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::spec::sdk::{FileName, Sdk, holds_stubs};
+use crate::spec::sdk::{Sdk, holds_stubs};
 use crate::spec::target::Format;
 use crate::spec::text::{file_name, push_new};
 use crate::system::disk::{self, parent};
@@ -176,28 +176,5 @@ impl<'a> Folders<'a> {
             dirs.extend(disk::strip(dir, self.sdk.name).map(Path::to_owned));
         }
         dirs
-    }
-
-    /// The files of the library `stem` in `dir`, those with the highest numbers first.
-    pub(crate) fn named(self, dir: &Path, stem: &str) -> Vec<(PathBuf, FileName)> {
-        let bare = stem.to_lowercase();
-        let prefixed = format!("lib{bare}");
-        let mut found: Vec<(PathBuf, FileName)> = Vec::new();
-        for entry in &self.machine.disk.list(dir).entries {
-            if !entry.lower.starts_with(&prefixed) && !entry.lower.starts_with(&bare) {
-                continue;
-            }
-            if let Some(parsed) = self.sdk.parse_name(&entry.lower, stem) {
-                let path = dir.join(&entry.name);
-                if !self.machine.disk.admits(dir, &path) {
-                    continue;
-                }
-                let at = found.partition_point(|(other, name)| {
-                    (&name.numbers, other) > (&parsed.numbers, &path)
-                });
-                found.insert(at, (path, parsed));
-            }
-        }
-        found
     }
 }

@@ -5,7 +5,7 @@ pub(crate) mod catalog;
 mod evidence;
 pub(crate) mod layout;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::sources::variables::{self, SetVariable};
 use super::sources::{Batch, Source};
@@ -15,7 +15,8 @@ use crate::spec::text::{push_new, show};
 use crate::spec::version::Version;
 use crate::system::disk::{parent, site_packages};
 use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
+use crate::system::machine::packages::{Database, InstalledPackage};
 use crate::system::reason::Reason;
 pub(crate) use candidates::Candidate;
 use layout::Folders;
@@ -32,6 +33,10 @@ pub(crate) struct Install {
     /// The prefix that it is installed in.
     pub(crate) root: PathBuf,
     pub(crate) version: Option<Version>,
+    /// Where pip or conda has installed it, if one of them has.
+    pub(crate) database: Option<Database>,
+    /// The packages there that it may have come in.
+    pub(crate) packages: Vec<InstalledPackage>,
     /// Every prefix that may hold a part of it.
     pub(crate) prefixes: Vec<PathBuf>,
     /// Where its other libraries may be.
@@ -46,32 +51,6 @@ pub(crate) struct Install {
     pub(crate) header_fault: Option<Reason>,
     /// The toolkit that it is, or was built for.
     pub(crate) toolkit: Option<ToolkitMajor>,
-}
-
-/// Opens a library, and refuses it unless it is of this kind and for the target.
-pub(crate) fn usable(machine: &Machine, path: &Path, kind: Kind) -> Result<File, Reason> {
-    let file = machine
-        .open(path)
-        .map_err(|fault| Reason::Unreadable(path.to_owned(), fault))?;
-    if let Some((found, wanted)) = file.binary.misfit(&machine.target) {
-        return Err(Reason::WrongTarget {
-            file: path.to_owned(),
-            found,
-            wanted,
-        });
-    }
-    if (file.binary.kind == Kind::Shared) != (kind == Kind::Shared) {
-        let wanted = if kind == Kind::Shared {
-            "shared"
-        } else {
-            "static"
-        };
-        return Err(Reason::WrongKind {
-            file: path.to_owned(),
-            wanted,
-        });
-    }
-    Ok(file)
 }
 
 impl Install {
@@ -107,8 +86,11 @@ impl Install {
             .places
             .iter()
             .find(|place| main.found.starts_with(place));
+        let database = machine.database_around(sdk, &root);
         let mut install = Install {
             sdk,
+            packages: evidence::packages(machine, sdk, database.as_ref()),
+            database,
             source: batch.source,
             label: batch.label.clone(),
             place: place.unwrap_or(&root).clone(),
@@ -201,11 +183,10 @@ impl Install {
         stem: &'a str,
         kind: Kind,
     ) -> impl Iterator<Item = Result<File, Reason>> + 'a {
-        let folders = Folders::of(machine, self.sdk);
         let named = self
             .lib_dirs
             .iter()
-            .flat_map(move |dir| folders.named(dir, stem));
+            .flat_map(move |dir| machine.named(self.sdk, dir, stem));
         // On Windows an archive is named like an import library.
         let of_kind =
             move |found: Kind| found == kind || (found, kind) == (Kind::Import, Kind::Archive);

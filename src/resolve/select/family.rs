@@ -3,12 +3,11 @@
 
 use std::path::Path;
 
-use super::FileUse;
 use super::files::Selecting;
 use crate::formats::text_after;
 use crate::resolve::install::Install;
-use crate::resolve::install::layout::Folders;
 use crate::spec::target::Kind;
+use crate::system::loader::FileUse;
 use crate::system::machine::file::File;
 use crate::system::reason::{Chain, Reason};
 
@@ -66,7 +65,7 @@ impl Selecting<'_> {
                 if stems.contains(&stem) {
                     continue;
                 }
-                let mains = Folders::of(machine, install.sdk).named(dir, install.sdk.main.stem);
+                let mains = machine.named(install.sdk, dir, install.sdk.main.stem);
                 let main = mains.iter().find_map(|(path, _)| {
                     machine
                         .open(path)

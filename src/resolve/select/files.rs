@@ -1,13 +1,13 @@
 //! The libraries that a request takes from an install.
 
-use super::{FileUse, Purpose, SdkFile, Selected, compiler, headers};
-use crate::resolve::install::layout::Folders;
-use crate::resolve::install::{Install, usable};
+use super::{Purpose, Selected, compiler, headers};
+use crate::resolve::install::Install;
 use crate::spec::sdk::{Archive, Part, Plugin, Role, STATIC, SdkLibraryName};
 use crate::spec::target::{Format, Kind};
 use crate::spec::text::{file_name, push_new};
+use crate::system::loader::{FileUse, SdkFile};
 use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
 use crate::system::machine::location::Location;
 use crate::system::reason::Reason;
 
@@ -86,10 +86,13 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
 
 /// The best way to load the main library that has the providers beside it.
 fn main_location(machine: &Machine, install: &Install, extras: &[&Part]) -> Location {
-    let folders = Folders::of(machine, install.sdk);
     let has_providers = |location: &Location| {
         let mut providers = extras.iter().filter(|part| part.is_provider());
-        providers.all(|part| !folders.named(&location.dir, part.stem).is_empty())
+        providers.all(|part| {
+            !machine
+                .named(install.sdk, &location.dir, part.stem)
+                .is_empty()
+        })
     };
     let best = machine
         .locations(&install.main)
@@ -275,8 +278,7 @@ impl Selecting<'_> {
                 .lib_dirs
                 .iter()
                 .flat_map(|dir| [dir.join(driver.stub_dir), dir.clone()]);
-            let named =
-                dirs.flat_map(|dir| Folders::of(machine, install.sdk).named(&dir, part.stem));
+            let named = dirs.flat_map(|dir| machine.named(install.sdk, &dir, part.stem));
             named
                 .filter(|(_, name)| name.kind == kind)
                 .find_map(|(path, _)| usable(machine, &path, kind).ok())

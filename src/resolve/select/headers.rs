@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{BorrowedHeader, FileUse, Purpose, Selected};
+use super::{BorrowedHeader, Purpose, Selected};
 use crate::formats::{self, header};
 use crate::resolve::install::Install;
 use crate::spec::sdk::{HEADERS, Part};
 use crate::spec::text::push_new;
 use crate::system::disk::{self, below};
+use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 

@@ -7,21 +7,21 @@ mod headers;
 mod plugins;
 mod request;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::install::Install;
 use super::sources::Source;
 use crate::spec::sdk::{
-    HEADERS, KernelCompiler, LAZY, Lazy, Objects, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
+    HEADERS, KernelCompiler, LAZY, Lazy, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
     is_driver_library,
 };
 use crate::spec::target::Kind;
+use crate::spec::version::Version;
+use crate::system::loader::{FileUse, Member, Moment, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
-use crate::system::machine::location::Location;
 use crate::system::reason::Reason;
-
 pub(crate) use request::{Checks, Leniency, Purpose, Request};
 
 /// An install as one request would use it, with all that is wrong with it by itself.
@@ -59,36 +59,6 @@ pub(crate) struct Selected {
 pub(crate) struct BorrowedHeader {
     pub(crate) header: &'static str,
     pub(crate) included_by: &'static str,
-}
-
-/// One of an SDK's own libraries.
-pub(crate) struct SdkFile {
-    /// Its stem in the SDK's table. Empty for a backend, which may have any name.
-    pub(crate) stem: &'static str,
-    pub(crate) file_use: FileUse,
-    pub(crate) file: File,
-    /// The path that it is loaded by.
-    pub(crate) location: Location,
-    /// A DLL's import library.
-    pub(crate) import: Option<File>,
-}
-
-/// Why the SDK needs a file: linked, or opened later as a plugin.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FileUse {
-    /// A shared library that the program links.
-    Linked,
-    /// Linked, but the machine that runs the program brings its own.
-    Driver,
-    /// A static library that the program links.
-    Archive(Objects),
-    /// Opened by path, and the program can't do without it: a provider or backend that was asked
-    /// for.
-    RequiredPlugin,
-    /// Opened by name.
-    SubLibrary,
-    /// Opened by path if the program asks for it, and done without if it can't load.
-    OptionalPlugin,
 }
 
 impl Selected {
@@ -218,4 +188,63 @@ impl Selected {
         }
         None
     }
+}
+
+impl Member for Selected {
+    fn sdk(&self) -> &'static Sdk {
+        self.install.sdk
+    }
+
+    fn version(&self) -> Option<&Version> {
+        self.install.version.as_ref()
+    }
+
+    fn toolkit(&self) -> Option<ToolkitMajor> {
+        self.install.toolkit
+    }
+
+    fn root(&self) -> &Path {
+        &self.install.root
+    }
+
+    fn main(&self) -> &File {
+        &self.install.main
+    }
+
+    fn lib_dirs(&self) -> &[PathBuf] {
+        &self.install.lib_dirs
+    }
+
+    fn files(&self) -> &[SdkFile] {
+        &self.files
+    }
+
+    fn provide(&self, machine: &Machine, name: &SdkLibraryName) -> Option<File> {
+        self.install.provide(machine, name)
+    }
+
+    fn load_time(&self) -> Option<Moment> {
+        match self.request.purpose {
+            _ if !self.request.is_users() => None,
+            Purpose::Load => Some(Moment::Later),
+            Purpose::Compile | Purpose::Link => Some(Moment::Start),
+        }
+    }
+
+    fn has_lazy_providers(&self) -> bool {
+        Selected::has_lazy_providers(self)
+    }
+
+    fn links_driver(&self) -> bool {
+        self.sdk()
+            .driver_part()
+            .is_some_and(|part| self.has(part.extra))
+    }
+}
+
+/// `set`, as the model of the loader takes it.
+pub(crate) fn members(set: &[Arc<Selected>]) -> Vec<Arc<dyn Member>> {
+    set.iter()
+        .map(|selected| selected.clone() as Arc<dyn Member>)
+        .collect()
 }

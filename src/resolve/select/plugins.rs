@@ -1,13 +1,11 @@
 //! The libraries that the main one opens while it runs.
 
 use super::files::Selecting;
-use super::{FileUse, SdkFile};
 use crate::formats::SymbolTable;
-use crate::resolve::install::layout::Folders;
-use crate::resolve::install::usable;
 use crate::spec::sdk::Part;
 use crate::spec::target::{Format, Kind};
-use crate::system::machine::file::File;
+use crate::system::loader::{FileUse, SdkFile};
+use crate::system::machine::file::{File, usable};
 use crate::system::reason::Reason;
 
 impl Selecting<'_> {
@@ -94,10 +92,7 @@ impl Selecting<'_> {
             .map(|(_, other)| *other);
         let mut files = Vec::new();
         for stem in [stem].into_iter().chain(other_stems) {
-            for (path, name) in dirs
-                .iter()
-                .flat_map(|dir| Folders::of(machine, sdk).named(dir, stem))
-            {
+            for (path, name) in dirs.iter().flat_map(|dir| machine.named(sdk, dir, stem)) {
                 if name.kind == Kind::Shared {
                     files.push(usable(machine, &path, Kind::Shared));
                 }

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use super::obstacles::{can_be_on_run_path, link_obstacles, wrong_crate_setting};
 use super::{Selection, Solver, Warning, gpu};
 use crate::resolve::install::Install;
+use crate::resolve::select;
 use crate::resolve::select::{Checks, Leniency, Purpose, Selected};
 use crate::resolve::sources::Held;
+use crate::resolve::sources::variables;
 use crate::spec::sdk::{self, GpuArchitecture, HEADERS, Sdk};
 use crate::spec::target::Kind;
-use crate::system::loader::{self, Blame, InstallSet, LoadPlan, NeededSdk, Simulation};
+use crate::system::loader::{self, Blame, InstallSet, LoadPlan, NeededSdk, Prediction};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
@@ -141,34 +143,35 @@ impl Solver<'_> {
         }
         let installs = InstallSet {
             machine: self.machine,
-            members: set,
+            members: &select::members(set),
+            is_confined: &|sdk| variables::deciding(self.machine, sdk).is_some(),
             absent,
             earlier_run_path: &self.query.earlier_run_path,
             instead: &|name| self.instead(name, set),
         };
-        let simulation = match loader::simulate(installs) {
-            Ok(simulation) => simulation,
+        let prediction = match loader::simulate(installs) {
+            Ok(prediction) => prediction,
             Err(needed) => return Verdict::Needs(needed),
         };
         for (member, selected) in set.iter().enumerate() {
             faults.add_borrowed_headers(member);
             let unsafe_to_load = [
-                self.untrusted_file(selected, &simulation.plan),
-                self.other_copy(selected, &simulation.plan),
+                self.untrusted_file(selected, &prediction.plan),
+                self.other_copy(selected, &prediction.plan),
             ];
             for reason in unsafe_to_load.into_iter().flatten() {
                 faults.add_own(member, reason);
             }
         }
         for (blame, reason) in self
-            .bad_run_dirs(set, &simulation)
+            .bad_run_dirs(set, &prediction)
             .into_iter()
-            .chain(simulation.faults)
+            .chain(prediction.faults)
         {
             faults.add_shared(blame, reason);
         }
         if let Some(architecture) = self.machine.settings.gpu {
-            faults.add_missing_gpu_code(&simulation.plan, architecture);
+            faults.add_missing_gpu_code(&prediction.plan, architecture);
         }
         let eager_plan = self.eager_plan(set).unwrap_or_else(|conflict| {
             let (blame, reason) = conflict.fault(set);
@@ -179,9 +182,9 @@ impl Solver<'_> {
             return Verdict::Refused(faults.standing);
         }
 
-        let mut selection = self.selection(set.to_vec(), simulation.plan);
+        let mut selection = self.selection(set.to_vec(), prediction.plan);
         selection.eager_plan = eager_plan;
-        let warnings = simulation.warnings.into_iter();
+        let warnings = prediction.warnings.into_iter();
         selection.warnings = warnings
             .map(|(blame, reason)| Warning::new(blame.first(), reason))
             .collect();
@@ -300,13 +303,13 @@ impl Solver<'_> {
     }
 
     /// The folders that a linked program would have to name, and can't.
-    fn bad_run_dirs(&self, set: &[Arc<Selected>], simulation: &Simulation) -> Vec<(Blame, Reason)> {
+    fn bad_run_dirs(&self, set: &[Arc<Selected>], prediction: &Prediction) -> Vec<(Blame, Reason)> {
         let is_linked = |member: &Arc<Selected>| member.request.purpose == Purpose::Link;
 
         if self.machine.settings.run_path != RunPath::Absolute || !set.iter().any(is_linked) {
             return Vec::new();
         }
-        let bad = simulation
+        let bad = prediction
             .named_dirs
             .iter()
             .filter(|(_, dir)| !can_be_on_run_path(self.machine.loader, dir));

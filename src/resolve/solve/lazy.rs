@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::Solver;
+use crate::resolve::select;
 use crate::resolve::select::Selected;
+use crate::resolve::sources::variables;
 use crate::spec::sdk::{self, SdkLibraryName};
 use crate::system::loader::{self, Blame, InstallSet, LoadPlan, LoadedLibrary, Moment};
 use crate::system::reason::Reason;
@@ -55,15 +57,16 @@ impl Solver<'_> {
         let members: Vec<Arc<Selected>> = eager.iter().map(|index| set[*index].clone()).collect();
         let mut absent = sdk::ALL.to_vec();
         absent.retain(|sdk| members.iter().all(|member| member.sdk() != *sdk));
-        let simulation = loader::simulate(InstallSet {
+        let prediction = loader::simulate(InstallSet {
             machine: self.machine,
-            members: &members,
+            members: &select::members(&members),
+            is_confined: &|sdk| variables::deciding(self.machine, sdk).is_some(),
             absent: &absent,
             earlier_run_path: &self.query.earlier_run_path,
             instead: &|_| Vec::new(),
         });
-        let mut plan = simulation
-            .map(|simulation| simulation.plan)
+        let mut plan = prediction
+            .map(|prediction| prediction.plan)
             .unwrap_or_default();
         // A run path may still lead to a lazy SDK's library.
         let lazy_owner = |library: &LoadedLibrary| {

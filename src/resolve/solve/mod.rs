@@ -24,8 +24,8 @@ use std::sync::Arc;
 use super::install::catalog::{Catalog, Lookup, Reach};
 use super::install::{Candidate, Install};
 use super::select::{Request, Selected};
+use crate::spec::sdk::Manager;
 use crate::spec::text::push_new;
-use crate::system::disk::site_packages;
 use crate::system::loader::LoadPlan;
 use crate::system::loader::search::Launch;
 use crate::system::machine::Machine;
@@ -133,13 +133,13 @@ impl<'a> Solver<'a> {
 
     /// An install's root, the wheels around it, and the folders that its libraries search.
     fn places_around(&self, member: &Selected) -> Vec<PathBuf> {
-        let root = &member.install.root;
-        let mut places = vec![root.clone()];
-        // `pip install --target` makes a folder of any name.
-        let has_wheels = |dir: &&Path| !self.machine.disk.glob(dir, "*.dist-info").is_empty();
-        let site =
-            site_packages(root).or_else(|| root.ancestors().skip(1).take(2).find(has_wheels));
-        places.extend(site.map(Path::to_owned));
+        let mut places = vec![member.install.root.clone()];
+        let site = member
+            .install
+            .database
+            .as_ref()
+            .filter(|database| database.manager == Manager::Pip);
+        places.extend(site.map(|site| site.dir.clone()));
         for file in &member.files {
             for dir in Launch::default()
                 .scope(self.machine, &file.file.binary, &file.location.dir, None)

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::Selection;
-use crate::resolve::select::{FileUse, Selected};
+use crate::resolve::select::Selected;
 use crate::spec::sdk::ViewValue;
 use crate::spec::target::{Format, Kind, Target};
 use crate::spec::text::plain;
-use crate::system::loader;
+use crate::system::loader::{self, FileUse};
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::Loader;
 use crate::system::machine::settings::Settings;

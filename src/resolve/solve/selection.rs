@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::resolve::select::{FileUse, Request, Selected};
+use crate::resolve::select::{Request, Selected};
 use crate::spec::problem::Problem;
 use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity, ToolkitMajor};
 use crate::spec::target::Target;
 use crate::spec::text::push_new;
 use crate::spec::version::Version;
 use crate::system::env::Supplied;
-use crate::system::loader::LoadPlan;
+use crate::system::loader::{FileUse, LoadPlan};
 use crate::system::machine::settings::Settings;
 use crate::system::reason::{Diagnostic, Reason};
 

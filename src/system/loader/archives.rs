@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use super::graph::Graph;
 use super::search::in_system;
 use super::symbols::{LIBC, LIBSTDCXX, RUNTIMES, with_system_libraries};
-use super::{Blame, InstallSet};
+use super::{Blame, FileUse, InstallSet};
 use crate::formats::Import;
-use crate::resolve::select::FileUse;
 use crate::spec::text::push_new;
 use crate::system::machine::symbols::Unresolved;
 use crate::system::reason::{Chain, Reason};
@@ -40,7 +39,7 @@ pub(super) fn faults(set: InstallSet) -> Vec<(Blame, Reason)> {
     let mut archives = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
         for file in selected
-            .files
+            .files()
             .iter()
             .filter(|file| matches!(file.file_use, FileUse::Archive(_)))
         {

@@ -3,8 +3,7 @@
 //! They stay out of the graph. They all export the same symbols, so a program must never preload
 //! one of them, and they take their imports from whatever the dispatcher has loaded.
 
-use super::{LoadPlan, LoadedLibrary, Provenance};
-use crate::resolve::select::FileUse;
+use super::{FileUse, LoadPlan, LoadedLibrary, Provenance};
 use crate::spec::sdk::Dispatcher;
 use crate::spec::target::Kind;
 use crate::system::machine::Machine;

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Blame, LoadedLibrary, Moment, Provenance};
-use crate::resolve::select::FileUse;
+use super::{Blame, FileUse, LoadedLibrary, Moment, Provenance};
 use crate::spec::text::{base_name, push_new};
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchScope;

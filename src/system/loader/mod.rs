@@ -14,6 +14,7 @@ mod dispatch;
 mod graph;
 mod hiding;
 mod imports;
+mod member;
 mod namesakes;
 mod objections;
 mod preload;
@@ -31,10 +32,10 @@ use super::machine::Machine;
 use super::machine::file::File;
 use super::machine::location::Location;
 use super::reason::Reason;
-use crate::resolve::select::{FileUse, Purpose, Selected};
 use crate::spec::sdk::{Sdk, SdkLibraryName};
 pub(crate) use blame::Blame;
 use graph::Graph;
+pub(crate) use member::{FileUse, Member, SdkFile};
 use search::Launch;
 pub(crate) use systems::loader_of;
 
@@ -113,17 +114,21 @@ pub(crate) enum Moment {
 #[derive(Clone, Copy)]
 pub(crate) struct InstallSet<'a> {
     pub(crate) machine: &'a Machine,
-    pub(crate) members: &'a [Arc<Selected>],
+    pub(crate) members: &'a [Arc<dyn Member>],
     /// SDKs that will have no install. Their lesser libraries may still be found like any other.
     pub(crate) absent: &'a [&'static Sdk],
     /// The RPATH that earlier calls have emitted, and that can only be added to.
     pub(crate) earlier_run_path: &'a [PathBuf],
+    /// Whether a variable says where an SDK is, so that its libraries may come from nowhere else.
+    pub(crate) is_confined: &'a dyn Fn(&Sdk) -> bool,
     /// Says, for people, what the machine has in place of an SDK's library that is missing.
     pub(crate) instead: &'a dyn Fn(&SdkLibraryName) -> Vec<String>,
 }
 
-/// What would become of an [`InstallSet`].
-pub(crate) struct Simulation {
+/// What will become of an [`InstallSet`] or a [`Process`]. A blame counts in the members of the
+/// one, or in what [`Select`] has given.
+#[derive(Default)]
+pub(crate) struct Prediction {
     pub(crate) plan: LoadPlan,
     pub(crate) faults: Vec<(Blame, Reason)>,
     /// The faults of what the program can do without.
@@ -141,7 +146,7 @@ pub(crate) struct NeededSdk {
 
 /// Gives the install around an SDK's main library, as the program will use it. With `None`, that
 /// SDK's plugins are not followed.
-pub(crate) type Select<'a> = &'a dyn Fn(&'static Sdk, &File) -> Option<Arc<Selected>>;
+pub(crate) type Select<'a> = &'a dyn Fn(&'static Sdk, &File) -> Option<Arc<dyn Member>>;
 
 /// A program that is built, and how it is started.
 pub(crate) struct Process<'a> {
@@ -150,27 +155,17 @@ pub(crate) struct Process<'a> {
     pub(crate) launch: Launch,
     /// The libraries that it holds, if it is running.
     pub(crate) loaded: Vec<File>,
-    pub(crate) select: Select<'a>,
+
     /// Whether its build has recorded a library of this name as one to be shipped.
     pub(crate) is_recorded: &'a dyn Fn(&str) -> bool,
-}
-
-/// What will become of a [`Process`].
-#[derive(Default)]
-pub(crate) struct Prediction {
-    /// Its libraries, in the order of loading.
-    pub(crate) plan: LoadPlan,
-    /// What [`Process::select`] has given. A blame counts in this list.
-    pub(crate) members: Vec<Arc<Selected>>,
-    pub(crate) faults: Vec<(Blame, Reason)>,
-    pub(crate) warnings: Vec<(Blame, Reason)>,
 }
 
 impl InstallSet<'_> {
     /// Whether the program opens the set's libraries by their paths, and doesn't link them.
     fn loads_at_run_time(&self) -> bool {
-        let mut requests = self.members.iter().map(|member| &member.request);
-        requests.any(|request| request.is_users() && request.purpose == Purpose::Load)
+        self.members
+            .iter()
+            .any(|member| member.load_time() == Some(Moment::Later))
     }
 
     /// Whether one of these members is a library that `link_library` has named.
@@ -247,7 +242,7 @@ impl Provenance {
 }
 
 /// Adds the faults that show once every name has its file.
-fn check(machine: &Machine, launch: &Launch, members: &[Arc<Selected>], graph: &mut Graph) {
+fn check(machine: &Machine, launch: &Launch, members: &[Arc<dyn Member>], graph: &mut Graph) {
     if machine.conventions().checks_version_needs {
         versions::check(machine, graph);
     }
@@ -260,7 +255,7 @@ fn check(machine: &Machine, launch: &Launch, members: &[Arc<Selected>], graph: &
 }
 
 /// What would become of a program that links `set`, unless the set needs one more SDK first.
-pub(crate) fn simulate(set: InstallSet) -> Result<Simulation, NeededSdk> {
+pub(crate) fn simulate(set: InstallSet) -> Result<Prediction, NeededSdk> {
     let mut passed_over = Vec::new();
     let mut graph = set.graph(&passed_over)?;
     while passed_over.len() < MAX_PASSED_OVER {
@@ -275,14 +270,14 @@ pub(crate) fn simulate(set: InstallSet) -> Result<Simulation, NeededSdk> {
         passed_over.extend(unsound);
         graph = set.graph(&passed_over)?;
     }
-    let mut simulation = preload::plan(set, &graph);
-    dispatch::add_files(set.machine, &mut simulation.plan);
+    let mut prediction = preload::plan(set, &graph);
+    dispatch::add_files(set.machine, &mut prediction.plan);
     if set.machine.conventions().has_global_symbols {
-        simulation.faults.extend(archives::faults(set));
+        prediction.faults.extend(archives::faults(set));
     }
-    simulation.faults.extend(faults);
-    simulation.warnings.extend(warnings);
-    Ok(simulation)
+    prediction.faults.extend(faults);
+    prediction.warnings.extend(warnings);
+    Ok(prediction)
 }
 
 /// A graph with fewer faults, if passing over one more file for a later copy of it gives one.
@@ -302,23 +297,15 @@ fn with_a_later_copy(
 }
 
 /// What the loader will do with a program that is built.
-pub(crate) fn predict(process: &Process) -> Prediction {
+pub(crate) fn predict(process: &Process, select: Select) -> Prediction {
     let machine = process.machine;
     // Only a walk that chooses installs ever asks for another SDK.
-    let Ok((mut graph, members)) = walk::first_hit::walk(process) else {
+    let Ok((mut graph, members)) = walk::first_hit::walk(process, select) else {
         return Prediction::default();
     };
     check(machine, &process.launch, &members, &mut graph);
     stacks::check(machine, &mut graph, false);
-    let (mut faults, warnings) = graph.faults_and_warnings();
-    for (index, member) in members.iter().enumerate() {
-        faults.extend(
-            member
-                .faults
-                .iter()
-                .map(|reason| (Blame::of(index), reason.clone())),
-        );
-    }
+    let (faults, warnings) = graph.faults_and_warnings();
     let mut plan = LoadPlan {
         libraries: graph.libraries().split_off(1),
         left_to_device: graph.left_to_device,
@@ -329,8 +316,8 @@ pub(crate) fn predict(process: &Process) -> Prediction {
     dispatch::add_files(machine, &mut plan);
     Prediction {
         plan,
-        members,
         faults,
         warnings,
+        named_dirs: Vec::new(),
     }
 }

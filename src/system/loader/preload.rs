@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use super::graph::{Graph, Link, LinkKind, Node};
 use super::search::{Hit, Launch, looks_beside_itself};
 use super::{
-    Blame, InstallSet, LoadPlan, LoadedLibrary, Provenance, Simulation, hiding, namesakes, versions,
+    Blame, FileUse, InstallSet, LoadPlan, LoadedLibrary, Prediction, Provenance, hiding, namesakes,
+    versions,
 };
-use crate::resolve::select::FileUse;
 use crate::spec::sdk::holds_stubs;
 use crate::spec::text::{base_name, push_new};
 use crate::system::machine::Machine;
@@ -48,7 +48,7 @@ enum SearchResult {
 }
 
 /// The plan for a graph. The faults of the graph itself are left out.
-pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
+pub(super) fn plan(set: InstallSet, graph: &Graph) -> Prediction {
     let machine = set.machine;
     let preloads = Preloads::new(set, graph);
     let mut named_dirs = preloads.named_dirs(set.earlier_run_path);
@@ -79,12 +79,7 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
         }
     }
 
-    let links_driver = set.members.iter().any(|member| {
-        member
-            .sdk()
-            .driver_part()
-            .is_some_and(|part| member.has(part.extra))
-    });
+    let links_driver = set.members.iter().any(|member| member.links_driver());
     let has_undefined = |index: usize| {
         let node = &graph.nodes[index];
         preloads.at_start[index]
@@ -114,7 +109,7 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Simulation {
         }
         plan.libraries.push(library);
     }
-    Simulation {
+    Prediction {
         plan,
         faults,
         warnings,
@@ -127,7 +122,11 @@ fn driver_dirs(set: InstallSet) -> Vec<(Blame, PathBuf)> {
     let machine = set.machine;
     let mut dirs = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
-        for driver in selected.files_used_as(FileUse::Driver) {
+        for driver in selected
+            .files()
+            .iter()
+            .filter(|file| file.file_use == FileUse::Driver)
+        {
             let dir = &driver.location.dir;
             let is_real = !holds_stubs(dir) && !holds_stubs(driver.file.dir());
             let is_loadable = machine.conventions().has_run_paths

@@ -8,8 +8,8 @@ use super::graph::{Graph, LinkKind, Node};
 use super::search::{Launch, in_system};
 use super::{Blame, Provenance};
 use crate::formats::{Binding, Import, VersionNeed};
-use crate::resolve::select::Selected;
 use crate::spec::sdk::{Plugin, drivers, is_driver_library, is_driver_symbol};
+use crate::system::loader::Member;
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::symbols::Unresolved;
@@ -42,7 +42,7 @@ fn is_runtime(machine: &Machine, name: &str) -> bool {
 pub(super) fn check(
     machine: &Machine,
     launch: &Launch,
-    members: &[Arc<Selected>],
+    members: &[Arc<dyn Member>],
     graph: &mut Graph,
 ) {
     let at_start = graph.at_start();
@@ -63,7 +63,9 @@ pub(super) fn check(
     }
 
     // A library may lean on any other that is loaded. At the start, no plugin is.
-    let has_cxx = members.iter().any(|member| member.cxx_standard().is_some());
+    let has_cxx = members
+        .iter()
+        .any(|member| member.sdk().headers.cxx.is_some());
     let runtimes = match (graph.is_whole, has_cxx) {
         (true, _) => &[][..],
         (false, true) => &RUNTIMES[..],
@@ -179,7 +181,7 @@ fn report(
 }
 
 /// Whether a symbol is the driver's, or one that an SDK gives its providers as it opens them.
-fn is_supplied_later(members: &[Arc<Selected>], name: &str) -> bool {
+fn is_supplied_later(members: &[Arc<dyn Member>], name: &str) -> bool {
     let mut plugins = members.iter().flat_map(|member| member.sdk().plugins);
     is_driver_symbol(name)
         || plugins.any(|plugin| matches!(plugin, Plugin::Bridge { symbol, .. } if *symbol == name))

@@ -6,8 +6,11 @@ use std::{fs, io};
 
 use super::Machine;
 use crate::formats::{self, Binary, FileError};
+use crate::spec::sdk::{FileName, Sdk};
+use crate::spec::target::Kind;
 use crate::spec::text::{base_name, file_name};
 use crate::system::disk::{parent, real, rooted};
+use crate::system::reason::Reason;
 
 /// How many symbolic links may lead to a file, as in Linux.
 const MAX_LINKS: usize = 40;
@@ -105,6 +108,29 @@ impl Machine {
             .filter(|file| self.loader.has_right_cpu(self, file))
     }
 
+    /// The files of the library `stem` in `dir`, those with the highest numbers first.
+    pub(crate) fn named(&self, sdk: &Sdk, dir: &Path, stem: &str) -> Vec<(PathBuf, FileName)> {
+        let bare = stem.to_lowercase();
+        let prefixed = format!("lib{bare}");
+        let mut found: Vec<(PathBuf, FileName)> = Vec::new();
+        for entry in &self.disk.list(dir).entries {
+            if !entry.lower.starts_with(&prefixed) && !entry.lower.starts_with(&bare) {
+                continue;
+            }
+            if let Some(parsed) = sdk.parse_name(&entry.lower, stem) {
+                let path = dir.join(&entry.name);
+                if !self.disk.admits(dir, &path) {
+                    continue;
+                }
+                let at = found.partition_point(|(other, name)| {
+                    (&name.numbers, other) > (&parsed.numbers, &path)
+                });
+                found.insert(at, (path, parsed));
+            }
+        }
+        found
+    }
+
     /// The real file that `found` leads to. In a sysroot, a link to an absolute path means a path
     /// in the sysroot.
     fn follow(&self, found: &Path) -> Result<PathBuf, FileError> {
@@ -135,4 +161,30 @@ impl Machine {
         }
         Err(FileError::LinkLoop)
     }
+}
+
+/// Opens a library, and refuses it unless it is of this kind and for the target.
+pub(crate) fn usable(machine: &Machine, path: &Path, kind: Kind) -> Result<File, Reason> {
+    let file = machine
+        .open(path)
+        .map_err(|fault| Reason::Unreadable(path.to_owned(), fault))?;
+    if let Some((found, wanted)) = file.binary.misfit(&machine.target) {
+        return Err(Reason::WrongTarget {
+            file: path.to_owned(),
+            found,
+            wanted,
+        });
+    }
+    if (file.binary.kind == Kind::Shared) != (kind == Kind::Shared) {
+        let wanted = if kind == Kind::Shared {
+            "shared"
+        } else {
+            "static"
+        };
+        return Err(Reason::WrongKind {
+            file: path.to_owned(),
+            wanted,
+        });
+    }
+    Ok(file)
 }

@@ -3,9 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Machine;
+use super::file::File;
 use crate::formats::project::normalized;
-use crate::spec::sdk::Manager;
+use crate::formats::read_text;
+use crate::spec::sdk::{Manager, Sdk};
+use crate::spec::text::{base_name, file_name};
 use crate::spec::version::Version;
+use crate::system::disk::{self, site_packages};
 
 /// A folder that packages are installed in.
 #[derive(Clone)]
@@ -25,7 +29,87 @@ pub(crate) struct InstalledPackage {
     pub(crate) record: PathBuf,
 }
 
+/// One line of a wheel's `RECORD`.
+pub(crate) struct WheelFile<'a> {
+    /// From `site-packages`.
+    pub(crate) path: &'a str,
+    /// Like `sha256=…`, in URL-safe Base64.
+    #[cfg(feature = "cli")]
+    pub(crate) hash: &'a str,
+    pub(crate) size: Option<u64>,
+}
+
+impl<'a> WheelFile<'a> {
+    pub(crate) fn parse(line: &'a str) -> Option<Self> {
+        let (rest, size) = line.rsplit_once(',')?;
+        let (path, _hash) = rest.rsplit_once(',')?;
+        Some(WheelFile {
+            path: path.trim_matches('"'),
+            #[cfg(feature = "cli")]
+            hash: _hash,
+            size: size.parse().ok(),
+        })
+    }
+}
+
+impl InstalledPackage {
+    /// Whether a wheel lists this very file, going by its name and size. `None` if it has no list.
+    pub(crate) fn lists(&self, file: &File) -> Option<bool> {
+        let name = file_name(&file.found);
+        let record = read_text(&self.record.join("RECORD"))?;
+        let mut named = record
+            .lines()
+            .filter(|line| line.contains(&name))
+            .filter_map(WheelFile::parse);
+        Some(
+            named.any(|listed| {
+                base_name(listed.path) == name && listed.size == Some(file.binary.size)
+            }),
+        )
+    }
+}
+
 impl Machine {
+    /// The folder whose packages the install of `sdk` at `root` is among.
+    pub(crate) fn database_around(&self, sdk: &Sdk, root: &Path) -> Option<Database> {
+        // `pip install --target` makes a folder of any name, above the SDK's own.
+        let mut targets = sdk
+            .layout
+            .homes
+            .iter()
+            .filter_map(|home| disk::strip(root, home));
+        let has_wheels = |dir: &&Path| !self.disk.glob(dir, "*.dist-info").is_empty();
+        if let Some(site) = site_packages(root).or_else(|| targets.find(has_wheels)) {
+            return Some(Database {
+                manager: Manager::Pip,
+                dir: site.to_owned(),
+            });
+        }
+        let prefix = root
+            .ancestors()
+            .take(3)
+            .find(|prefix| self.disk.has_trusted(prefix, "conda-meta"))?;
+        Some(Database {
+            manager: Manager::Conda,
+            dir: prefix.to_owned(),
+        })
+    }
+
+    /// The package of this normalized name in the environment at `prefix`.
+    pub(crate) fn package_in(
+        &self,
+        prefix: &Path,
+        manager: Manager,
+        name: &str,
+    ) -> Option<InstalledPackage> {
+        let databases = self
+            .databases_in(prefix)
+            .into_iter()
+            .filter(|database| database.manager == manager);
+        let mut packages = databases.flat_map(|database| self.packages(&database, &[name]));
+        packages.find(|package| package.name == name)
+    }
+
     /// Where the environment at `prefix` has its wheels, and its conda packages.
     pub(crate) fn databases_in(&self, prefix: &Path) -> Vec<Database> {
         let sites = self.site_packages_in(prefix).into_iter();

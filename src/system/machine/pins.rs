@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::Machine;
 use super::environments::Environment;
+use super::packages::InstalledPackage;
 use crate::formats::project::{Dependency, Group, PythonProject, Tool};
 use crate::spec::sdk::{self, Sdk};
 use crate::spec::version::Version;
@@ -44,8 +45,10 @@ impl Machine {
     pub(crate) fn pin_of(&self, sdk: &Sdk) -> Option<&Dependency> {
         let pinning = self.pinning_project()?;
         pinning.project.dependencies.iter().find(|listed| {
-            let is_installed =
-                |environment: &Environment| self.installed(environment, &listed.name).is_some();
+            let is_installed = |environment: &Environment| {
+                self.package_in(&environment.prefix, listed.manager, &listed.name)
+                    .is_some()
+            };
             sdk.is_main_package(&listed.name)
                 && (listed.group == Group::Main && !listed.is_conditional
                     || pinning.environments.iter().any(is_installed))
@@ -54,12 +57,8 @@ impl Machine {
 
     /// Why the project's environment at `prefix` must be synced before its `sdk` is used.
     pub(crate) fn behind_pin(&self, sdk: &Sdk, prefix: &Path) -> Option<Reason> {
-        let PinningProject {
-            project,
-            environments,
-            ..
-        } = self.pinning_project()?;
-        let environment = environments.iter().find(|known| known.prefix == prefix)?;
+        let project = &self.pinning_project()?.project;
+
         let pins = || {
             project
                 .dependencies
@@ -72,9 +71,8 @@ impl Machine {
                 installed: installed.cloned().map(Box::new),
             };
         let pin = self.pin_of(sdk)?;
-        let installed =
-            pins().find_map(|pin| Some((&pin.name, self.installed(environment, &pin.name)?)));
-        let Some((name, installed)) = installed else {
+        let installed = pins().find_map(|pin| self.package_in(prefix, pin.manager, &pin.name));
+        let Some(InstalledPackage { name, version, .. }) = &installed else {
             // The files are another package's, as after a change to `onnxruntime-gpu`.
             let mut packages = self
                 .databases_in(prefix)
@@ -84,35 +82,26 @@ impl Machine {
                 .any(|other| sdk.is_main_package(&other.name))
                 .then(|| behind(&pin.name, String::new(), None));
         };
-        let installed = installed?;
+        let installed = version.as_ref()?;
         // Markers may give a package several entries, in the manifest and in the lock.
         let entries = || {
             pins()
                 .filter(|pin| pin.name == *name)
                 .map(|pin| pin.bounds.as_ref())
         };
-        if !entries().any(|bounds| bounds.is_none_or(|bounds| bounds.matches(&installed))) {
+        if !entries().any(|bounds| bounds.is_none_or(|bounds| bounds.matches(installed))) {
             return Some(behind(
                 name,
                 entries().flatten().next()?.to_string(),
-                Some(&installed),
+                Some(installed),
             ));
         }
         let locked = project.locked(&|locked| locked == name);
         let mut versions = locked.iter().filter_map(|locked| locked.version.as_ref());
         let first = versions.clone().next()?;
-        if versions.any(|version| *version == installed) {
+        if versions.any(|version| version == installed) {
             return None;
         }
-        Some(behind(name, format!("=={first}"), Some(&installed)))
-    }
-
-    /// `None` if the environment lacks the package. Otherwise its version, if that can be read.
-    fn installed(&self, environment: &Environment, name: &str) -> Option<Option<Version>> {
-        let databases = self.databases_in(&environment.prefix);
-        let mut packages = databases
-            .iter()
-            .flat_map(|database| self.packages(database, &[name]));
-        Some(packages.find(|package| package.name == name)?.version)
+        Some(behind(name, format!("=={first}"), Some(installed)))
     }
 }

@@ -44,7 +44,7 @@ fn first_stub(staged: PathBuf) -> PathBuf {
         Some(inputs) => staged.with_file_name(
             inputs
                 .split(' ')
-                .find(|name| name.ends_with("stub.so"))
+                .find(|name| name.ends_with("stub.so") && !name.starts_with("keep."))
                 .unwrap(),
         ),
         None => staged,

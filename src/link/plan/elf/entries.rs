@@ -12,12 +12,23 @@
 //! in a linker script, after an object that refers to one symbol of the first stub.
 
 use crate::formats::Export;
+use crate::formats::write::anchor;
 use crate::formats::write::keeper::Keeper;
-use crate::formats::write::{anchor, link_stub};
-use crate::link::plan::{self, Builder, Content, hash, private_name};
+use crate::formats::write::link_stub::{self, Versions};
+use crate::link::plan::{self, Builder, private_name, staged_name};
+use crate::link::stage::{Content, hash};
 use crate::spec::error::Error;
 use crate::spec::sdk::SdkLibraryName;
 use crate::system::loader::{LoadedLibrary, loader_of};
+
+/// What the linker is given for one shared library.
+#[derive(Clone)]
+pub(in crate::link::plan) struct SharedLibrary {
+    /// The symbol that keeps its first stub. `None` if the linker gets the real file.
+    pub(super) keeper: Option<String>,
+    /// Its stubs or the real file, by name, in the linker's order.
+    pub(super) inputs: Vec<(String, Content)>,
+}
 
 /// Stages the files that make a program ask the loader for `entry`, and returns the name to link
 /// them by.
@@ -39,11 +50,21 @@ pub(super) fn stage(
             .version_definitions
             .iter()
             .any(|version| is_tag(version));
-    let content = if is_real {
-        Content::LinkTo(file.path.clone())
+    let shared = if is_real {
+        let link = Content::LinkTo(file.path.clone());
+        SharedLibrary {
+            keeper: None,
+            inputs: vec![(staged_name(&private_name(&file.path), ".so"), link)],
+        }
     } else {
-        script(builder, library, entry, &is_tag)?
+        stubs(builder, library, entry, &is_tag)?
     };
+    let content = match &shared.keeper {
+        Some(keeper) => script(builder, library, keeper, &shared.inputs),
+        None => Content::LinkTo(file.path.clone()),
+    };
+    #[cfg(feature = "cli")]
+    builder.plan.shared.push(shared);
     let name = builder.stage(&file.path, content, ".so");
 
     let stems = builder.plain_stems(library);
@@ -67,13 +88,27 @@ pub(super) fn stage(
     Ok(name)
 }
 
-/// Stages the stubs and the object that keeps them, and returns the script that names them.
+/// Stages `stubs` and the object that keeps them, and returns the script that names them.
 fn script(
     builder: &mut Builder,
     library: &LoadedLibrary,
+    keeper: &str,
+    stubs: &[(String, Content)],
+) -> Content {
+    let keep = anchor::keep_object(&library.file.binary, keeper);
+    let mut files = vec![(format!("keep.{}", stubs[0].0), Content::Bytes(keep))];
+    files.extend_from_slice(stubs);
+    let names = Vec::from_iter(files.iter().map(|(name, _)| name.as_str())).join(" ");
+    builder.plan.files.extend(files);
+    Content::Bytes(format!("INPUT( {names} )\n").into_bytes())
+}
+
+fn stubs(
+    builder: &Builder,
+    library: &LoadedLibrary,
     entry: &str,
     is_tag: &dyn Fn(&str) -> bool,
-) -> Result<Content, Error> {
+) -> Result<SharedLibrary, Error> {
     let real = &library.file.binary;
     let mut exports = plan::exports(&builder.job.selection.target, &library.file)?;
     let is_versioned = |export: &Export| {
@@ -91,25 +126,26 @@ fn script(
     let keeper = Keeper::of(entry);
     let keepers = [&keeper.symbol, &keeper.symbol_for_gold].map(|name| Export::named(name.clone()));
 
-    let mut inputs = vec![("keep.so", anchor::keep_object(real, &keeper.symbol))];
+    let mut inputs = Vec::new();
     match soname {
         Some(soname) if exports.iter().any(is_versioned) => {
             inputs.push((
                 "path-stub.so",
-                link_stub::write(real, entry, &keepers, &|_| true),
+                link_stub::write(real, entry, &keepers, Versions::DropAll),
             ));
             inputs.push((
                 "soname-stub.so",
-                link_stub::write(real, soname, &exports, is_tag),
+                link_stub::write(real, soname, &exports, Versions::Drop(is_tag)),
             ));
         }
         _ => {
             exports.extend(keepers);
-            let is_dropped = |version: &str| is_tag(version) || entry.starts_with('$');
-            inputs.push((
-                "stub.so",
-                link_stub::write(real, entry, &exports, &is_dropped),
-            ));
+            let versions = if entry.starts_with('$') {
+                Versions::DropAll
+            } else {
+                Versions::Drop(is_tag)
+            };
+            inputs.push(("stub.so", link_stub::write(real, entry, &exports, versions)));
         }
     }
     inputs.push(("gold.so", keeper.archive_for_gold(real)));
@@ -120,18 +156,13 @@ fn script(
         private_name(&library.file.path),
         hash(entry.as_bytes())
     );
-    let mut names = Vec::new();
-    for (ending, bytes) in inputs {
-        names.push(format!("{start}.{ending}"));
-        builder
-            .plan
-            .files
-            .push((format!("{start}.{ending}"), Content::Bytes(bytes)));
-    }
     // Zig reads a script backwards, and the stub with the path must come first either way.
-    names.push(names[1].clone());
-    Ok(Content::Script {
-        keeper: keeper.symbol,
-        inputs: names,
+    inputs.push(inputs[0].clone());
+    let named = inputs
+        .into_iter()
+        .map(|(ending, bytes)| (format!("{start}.{ending}"), Content::Bytes(bytes)));
+    Ok(SharedLibrary {
+        keeper: Some(keeper.symbol),
+        inputs: named.collect(),
     })
 }

@@ -9,19 +9,22 @@ mod entries;
 #[cfg(feature = "cli")]
 pub(crate) mod view;
 
-use super::{Beside, Builder, Content, LibKind, Linking, Runtimes, hash, staged_name};
+use super::{Beside, Builder, LibKind, Linking, Runtimes, staged_name};
 use crate::formats::record::{Record, RecordedSdk};
 use crate::formats::write::anchor::{self, Claim};
-use crate::formats::write::link_stub;
+use crate::formats::write::link_stub::{self, Versions};
 use crate::formats::{self, Export, archive};
 use crate::link::package::Audience;
-use crate::resolve::select::{FileUse, SdkFile, Selected};
+use crate::link::stage::{Content, hash};
+use crate::resolve::select::Selected;
 use crate::spec::error::Error;
 use crate::spec::sdk::Lazy;
 use crate::spec::text::file_name;
-use crate::system::loader::{LoadedLibrary, Moment, loader_of};
+use crate::system::loader::{FileUse, LoadedLibrary, Moment, SdkFile, loader_of};
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
+#[cfg(feature = "cli")]
+pub(super) use entries::SharedLibrary;
 
 pub(super) struct Elf {
     runtimes: Runtimes,
@@ -57,10 +60,75 @@ pub(super) static OTHER: Elf = Elf {
     has_our_folders: true,
 };
 
-/// Whether a library is there from the start, and is none that the toolchain offers by itself. The
-/// program may call it, as inline code in an SDK's headers does.
-fn is_callable(library: &LoadedLibrary) -> bool {
-    library.moment == Moment::Start && !library.provenance.is_in_system()
+/// How the programs of a plan get their libraries.
+///
+/// | Programs | Linker | `DT_NEEDED` has | Preloads |
+/// |---|---|---|---|
+/// | The package's own | any but zig | the SONAME, with an RPATH | what the RPATH doesn't secure |
+/// | The package's own | zig | the full path | all that a dependent does |
+/// | Dependents' | any | the full path | all that the loader would miss with no RPATH |
+///
+/// Full paths are of no use on musl and Android, under `MLFIND_RPATH=none`, or for a library with
+/// another SONAME. Dependents then need the run path, and the anchor stops a link without it.
+#[derive(Clone, Copy)]
+struct Programs {
+    can_name_paths: bool,
+    names_paths: bool,
+    is_zig: bool,
+    has_dependents: bool,
+}
+
+/// Why the linker is given a library.
+enum Need {
+    /// Every program must have a `DT_NEEDED` entry for it.
+    Preloaded,
+    /// It is there from the start, and is none that the toolchain offers by itself. The program may
+    /// call it, as inline code in an SDK's headers does.
+    Callable,
+    /// Only a program with no RPATH must have an entry for it.
+    ByDependents,
+}
+
+impl Programs {
+    fn of(builder: &Builder) -> Programs {
+        let job = builder.job;
+        let is_zig = links_with_zig(builder);
+        let can_name_paths = loader_of(&job.selection.target).conventions().can_pin
+            && job.run_path != RunPath::None
+            && job.selection.load_plan.needs_run_path.is_none();
+        Programs {
+            can_name_paths,
+            names_paths: can_name_paths && (is_zig || job.files_for == Audience::Dependents),
+            is_zig,
+            has_dependents: job.audience == Audience::Dependents,
+        }
+    }
+
+    fn need_of(self, library: &LoadedLibrary) -> Option<Need> {
+        if library.is_preloaded_with_rpath || self.is_zig && library.is_preloaded_without_rpath {
+            Some(Need::Preloaded)
+        } else if library.moment == Moment::Start && !library.provenance.is_in_system() {
+            Some(Need::Callable)
+        } else if self.can_name_paths && self.has_dependents && library.is_preloaded_without_rpath {
+            Some(Need::ByDependents)
+        } else {
+            None
+        }
+    }
+}
+
+impl Elf {
+    /// What a program's `DT_NEEDED` entry for `library` is to say.
+    fn needed_entry(&self, builder: &Builder, library: &LoadedLibrary) -> String {
+        let is_off_run_path = builder.job.run_path == RunPath::Absolute
+            && self.has_our_folders
+            && !library.is_found_by_name;
+        if is_off_run_path || builder.plan.names_paths && !library.provenance.is_in_system() {
+            builder.path_of(library)
+        } else {
+            library.location.name.clone()
+        }
+    }
 }
 
 /// Zig's linker makes every run path a RUNPATH, which serves only the program's own entries and
@@ -112,44 +180,30 @@ impl Linking for Elf {
         let job = builder.job;
         let load_plan = &job.selection.load_plan;
         let target = &job.selection.target;
-        let is_zig = links_with_zig(builder);
-        let can_name_paths = loader_of(target).conventions().can_pin
-            && job.run_path != RunPath::None
-            && load_plan.needs_run_path.is_none();
-        builder.plan.names_paths = can_name_paths && (is_zig || !job.has_run_path);
+        let programs = Programs::of(builder);
+        builder.plan.names_paths = programs.names_paths;
 
         let mut allows_undefined =
             load_plan.allows_undefined || job.selection.sysroot.is_some() && !target.is_native();
         for library in builder.libraries() {
-            let is_preloaded =
-                library.is_preloaded_with_rpath || is_zig && library.is_preloaded_without_rpath;
-            let for_dependents = can_name_paths
-                && job.audience == Audience::Dependents
-                && library.is_preloaded_without_rpath;
-            if !is_preloaded && !for_dependents && !is_callable(library) {
+            let Some(need) = programs.need_of(library) else {
                 continue;
-            }
-            let needs_path = job.run_path == RunPath::Absolute
-                && self.has_our_folders
-                && !library.is_found_by_name;
-            let entry =
-                if needs_path || builder.plan.names_paths && !library.provenance.is_in_system() {
-                    builder.path_of(library)
-                } else {
-                    library.location.name.clone()
-                };
+            };
+            let entry = self.needed_entry(builder, library);
             let name = entries::stage(builder, library, &entry)?;
             // Named again at the end, it serves a shim that the build script compiles later.
-            if is_preloaded {
-                builder.push_args(&[
+            match need {
+                Need::Preloaded => builder.push_args(&[
                     "-Wl,--no-as-needed",
                     &format!("-l{name}"),
                     "-Wl,--as-needed",
-                ]);
-            } else if is_callable(library) {
-                builder.push_args(&[&format!("-l{name}")]);
-                // GNU ld has its own idea of where a library is that the program doesn't preload.
-                allows_undefined = true;
+                ]),
+                Need::Callable => {
+                    builder.push_args(&[&format!("-l{name}")]);
+                    // GNU ld has its own idea of where a library is that the program doesn't preload.
+                    allows_undefined = true;
+                }
+                Need::ByDependents => {}
             }
             builder.push_lib(LibKind::Shared, &name);
         }
@@ -175,7 +229,7 @@ impl Linking for Elf {
         if job.run_path == RunPath::Origin {
             builder.plan.beside_programs = Some(Beside::Links);
         }
-        add_anchor(builder, can_name_paths);
+        add_anchor(builder, programs);
         Ok(())
     }
 
@@ -202,11 +256,11 @@ fn driver_stub(member: &Selected, functions: Vec<String>) -> Vec<u8> {
         &member.install.main.binary.blank(),
         soname,
         &exports,
-        &|_| false,
+        Versions::DropAll,
     )
 }
 
-fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
+fn add_anchor(builder: &mut Builder, programs: Programs) {
     let job = builder.job;
     let Some(first) = job.selection.members.first() else {
         return;
@@ -224,13 +278,10 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
 
     let mut guard = None;
     if !builder.plan.names_paths && !builder.plan.run_path.is_empty() {
-        let why = why_it_needs_the_run_path(builder, can_name_paths);
+        let why = why_it_needs_the_run_path(builder, programs);
         let key = format!("{name}.o");
         builder.push_args(&[&job.link_dir.join(&key).to_string_lossy()]);
-        builder
-            .plan
-            .files
-            .push((key, Content::Bytes(anchor::key_object(like, &why))));
+        builder.plan.key_object = Some((key, Content::Bytes(anchor::key_object(like, &why))));
         guard = Some(why);
     }
     let archive = anchor::archive(like, builder.note().as_bytes(), guard.as_deref(), &claims);
@@ -238,14 +289,14 @@ fn add_anchor(builder: &mut Builder, can_name_paths: bool) {
 }
 
 /// What the linker is to say to a program that has got the libraries, and not the run path.
-fn why_it_needs_the_run_path(builder: &Builder, can_name_paths: bool) -> String {
+fn why_it_needs_the_run_path(builder: &Builder, programs: Programs) -> String {
     let job = builder.job;
     let package = job.package;
     let inherit = format!(
         "Call `mlfind::inherit();` in its build.rs; {package} needs a `links` key for that"
     );
     let why = match &job.selection.load_plan.needs_run_path {
-        _ if can_name_paths => format!(
+        _ if programs.can_name_paths => format!(
             "was set up for its own programs. If it has gained a library, run `cargo clean -p {package}`; if it calls `mlfind::inherit()`, give it a `links` key"
         ),
         Some(library) => format!("needs a run path, as {library} has no such SONAME. {inherit}"),

@@ -16,12 +16,12 @@ use crate::formats::record::Record;
 use crate::formats::write::anchor;
 use crate::formats::write::ar::{self, Member};
 use crate::link::package::Audience;
-use crate::link::plan::{Content, Job, LibKind, Linking, Plan, lazy, staged_name};
+use crate::link::plan::{Job, Language, Linking, Plan, lazy};
+use crate::link::stage::Content;
 use crate::link::thunks::marker_symbol;
 use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::spec::error::Error;
-use crate::spec::sdk::is_driver_library;
 use crate::system::machine::Machine;
 use crate::system::machine::settings::RunPath;
 
@@ -49,29 +49,15 @@ pub(crate) fn linker_inputs(
         package: "a view",
         link_dir: Path::new(""),
         audience: Audience::Dependents,
-        has_run_path: false,
-        allows_thunks: false,
+        files_for: Audience::Dependents,
+        language: Language::C,
     })?;
-    let staged = |name: &str| plan.files.iter().find(|(own, _)| own == name).cloned();
-    let mut keepers = Vec::new();
-    let mut stubs = Vec::new();
-    for lib in plan.libs.iter().filter(|lib| lib.kind == LibKind::Shared) {
-        match staged(&staged_name(&lib.name, ".so")) {
-            Some((_, Content::Script { keeper, inputs })) => {
-                keepers.push(keeper);
-                stubs.extend(inputs[1..].iter().filter_map(|input| staged(input)));
-            }
-            // The driver has a name of its own, so that only a program that asks for it needs it.
-            Some((name, Content::LinkTo(file)))
-                if machine
-                    .open(&file)
-                    .is_ok_and(|file| !is_driver_library(&file.own_name())) =>
-            {
-                stubs.push((name, Content::LinkTo(file)));
-            }
-            _ => {}
-        }
-    }
+    let keepers: Vec<String> = plan
+        .shared
+        .iter()
+        .filter_map(|library| library.keeper.clone())
+        .collect();
+    let stubs = plan.shared.into_iter().flat_map(|library| library.inputs);
 
     let like = &selection.members[0].install.main.binary;
     let mut record = Record::of(selection, "");

@@ -5,18 +5,17 @@ use std::path::PathBuf;
 
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
-use crate::resolve::install::usable;
-use crate::resolve::select::{FileUse, SdkFile, Selected};
-use crate::resolve::sources::variables;
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::spec::target::Kind;
 use crate::spec::text::{base_name, push_new};
 use crate::system::disk::{below, is_there};
 use crate::system::loader::graph::{Graph, Link, LinkKind};
 use crate::system::loader::search::{Launch, in_system};
-use crate::system::loader::{Blame, InstallSet, NeededSdk, Provenance, versions};
+use crate::system::loader::{
+    Blame, FileUse, InstallSet, Member, NeededSdk, Provenance, SdkFile, versions,
+};
 use crate::system::machine::conventions::SearchStep;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
 use crate::system::machine::location::Location;
 use crate::system::reason::Reason;
 
@@ -60,13 +59,13 @@ pub(in crate::system::loader) fn walk(
     let mut files: Vec<(usize, &SdkFile)> = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
         let loaded = selected
-            .files
+            .files()
             .iter()
             .filter(|file| !matches!(file.file_use, FileUse::Archive(_) | FileUse::Driver));
         files.extend(loaded.map(|file| (member, file)));
     }
     let is_linked = |(member, file): &(usize, &SdkFile)| {
-        file.file_use == FileUse::Linked && set.members[*member].request.is_users()
+        file.file_use == FileUse::Linked && set.members[*member].load_time().is_some()
     };
     files.sort_by_key(|file| !is_linked(file));
     for file_use in [FileUse::Linked, FileUse::SubLibrary] {
@@ -89,7 +88,7 @@ pub(in crate::system::loader) fn walk(
             Blame::of(member),
         );
         let to = walk.add_root(found, None, file.file_use, is_linked(root));
-        let main = walk.graph.node_at(&set.members[member].install.main.path);
+        let main = walk.graph.node_at(&set.members[member].main().path);
         if let (FileUse::SubLibrary, Some(main)) = (file.file_use, main) {
             walk.graph.nodes[main].links.push(Link {
                 name: file.file.own_name(),
@@ -136,7 +135,7 @@ impl Resolver for Chosen<'_> {
             return Ok(self.find_anywhere(graph, user, needed));
         };
         if let Some(member) = self.member_of(&name) {
-            let Some(file) = self.set.members[member].install.provide(machine, &name) else {
+            let Some(file) = self.set.members[member].provide(machine, &name) else {
                 return Ok(Resolved::Missing);
             };
             let location = machine.location(&file);
@@ -156,7 +155,7 @@ impl Resolver for Chosen<'_> {
         }
         // A wheel may bring one library of a toolkit, without the main one that would make it an
         // install.
-        if name.is_main() || variables::deciding(machine, name.sdk).is_some() {
+        if name.is_main() || (self.set.is_confined)(name.sdk) {
             return Ok(Resolved::Missing);
         }
         Ok(self.find_anywhere(graph, user, needed))
@@ -196,7 +195,7 @@ impl Resolver for Chosen<'_> {
         &self,
         graph: &Graph,
         user: usize,
-        owner: &Selected,
+        owner: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
     ) -> Vec<File> {
@@ -211,7 +210,7 @@ impl Resolver for Chosen<'_> {
             .iter()
             .find(|member| member.sdk() == row.sdk)
         {
-            Some(member) => dirs.extend_from_slice(&member.install.lib_dirs),
+            Some(member) => dirs.extend_from_slice(member.lib_dirs()),
             // A package may bring one library of a toolkit, without the main one that would make it
             // an install.
             None if row.stem != row.sdk.main.stem => {
@@ -339,7 +338,7 @@ impl Chosen<'_> {
                     self.set
                         .members
                         .iter()
-                        .flat_map(|member| member.install.lib_dirs.clone()),
+                        .flat_map(|member| member.lib_dirs().to_vec()),
                 );
             }
             Where::OtherLibraries => {
@@ -376,12 +375,11 @@ impl Chosen<'_> {
             }
             Where::Compiler => {}
             Where::InstallTrees => {
-                let roots = self.set.members.iter().map(|member| &member.install);
-                for install in roots.filter(|install| {
-                    !machine.is_default_dir(install.main.dir()) && !install.sdk.is_users_own
+                for member in self.set.members.iter().filter(|member| {
+                    !machine.is_default_dir(member.main().dir()) && !member.sdk().is_users_own
                 }) {
                     for pattern in ["*/lib", "*/lib64", "extras/*/lib64"] {
-                        dirs.extend(machine.disk.glob(&install.root, pattern));
+                        dirs.extend(machine.disk.glob(member.root(), pattern));
                     }
                 }
             }

@@ -6,13 +6,12 @@ use std::sync::Arc;
 
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
-use crate::resolve::select::{FileUse, Selected};
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::spec::text::{base_name, file_name};
 use crate::system::disk::rooted;
 use crate::system::loader::graph::{Graph, LinkKind};
 use crate::system::loader::search::Hit;
-use crate::system::loader::{Blame, NeededSdk, Process, Provenance};
+use crate::system::loader::{Blame, FileUse, Member, NeededSdk, Process, Provenance, Select};
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchStep;
 use crate::system::machine::file::File;
@@ -31,7 +30,8 @@ struct FirstHit<'a> {
 /// The graph, and the installs of the SDKs in it whose plugins were followed.
 pub(in crate::system::loader) fn walk(
     process: &Process,
-) -> Result<(Graph, Vec<Arc<Selected>>), NeededSdk> {
+    select: Select,
+) -> Result<(Graph, Vec<Arc<dyn Member>>), NeededSdk> {
     let machine = process.machine;
     let named = process
         .program
@@ -69,7 +69,7 @@ pub(in crate::system::loader) fn walk(
     let mut next_opener = PROGRAM + 1;
     while next_opener < walk.graph.nodes.len() {
         if next_main < walk.graph.nodes.len() {
-            add_plugins(&mut walk, process, next_main)?;
+            add_plugins(&mut walk, select, next_main)?;
             next_main += 1;
         } else {
             walk.add_opened_by(next_opener)?;
@@ -82,7 +82,7 @@ pub(in crate::system::loader) fn walk(
 
 /// If the node `main` is the main library of an SDK, adds the plugins and sub-libraries that it
 /// will open.
-fn add_plugins(walk: &mut Walk, process: &Process, main: usize) -> Result<(), NeededSdk> {
+fn add_plugins(walk: &mut Walk, select: Select, main: usize) -> Result<(), NeededSdk> {
     let node = &walk.graph.nodes[main];
     let Some(name) = SdkLibraryName::of(&node.file.own_name()).filter(SdkLibraryName::is_main)
     else {
@@ -91,13 +91,13 @@ fn add_plugins(walk: &mut Walk, process: &Process, main: usize) -> Result<(), Ne
     if walk.members.iter().any(|member| member.sdk() == name.sdk) {
         return Ok(());
     }
-    let Some(selected) = (process.select)(name.sdk, &node.file) else {
+    let Some(selected) = select(name.sdk, &node.file) else {
         return Ok(());
     };
     let blame = Blame::of(walk.members.len());
     walk.graph.nodes[main].blame |= blame;
     walk.members.push(selected.clone());
-    for file in &selected.files {
+    for file in selected.files() {
         match file.file_use {
             FileUse::RequiredPlugin | FileUse::OptionalPlugin => {
                 let plugin = Found::in_sdk(
@@ -202,7 +202,7 @@ impl Resolver for FirstHit<'_> {
         &self,
         graph: &Graph,
         user: usize,
-        _: &Selected,
+        _: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
     ) -> Vec<File> {

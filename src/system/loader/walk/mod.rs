@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::graph::{Graph, Link, LinkKind, Node, Root};
 use super::search::Launch;
-use super::{Blame, NeededSdk, Provenance};
-use crate::resolve::select::{FileUse, Selected};
+use super::{Blame, FileUse, NeededSdk, Provenance};
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_library};
+use crate::system::loader::Member;
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::location::Location;
@@ -31,7 +31,7 @@ trait Resolver {
         &self,
         graph: &Graph,
         user: usize,
-        owner: &Selected,
+        owner: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
     ) -> Vec<File>;
@@ -68,7 +68,7 @@ struct Walk<'a> {
     launch: &'a Launch,
     resolver: &'a mut dyn Resolver,
     /// The installs whose tables say what is opened by name.
-    members: Vec<Arc<Selected>>,
+    members: Vec<Arc<dyn Member>>,
     graph: Graph,
     /// How many nodes have had their dependencies looked for.
     visited: usize,
@@ -138,7 +138,12 @@ impl<'a> Walk<'a> {
             .members
             .iter()
             .filter(|member| member.has_lazy_providers());
-        let mut providers = lazy.flat_map(|member| member.files_used_as(FileUse::RequiredPlugin));
+        let mut providers = lazy.flat_map(|member| {
+            member
+                .files()
+                .iter()
+                .filter(|file| file.file_use == FileUse::RequiredPlugin)
+        });
         let is_lazy = providers.any(|provider| provider.file.path == found.file.path);
         let node = self.graph.push(Node {
             is_lazy,

@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 
 use super::{Found, Walk};
-use crate::resolve::install::layout::Folders;
-use crate::resolve::install::usable;
-use crate::resolve::select::Selected;
 use crate::spec::sdk::{Demand, Opened};
 use crate::spec::target::Kind;
 use crate::spec::text::file_name;
 use crate::spec::version::Version;
 use crate::system::loader::graph::{Link, LinkKind};
-use crate::system::loader::{Blame, NeededSdk};
+use crate::system::loader::{Blame, Member, NeededSdk};
 use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::file::{File, usable};
 use crate::system::machine::location::Location;
 use crate::system::reason::{Chain, Reason};
 
@@ -32,7 +29,7 @@ pub(super) fn files_for(
     }
     let named = dirs
         .iter()
-        .flat_map(|dir| Folders::of(machine, row.sdk).named(dir, row.stem));
+        .flat_map(|dir| machine.named(row.sdk, dir, row.stem));
     named
         .filter_map(|(path, _)| usable(machine, &path, Kind::Shared).ok())
         .collect()
@@ -52,7 +49,7 @@ impl Walk<'_> {
                     .iter()
                     .filter(|row| sdk.parse_name(&name, row.by).is_some())
                 {
-                    self.open(user, &owner, row);
+                    self.open(user, &*owner, row);
                 }
             }
             for dll in &binary.delayed {
@@ -64,7 +61,7 @@ impl Walk<'_> {
     }
 
     /// Links the node `user`, a library of `owner`, to the library that `row` says it opens.
-    fn open(&mut self, user: usize, owner: &Selected, row: &Opened) {
+    fn open(&mut self, user: usize, owner: &dyn Member, row: &Opened) {
         let machine = self.machine;
         let opener = &self.graph.nodes[user].file;
         if opener
@@ -76,9 +73,8 @@ impl Walk<'_> {
             return;
         }
         let version = owner
-            .install
-            .version
-            .clone()
+            .version()
+            .cloned()
             .unwrap_or_else(|| Version::of(&[0]));
         let demand = (row.demand)(&version, &machine.target);
         // A refusal rests on the opener's own strings, and not on the table alone.
@@ -127,7 +123,7 @@ impl Walk<'_> {
         &self,
         file: &File,
         opener: &File,
-        owner: &Selected,
+        owner: &dyn Member,
         row: &Opened,
     ) -> bool {
         let number_of = |file: &File, stem| {
@@ -140,10 +136,7 @@ impl Walk<'_> {
         let Some(number) = number_of(file, row.stem) else {
             return true;
         };
-        let mut toolkits = self
-            .members
-            .iter()
-            .filter_map(|member| member.install.toolkit);
+        let mut toolkits = self.members.iter().filter_map(|member| member.toolkit());
         let fits_sdk = match row.sdk.parts().find(|part| part.stem == row.stem) {
             Some(part) => toolkits
                 .find(|known| known.toolkit == row.sdk)
