@@ -32,8 +32,12 @@ pub(super) fn install(
             project,
             manager,
         } => {
-            let is_fresh = installer.makes_environment(machine);
-            in_project::command(machine, tool, project, *manager, is_fresh, packages)
+            let state = if installer.makes_environment(machine) {
+                in_project::State::Fresh
+            } else {
+                in_project::State::Synced
+            };
+            in_project::command(machine, tool, project, *manager, state, packages)
         }
         Installer::Conda(prefix) => {
             let mut tools = ["conda", "mamba", "micromamba"].into_iter();

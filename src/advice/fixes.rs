@@ -39,17 +39,15 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
         (&diagnosis.variable, diagnosis.review.fitting.first())
     {
         let install = &selection.members[*index].install;
-        fixes.push(shell::set(variable, &install.root));
-        if install.source != Source::Variable {
-            let set: Vec<String> = variables::places(machine, sdk)
-                .into_iter()
-                .map(|setting| setting.name)
-                .collect();
-            let is_projects = matches!(
-                install.source,
-                Source::Pinned | Source::Environment | Source::Project
-            );
-            fixes.insert(fixes.len() - usize::from(is_projects), shell::unset(&set));
+        let set = shell::set(variable, &install.root);
+        let names = variables::places(machine, sdk)
+            .into_iter()
+            .map(|setting| setting.name);
+        let unset = shell::unset(&Vec::from_iter(names));
+        match install.source {
+            Source::Variable => fixes.push(set),
+            Source::Pinned | Source::Environment | Source::Project => fixes.extend([unset, set]),
+            _ => fixes.extend([set, unset]),
         }
     }
     let gap = offers::gap(
@@ -73,7 +71,7 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
         // Nothing needs installing, or no release is known that would do.
         None if !diagnosis.review.fitting.is_empty() && diagnosis.variable.is_some() => {}
         None if models().any(|model| model.is_beyond_table()) => {}
-        None if sdk.is_users_own => fixes.push(format!(
+        None if sdk.is_custom => fixes.push(format!(
             "build {} again, against the libraries that are here",
             sdk.title
         )),
@@ -144,7 +142,7 @@ fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
     }
     let earlier = diagnosis
         .beside
-        .users_members()
+        .direct_members()
         .map(|member| &member.request);
     let all = earlier
         .filter(|earlier| earlier.sdk() != request.sdk())

@@ -15,23 +15,31 @@ use crate::spec::version::VersionReq;
 use crate::system::machine::Machine;
 use crate::system::machine::pins::PinningProject;
 
-/// `is_fresh` says that the project has no environment yet, as after a clone.
+/// Whether a project has an environment.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    /// Not yet, as after a clone.
+    Fresh,
+    Synced,
+}
+
+/// The one command line for all of `packages`.
 pub(super) fn command(
     machine: &Machine,
     tool: &Tool,
     project: &PythonProject,
     manager: Manager,
-    is_fresh: bool,
+    state: State,
     packages: &[Wanted],
 ) -> Option<String> {
     let place = format!("{} {}", tool.project_option, word(&project.dir)?);
-    let (_, kind) = tool.managers.iter().find(|(own, _)| *own == manager)?;
+    let (_, kind) = tool.managers.iter().find(|(known, _)| *known == manager)?;
     let locked = project.locked(&|_| true);
     let program = tool.program;
     let group_option = |group: &Group, subcommand| group_option(tool, group, subcommand);
     let listed = |name: &str| {
         let mut dependencies = project.dependencies.iter();
-        dependencies.find(|own| own.name == normalized(name) && own.manager == manager)
+        dependencies.find(|listed| listed.name == normalized(name) && listed.manager == manager)
     };
 
     let mut commands = Vec::new();
@@ -44,11 +52,11 @@ pub(super) fn command(
         // that.
         let mut locked_versions = locked
             .iter()
-            .filter(|own| own.name == normalized(&package.name))
-            .filter_map(|own| own.version.as_ref());
-        let pin = listed(&package.name).and_then(|own| own.bounds.as_ref());
+            .filter(|entry| entry.name == normalized(&package.name))
+            .filter_map(|entry| entry.version.as_ref());
+        let pin = listed(&package.name).and_then(|listed| listed.bounds.as_ref());
         if pin.is_some_and(|pin| !pin.overlaps(&package.usable))
-            || locked_versions.any(|own| !package.usable.matches(own))
+            || locked_versions.any(|version| !package.usable.matches(version))
         {
             bounds = bounds.and(&package.usable);
         }
@@ -59,7 +67,7 @@ pub(super) fn command(
                 reinstall = format!(" {option} {}", normalized(&package.name));
             }
         }
-        if let Some(group) = group_that_has(project, &locked, wanted, &bounds, is_fresh) {
+        if let Some(group) = group_that_has(project, &locked, wanted, &bounds, state) {
             let options = sync_options.get_or_insert_default();
             push_new(options, group_option(&group, Subcommand::Sync));
             push_new(options, reinstall);
@@ -79,14 +87,17 @@ pub(super) fn command(
             );
         }
         let group = earlier.map_or(Group::Main, |earlier| earlier.group.clone());
-        match additions.iter_mut().find(|(own, _)| *own == group) {
+        match additions.iter_mut().find(|(earlier, _)| *earlier == group) {
             Some((_, words)) => push_new(words, text),
             None => additions.push((group, vec![text])),
         }
     }
 
     // pixi takes wheels only where it has a Python.
-    let has_python = project.dependencies.iter().any(|own| own.name == "python");
+    let has_python = project
+        .dependencies
+        .iter()
+        .any(|listed| listed.name == "python");
     if tool == PIXI && manager == Manager::Pip && !additions.is_empty() && !has_python {
         commands.insert(0, format!("{program} add python {place}"));
     }
@@ -136,9 +147,10 @@ fn group_that_has(
     locked: &[Locked],
     (sdk, package): &Wanted,
     bounds: &VersionReq,
-    is_fresh: bool,
+    state: State,
 ) -> Option<Group> {
     let wanted = normalized(&package.name);
+    let is_fresh = state == State::Fresh;
     // With nothing installed, the project's own build of the SDK is worth a try: `onnxruntime-gpu`
     // in place of `onnxruntime`, or the wheels for another CUDA. A second build would overwrite it.
     let family = normalized(sdk.versions.wheel);
@@ -149,10 +161,13 @@ fn group_that_has(
             && Some(name) != package.replaces
     };
     let is_it = |name: &str| name == wanted || is_other_build(name);
-    let listed = project.dependencies.iter().find(|own| is_it(&own.name));
-    let group = listed.map_or(Group::Main, |own| own.group.clone());
+    let listed = project
+        .dependencies
+        .iter()
+        .find(|listed| is_it(&listed.name));
+    let group = listed.map_or(Group::Main, |listed| listed.group.clone());
 
-    if let Some(locked) = locked.iter().find(|own| is_it(&own.name)) {
+    if let Some(locked) = locked.iter().find(|entry| is_it(&entry.name)) {
         let fits = locked
             .version
             .as_ref()

@@ -65,8 +65,9 @@ impl Installer {
         let (tool, project) = machine.managed_project()?;
         let dir = &project.dir;
         let is_at = |place: PathBuf| {
-            disk::real(&place)
-                .is_ok_and(|own| disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(own)))
+            disk::real(&place).is_ok_and(|managed| {
+                disk::real(prefix).is_ok_and(|prefix| prefix.starts_with(managed))
+            })
         };
         let is_managed = if tool == UV {
             is_at(machine.uv_environment(dir))

@@ -16,7 +16,7 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
     let machine = diagnosis.solver.machine;
     let review = &diagnosis.review;
     let (sdk, triple) = (diagnosis.request.sdk(), &machine.target.triple);
-    let mut lines = vec![if sdk.is_users_own {
+    let mut lines = vec![if sdk.is_custom {
         format!("{} would not load on {triple}", sdk.title)
     } else {
         format!("no {} fits {triple}", diagnosis.request.requirement)
@@ -76,7 +76,7 @@ fn subject(refusal: &Refusal) -> String {
     };
     match &install.version {
         Some(version) => format!("{version} in {}", show(&install.root)),
-        None if install.sdk.is_users_own => show(&install.main.found),
+        None if install.sdk.is_custom => show(&install.main.found),
         None => format!("an unknown version in {}", show(&install.root)),
     }
 }

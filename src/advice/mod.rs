@@ -92,7 +92,7 @@ pub(crate) fn error_of(failures: &[Failure]) -> Result<(), Error> {
     // A dependency that can't be met is the cause of the failures after it.
     let cause = failures
         .iter()
-        .position(|failure| !failure.request.is_users());
+        .position(|failure| !failure.request.is_direct());
     let told = &failures[..cause.map_or(failures.len(), |cause| cause + 1)];
     Error::join(told.iter().map(|failure| failure.error.clone())).map_or(Ok(()), Err)
 }

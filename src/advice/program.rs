@@ -187,7 +187,7 @@ impl Program<'_> {
         }
         let (_, unmet) = self
             .solver
-            .choose(vec![Request::user(requirement, Purpose::Load)]);
+            .choose(vec![Request::direct(requirement, Purpose::Load)]);
         let fix = unmet.iter().find_map(|unmet| {
             explain_unmet(self.solver, unmet)
                 .error

@@ -205,20 +205,19 @@ impl<'a> Repair<'a> {
         let opener = SdkLibraryName::of(&chain.0[0]).and_then(|name| name.part);
         match sdk.parts().find(|part| part.stem == stem).or(opener) {
             Some(part) if !part.extra.is_empty() => self.add_extra(sdk, part.extra),
-            _ if sdk.plugins.iter().any(|plugin| plugin.stem() == Some(stem)) => {
+            _ if sdk.plugin_stems().any(|plugin| plugin == stem) => {
                 let release = self
                     .install_of(sdk)
                     .and_then(|install| install.version.as_ref());
                 self.lack(sdk).bounds = release
-                    .map(|own| VersionReq::series(own.release()))
+                    .map(|version| VersionReq::series(version.release()))
                     .unwrap_or_default();
             }
             _ if stem == sdk.main.stem => {
                 let mut rows = self
                     .install
                     .sdk
-                    .opens
-                    .iter()
+                    .opened_by_name()
                     .filter(|row| row.sdk == sdk && row.stem == stem);
                 self.lack(sdk).bounds = rows
                     .find_map(|row| row.number)

@@ -164,7 +164,7 @@ impl Finder {
             if variables::wants_static(&machine, sdk)? {
                 requirement.add(sdk::STATIC, Need::Required);
             }
-            let query = self.plain_query(vec![Request::user(requirement, Purpose::Link)]);
+            let query = self.plain_query(vec![Request::direct(requirement, Purpose::Link)]);
             outcomes.extend(self.outcomes(&machine, query));
         }
         Ok(outcomes)
@@ -273,7 +273,7 @@ impl Finder {
         let models = self.complete_requirements(machine, &mut requirements)?;
         let requests = requirements
             .into_iter()
-            .map(|requirement| Request::user(requirement, purpose));
+            .map(|requirement| Request::direct(requirement, purpose));
         Ok(Query {
             models,
             ..self.plain_query(requests.collect())

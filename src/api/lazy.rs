@@ -32,7 +32,7 @@ macro_rules! load_lazy {
 }
 
 /// Assembles the crate's jump tables, and gives them as [`Tables`]. The targets are those of
-/// `Target::has_thunks`.
+/// `Target::has_jump_table`.
 #[cfg(all(
     any(target_arch = "x86_64", target_arch = "aarch64"),
     any(target_os = "linux", windows),

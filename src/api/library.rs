@@ -134,7 +134,7 @@ impl Library {
     pub fn has(&self, extra: &str) -> bool {
         self.extras
             .iter()
-            .any(|own| sdk::same_name(own, extra.trim()))
+            .any(|present| sdk::same_name(present, extra.trim()))
     }
 
     /// Every extra that [`has`](Library::has) is true of.
@@ -158,7 +158,7 @@ impl Library {
             return Vec::new();
         };
         let is_companion =
-            |index: &usize| index != own && !selection.members[*index].request.is_users();
+            |index: &usize| index != own && !selection.members[*index].request.is_direct();
         let companions = (0..selection.members.len()).filter(is_companion);
         companions
             .map(|index| Library::of(selection, index))

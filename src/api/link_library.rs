@@ -39,7 +39,7 @@ impl Finder {
         })?;
         let known = SdkLibraryName::of(&file_name(&path)).filter(SdkLibraryName::is_main);
         let requirement =
-            Requirement::any(known.map_or_else(|| sdk::for_own_library(&path), |name| name.sdk));
+            Requirement::any(known.map_or_else(|| sdk::for_custom_library(&path), |name| name.sdk));
         let env = self.environment();
         Script::call(&env, &mut |script| {
             let machine = self.machine_with(env.clone())?;
@@ -91,7 +91,7 @@ impl Finder {
         {
             query
                 .sources
-                .beside_own_library
+                .beside_custom_library
                 .extend(copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found)));
             query
                 .requests
@@ -103,7 +103,8 @@ impl Finder {
             ..Install::around(machine, requirement.sdk, file)
         };
         query.requests.push(
-            Request::user(requirement.clone(), Purpose::Link).settled_on(Some(&Arc::new(install))),
+            Request::direct(requirement.clone(), Purpose::Link)
+                .settled_on(Some(&Arc::new(install))),
         );
         script.link(machine, query)
     }

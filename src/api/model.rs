@@ -72,10 +72,12 @@ impl Finder {
         }
         for path in &self.models {
             let model = ModelFile::open(path)?;
-            let has_own_runtime = requirements.iter().any(|own| Some(own.sdk) == model.sdk());
+            let has_own_runtime = requirements
+                .iter()
+                .any(|wanted| Some(wanted.sdk) == model.sdk());
             if let (Some((sdk, reader)), false) = (model.other_reader(), has_own_runtime) {
-                let own = requirements.iter_mut().filter(|own| own.sdk == sdk);
-                own.for_each(|own| own.add(reader, Need::Required));
+                let own = requirements.iter_mut().filter(|wanted| wanted.sdk == sdk);
+                own.for_each(|wanted| wanted.add(reader, Need::Required));
             }
             let own = requirements
                 .iter_mut()

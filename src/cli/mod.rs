@@ -10,6 +10,7 @@ mod min_versions;
 mod options;
 mod pins;
 mod program;
+mod report;
 mod table;
 mod view;
 
@@ -115,8 +116,13 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     let requirements = &options.wanted.requirements;
     match (&options.action, &options.program) {
         (Some(Action::Run { command, .. }), _) => view::run(&finder, requirements, command),
-        (Some(Action::Env { cargo, .. }), _) => view::env(&finder, requirements, *cargo, console),
+        (Some(Action::Env { cargo: true, .. }), _) => {
+            view::env(&finder, requirements, view::Syntax::Cargo, console)
+        }
+        (Some(Action::Env { .. }), _) => {
+            view::env(&finder, requirements, view::Syntax::Shell, console)
+        }
         (_, Some(file)) => program::output::run(&finder, file, options, console),
-        (_, None) => findings::run(&finder, options, console),
+        (_, None) => report::run(&finder, options, console),
     }
 }

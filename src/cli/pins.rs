@@ -7,6 +7,7 @@ use std::path::Path;
 use super::findings::Findings;
 use crate::api::Library;
 use crate::spec::requirement::Requirement;
+use crate::spec::sdk::HEADERS;
 
 const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;
@@ -65,7 +66,7 @@ pub(super) fn freeze(findings: &Findings) -> String {
     let mut text = format!("{HEADING}{FORMAT}, for {}\n", findings.target);
     for outcome in &findings.outcomes {
         if let Ok(library) = outcome.result() {
-            text += &pin(library, asks_for_headers(outcome.requirement()));
+            text += &pin(library, Some(outcome.requirement()));
         }
     }
     for companion in findings
@@ -74,24 +75,19 @@ pub(super) fn freeze(findings: &Findings) -> String {
         .map(|library| library.companions())
         .unwrap_or_default()
     {
-        text += &pin(&companion, false);
+        text += &pin(&companion, None);
     }
     text
 }
 
-fn asks_for_headers(requirement: &Requirement) -> bool {
-    [requirement.extras(), requirement.optional_extras()]
-        .concat()
-        .contains(&"headers")
-}
-
 /// The line for one library. Headers that were only found, and not asked for, are left out.
-fn pin(library: &Library, with_headers: bool) -> String {
+fn pin(library: &Library, requirement: Option<&Requirement>) -> String {
+    let with_headers = requirement.is_some_and(|asked| asked.all_extras().contains(&HEADERS));
     let extras: Vec<&str> = library
         .extras()
         .iter()
         .copied()
-        .filter(|e| with_headers || *e != "headers")
+        .filter(|extra| with_headers || *extra != HEADERS)
         .collect();
     let extras = if extras.is_empty() {
         String::new()

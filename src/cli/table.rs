@@ -7,6 +7,7 @@ use clap::builder::styling::Style;
 
 use super::console::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use super::findings::Findings;
+use super::options::Options;
 use crate::api::{Host, Library, Outcome};
 use crate::spec::text::show;
 
@@ -17,7 +18,7 @@ struct Table {
     text: String,
 }
 
-pub(super) fn render(findings: &Findings, all: bool) -> String {
+pub(super) fn render(findings: &Findings, options: &Options) -> String {
     let mut table = Table {
         text: String::new(),
     };
@@ -50,7 +51,7 @@ pub(super) fn render(findings: &Findings, all: bool) -> String {
                 table.library(findings, library);
                 table.others(outcome);
             }
-            Err(_) if findings.host.is_some() || all => {
+            Err(_) if findings.host.is_some() || options.all => {
                 let state = if outcome.rejected().is_empty() {
                     "not found"
                 } else {

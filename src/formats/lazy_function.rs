@@ -46,12 +46,12 @@ impl LazyFunction {
     pub(crate) fn required(functions: &[LazyFunction]) -> Vec<LazyFunction> {
         let untrimmed: Vec<&str> = functions
             .iter()
-            .filter(|own| own.name == Self::never_called(&own.stem))
-            .map(|own| &*own.stem)
+            .filter(|function| function.name == Self::never_called(&function.stem))
+            .map(|function| &*function.stem)
             .collect();
         functions
             .iter()
-            .filter(|own| !untrimmed.contains(&&*own.stem))
+            .filter(|function| !untrimmed.contains(&&*function.stem))
             .cloned()
             .collect()
     }

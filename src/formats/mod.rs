@@ -19,7 +19,9 @@ pub(crate) mod record;
 #[cfg(feature = "link")]
 pub(crate) mod write;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::{fmt, io};
 
 use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Kind, Target};
@@ -93,6 +95,10 @@ pub(crate) struct Binary {
     pub(crate) has_executable_stack: bool,
     /// Whether it is an archive that has only the paths of its objects.
     pub(crate) is_thin: bool,
+    /// The symbols of an archive, once they have been asked for.
+    pub(crate) archive_symbols: OnceLock<Option<ArchiveSymbols>>,
+    /// The same for the exports of a DLL or a dylib.
+    pub(crate) export_names: OnceLock<Option<HashSet<String>>>,
 }
 
 /// A part of a file.
@@ -254,6 +260,8 @@ impl Binary {
             has_executable_stack: false,
             delayed: Vec::new(),
             is_thin: false,
+            archive_symbols: OnceLock::new(),
+            export_names: OnceLock::new(),
             reexported: Vec::new(),
             toolchain: Vec::new(),
             oldest_os: Vec::new(),

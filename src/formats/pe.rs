@@ -217,7 +217,9 @@ pub(super) fn program(reader: &mut Reader) -> Read<Binary> {
 /// Where the section of this name is.
 pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
     let sections = Image::read(reader)?.sections;
-    let section = sections.iter().find(|own| own.name.starts_with(name));
+    let section = sections
+        .iter()
+        .find(|section| section.name.starts_with(name));
     Ok(section.map(|section| section.span))
 }
 
@@ -271,7 +273,7 @@ pub(super) fn exports(reader: &mut Reader) -> Read<Vec<(String, ExportKind)>> {
         let is_code = image
             .sections
             .iter()
-            .any(|own| own.is_code && own.offset(address).is_some());
+            .any(|section| section.is_code && section.offset(address).is_some());
         (
             name,
             if is_code || forwarders.contains(&address) {
@@ -346,7 +348,10 @@ fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64
     }
     let address = reader.fields(at, 4, ENCODING).ok()?.u32();
     let info = ENCODING.numbers(&reader.up_to(image.offset(address).ok()?, 128).ok()?);
-    let &[_, _, high, low] = info.windows(4).find(|own| own[0] == VERSION_SIGNATURE)? else {
+    let &[_, _, high, low] = info
+        .windows(4)
+        .find(|words| words[0] == VERSION_SIGNATURE)?
+    else {
         return None;
     };
     let version = [high >> 16, high & 0xffff, low >> 16, low & 0xffff];

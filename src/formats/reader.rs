@@ -1,7 +1,7 @@
 //! Bounded reads from a file that may be huge, cut short or not a file at all.
 
 use std::fs::{self, File};
-use std::io::{Read as _, Seek, SeekFrom};
+use std::io::Read as _;
 use std::path::Path;
 
 use super::fields::{Encoding, Fields};
@@ -157,8 +157,13 @@ impl Reader {
             return Err(FileError::TooLarge);
         }
         let mut bytes = vec![0; size as usize];
-        self.file.seek(SeekFrom::Start(offset))?;
-        self.file.read_exact(&mut bytes)?;
+        #[cfg(unix)]
+        std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, offset)?;
+        #[cfg(not(unix))]
+        {
+            std::io::Seek::seek(&mut self.file, std::io::SeekFrom::Start(offset))?;
+            self.file.read_exact(&mut bytes)?;
+        }
         Ok(bytes)
     }
 

@@ -208,7 +208,7 @@ impl Record {
 
 fn origin_of(role: &str) -> Origin {
     if role == "linked" {
-        Origin::User
+        Origin::Direct
     } else {
         Origin::Dependency
     }
@@ -230,7 +230,7 @@ impl fmt::Display for Record {
             put("requirement", &sdk.requirement.to_string())?;
             put(
                 "role",
-                if sdk.origin == Origin::User {
+                if sdk.origin == Origin::Direct {
                     "linked"
                 } else {
                     "companion"
@@ -250,7 +250,7 @@ impl fmt::Display for Record {
                 "fingerprint",
                 &file
                     .fingerprint
-                    .map(|own| format!("{own:x}"))
+                    .map(|number| format!("{number:x}"))
                     .unwrap_or_default(),
             )?;
         }

@@ -141,8 +141,8 @@ pub(super) fn reserve_names(
             .filter(|theirs| theirs.source.exists())
         {
             let mut files = ours.files.iter();
-            let Some(own) =
-                files.find(|own| own.name == theirs.name && own.fingerprint != theirs.fingerprint)
+            let Some(own) = files
+                .find(|file| file.name == theirs.name && file.fingerprint != theirs.fingerprint)
             else {
                 continue;
             };

@@ -95,7 +95,7 @@ impl Record {
     pub(super) fn choices(&self) -> impl Iterator<Item = &RecordedSdk> {
         self.sdks
             .iter()
-            .filter(|sdk| sdk.origin == Origin::User && sdk.path.is_absolute())
+            .filter(|sdk| sdk.origin == Origin::Direct && sdk.path.is_absolute())
     }
 
     /// Fails if two crates have chosen different installs of one SDK: a process can hold only one.

@@ -7,7 +7,7 @@ use crate::formats::record::{Record, RecordedFile, RecordedSdk};
 use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::spec::requirement::{Origin, Requirement};
-use crate::system::loader::Moment;
+use crate::system::loader::LoadTime;
 
 impl Record {
     /// What a selection has, with the paths of this machine.
@@ -20,20 +20,20 @@ impl Record {
         let has_own = selection
             .members
             .iter()
-            .any(|member| member.sdk().is_users_own);
+            .any(|member| member.sdk().is_custom);
         for member in selection
             .members
             .iter()
-            .filter(|member| !member.sdk().is_users_own)
+            .filter(|member| !member.sdk().is_custom)
         {
             let mut recorded = RecordedSdk::of(member, package);
             let mut libraries = selection.load_plan.libraries.iter();
             if has_own
                 && libraries.any(|library| {
-                    library.moment == Moment::Start && library.file.is(&member.install.main)
+                    library.load_time == LoadTime::Start && library.file.is(&member.install.main)
                 })
             {
-                recorded.origin = Origin::User;
+                recorded.origin = Origin::Direct;
             }
             record.sdks.push(recorded);
         }
@@ -72,7 +72,7 @@ impl RecordedSdk {
         RecordedSdk {
             requirement: requirement.clone(),
             version: None,
-            origin: Origin::User,
+            origin: Origin::Direct,
             package: String::new(),
             path: PathBuf::new(),
             found: String::new(),

@@ -132,7 +132,7 @@ impl Script {
         }
         self.carry_out(machine, &selection)?;
         for index in 0..selection.members.len() {
-            if selection.members[index].request.is_users() {
+            if selection.members[index].request.is_direct() {
                 self.announce(&selection, index);
             }
         }
@@ -142,7 +142,7 @@ impl Script {
 
     /// Sets the cfgs as if all that is asked for had been found.
     pub(crate) fn pretend(&mut self, requirements: &[Requirement]) {
-        for requirement in requirements.iter().filter(|own| !own.sdk.is_users_own) {
+        for requirement in requirements.iter().filter(|wanted| !wanted.sdk.is_custom) {
             self.set_cfgs(requirement.sdk, &requirement.all_extras());
             push_new(
                 &mut self.passed_on.record.sdks,
@@ -230,7 +230,7 @@ impl Script {
                     }
                 }
                 request.requirement = earlier.requirement.merge(requirement)?;
-                if earlier.is_users() {
+                if earlier.is_direct() {
                     (request.origin, request.purpose) = (earlier.origin, earlier.purpose);
                 }
                 request.install = earlier.install;
@@ -378,7 +378,7 @@ impl Script {
                 .once("warning", &format!("{}: {warning}", sdk.name));
         }
 
-        if sdk.is_users_own {
+        if sdk.is_custom {
             return;
         }
         self.set_cfgs(sdk, &selection.extras(index));

@@ -54,7 +54,7 @@ pub(crate) fn run(
     if let Some(obstacle) = selection.link_obstacle() {
         return Err(Error::incompatible(obstacle.to_string()));
     }
-    if sdk.is_users_own {
+    if sdk.is_custom {
         return Err(Error::invalid(format!(
             "mlfind has no program that calls {}",
             sdk.title

@@ -86,7 +86,7 @@ pub(super) fn publish(
     out_dir: &Path,
     directives: &mut Directives,
 ) -> Result<(), Error> {
-    if !target.has_thunks() {
+    if !target.has_jump_table() {
         return Ok(());
     }
     let mut text = String::new();

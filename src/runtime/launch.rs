@@ -132,6 +132,6 @@ fn select(
     Some(Arc::new(Selected::new(
         machine,
         &install,
-        &Request::user(requirement, Purpose::Load),
+        &Request::direct(requirement, Purpose::Load),
     )))
 }

@@ -15,7 +15,7 @@ use crate::spec::text::{file_name, one_line, show};
 use crate::system::disk::parent;
 use crate::system::env::folders;
 use crate::system::images;
-use crate::system::loader::{FileUse, Moment, Provenance, SdkFile};
+use crate::system::loader::{FileUse, LoadTime, Provenance, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 
@@ -69,7 +69,7 @@ pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error
             // A plugin is left to its SDK, which must prepare for it.
             (Some(FileUse::RequiredPlugin | FileUse::OptionalPlugin), _) => {}
             // Some of these libraries are huge, so each is opened only if it has to be preloaded.
-            _ if library.moment == Moment::Perhaps => {
+            _ if library.load_time == LoadTime::OptionalDlopen => {
                 if library.is_preloaded_without_rpath {
                     drop(open(&library.location.path()));
                 }

@@ -75,9 +75,12 @@ pub(crate) fn verify(
         let is_loaded = !images::copies_of(&loaded, sdk, sdk.main.stem).is_empty();
         // The program is built to do without these.
         if !is_loaded
-            && (entry.requirement.has_thunks()
+            && (entry.requirement.has_jump_table()
                 || entry.origin == Origin::Dependency
-                    && record.sdks.iter().any(|own| own.requirement.has_thunks()))
+                    && record
+                        .sdks
+                        .iter()
+                        .any(|sdk| sdk.requirement.has_jump_table()))
         {
             continue;
         }
@@ -132,7 +135,7 @@ impl RecordedSdk {
             .version
             .as_ref()
             .is_some_and(|built| built.part(0) == loaded.part(0));
-        if requirement.has_thunks() && is_same_major && minors == Minors::AsTheSdkAllows {
+        if requirement.has_jump_table() && is_same_major && minors == Minors::AsTheSdkAllows {
             return None;
         }
         if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
@@ -185,7 +188,7 @@ impl Verifier<'_> {
         let copies = images::copies_of(loaded, sdk, sdk.main.stem);
         // A toolkit's import library for MSVC may be a stub that loads the DLL at the first call.
         let may_load_later = self.machine.target.env == "msvc" && sdk.is_toolkit();
-        if copies.is_empty() && entry.origin == Origin::User && !may_load_later {
+        if copies.is_empty() && entry.origin == Origin::Direct && !may_load_later {
             let text = format!(
                 "{} is not loaded, so it was not checked: nothing in this program calls it",
                 sdk.title
@@ -201,7 +204,7 @@ impl Verifier<'_> {
             );
             // A plugin may have a toolkit of its own; only what the program links must be the only
             // one.
-            let severity = if entry.origin == Origin::User {
+            let severity = if entry.origin == Origin::Direct {
                 Severity::Error
             } else {
                 Severity::Warning

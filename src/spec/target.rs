@@ -235,7 +235,7 @@ impl Target {
     }
 
     /// Whether mlfind can write the jump table for the extra `lazy`.
-    pub(crate) fn has_thunks(&self) -> bool {
+    pub(crate) fn has_jump_table(&self) -> bool {
         let Architecture {
             cpu,
             bits,

@@ -2,9 +2,18 @@
 
 use std::path::Path;
 
+/// Build scripts run unoptimized, where a loop over bytes is many times as fast as one over characters.
+fn has_control(text: &str) -> bool {
+    let mut rest = text.as_bytes();
+    while let [b' '..=b'~', after @ ..] = rest {
+        rest = after;
+    }
+    !rest.is_empty() && text.contains(char::is_control)
+}
+
 /// `text` with control characters spelled out, so that it stays on its line.
 pub(crate) fn one_line(text: &str) -> String {
-    if !text.contains(char::is_control) {
+    if !has_control(text) {
         return text.to_owned();
     }
     let mut line = String::new();
@@ -26,7 +35,7 @@ pub(crate) fn show(path: &Path) -> String {
 /// `path` as text that survives a line-based protocol, which also trims its lines.
 pub(crate) fn plain(path: &Path) -> Option<&str> {
     path.to_str()
-        .filter(|text| !text.contains(char::is_control) && text.trim() == *text)
+        .filter(|text| !has_control(text) && text.trim() == *text)
 }
 
 /// `word` as one word of this machine's shell.

@@ -9,21 +9,49 @@ use std::{fs, io};
 
 use glob::{MatchOptions, Pattern};
 
-use super::trust::{self, Stranger, Trust};
+use super::trust::{self, Trust, UntrustedOwner};
 use crate::formats::read_text;
 use crate::spec::text::{file_name, push_new};
+use std::hash::{BuildHasherDefault, Hasher};
 
 /// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
 const LONGEST_SHORTCUT: usize = 512;
 
-/// What has been read so far, by path. The keys are not `Path`s, which are slow to hash.
+/// A map by paths. Unoptimized, both `Path`'s own hash and the standard hasher are slow.
+pub(crate) type PathMap<T> = HashMap<OsString, T, BuildHasherDefault<PathHasher>>;
+
+/// Multiplies eight bytes at a time. It has no random key, so it is not for symbols' names.
+#[derive(Default)]
+pub(crate) struct PathHasher(u64);
+
+impl Hasher for PathHasher {
+    fn write(&mut self, mut bytes: &[u8]) {
+        let mut mix = |word: u64| {
+            self.0 = (self.0.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        while let &[a, b, c, d, e, f, g, h, ref rest @ ..] = bytes {
+            mix(u64::from_le_bytes([a, b, c, d, e, f, g, h]));
+            bytes = rest;
+        }
+        while let [byte, rest @ ..] = bytes {
+            mix(*byte as u64);
+            bytes = rest;
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.rotate_left(26)
+    }
+}
+
+/// What has been read so far.
 #[derive(Default)]
 pub(crate) struct Disk {
     trust: Trust,
-    listings: RefCell<HashMap<OsString, Rc<DirListing>>>,
-    real_dirs: RefCell<HashMap<OsString, Option<PathBuf>>>,
-    public_dirs: RefCell<HashMap<OsString, bool>>,
-    passed_over: RefCell<Vec<Stranger>>,
+    listings: RefCell<PathMap<Rc<DirListing>>>,
+    real_dirs: RefCell<PathMap<Option<PathBuf>>>,
+    public_dirs: RefCell<PathMap<bool>>,
+    passed_over: RefCell<Vec<UntrustedOwner>>,
 }
 
 /// What a folder holds, or why it can't be read.
@@ -97,15 +125,15 @@ impl Disk {
         }
     }
 
-    /// As [`Trust::stranger_on_the_way`].
-    pub(crate) fn stranger_on_the_way(&self, dir: &Path, path: &Path) -> Option<Stranger> {
-        self.trust.stranger_on_the_way(dir, path)
+    /// As [`Trust::untrusted_owner`].
+    pub(crate) fn untrusted_owner(&self, dir: &Path, path: &Path) -> Option<UntrustedOwner> {
+        self.trust.untrusted_owner(dir, path)
     }
 
     /// Whether `path`, which mlfind has guessed at below the folder `dir`, counts. If it doesn't,
     /// the user will be told.
     pub(crate) fn trusts(&self, dir: &Path, path: &Path) -> bool {
-        let Some(stranger) = self.stranger_on_the_way(dir, path) else {
+        let Some(stranger) = self.untrusted_owner(dir, path) else {
             return true;
         };
         push_new(&mut self.passed_over.borrow_mut(), stranger);
@@ -133,7 +161,7 @@ impl Disk {
         path.exists() && self.trusts(dir, &path)
     }
 
-    pub(crate) fn passed_over(&self) -> Vec<Stranger> {
+    pub(crate) fn passed_over(&self) -> Vec<UntrustedOwner> {
         self.passed_over.borrow().clone()
     }
 

@@ -38,12 +38,12 @@ pub(crate) fn is_privileged() -> bool {
 
 /// A file or folder that was passed over, because another user may have put it there.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Stranger {
+pub(crate) struct UntrustedOwner {
     pub(crate) path: PathBuf,
     pub(crate) owner: u32,
 }
 
-impl fmt::Display for Stranger {
+impl fmt::Display for UntrustedOwner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (path, owner) = (show(&self.path), self.owner);
         write!(
@@ -65,7 +65,7 @@ impl Trust {
     ///
     /// What a trusted owner keeps in a folder is that owner's choice. So after the first name, only
     /// those in folders that anyone can write to are checked.
-    pub(crate) fn stranger_on_the_way(&self, dir: &Path, path: &Path) -> Option<Stranger> {
+    pub(crate) fn untrusted_owner(&self, dir: &Path, path: &Path) -> Option<UntrustedOwner> {
         path.strip_prefix(dir).ok()?;
         // The caller of a privileged program may have linked it into any folder.
         let is_checked = |entry: &&Path| {
@@ -76,7 +76,7 @@ impl Trust {
         entries.into_iter().rev().find_map(|entry| {
             let folder = entry.parent().unwrap_or(entry);
             let owner = owner_of(entry).filter(|owner| !self.is_trusted_in(folder, *owner))?;
-            Some(Stranger {
+            Some(UntrustedOwner {
                 path: entry.to_owned(),
                 owner,
             })

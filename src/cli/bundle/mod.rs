@@ -64,7 +64,7 @@ pub(super) fn gather<'a>(
     for (name, source) in wanted {
         if let Some(rival) = files
             .iter()
-            .find(|file| file.names().any(|own| own == name))
+            .find(|file| file.names().any(|known| known == name))
         {
             if rival.source != source
                 && !same_contents(&rival.source, source).map_err(failed(source))?
@@ -160,7 +160,7 @@ impl Bundle {
             self.files
                 .iter()
                 .flat_map(Shipped::names)
-                .any(|own| own.eq_ignore_ascii_case(name))
+                .any(|known| known.eq_ignore_ascii_case(name))
         };
         MinVersions::of(machine, binaries.collect(), &|name| {
             has(name) && !is_systems(name)

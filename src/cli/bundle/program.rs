@@ -12,7 +12,7 @@ use crate::resolve::solve::Solver;
 use crate::spec::sdk::{Severity, is_driver_dir, is_driver_library};
 use crate::spec::text::show;
 use crate::system::disk::parent;
-use crate::system::loader::{Moment, Provenance};
+use crate::system::loader::{LoadTime, Provenance};
 use crate::system::reason::Diagnostic;
 
 /// Bundles the program at `path`, unless its copy would have a problem. The report is the copy's.
@@ -136,7 +136,7 @@ fn libraries_of(program: &ProgramReport) -> Vec<(String, PathBuf)> {
 fn refuse_strays(report: &mut ProgramReport, folder: &Path) {
     let strays = report.plan.libraries.iter().filter(|library| {
         library.provenance != Provenance::System
-            && library.moment != Moment::Perhaps
+            && library.load_time != LoadTime::OptionalDlopen
             && !library.file.path.starts_with(folder)
     });
     report.diagnostics.extend(strays.map(|library| {

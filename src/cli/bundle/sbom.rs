@@ -16,7 +16,10 @@ pub(super) fn render(
     packages: &[SourcePackage],
     path: &Path,
 ) -> String {
-    let mut components: Vec<Value> = packages.iter().map(|own| package(own, libraries)).collect();
+    let mut components: Vec<Value> = packages
+        .iter()
+        .map(|source| package(source, libraries))
+        .collect();
     let has_package = |file: &Shipped| {
         packages
             .iter()
@@ -25,8 +28,8 @@ pub(super) fn render(
     components.extend(
         libraries
             .iter()
-            .filter(|own| !has_package(own))
-            .map(|own| file("file", own)),
+            .filter(|library| !has_package(library))
+            .map(|library| file("file", library)),
     );
 
     components.extend(still_there(path, libraries));
@@ -57,7 +60,7 @@ pub(super) fn ours(path: &Path) -> Option<Value> {
 fn still_there(path: &Path, libraries: &[Shipped]) -> Vec<Value> {
     let stays = |file: &Value| {
         let name = file["name"].as_str().unwrap_or_default();
-        path.with_file_name(name).is_file() && libraries.iter().all(|own| own.name != name)
+        path.with_file_name(name).is_file() && libraries.iter().all(|library| library.name != name)
     };
     let earlier = ours(path).and_then(|bom| bom["components"].as_array().cloned());
     let mut components = earlier.unwrap_or_default();
@@ -84,7 +87,7 @@ fn package(package: &SourcePackage, libraries: &[Shipped]) -> Value {
     let own = libraries
         .iter()
         .filter(|library| package.files.contains(&library.source));
-    component["components"] = own.map(|own| file("file", own)).collect();
+    component["components"] = own.map(|library| file("file", library)).collect();
     component
 }
 

@@ -62,7 +62,7 @@ impl ProgramReport {
                 Some(file)
                     if recorded
                         .fingerprint
-                        .is_some_and(|own| formats::fingerprint(file) != Some(own)) =>
+                        .is_some_and(|checked| formats::fingerprint(file) != Some(checked)) =>
                 {
                     format!(
                         "{} is not the file that was checked when the program was built",

@@ -8,7 +8,7 @@ use crate::runtime::gpu::{LoadedDriver, no_driver};
 use crate::runtime::lazy::Search;
 use crate::spec::sdk::{HOST_DRIVER, LAZY, Sdk, SdkLibraryName, ToolkitMajor};
 use crate::spec::text::{one_line, push_new};
-use crate::system::loader::Moment;
+use crate::system::loader::LoadTime;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 
@@ -21,7 +21,7 @@ impl ProgramReport {
             .record
             .sdks
             .iter()
-            .filter(|own| own.requirement.requires(LAZY))
+            .filter(|sdk| sdk.requirement.requires(LAZY))
         {
             push_new(&mut lazy, recorded.requirement.sdk);
         }
@@ -52,7 +52,7 @@ impl ProgramReport {
             .plan
             .libraries
             .iter()
-            .filter(|library| library.moment == Moment::Start);
+            .filter(|library| library.load_time == LoadTime::Start);
         let running = Running {
             loaded: at_start.map(|library| library.location.path()).collect(),
             program: Some(self.path.clone()),
@@ -97,11 +97,11 @@ impl ProgramReport {
             .record
             .sdks
             .iter()
-            .filter(|own| own.requirement.sdk.is_toolkit());
-        let mut recorded = recorded.filter_map(|own| {
+            .filter(|sdk| sdk.requirement.sdk.is_toolkit());
+        let mut recorded = recorded.filter_map(|sdk| {
             Some(ToolkitMajor {
-                toolkit: own.requirement.sdk,
-                major: own.version.as_ref()?.part(0),
+                toolkit: sdk.requirement.sdk,
+                major: sdk.version.as_ref()?.part(0),
             })
         });
         let needed = self.plan.libraries.iter().flat_map(|library| {

@@ -62,7 +62,7 @@ pub(super) fn of(machine: &Machine, selection: &Selection, store: Store) -> Entr
         .members
         .iter()
         .enumerate()
-        .filter(|(_, member)| member.request.is_users())
+        .filter(|(_, member)| member.request.is_direct())
     {
         let mut folder = Folder {
             machine,
@@ -335,9 +335,9 @@ impl Folder<'_> {
         );
         for tool in self.member.sdk().view.tools {
             if let Some(found) = [path, &real]
-                .map(|own| parent(own).join(tool))
+                .map(|program| parent(program).join(tool))
                 .into_iter()
-                .find(|own| own.exists())
+                .find(|tool| tool.exists())
             {
                 self.add(format!("bin/{tool}"), Entry::Link(found));
             }

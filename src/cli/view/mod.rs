@@ -24,6 +24,12 @@ use crate::system::machine::Machine;
 use store::Store;
 use variables::Variables;
 
+/// What `env` writes its variables for.
+pub(super) enum Syntax {
+    Shell,
+    Cargo,
+}
+
 struct View {
     dir: PathBuf,
     entries: layout::Entries,
@@ -63,16 +69,14 @@ pub(super) fn run(
 pub(super) fn env(
     finder: &Finder,
     requirements: &[String],
-    for_cargo: bool,
+    syntax: Syntax,
     console: &Console,
 ) -> Result<bool, Stop> {
     let variables = prepare(finder, requirements, Store::Data, &[])?;
-    let spell = if for_cargo {
-        variables::for_cargo
-    } else {
-        variables::for_shell
-    };
-    console.print(&spell(&variables)?);
+    console.print(&match syntax {
+        Syntax::Shell => variables::for_shell(&variables)?,
+        Syntax::Cargo => variables::for_cargo(&variables)?,
+    });
     Ok(true)
 }
 
@@ -130,7 +134,7 @@ fn prepare(
     let entries = layout::of(&machine, &selection, store);
     let dir = store_dir.join(store::name(&machine, &selection, &entries));
     store::make(&machine, &selection, &entries, &dir)?;
-    let users = selection.users_members().enumerate();
+    let users = selection.direct_members().enumerate();
     let warnings = users
         .flat_map(|(index, _)| selection.problems(index))
         .map(|problem| problem.to_string());
@@ -151,7 +155,7 @@ fn prepare(
 /// A warning for each usual extra whose file the install has, and that can't be loaded.
 fn lacking_extras(machine: &Machine, selection: &Selection) -> Vec<String> {
     let mut warnings = Vec::new();
-    for member in selection.users_members() {
+    for member in selection.direct_members() {
         let sdk = member.sdk();
         for part in sdk
             .view

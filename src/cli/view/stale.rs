@@ -50,7 +50,7 @@ pub(super) fn refresh(
     };
     let mut crates = Vec::new();
     let mut steps = Vec::new();
-    for member in selection.users_members() {
+    for member in selection.direct_members() {
         let keepers: Vec<&str> = packages
             .iter()
             .filter(|package| keeps_its_build(member, package))

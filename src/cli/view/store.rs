@@ -63,7 +63,7 @@ impl Store {
             )));
         }
         let dir = base.join("mlfind");
-        if let Some(stranger) = machine.disk.stranger_on_the_way(&base, &dir) {
+        if let Some(stranger) = machine.disk.untrusted_owner(&base, &dir) {
             let fix = format!("set {variable} to a folder of your own");
             return Err(
                 Error::incompatible(Reason::Untrusted(stranger).to_string()).with_fixes(vec![fix])
@@ -106,9 +106,9 @@ pub(super) fn name(machine: &Machine, selection: &Selection, entries: &Entries) 
             Entry::DriverStub(member) => member
                 .files
                 .iter()
-                .map(|own| &own.file.path)
+                .map(|linked| &linked.file.path)
                 .chain(&member.driver_headers)
-                .map(|own| stamp(own))
+                .map(|file| stamp(file))
                 .collect(),
             Entry::LinkerScript => String::new(),
         };
@@ -217,5 +217,5 @@ fn fill(
 
 fn is_linked_statically(selection: &Selection, path: &Path) -> bool {
     let mut files = selection.members.iter().flat_map(|member| &member.files);
-    files.any(|own| matches!(own.file_use, FileUse::Archive(_)) && own.file.path == path)
+    files.any(|linked| matches!(linked.file_use, FileUse::Archive(_)) && linked.file.path == path)
 }

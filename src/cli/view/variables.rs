@@ -41,7 +41,7 @@ pub(super) fn of(
     view: &View,
     command: &[OsString],
 ) -> Variables {
-    let mut members: Vec<_> = selection.users_members().collect();
+    let mut members: Vec<_> = selection.direct_members().collect();
     members.sort_by_key(|member| member.sdk().name);
     let path = |sdk: &str, below: &str| {
         let path: PathBuf = Path::new(sdk).join(below).components().collect();
@@ -64,7 +64,7 @@ pub(super) fn of(
                 ViewValue::Define { name: wanted, .. } => member
                     .defines
                     .iter()
-                    .find(|(own, _)| *own == wanted)
+                    .find(|(defined, _)| *defined == wanted)
                     .map(|(_, value)| value.into()),
                 ViewValue::CrateRelease {
                     package,

@@ -107,7 +107,10 @@ fn string_edits(
     if replacements.is_empty() {
         return Ok(Vec::new());
     }
-    for own in replacements.iter().filter(|own| own.tag == abi::DT_NEEDED) {
+    for own in replacements
+        .iter()
+        .filter(|renamed| renamed.tag == abi::DT_NEEDED)
+    {
         let old = name_at(&strings, own.old.start);
         if needs
             .iter()
@@ -131,7 +134,8 @@ fn string_edits(
     let mut spare = 0..0;
     for symbol in SymbolTable::open(path)?.entries()? {
         let name = symbol.name as usize;
-        if symbol.is_weak_import() && name_at(&strings, name).is_some_and(|own| own == SPARE_SYMBOL)
+        if symbol.is_weak_import()
+            && name_at(&strings, name).is_some_and(|found| found == SPARE_SYMBOL)
         {
             spare = name..name + SPARE_SYMBOL.len();
         } else {
@@ -139,7 +143,7 @@ fn string_edits(
         }
     }
     let attempt = |kept: &[usize], spare: Range<usize>| {
-        let old = replacements.iter().map(|own| own.old.clone());
+        let old = replacements.iter().map(|renamed| renamed.old.clone());
         let mut table = StringTable::new(strings.clone(), old.chain([spare]).collect(), kept);
         table
             .place(&replacements)
@@ -161,10 +165,15 @@ fn string_edits(
         offset: table_at,
         bytes,
     }];
-    edits.extend(replacements.iter().zip(places).map(|(own, place)| Edit {
-        offset: headers.dynamic_at + (2 * own.entry * size) as u64,
-        bytes: [word(own.tag), word(place as u64)].concat(),
-    }));
+    edits.extend(
+        replacements
+            .iter()
+            .zip(places)
+            .map(|(renamed, place)| Edit {
+                offset: headers.dynamic_at + (2 * renamed.entry * size) as u64,
+                bytes: [word(renamed.tag), word(place as u64)].concat(),
+            }),
+    );
     Ok(edits)
 }
 
@@ -251,13 +260,17 @@ impl StringTable {
     /// Puts the new strings in, and returns where each starts.
     fn place(&mut self, replacements: &[Replacement]) -> Result<Vec<usize>, EditError> {
         // Each first gets the chance to end where it did, in case its tail is shared.
-        let in_place =
-            |own: &Replacement| self.put_at(own.old.end.checked_sub(own.new.len() + 1)?, &own.new);
+        let in_place = |renamed: &Replacement| {
+            self.put_at(
+                renamed.old.end.checked_sub(renamed.new.len() + 1)?,
+                &renamed.new,
+            )
+        };
         let places: Vec<Option<usize>> = replacements.iter().map(in_place).collect();
-        let anywhere = |(own, place): (&Replacement, Option<usize>)| {
-            let place =
-                place.or_else(|| (0..self.bytes.len()).find_map(|at| self.put_at(at, &own.new)));
-            place.ok_or_else(|| EditError::NoRoom(own.new.clone()))
+        let anywhere = |(renamed, place): (&Replacement, Option<usize>)| {
+            let place = place
+                .or_else(|| (0..self.bytes.len()).find_map(|at| self.put_at(at, &renamed.new)));
+            place.ok_or_else(|| EditError::NoRoom(renamed.new.clone()))
         };
         replacements.iter().zip(places).map(anywhere).collect()
     }

@@ -89,7 +89,7 @@ pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
     let names = reader.bytes(names.span.offset, names.span.size)?;
     let section = sections
         .iter()
-        .find(|section| name_at(&names, section.name).is_some_and(|own| own == name));
+        .find(|section| name_at(&names, section.name).is_some_and(|found| found == name));
     Ok(section.map(|section| section.span))
 }
 

@@ -131,7 +131,9 @@ impl SymbolTable {
             Some(table) => table.symbol_count(),
             None => {
                 let sections = headers.header.sections(&mut reader)?;
-                let symbols = sections.iter().find(|own| own.kind == abi::SHT_DYNSYM);
+                let symbols = sections
+                    .iter()
+                    .find(|section| section.kind == abi::SHT_DYNSYM);
                 symbols.ok_or(FileError::Corrupt)?.span.size / symbol_size
             }
         };
@@ -333,7 +335,7 @@ impl SymbolTable {
             }
             if defines
                 .get(usize::from(number) - 1)
-                .is_some_and(|own| own == version)
+                .is_some_and(|defined| defined == version)
             {
                 return Ok(true);
             }

@@ -120,7 +120,7 @@ pub(super) fn select(reader: &mut Reader, target: &Target) -> Read<()> {
     let slices = slices(reader)?;
     match slices
         .iter()
-        .find(|(own, _)| *own == target.architecture)
+        .find(|(architecture, _)| *architecture == target.architecture)
         .or(slices.first())
     {
         Some((_, span)) => reader.narrow(span.offset, span.size),
@@ -171,7 +171,9 @@ fn sections(commands: &[Command]) -> Vec<(String, Span)> {
 /// Where the section of this name is.
 pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
     let mut sections = sections(&commands(reader)?).into_iter();
-    Ok(sections.find(|(own, _)| own == name).map(|(_, span)| span))
+    Ok(sections
+        .find(|(found, _)| found == name)
+        .map(|(_, span)| span))
 }
 
 /// 13.4.0 for `0x000d_0400`.

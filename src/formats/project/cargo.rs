@@ -68,7 +68,7 @@ impl CargoManifest {
         let covers = |folders: &[PathBuf]| folders.iter().any(|folder| dir.starts_with(folder));
         self.workspace
             .as_ref()
-            .is_some_and(|own| covers(&own.members) || !covers(&own.exclude))
+            .is_some_and(|workspace| covers(&workspace.members) || !covers(&workspace.exclude))
     }
 }
 

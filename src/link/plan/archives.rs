@@ -42,7 +42,7 @@ fn archive_count(member: &Selected) -> usize {
 /// Links the C++ runtime and the parts of the C library that the archives call.
 pub(super) fn add_runtimes(linking: &dyn Linking, builder: &mut Builder) {
     let selection = builder.job.selection;
-    let members = || selection.users_members();
+    let members = || selection.direct_members();
     let Some(runtimes) = linking.runtimes() else {
         return;
     };

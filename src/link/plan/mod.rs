@@ -198,20 +198,20 @@ impl Plan {
             kept_imports: Vec::new(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
-        let mut members: Vec<_> = whole.users_members().collect();
+        let mut members: Vec<_> = whole.direct_members().collect();
         members.sort_by_key(|member| member.sdk().is_toolkit());
         for member in members {
-            let has_thunks = job.language == Language::Rust && member.has_thunks();
+            let has_jump_table = job.language == Language::Rust && member.has_jump_table();
             for file in &member.files {
                 match file.file_use {
                     FileUse::Archive(objects) => {
                         archives::add(linking, &mut builder, file, objects)
                     }
-                    _ if has_thunks => {}
+                    _ if has_jump_table => {}
                     _ => linking.add_file(&mut builder, file)?,
                 }
             }
-            if has_thunks {
+            if has_jump_table {
                 lazy::add(linking, &mut builder, member, &whole.load_plan)?;
             } else if member.has_only_driver_headers() {
                 let functions = lazy::driver_functions(&whole.target, member)?;

@@ -96,7 +96,7 @@ impl<'a> Folders<'a> {
             let first = pattern.split('/').next().unwrap_or(pattern);
             for prefix in [pattern, first]
                 .into_iter()
-                .filter_map(|own| disk::strip(dir, own))
+                .filter_map(|ending| disk::strip(dir, ending))
             {
                 push_new(&mut prefixes, prefix.to_owned());
             }

@@ -75,7 +75,9 @@ impl Selecting<'_> {
                 let release =
                     main.and_then(|main| Install::around(machine, install.sdk, main).version);
                 let is_same_release = release == install.version
-                    && release.as_ref().is_some_and(|own| own.release().len() > 1);
+                    && release
+                        .as_ref()
+                        .is_some_and(|version| version.release().len() > 1);
                 if let (false, Some(opener)) = (is_same_release, opener_of(&stem)) {
                     self.selected.faults.push(Reason::MixesReleases {
                         opener,

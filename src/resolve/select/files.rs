@@ -2,7 +2,7 @@
 
 use super::{Purpose, Selected, compiler, headers};
 use crate::resolve::install::Install;
-use crate::spec::sdk::{Archive, Part, Plugin, Role, STATIC, SdkLibraryName};
+use crate::spec::sdk::{Archive, Lookup, Opened, Part, Role, STATIC, SdkLibraryName};
 use crate::spec::target::{Format, Kind};
 use crate::spec::text::{file_name, push_new};
 use crate::system::loader::{FileUse, SdkFile};
@@ -51,27 +51,25 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
         }
     }
     // Kernels register with the runtime before `main`, so a jump table would be too late for them.
-    if selecting.selected.has_thunks() && selecting.selected.compiler.is_some() {
+    if selecting.selected.has_jump_table() && selecting.selected.compiler.is_some() {
         for archive in sdk.main.archives {
             selecting.add_archive(&sdk.main, archive);
         }
     }
-    for plugin in sdk.plugins {
-        match *plugin {
-            Plugin::SubLibrary { stem, majors } if kind == Kind::Shared => {
+    for &Opened { stem, lookup, .. } in sdk.opens {
+        match lookup {
+            Lookup::SubLibrary(majors) if kind == Kind::Shared => {
                 selecting.add_sub_library(stem, majors)
             }
-            Plugin::Family { start, essential } if kind == Kind::Shared => {
-                selecting.add_family(start, essential)
+            Lookup::Family(essential) if kind == Kind::Shared => {
+                selecting.add_family(stem, essential)
             }
-            Plugin::SubLibrary { .. } | Plugin::Family { .. } => {}
-            Plugin::Bridge { stem, symbol } => selecting.add_bridge(stem, symbol),
-            Plugin::Backends(pattern) => selecting.add_backends(pattern),
-            Plugin::Usual(stem) => selecting.add_usual(stem),
-            Plugin::UsualWith { stem, extra } if selecting.selected.has(extra) => {
+            Lookup::Bridge(symbol) => selecting.add_bridge(stem, symbol),
+            Lookup::Backends => selecting.add_backends(stem),
+            Lookup::Usual(extra) if extra.is_none_or(|extra| selecting.selected.has(extra)) => {
                 selecting.add_usual(stem)
             }
-            Plugin::UsualWith { .. } => {}
+            _ => {}
         }
     }
     for part in extras {
@@ -309,7 +307,7 @@ impl Selecting<'_> {
         }
         // A jump table is made from a library's exports.
         let is_of_use =
-            |file: &File| !self.selected.has_thunks() || file.binary.kind == Kind::Shared;
+            |file: &File| !self.selected.has_jump_table() || file.binary.kind == Kind::Shared;
         match file.filter(is_of_use) {
             Some(file) => self.add(part.stem, FileUse::Driver, file),
             None if !self.selected.driver_headers.is_empty() => {}

@@ -15,7 +15,7 @@ use crate::system::reason::Reason;
 /// Fills in the include folders and defines for the main library and these extras.
 pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {
     let install = selected.install.clone();
-    if install.sdk.is_users_own {
+    if install.sdk.is_custom {
         return selected.include_dirs.clone_from(&install.include_dirs);
     }
     let is_required = selected.request.needs(HEADERS);

@@ -18,7 +18,7 @@ use crate::spec::sdk::{
 };
 use crate::spec::target::Kind;
 use crate::spec::version::Version;
-use crate::system::loader::{FileUse, Member, Moment, SdkFile};
+use crate::system::loader::{FileUse, LoadTime, Member, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::reason::Reason;
@@ -145,8 +145,8 @@ impl Selected {
     }
 
     /// Whether the program calls it through a jump table, and so starts without it.
-    pub(crate) fn has_thunks(&self) -> bool {
-        self.request.requirement.has_thunks()
+    pub(crate) fn has_jump_table(&self) -> bool {
+        self.request.requirement.has_jump_table()
     }
 
     /// Whether what its providers need of other SDKs is left to the machine that runs the program.
@@ -223,11 +223,11 @@ impl Member for Selected {
         self.install.provide(machine, name)
     }
 
-    fn load_time(&self) -> Option<Moment> {
+    fn load_time(&self) -> Option<LoadTime> {
         match self.request.purpose {
-            _ if !self.request.is_users() => None,
-            Purpose::Load => Some(Moment::Later),
-            Purpose::Compile | Purpose::Link => Some(Moment::Start),
+            _ if !self.request.is_direct() => None,
+            Purpose::Load => Some(LoadTime::Dlopen),
+            Purpose::Compile | Purpose::Link => Some(LoadTime::Start),
         }
     }
 

@@ -16,7 +16,7 @@ impl Selecting<'_> {
         match main.binary.kind {
             Kind::Shared => self.machine.has_export(main, name),
             _ if target.format() == Format::Elf => {
-                Some(self.machine.archive_symbols(main)?.defined.contains(name))
+                Some(main.archive_symbols()?.defined.contains(name))
             }
             _ => None,
         }

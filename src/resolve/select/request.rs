@@ -51,10 +51,10 @@ pub(crate) enum Leniency {
 
 impl Request {
     /// The request of a caller who names the SDK.
-    pub(crate) fn user(requirement: Requirement, purpose: Purpose) -> Request {
+    pub(crate) fn direct(requirement: Requirement, purpose: Purpose) -> Request {
         Request {
             requirement,
-            origin: Origin::User,
+            origin: Origin::Direct,
             purpose,
             checks: Checks::Callers,
             leniency: Leniency::Strict,
@@ -67,7 +67,7 @@ impl Request {
         Request {
             origin: Origin::Dependency,
             checks: Checks::None,
-            ..Request::user(Requirement::any(sdk), Purpose::Load)
+            ..Request::direct(Requirement::any(sdk), Purpose::Load)
         }
     }
 
@@ -75,8 +75,8 @@ impl Request {
         self.requirement.sdk
     }
 
-    pub(crate) fn is_users(&self) -> bool {
-        self.origin == Origin::User
+    pub(crate) fn is_direct(&self) -> bool {
+        self.origin == Origin::Direct
     }
 
     /// Whether it requires `extra`, or another extra that is of no use without that one.
@@ -106,7 +106,7 @@ impl Request {
     /// The request as its caller made it, before it got an install, optional extras or leniency. It
     /// stays with archives if it has come to them.
     pub(crate) fn as_asked(&self, requirement: &Requirement) -> Request {
-        let request = Request::user(requirement.clone(), self.purpose);
+        let request = Request::direct(requirement.clone(), self.purpose);
         if self.kind() == Kind::Archive {
             request.with(STATIC)
         } else {

@@ -129,11 +129,11 @@ impl Solver<'_> {
             faults.add_plain_faults(self.machine, member);
         }
         // No install of a toolkit serves two SDKs that are built for different majors of it.
-        let is_users_sdk =
-            |member: usize| set[member].request.is_users() && !set[member].sdk().is_toolkit();
+        let is_direct_sdk =
+            |member: usize| set[member].request.is_direct() && !set[member].sdk().is_toolkit();
         let is_beyond_help = |(blame, reason): &(Blame, Reason)| {
             matches!(reason, Reason::Toolkit { .. })
-                && (0..set.len()).all(|member| !blame.has(member) || is_users_sdk(member))
+                && (0..set.len()).all(|member| !blame.has(member) || is_direct_sdk(member))
         };
         if faults.standing.iter().any(is_beyond_help) {
             return Verdict::Refused(faults.standing);
@@ -198,9 +198,9 @@ impl Solver<'_> {
         Verdict::Accepted(selection)
     }
 
-    /// Who is to blame, if it is plain that `judge` will refuse every set that starts like `set`
-    /// because of its last member. This spares the search most of its walks.
-    pub(super) fn refuses_on_sight(&self, set: &[Arc<Selected>]) -> Option<Blame> {
+    /// Checks the newest install of `set` against the others, without walking `DT_NEEDED`. Returns the
+    /// members to blame for a conflict. This spares the search most of its walks.
+    pub(super) fn quick_conflict(&self, set: &[Arc<Selected>]) -> Option<Blame> {
         let (new, earlier) = set.split_last()?;
         let mut faults = Faults::of(set);
         faults.add_plain_faults(self.machine, earlier.len());
@@ -249,7 +249,7 @@ impl Solver<'_> {
         let mut strangers = paths
             .into_iter()
             .filter(|path| !path.starts_with(&install.place) || *place == install.place)
-            .filter_map(|path| self.machine.disk.stranger_on_the_way(place, path));
+            .filter_map(|path| self.machine.disk.untrusted_owner(place, path));
         strangers.next().map(Reason::Untrusted)
     }
 
@@ -273,7 +273,7 @@ impl Solver<'_> {
                         .as_ref(),
                 )
             };
-            let is_asked_for = request.is_users() && request.kind() == Kind::Shared;
+            let is_asked_for = request.is_direct() && request.kind() == Kind::Shared;
             held.name.is_main() && is_asked_for && held.file.clone().is_some_and(would_do)
         };
         let holds_this_install = held.iter().any(|held| {

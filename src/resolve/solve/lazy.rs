@@ -7,7 +7,7 @@ use crate::resolve::select;
 use crate::resolve::select::Selected;
 use crate::resolve::sources::variables;
 use crate::spec::sdk::{self, SdkLibraryName};
-use crate::system::loader::{self, Blame, InstallSet, LoadPlan, LoadedLibrary, Moment};
+use crate::system::loader::{self, Blame, InstallSet, LoadPlan, LoadTime, LoadedLibrary};
 use crate::system::reason::Reason;
 
 /// The member `user` loads the member `lazy` when the program starts.
@@ -30,10 +30,11 @@ impl Solver<'_> {
     /// The load plan for the members of `set` that are linked as usual, and for what those need.
     /// `None` if that is all of them.
     pub(super) fn eager_plan(&self, set: &[Arc<Selected>]) -> Result<Option<LoadPlan>, Conflict> {
-        if !set.iter().any(|member| member.has_thunks()) {
+        if !set.iter().any(|member| member.has_jump_table()) {
             return Ok(None);
         }
-        let is_eager = |index: &usize| set[*index].request.is_users() && !set[*index].has_thunks();
+        let is_eager =
+            |index: &usize| set[*index].request.is_direct() && !set[*index].has_jump_table();
         let mut eager: Vec<usize> = (0..set.len()).filter(is_eager).collect();
         let mut visited = 0;
         while let Some(&user) = eager.get(visited) {
@@ -42,12 +43,13 @@ impl Solver<'_> {
                 let is_needed = set[user].needs.iter().any(|name| name.sdk == other.sdk());
                 let is_opened = set[user]
                     .sdk()
-                    .opens
-                    .iter()
+                    .opened_by_name()
                     .any(|row| row.sdk == other.sdk());
-                if other.has_thunks() && is_needed {
+                if other.has_jump_table() && is_needed {
                     return Err(Conflict { user, lazy: index });
-                } else if !other.has_thunks() && (is_needed || is_opened) && !eager.contains(&index)
+                } else if !other.has_jump_table()
+                    && (is_needed || is_opened)
+                    && !eager.contains(&index)
                 {
                     eager.push(index);
                 }
@@ -72,12 +74,12 @@ impl Solver<'_> {
         let lazy_owner = |library: &LoadedLibrary| {
             let sdk = SdkLibraryName::of(&library.location.name)?.sdk;
             set.iter()
-                .position(|member| member.sdk() == sdk && member.has_thunks())
+                .position(|member| member.sdk() == sdk && member.has_jump_table())
         };
         let at_start = plan
             .libraries
             .iter()
-            .filter(|library| library.moment == Moment::Start);
+            .filter(|library| library.load_time == LoadTime::Start);
         if let Some(lazy) = at_start.filter_map(lazy_owner).next() {
             return Err(Conflict {
                 user: eager[0],

@@ -111,10 +111,10 @@ impl<'a> Solver<'a> {
         let sdk = request.sdk();
         let mut beside = Vec::new();
         for member in set {
-            let opens_it = member.sdk().opens.iter().any(|row| row.sdk == sdk);
+            let opens_it = member.sdk().opened_by_name().any(|row| row.sdk == sdk);
             if sdk.built_on == Some(member.sdk())
                 || member.depends_on(sdk)
-                || opens_it && !request.is_users()
+                || opens_it && !request.is_direct()
             {
                 beside.extend(
                     self.places_around(member)

@@ -18,7 +18,7 @@ impl Selection {
     /// way.
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
         let mut obstacles = self
-            .users_members()
+            .direct_members()
             .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
         let bad_dir = self
             .load_plan
@@ -34,7 +34,7 @@ pub(super) fn link_obstacles(
     selected: &Selected,
     settings: Settings,
 ) -> Vec<Reason> {
-    let archives = selected.files.iter().map(|own| &own.file);
+    let archives = selected.files.iter().map(|linked| &linked.file);
     let mismatched =
         archives.filter(|file| file.binary.needs_shared_crt && settings.c_library == Kind::Archive);
     let mut reasons = Vec::from_iter(mismatched.map(|file| Reason::SharedCrt(file.path.clone())));
@@ -68,7 +68,10 @@ pub(super) fn wrong_crate_setting(machine: &Machine, selected: &Selected) -> Opt
         let ViewValue::Define { name, usual } = rule else {
             return None;
         };
-        let &(_, value) = selected.defines.iter().find(|(own, _)| *own == name)?;
+        let &(_, value) = selected
+            .defines
+            .iter()
+            .find(|(defined, _)| *defined == name)?;
         (machine.env.get(variable).unwrap_or(usual.into()) != value).then_some((variable, value))
     });
     let (variable, value) = wrong?;

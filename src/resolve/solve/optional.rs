@@ -70,7 +70,7 @@ fn try_opened_sdks(solver: &Solver, selection: &mut Arc<Selection>, member: usiz
         return;
     }
     let mut tried = Vec::new();
-    for row in owner.opens {
+    for row in owner.opened_by_name() {
         let libraries = &selection.load_plan.libraries;
         let has_opener = libraries
             .iter()
@@ -85,8 +85,7 @@ fn try_opened_sdks(solver: &Solver, selection: &mut Arc<Selection>, member: usiz
         try_requests(solver, selection, &requests, Reach::BUILD.without_tools());
         let is_opened = |name: &str| {
             owner
-                .opens
-                .iter()
+                .opened_by_name()
                 .any(|other| other.sdk == row.sdk && row.sdk.parse_name(name, other.stem).is_some())
         };
         if !selection

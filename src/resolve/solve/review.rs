@@ -42,13 +42,13 @@ impl Solver<'_> {
     /// `Reach::BUILD` it stops at the one that was chosen, if any was.
     pub(crate) fn review(&self, request: &Request, selection: &Selection, reach: Reach) -> Review {
         let chosen = selection
-            .users_members()
+            .direct_members()
             .find(|member| member.sdk() == request.sdk());
         // Dependencies are chosen afresh for each candidate, unless an earlier call has settled
         // them.
         let stays = |member: &&Arc<Selected>| {
             let is_settled = member.request.install.is_some() && chosen.is_none();
-            member.sdk() != request.sdk() && (member.request.is_users() || is_settled)
+            member.sdk() != request.sdk() && (member.request.is_direct() || is_settled)
         };
         let others: Vec<Arc<Selected>> = selection.members.iter().filter(stays).cloned().collect();
 

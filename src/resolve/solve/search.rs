@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
             return Err(itself);
         }
         self.set.push(self.solver.select(install, request));
-        let branch = match self.solver.refuses_on_sight(&self.set) {
+        let branch = match self.solver.quick_conflict(&self.set) {
             Some(blame) if !goes_on => Err(blame),
             _ => self.complete(),
         };

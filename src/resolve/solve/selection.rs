@@ -94,10 +94,10 @@ impl Selection {
     }
 
     /// The members that a requirement has named.
-    pub(crate) fn users_members(&self) -> impl Iterator<Item = &Arc<Selected>> {
+    pub(crate) fn direct_members(&self) -> impl Iterator<Item = &Arc<Selected>> {
         self.members
             .iter()
-            .filter(|member| member.request.is_users())
+            .filter(|member| member.request.is_direct())
     }
 
     /// The requests that give this same selection again.
@@ -162,12 +162,12 @@ impl Selection {
         let is_first = self
             .members
             .iter()
-            .position(|member| member.request.is_users())
+            .position(|member| member.request.is_direct())
             == Some(index);
         let mut problems = Vec::new();
         for warning in self.waived.iter().chain(&self.warnings) {
             if warning.member == index
-                || is_first && !self.members[warning.member].request.is_users()
+                || is_first && !self.members[warning.member].request.is_direct()
             {
                 push_new(&mut problems, warning.problem());
             }

@@ -85,7 +85,7 @@ pub(crate) fn against_driver(
     let number = installed
         .version
         .as_ref()
-        .map(|own| format!(" {own}"))
+        .map(|version| format!(" {version}"))
         .unwrap_or_default();
     let newer = (driver.oldest_for)(&enough)
         .map(|oldest| format!(" to {oldest} or later"))
@@ -112,8 +112,8 @@ fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason
     let driver = selected.sdk().driver?;
     let module = machine.kernel_module(driver)?;
     let library = machine.driver_library(driver)?;
-    let own =
-        (driver.from_text)(&library.file_name()).filter(|own| own.part(0) < module.part(0))?;
+    let own = (driver.from_text)(&library.file_name())
+        .filter(|library| library.part(0) < module.part(0))?;
     let text = format!(
         "the loader takes {} ({own}), which can't work with the newer {} {module}; take its \
          folder off the loader's path",
@@ -182,7 +182,7 @@ fn known_fault(selected: &Selected) -> Option<Reason> {
 fn only_a_stub(selected: &Selected) -> Option<Reason> {
     let mut drivers = selected.files_used_as(FileUse::Driver);
     let stand_in = match drivers.find(|driver| holds_stubs(driver.file.dir())) {
-        _ if selected.has_thunks() => return None,
+        _ if selected.has_jump_table() => return None,
         Some(stub) => format!("{} is only a stub", show(&stub.file.path)),
         None if selected.has_only_driver_headers() => format!(
             "the driver is linked from {}",

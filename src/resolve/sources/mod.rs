@@ -55,7 +55,7 @@ pub(crate) struct Sources {
     /// The main libraries that other crates of the same program have linked.
     pub(crate) linked_by_dependencies: Vec<(&'static Sdk, PathBuf)>,
     /// The main libraries that lie where a library of the user's own looks for them.
-    pub(crate) beside_own_library: Vec<(&'static Sdk, PathBuf)>,
+    pub(crate) beside_custom_library: Vec<(&'static Sdk, PathBuf)>,
     /// Empty, unless a program is searching for its own use.
     pub(crate) running: Running,
 }
@@ -123,7 +123,7 @@ impl Sources {
     /// other purpose. A build has no `Process`, `Program` or `Python`.
     pub(crate) fn order(&self, machine: &Machine, sdk: &Sdk) -> Vec<Source> {
         use Source::*;
-        if sdk.is_users_own {
+        if sdk.is_custom {
             return Vec::new();
         }
         let first = if self.running.program.is_some() && !variables::has_own(machine, sdk) {
@@ -151,7 +151,7 @@ impl Sources {
             .iter()
             .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
         let named = |label, libraries: &[(&Sdk, PathBuf)]| {
-            let own = libraries.iter().filter(|(own, _)| *own == sdk);
+            let own = libraries.iter().filter(|(owner, _)| *owner == sdk);
             Batch::new(
                 Source::Root,
                 label,
@@ -165,7 +165,7 @@ impl Sources {
                 roots.map(|root| root.path).collect(),
             ),
             named("a dependency's choice", &self.linked_by_dependencies),
-            named("beside the library", &self.beside_own_library),
+            named("beside the library", &self.beside_custom_library),
         ];
         batches.retain(|batch| !batch.places.is_empty());
         batches

@@ -51,7 +51,7 @@ fn settings(machine: &Machine, names: &[&str]) -> Vec<SetVariable> {
 
 /// The variables that say where the SDK is. The first one decides.
 pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<SetVariable> {
-    if sdk.is_users_own {
+    if sdk.is_custom {
         return Vec::new();
     }
     let lib = sdk.variable("LIB");
@@ -97,14 +97,14 @@ pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
     own.iter().any(|name| {
         let scope = unscoped.strip_prefix(name.as_str());
         scope.is_some_and(|scope| {
-            scope.is_empty() || machine.target.suffixes.iter().any(|own| own == scope)
+            scope.is_empty() || machine.target.suffixes.iter().any(|suffix| suffix == scope)
         })
     })
 }
 
 /// The variable that says where the SDK's headers are.
 pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<SetVariable> {
-    if sdk.is_users_own {
+    if sdk.is_custom {
         return None;
     }
     let own = sdk.variable("INCLUDE");

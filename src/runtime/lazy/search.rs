@@ -47,14 +47,14 @@ impl<'a> Search<'a> {
         functions: &[LazyFunction],
     ) -> Result<Self, Error> {
         // Where a build has only assumed an SDK, as on docs.rs, it has no version.
-        let is_lazy = |own: &RecordedSdk| {
-            own.requirement.requires(LAZY)
-                && (own.version.is_some() || !own.requirement.has_thunks())
+        let is_lazy = |built: &RecordedSdk| {
+            built.requirement.requires(LAZY)
+                && (built.version.is_some() || !built.requirement.has_jump_table())
         };
         let mut built: Vec<&RecordedSdk> = record
             .sdks
             .iter()
-            .filter(|own| own.requirement.sdk == sdk && is_lazy(own))
+            .filter(|built| built.requirement.sdk == sdk && is_lazy(built))
             .collect();
         let Some(first) = built.first() else {
             let text = format!("this program was not built to load {} lazily", sdk.title);
@@ -63,10 +63,10 @@ impl<'a> Search<'a> {
         let toolkit = sdk
             .toolkit_with(&first.requirement.extras())
             .filter(|toolkit| *toolkit != sdk);
-        built.extend(record.sdks.iter().filter(|own| {
-            Some(own.requirement.sdk) == toolkit
-                && own.origin == Origin::User
-                && !own.requirement.requires(STATIC)
+        built.extend(record.sdks.iter().filter(|built| {
+            Some(built.requirement.sdk) == toolkit
+                && built.origin == Origin::Direct
+                && !built.requirement.requires(STATIC)
         }));
         let mut search = Search {
             machine,
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
         };
         search.functions = LazyFunction::required(functions)
             .into_iter()
-            .filter(|own| search.covers(own))
+            .filter(|function| search.covers(function))
             .collect();
         Ok(search)
     }
@@ -85,7 +85,10 @@ impl<'a> Search<'a> {
     }
 
     fn built_major(&self, sdk: &Sdk) -> Option<u64> {
-        let built = self.built.iter().find(|own| own.requirement.sdk == sdk)?;
+        let built = self
+            .built
+            .iter()
+            .find(|built| built.requirement.sdk == sdk)?;
         Some(built.version.as_ref()?.part(0))
     }
 
@@ -93,7 +96,7 @@ impl<'a> Search<'a> {
     pub(super) fn covers(&self, function: &LazyFunction) -> bool {
         self.built
             .iter()
-            .any(|own| own.requirement.sdk == function.sdk)
+            .any(|built| built.requirement.sdk == function.sdk)
     }
 
     /// Whether the program can't do without `function`.
@@ -103,9 +106,10 @@ impl<'a> Search<'a> {
 
     /// The parts that the build asked for.
     fn parts(&self) -> impl Iterator<Item = &'static Part> {
-        let parts = |own: &&RecordedSdk| {
-            let sdk = own.requirement.sdk;
-            own.requirement
+        let parts = |built: &&RecordedSdk| {
+            let sdk = built.requirement.sdk;
+            built
+                .requirement
                 .extras()
                 .into_iter()
                 .filter_map(|extra| sdk.part(extra))
@@ -179,7 +183,7 @@ impl<'a> Search<'a> {
                     .built_major(sdk)
                     .map(|major| VersionReq::series(&[major]))
                     .unwrap_or_default();
-                requests.push(Request::user(requirement, Purpose::Load));
+                requests.push(Request::direct(requirement, Purpose::Load));
             }
             let parts = built
                 .requirement
@@ -242,7 +246,7 @@ impl<'a> Search<'a> {
         let mut own: Vec<&LazyFunction> = self
             .functions
             .iter()
-            .filter(|own| own.sdk == sdk && !own.is_drivers())
+            .filter(|function| function.sdk == sdk && !function.is_drivers())
             .collect();
         own.sort_by_key(|function| &function.stem);
         for functions in own.chunk_by(|a, b| a.stem == b.stem) {

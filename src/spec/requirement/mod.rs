@@ -182,7 +182,7 @@ impl Requirement {
             _ if self.requires(STATIC) => {
                 "a static library is a part of the program; leave out `static` or `lazy`".to_owned()
             }
-            _ if !target.has_thunks() => format!(
+            _ if !target.has_jump_table() => format!(
                 "it is for x86-64 and aarch64, on Linux and Windows, and the target is {}; write `lazy?` to do without it there",
                 target.triple
             ),
@@ -203,7 +203,7 @@ impl Requirement {
     }
 
     /// Whether the program calls the SDK through a jump table, and so starts without it.
-    pub(crate) fn has_thunks(&self) -> bool {
+    pub(crate) fn has_jump_table(&self) -> bool {
         self.sdk.lazy == Lazy::Thunks && self.requires(LAZY)
     }
 
@@ -327,7 +327,7 @@ impl fmt::Debug for Requirement {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Origin {
     /// A requirement names it.
-    User,
+    Direct,
     /// Another SDK needs it. Users know it as a companion.
     Dependency,
 }

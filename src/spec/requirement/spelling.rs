@@ -67,7 +67,7 @@ fn for_package(package: &str) -> Option<String> {
         .iter()
         .filter(|sdk| matched(sdk).is_some())
         .max_by_key(|sdk| matched(sdk))?;
-    let names = |word: &str| package.split('_').any(|own| own == word);
+    let names = |word: &str| package.split('_').any(|part| part == word);
     let mut extras = sdk.extras.iter();
     Some(
         match extras.find(|part| names(part.extra) || names("gpu") && part.built_on.is_some()) {
@@ -91,15 +91,15 @@ pub(super) fn for_marker(key: &str, value: &str) -> Option<&'static str> {
     if known.contains(&value.as_str()) {
         return None;
     }
-    let are_synonyms = |own: &&str| {
+    let are_synonyms = |known: &&str| {
         SYNONYMS
             .iter()
-            .any(|names| names.contains(own) && names.contains(&value.as_str()))
+            .any(|names| names.contains(known) && names.contains(&value.as_str()))
     };
     known
         .iter()
         .copied()
-        .find(|own| are_synonyms(own) || own.len() > 3 && is_one_slip_from(own, &value))
+        .find(|known| are_synonyms(known) || known.len() > 3 && is_one_slip_from(known, &value))
 }
 
 /// Whether one letter was left out, added, changed or swapped with the next.

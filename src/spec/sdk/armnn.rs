@@ -74,9 +74,9 @@ pub(super) static SDK: Sdk = Sdk {
         backend("cpuacc", "CpuAcc", "_ZN5armnn11NeonBackend11GetIdStaticEv"),
         backend("gpuacc", "GpuAcc", "_ZN5armnn9ClBackend11GetIdStaticEv"),
     ],
-    plugins: &[
-        Plugin::Backends("armnn{major}/*_backend.so"),
-        Plugin::Backends("*_backend.so"),
+    opens: &[
+        Opened::plugin(&SDK, "armnn{major}/*_backend.so", Lookup::Backends),
+        Opened::plugin(&SDK, "*_backend.so", Lookup::Backends),
     ],
     layout: Layout {
         homes: &["armnn*", "*_build"],

@@ -254,8 +254,8 @@ fn wheels(
         packages.push(match part.extra {
             // NVRTC may be older than the runtime that is there.
             "nvrtc"
-                if query.present.is_some_and(|own| {
-                    Some(own) > query.driver_runs && query.driver_runs.is_some()
+                if query.present.is_some_and(|runtime| {
+                    Some(runtime) > query.driver_runs && query.driver_runs.is_some()
                 }) =>
             {
                 wheel(

@@ -3,8 +3,8 @@
 use super::*;
 use crate::spec::version::{Version, VersionReq};
 
-const fn sub_library(stem: &'static str, majors: &'static [u64]) -> Plugin {
-    Plugin::SubLibrary { stem, majors }
+const fn sub_library(stem: &'static str, majors: &'static [u64]) -> Opened {
+    Opened::plugin(&SDK, stem, Lookup::SubLibrary(majors))
 }
 
 pub(super) static SDK: Sdk = Sdk {
@@ -35,7 +35,8 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         ..Part::PLAIN
     },
-    plugins: &[
+
+    opens: &[
         sub_library("cudnn_ops_infer", &[8]),
         sub_library("cudnn_ops_train", &[8]),
         sub_library("cudnn_cnn_infer", &[8]),
@@ -52,12 +53,11 @@ pub(super) static SDK: Sdk = Sdk {
         // Only later releases of 9 have these.
         sub_library("cudnn_engines_tensor_ir", &[]),
         sub_library("cudnn_ext", &[]),
-        Plugin::Family {
-            start: "cudnn_",
-            essential: &["cudnn_graph", "cudnn_ops_infer"],
-        },
-    ],
-    opens: &[
+        Opened::plugin(
+            &SDK,
+            "cudnn_",
+            Lookup::Family(&["cudnn_graph", "cudnn_ops_infer"]),
+        ),
         Opened::sometimes("cudnn_engines_precompiled", &cuda::SDK, "cublasLt"),
         Opened::sometimes("cudnn_engines_precompiled", &cuda::SDK, "nvrtc"),
         Opened::if_present("cudnn_adv", &cuda::SDK, "cublasLt"),

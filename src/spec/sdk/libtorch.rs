@@ -25,12 +25,12 @@ pub(super) static SDK: Sdk = Sdk {
         built_on: Some(&cuda::SDK),
         ..Part::PLAIN
     }],
-    opens: &[Opened::sometimes("torch_cuda", &SDK, "torch_cuda_linalg")],
-    // It needs the driver, so it may only be loaded when libtorch asks for it.
-    plugins: &[Plugin::UsualWith {
-        stem: "caffe2_nvrtc",
-        extra: "cuda",
-    }],
+    opens: &[
+        // It needs the driver, so it may only be loaded when libtorch asks for it.
+        Opened::plugin(&SDK, "caffe2_nvrtc", Lookup::Usual(Some("cuda"))),
+        Opened::sometimes("torch_cuda", &SDK, "torch_cuda_linalg"),
+    ],
+
     variables: Variables {
         places: &["LIBTORCH"],
         ..Variables::PLAIN

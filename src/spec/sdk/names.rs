@@ -67,10 +67,7 @@ static LIBRARIES: LazyLock<BTreeMap<u8, Vec<KnownLibrary>>> = LazyLock::new(|| {
     let mut libraries: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for sdk in ALL {
         let parts = sdk.parts().map(|part| (part.stem, Some(part)));
-        let plugins = sdk
-            .plugins
-            .iter()
-            .filter_map(|plugin| Some((plugin.stem()?, None)));
+        let plugins = sdk.plugin_stems().map(|stem| (stem, None));
         for (stem, part) in parts.chain(plugins) {
             libraries
                 .entry(start_of(stem))

@@ -60,7 +60,7 @@ pub(super) static DRIVER: Driver = Driver {
         };
         let digits = high % 10 * 10_000 + low;
         Version::as_spelled(&format!("{}.{:02}", digits / 100, digits % 100))
-            .filter(|own| own.part(0) >= 100)
+            .filter(|driver| driver.part(0) >= 100)
     },
     ceiling,
     ask,
@@ -70,7 +70,7 @@ pub(super) static DRIVER: Driver = Driver {
         let release = [toolkit.part(0), toolkit.part(1)];
         BRANCHES
             .iter()
-            .find(|(_, own)| *own >= release)
+            .find(|(_, brought)| *brought >= release)
             .map(|(branch, _)| *branch)
     },
     oldest_gpus: &[

@@ -39,12 +39,14 @@ pub(super) static SDK: Sdk = Sdk {
             ..Part::PLAIN
         },
     ],
-    plugins: &[Plugin::Bridge {
-        stem: "onnxruntime_providers_shared",
-        symbol: "Provider_GetHost",
-    }],
+
     // Until 1.28 the provider lists the first two as dependencies.
     opens: &[
+        Opened::plugin(
+            &SDK,
+            "onnxruntime_providers_shared",
+            Lookup::Bridge("Provider_GetHost"),
+        ),
         Opened {
             number: Some(9),
             demand: from_1_28,
@@ -153,8 +155,7 @@ pub(super) static SDK: Sdk = Sdk {
     ],
     packages,
     gap: |query| {
-        let is_for_gpu = query.wants("cuda") || query.wants("tensorrt");
-        (is_for_gpu && query.target.os == "macos")
+        (wants_gpu(query) && query.target.os == "macos")
             .then(|| Gap::Anywhere(cuda_packages::NOT_ON_APPLE.to_owned()))
     },
     view: ViewRules {
@@ -194,12 +195,15 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     }
 }
 
+fn wants_gpu(query: &PackageQuery) -> bool {
+    query.wants("cuda") || query.wants("tensorrt")
+}
+
 fn packages(query: &PackageQuery) -> Vec<Package> {
-    let wants_gpu = query.wants("cuda") || query.wants("tensorrt");
     match query.manager {
         _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip => Vec::from_iter(wheel(query, wants_gpu)),
-        _ if wants_gpu => Vec::new(),
+        Manager::Pip => Vec::from_iter(wheel(query)),
+        _ if wants_gpu(query) => Vec::new(),
         Manager::Conda => vec![Package::new("onnxruntime-cpp", query.bounds.clone())],
         Manager::Apt { debian }
             if query.present.is_some() || debian >= Some(13) && query.bounds.is_any() =>
@@ -210,12 +214,12 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
     }
 }
 
-fn wheel(query: &PackageQuery, wants_gpu: bool) -> Option<Package> {
+fn wheel(query: &PackageQuery) -> Option<Package> {
     // The wheels have no headers.
     if query.wants(HEADERS) {
         return None;
     }
-    let package = if wants_gpu {
+    let package = if wants_gpu(query) {
         gpu_wheel(query)?
     } else {
         Package::new("onnxruntime", query.bounds.clone())

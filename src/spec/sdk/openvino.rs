@@ -13,8 +13,8 @@ const fn provider(extra: &'static str, stem: &'static str) -> Part {
     }
 }
 
-const fn with_npu(stem: &'static str) -> Plugin {
-    Plugin::UsualWith { stem, extra: "npu" }
+const fn with_npu(stem: &'static str) -> Opened {
+    Opened::plugin(&SDK, stem, Lookup::Usual(Some("npu")))
 }
 
 pub(super) static SDK: Sdk = Sdk {
@@ -36,23 +36,27 @@ pub(super) static SDK: Sdk = Sdk {
         provider("onnx", "openvino_onnx_frontend"),
     ],
     other_stems: &[("openvino_intel_cpu_plugin", "openvino_arm_cpu_plugin")],
-    plugins: &[
-        Plugin::Usual("openvino_ir_frontend"),
+    opens: &[
+        Opened::plugin(&SDK, "openvino_ir_frontend", Lookup::Usual(None)),
         // The readers of the other formats.
-        Plugin::Usual("openvino_onnx_frontend"),
-        Plugin::Usual("openvino_pytorch_frontend"),
-        Plugin::Usual("openvino_jax_frontend"),
-        Plugin::Usual("openvino_tensorflow_lite_frontend"),
-        Plugin::Usual("openvino_tensorflow_frontend"),
-        Plugin::Usual("openvino_paddle_frontend"),
-        Plugin::Usual("openvino_gguf_frontend"),
-        Plugin::Usual("openvino_intel_cpu_plugin"),
-        Plugin::Usual("openvino_auto_plugin"),
-        Plugin::Usual("openvino_auto_batch_plugin"),
-        Plugin::Usual("openvino_hetero_plugin"),
+        Opened::plugin(&SDK, "openvino_onnx_frontend", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_pytorch_frontend", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_jax_frontend", Lookup::Usual(None)),
+        Opened::plugin(
+            &SDK,
+            "openvino_tensorflow_lite_frontend",
+            Lookup::Usual(None),
+        ),
+        Opened::plugin(&SDK, "openvino_tensorflow_frontend", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_paddle_frontend", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_gguf_frontend", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_intel_cpu_plugin", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_auto_plugin", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_auto_batch_plugin", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "openvino_hetero_plugin", Lookup::Usual(None)),
         // Its threading library opens these two from its own folder.
-        Plugin::Usual("tbbbind_2_5"),
-        Plugin::Usual("tbbmalloc"),
+        Opened::plugin(&SDK, "tbbbind_2_5", Lookup::Usual(None)),
+        Opened::plugin(&SDK, "tbbmalloc", Lookup::Usual(None)),
         // The NPU's plugin opens these, in the packages that have them.
         with_npu("openvino_intel_npu_compiler"),
         with_npu("openvino_intel_npu_compiler_loader"),

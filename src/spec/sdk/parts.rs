@@ -34,7 +34,7 @@ pub(crate) enum Role {
     /// The main library opens it, from its own folder. Only a main library that was built for it
     /// exports `built_with`.
     Provider { built_with: Option<&'static str> },
-    /// One of the SDK's `Plugin::Backends`, whose file has the stem in its name; or a part of the
+    /// One of the SDK's `Lookup::Backends`, whose file has the stem in its name; or a part of the
     /// main library, which then exports `built_in`.
     Backend { built_in: &'static str },
     /// A program in the install's `bin` folder.
@@ -86,36 +86,6 @@ pub(crate) enum Objects {
     All,
 }
 
-/// A library that the main one opens while it runs, and so has no `DT_NEEDED` entry for.
-pub(crate) enum Plugin {
-    /// Opened by name, with the main library's major number. `majors` are known to have it.
-    SubLibrary {
-        stem: &'static str,
-        majors: &'static [u64],
-    },
-    /// Every library whose stem starts so is a sub-library too, whether or not the table knows it.
-    /// No call works without those called `essential`, and they open the rest.
-    Family {
-        start: &'static str,
-        essential: &'static [&'static str],
-    },
-    /// Opened from the main library's folder; needed by any provider that imports `symbol`.
-    Bridge {
-        stem: &'static str,
-        symbol: &'static str,
-    },
-    /// Files below a library folder that the program points the SDK at. `{major}` is filled in.
-    /// The SDK does without one that can't load.
-    Backends(&'static str),
-    /// By its stem, a provider that most programs use. It is shipped if it is there.
-    Usual(&'static str),
-    /// The same, for the programs that ask for `extra`.
-    UsualWith {
-        stem: &'static str,
-        extra: &'static str,
-    },
-}
-
 impl Part {
     /// What a table leaves unsaid.
     pub(super) const PLAIN: Part = Part {
@@ -151,7 +121,7 @@ impl Part {
         is_known
             && self
                 .number_in(toolkit_major)
-                .is_some_and(|own| own != number)
+                .is_some_and(|expected| expected != number)
     }
 }
 
@@ -188,19 +158,6 @@ impl Archive {
         Archive {
             objects: Objects::All,
             ..Archive::required(stems)
-        }
-    }
-}
-
-impl Plugin {
-    /// The stem of its file's name, if it has a fixed one.
-    pub(crate) fn stem(&self) -> Option<&'static str> {
-        match self {
-            Plugin::SubLibrary { stem, .. } | Plugin::Bridge { stem, .. } => Some(stem),
-            Plugin::Family { .. }
-            | Plugin::Backends(_)
-            | Plugin::Usual(_)
-            | Plugin::UsualWith { .. } => None,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
-use super::{Driver, Gap, Opened, Package, PackageQuery, Part, Plugin, ViewRules, names};
+use super::{Driver, Gap, Opened, Package, PackageQuery, Part, ViewRules, names};
 use crate::spec::version::{Release, Version};
 
 /// All that is known about one SDK.
@@ -16,7 +16,7 @@ pub(crate) struct Sdk {
     /// Its name in messages.
     pub(crate) title: &'static str,
     /// Whether it stands for one file that the user has named, and is none of mlfind's tables.
-    pub(crate) is_users_own: bool,
+    pub(crate) is_custom: bool,
     /// The library that marks an install, and that tells its version.
     pub(crate) main: Part,
     /// Other names that crates give the linker for it. Each gets the main library.
@@ -27,9 +27,7 @@ pub(crate) struct Sdk {
     pub(crate) extras: &'static [Part],
     /// A provider's stem, and another that it has on some CPUs.
     pub(crate) other_stems: &'static [(&'static str, &'static str)],
-    /// The libraries that the main one opens while it runs.
-    pub(crate) plugins: &'static [Plugin],
-    /// What its libraries open by name, beyond `plugins`.
+    /// What its libraries open while they run.
     pub(crate) opens: &'static [Opened],
     /// The variables that other tools read for it.
     pub(crate) variables: Variables,
@@ -229,12 +227,12 @@ impl Sdk {
     pub(super) const PLAIN: Sdk = Sdk {
         name: "",
         title: "",
-        is_users_own: false,
+        is_custom: false,
         main: Part::PLAIN,
         link_names: &[],
         also_linked: &[],
         extras: &[],
-        plugins: &[],
+
         opens: &[],
         variables: Variables::PLAIN,
         layout: Layout::PLAIN,

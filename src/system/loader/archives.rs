@@ -44,8 +44,8 @@ pub(super) fn faults(set: InstallSet) -> Vec<(Blame, Reason)> {
             .filter(|file| matches!(file.file_use, FileUse::Archive(_)))
         {
             archives.extend(
-                machine
-                    .archive_symbols(&file.file)
+                file.file
+                    .archive_symbols()
                     .map(|symbols| (member, &file.file, symbols)),
             );
         }

@@ -1,11 +1,11 @@
 //! The libraries of a process, and which of them asks for which.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Blame, FileUse, LoadedLibrary, Moment, Provenance};
+use super::{Blame, FileUse, LoadTime, LoadedLibrary, Provenance};
 use crate::spec::text::{base_name, push_new};
+use crate::system::disk::PathMap;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchScope;
 use crate::system::machine::file::File;
@@ -31,7 +31,7 @@ pub(super) struct Graph {
     /// Whether it has the program and the system's libraries too, and not only what an SDK brings.
     pub(super) is_whole: bool,
     /// Each node by its real path.
-    by_path: HashMap<OsString, usize>,
+    by_path: PathMap<usize>,
     /// The node that answers to each name. A process has one library for a name.
     by_name: HashMap<String, usize>,
     ignores_case: bool,
@@ -52,7 +52,7 @@ pub(super) struct Node {
     pub(super) asked_as: String,
     /// The members on whose account it is there.
     pub(super) blame: Blame,
-    pub(super) links: Vec<Link>,
+    pub(super) edges: Vec<Edge>,
     /// Whether it is known to load, so that its dependencies are neither followed nor checked.
     pub(super) is_known_good: bool,
     pub(super) has_fault: bool,
@@ -66,15 +66,15 @@ pub(super) struct Node {
 }
 
 /// One library's request for another.
-pub(super) struct Link {
+pub(super) struct Edge {
     pub(super) name: String,
     pub(super) to: usize,
-    pub(super) kind: LinkKind,
+    pub(super) kind: EdgeKind,
 }
 
 /// How one library asks for another.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum LinkKind {
+pub(super) enum EdgeKind {
     /// It has a `DT_NEEDED` entry for the other, or its like.
     Needs,
     /// It calls `dlopen` on the other's name while it runs.
@@ -171,14 +171,14 @@ impl Graph {
     }
 
     /// For each node, the links that lead to it, each with the node that it starts from.
-    pub(super) fn users(&self) -> Vec<Vec<(usize, &Link)>> {
-        let mut users = vec![Vec::new(); self.nodes.len()];
-        for (user, node) in self.nodes.iter().enumerate() {
-            for link in &node.links {
-                users[link.to].push((user, link));
+    pub(super) fn dependents(&self) -> Vec<Vec<(usize, &Edge)>> {
+        let mut dependents = vec![Vec::new(); self.nodes.len()];
+        for (dependent, node) in self.nodes.iter().enumerate() {
+            for edge in &node.edges {
+                dependents[edge.to].push((dependent, edge));
             }
         }
-        users
+        dependents
     }
 
     /// The nodes as the rest of mlfind sees them, in the same order. None is preloaded.
@@ -186,18 +186,18 @@ impl Graph {
         let at_start = self.at_start();
         let is_required = self.required();
         let mut libraries = Vec::new();
-        for (index, (node, users)) in self.nodes.iter().zip(self.users()).enumerate() {
+        for (index, (node, dependents)) in self.nodes.iter().zip(self.dependents()).enumerate() {
             let mut library =
                 LoadedLibrary::new(node.file.clone(), node.location.clone(), node.provenance);
-            for name in users.iter().map(|(_, link)| base_name(&link.name)) {
+            for name in dependents.iter().map(|(_, edge)| base_name(&edge.name)) {
                 if !name.eq_ignore_ascii_case(&node.location.name) && name != node.file.own_name() {
                     push_new(&mut library.aliases, name.to_owned());
                 }
             }
             if at_start[index] {
-                library.moment = Moment::Start;
+                library.load_time = LoadTime::Start;
             } else if is_required[index] {
-                library.moment = Moment::Later;
+                library.load_time = LoadTime::Dlopen;
             }
             libraries.push(library);
         }
@@ -229,17 +229,17 @@ impl Graph {
     pub(super) fn reach(
         &self,
         mut starts: Vec<usize>,
-        follows: &dyn Fn(LinkKind) -> bool,
+        follows: &dyn Fn(EdgeKind) -> bool,
     ) -> Vec<bool> {
         let mut reached = vec![false; self.nodes.len()];
         while let Some(node) = starts.pop() {
             if !reached[node] {
                 reached[node] = true;
-                let links = self.nodes[node]
-                    .links
+                let edges = self.nodes[node]
+                    .edges
                     .iter()
-                    .filter(|link| follows(link.kind));
-                starts.extend(links.map(|link| link.to));
+                    .filter(|edge| follows(edge.kind));
+                starts.extend(edges.map(|edge| edge.to));
             }
         }
         reached
@@ -249,7 +249,7 @@ impl Graph {
     pub(super) fn at_start(&self) -> Vec<bool> {
         let linked = self.roots.iter().filter(|root| root.is_linked);
         self.reach(linked.map(|root| root.node).collect(), &|kind| {
-            kind == LinkKind::Needs
+            kind == EdgeKind::Needs
         })
     }
 
@@ -260,7 +260,7 @@ impl Graph {
             .iter()
             .filter(|root| root.file_use != FileUse::OptionalPlugin);
         self.reach(roots.map(|root| root.node).collect(), &|kind| {
-            kind != LinkKind::MayOpen
+            kind != EdgeKind::MayOpen
         })
     }
 
@@ -269,15 +269,15 @@ impl Graph {
     pub(super) fn unsound_options(&self) -> Vec<PathBuf> {
         let is_required = self.required();
         let mut unsound = Vec::new();
-        for link in self.nodes.iter().flat_map(|node| &node.links) {
-            if link.kind == LinkKind::MayOpen && !is_required[link.to] {
-                let reached = self.reach(vec![link.to], &|kind| kind != LinkKind::MayOpen);
+        for edge in self.nodes.iter().flat_map(|node| &node.edges) {
+            if edge.kind == EdgeKind::MayOpen && !is_required[edge.to] {
+                let reached = self.reach(vec![edge.to], &|kind| kind != EdgeKind::MayOpen);
                 if self
                     .faults
                     .iter()
                     .any(|fault| reached[fault.node] && !is_required[fault.node])
                 {
-                    push_new(&mut unsound, self.nodes[link.to].file.path.clone());
+                    push_new(&mut unsound, self.nodes[edge.to].file.path.clone());
                 }
             }
         }
@@ -313,9 +313,9 @@ impl Graph {
             .filter(|fault| !matches!(fault.reason, Reason::Namesakes(_)))
         {
             let needed = self.nodes[fault.node]
-                .links
+                .edges
                 .iter()
-                .map(|link| &self.nodes[link.to]);
+                .map(|edge| &self.nodes[edge.to]);
             for node in self.ancestry(fault.node).chain(needed) {
                 if !node.provenance.is_sdks() && suspects.len() < MAX_SUSPECTS {
                     push_new(&mut suspects, node.file.path.clone());
@@ -353,13 +353,13 @@ impl Graph {
                 if followed == 0 && std::mem::replace(&mut seen[node], true) {
                     continue;
                 }
-                let Some(link) = self.nodes[node].links.get(followed) else {
+                let Some(edge) = self.nodes[node].edges.get(followed) else {
                     order.push(node);
                     continue;
                 };
                 stack.push((node, followed + 1));
-                if link.kind == LinkKind::Needs {
-                    stack.push((link.to, 0));
+                if edge.kind == EdgeKind::Needs {
+                    stack.push((edge.to, 0));
                 }
             }
         }

@@ -44,7 +44,7 @@ pub(super) fn hidden_by(machine: &Machine, dir: &Path) -> Vec<String> {
             && system.own_name() == name
             && machine
                 .library(dir, name)
-                .is_some_and(|own| machine.lacks_something_of(&own, &system))
+                .is_some_and(|private| machine.lacks_something_of(&private, &system))
         {
             hidden.push(name.to_owned());
         }

@@ -2,15 +2,15 @@
 //! library, as in PE and Mach-O.
 
 use super::Provenance;
-use super::graph::{Graph, LinkKind};
+use super::graph::{EdgeKind, Graph};
 use crate::formats;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 
 pub(super) fn check(machine: &Machine, graph: &mut Graph) {
-    for user in 0..graph.nodes.len() {
-        let node = &graph.nodes[user];
-        let mut suppliers = node.links.iter().map(|link| &graph.nodes[link.to]);
+    for dependent in 0..graph.nodes.len() {
+        let node = &graph.nodes[dependent];
+        let mut suppliers = node.edges.iter().map(|edge| &graph.nodes[edge.to]);
         if node.is_known_good || suppliers.all(|supplier| supplier.provenance == Provenance::System)
         {
             continue;
@@ -18,13 +18,13 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
         for (library, mut symbols) in
             formats::imports_by_library(&node.file.path, &machine.target).unwrap_or_default()
         {
-            let mut links = graph.nodes[user].links.iter();
-            let Some(link) =
-                links.find(|link| link.kind == LinkKind::Needs && link.name == library)
+            let mut edges = graph.nodes[dependent].edges.iter();
+            let Some(edge) =
+                edges.find(|edge| edge.kind == EdgeKind::Needs && edge.name == library)
             else {
                 continue;
             };
-            let supplier = &graph.nodes[link.to];
+            let supplier = &graph.nodes[edge.to];
             if supplier.provenance == Provenance::System {
                 continue;
             }
@@ -34,8 +34,8 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
             symbols.retain(|symbol| !exports.contains(symbol));
             if !symbols.is_empty() {
                 let suspects = vec![supplier.file.found.clone()];
-                graph.add_fault(user, supplier.blame, &|graph| Reason::MissingSymbols {
-                    chain: graph.chain(user, None),
+                graph.add_fault(dependent, supplier.blame, &|graph| Reason::MissingSymbols {
+                    chain: graph.chain(dependent, None),
                     symbols: symbols.clone(),
                     suspects: suspects.clone(),
                     is_lazy: false,

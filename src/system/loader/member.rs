@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Moment;
+use super::LoadTime;
 use crate::spec::sdk::{Objects, Sdk, SdkLibraryName, ToolkitMajor};
 use crate::spec::version::Version;
 use crate::system::machine::Machine;
@@ -23,7 +23,7 @@ pub(crate) trait Member {
     /// Its file that answers to the name that another library asks for.
     fn provide(&self, machine: &Machine, name: &SdkLibraryName) -> Option<File>;
     /// When its main library is loaded. `None` if only another SDK needs it.
-    fn load_time(&self) -> Option<Moment>;
+    fn load_time(&self) -> Option<LoadTime>;
     /// Whether what its providers need of other SDKs is left to the machine that runs the program.
     fn has_lazy_providers(&self) -> bool;
     /// Whether the program is linked against the driver.

@@ -72,7 +72,7 @@ pub(crate) struct LoadedLibrary {
     pub(crate) provenance: Provenance,
     /// What an SDK needs it for, if it is more than a dependency.
     pub(crate) file_use: Option<FileUse>,
-    pub(crate) moment: Moment,
+    pub(crate) load_time: LoadTime,
     /// Whether a program that has the RPATH must [preload] it.
     pub(crate) is_preloaded_with_rpath: bool,
     /// The same for a program that has none, such as a dependent's.
@@ -102,12 +102,12 @@ pub(crate) enum Provenance {
 
 /// When a library is loaded.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Moment {
+pub(crate) enum LoadTime {
     Start,
     /// When an SDK opens it, or opens a plugin that needs it.
-    Later,
+    Dlopen,
     /// The same, but only by some programs.
-    Perhaps,
+    OptionalDlopen,
 }
 
 /// Selected installs that a program is to link or load.
@@ -165,19 +165,24 @@ impl InstallSet<'_> {
     fn loads_at_run_time(&self) -> bool {
         self.members
             .iter()
-            .any(|member| member.load_time() == Some(Moment::Later))
+            .any(|member| member.load_time() == Some(LoadTime::Dlopen))
     }
 
     /// Whether one of these members is a library that `link_library` has named.
-    fn has_own_library(&self, members: Blame) -> bool {
+    fn has_custom_library(&self, members: Blame) -> bool {
         (0..self.members.len())
-            .any(|index| members.has(index) && self.members[index].sdk().is_users_own)
+            .any(|index| members.has(index) && self.members[index].sdk().is_custom)
     }
 
     fn graph(self, passed_over: &[PathBuf]) -> Result<Graph, NeededSdk> {
         let mut graph = walk::chosen::walk(self, passed_over)?;
         check(self.machine, &Launch::default(), self.members, &mut graph);
-        stacks::check(self.machine, &mut graph, self.loads_at_run_time());
+        let main_libraries = if self.loads_at_run_time() {
+            LoadTime::Dlopen
+        } else {
+            LoadTime::Start
+        };
+        stacks::check(self.machine, &mut graph, main_libraries);
         namesakes::check(self, &mut graph);
         Ok(graph)
     }
@@ -189,7 +194,7 @@ impl LoadPlan {
         let at_start = self
             .libraries
             .iter()
-            .filter(|library| library.moment == Moment::Start);
+            .filter(|library| library.load_time == LoadTime::Start);
         at_start
             .filter_map(|library| {
                 let name =
@@ -215,7 +220,7 @@ impl LoadedLibrary {
             aliases: Vec::new(),
             provenance,
             file_use: None,
-            moment: Moment::Perhaps,
+            load_time: LoadTime::OptionalDlopen,
             is_preloaded_with_rpath: false,
             is_preloaded_without_rpath: false,
             is_found_by_name: true,
@@ -304,7 +309,7 @@ pub(crate) fn predict(process: &Process, select: Select) -> Prediction {
         return Prediction::default();
     };
     check(machine, &process.launch, &members, &mut graph);
-    stacks::check(machine, &mut graph, false);
+    stacks::check(machine, &mut graph, LoadTime::Start);
     let (faults, warnings) = graph.faults_and_warnings();
     let mut plan = LoadPlan {
         libraries: graph.libraries().split_off(1),

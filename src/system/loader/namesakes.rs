@@ -1,7 +1,7 @@
 //! A process holds one library for each SONAME. Where two libraries that `link_library` names each
 //! come with their own `libggml.so`, one of them would run on the other's copy.
 
-use super::graph::{Graph, LinkKind};
+use super::graph::{EdgeKind, Graph};
 use super::{InstallSet, Provenance};
 use crate::spec::sdk::SdkLibraryName;
 use crate::spec::text::base_name;
@@ -27,17 +27,17 @@ pub(super) fn check(set: InstallSet, graph: &mut Graph) {
         if let Some(first) = graph.answering(&node.file.own_name()) {
             wanted.push((node.file.clone(), first));
         }
-        for link in &node.links {
-            if link.kind == LinkKind::Needs && graph.nodes[link.to].parent != Some(index) {
+        for edge in &node.edges {
+            if edge.kind == EdgeKind::Needs && graph.nodes[edge.to].parent != Some(index) {
                 let mut dirs = node.scope.run_path.iter().chain([&node.location.dir]);
-                let beside = dirs.find_map(|dir| machine.library(dir, base_name(&link.name)));
-                wanted.extend(beside.map(|file| (file, link.to)));
+                let beside = dirs.find_map(|dir| machine.library(dir, base_name(&edge.name)));
+                wanted.extend(beside.map(|file| (file, edge.to)));
             }
         }
         for (file, held) in wanted {
             let held = &graph.nodes[held];
             let blame = node.blame | held.blame;
-            if set.has_own_library(blame)
+            if set.has_custom_library(blame)
                 && held.provenance != Provenance::System
                 && file.path != held.file.path
                 && must_be_unique(machine, &file)

@@ -9,36 +9,36 @@ use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 
 pub(super) fn check(machine: &Machine, graph: &mut Graph) {
-    for user in 0..graph.nodes.len() {
-        let node = &graph.nodes[user];
+    for dependent in 0..graph.nodes.len() {
+        let node = &graph.nodes[dependent];
         if node.provenance == Provenance::System {
             continue;
         }
-        match old_runtime(machine, graph, user)
+        match old_runtime(machine, graph, dependent)
             .or_else(|| machine.loader.objection(machine, &node.file))
         {
             Some((Severity::Error, reason)) => {
-                graph.add_fault(user, Blame::NOBODY, &|_| reason.clone())
+                graph.add_fault(dependent, Blame::NOBODY, &|_| reason.clone())
             }
-            Some((Severity::Warning, reason)) => graph.add_warning(user, reason),
+            Some((Severity::Warning, reason)) => graph.add_warning(dependent, reason),
             None => {}
         }
     }
 }
 
-fn old_runtime(machine: &Machine, graph: &Graph, user: usize) -> Option<(Severity, Reason)> {
-    let node = &graph.nodes[user];
-    node.links.iter().find_map(|link| {
-        let runtime = machine.loader.runtime_of(&link.name)?;
+fn old_runtime(machine: &Machine, graph: &Graph, dependent: usize) -> Option<(Severity, Reason)> {
+    let node = &graph.nodes[dependent];
+    node.edges.iter().find_map(|edge| {
+        let runtime = machine.loader.runtime_of(&edge.name)?;
         let wanted = (runtime.oldest_for)(&node.file.binary)?;
-        let file = &graph.nodes[link.to].file;
+        let file = &graph.nodes[edge.to].file;
         let has = file
             .binary
             .stamp
             .get(..2)
             .filter(|has| has[0] == wanted[0] && **has < *wanted)?;
         let reason = Reason::OldRuntime {
-            chain: graph.chain(user, Some(&link.name)),
+            chain: graph.chain(dependent, Some(&edge.name)),
             file: file.found.clone(),
             has: Version::of(has).into(),
             wanted: Version::of(&wanted).into(),

@@ -8,7 +8,7 @@
 
 use std::path::PathBuf;
 
-use super::graph::{Graph, Link, LinkKind, Node};
+use super::graph::{Edge, EdgeKind, Graph, Node};
 use super::search::{Hit, Launch, looks_beside_itself};
 use super::{
     Blame, FileUse, InstallSet, LoadPlan, LoadedLibrary, Prediction, Provenance, hiding, namesakes,
@@ -29,10 +29,9 @@ struct Preloads<'a> {
     setting: RunPath,
     at_start: Vec<bool>,
     is_required: Vec<bool>,
-    users: Vec<Vec<(usize, &'a Link)>>,
-    /// `users`, less each that searches just as the one before it, as the libraries of one folder
-    /// do.
-    distinct_users: Vec<Vec<(usize, &'a Link)>>,
+    dependents: Vec<Vec<(usize, &'a Edge)>>,
+    /// `dependents`, with repeats of one run path and name removed.
+    distinct_dependents: Vec<Vec<(usize, &'a Edge)>>,
     /// For each private library, the system's library of the same name, if there is one.
     namesakes: Vec<Option<File>>,
 }
@@ -98,7 +97,7 @@ pub(super) fn plan(set: InstallSet, graph: &Graph) -> Prediction {
     let libraries = graph.libraries();
     for index in graph.in_dependency_order() {
         let mut library = preloads.complete(index, libraries[index].clone(), &plan.run_path);
-        library.must_be_unique = set.has_own_library(graph.nodes[index].blame)
+        library.must_be_unique = set.has_custom_library(graph.nodes[index].blame)
             && library.provenance != Provenance::System
             && namesakes::must_be_unique(machine, &library.file);
         if !library.is_found_by_name {
@@ -146,10 +145,11 @@ impl<'a> Preloads<'a> {
             Provenance::Private => hiding::namesake(machine, &node.file, &node.location.name),
             _ => None,
         };
-        let users = graph.users();
-        let mut distinct_users = users.clone();
-        for users in &mut distinct_users {
-            users.dedup_by_key(|(user, link)| (&graph.nodes[*user].scope, &link.name));
+        let dependents = graph.dependents();
+        let mut distinct_dependents = dependents.clone();
+        for dependents in &mut distinct_dependents {
+            dependents
+                .dedup_by_key(|(dependent, edge)| (&graph.nodes[*dependent].scope, &edge.name));
         }
         Preloads {
             machine,
@@ -161,8 +161,8 @@ impl<'a> Preloads<'a> {
             },
             at_start: graph.at_start(),
             is_required: graph.required(),
-            users,
-            distinct_users,
+            dependents,
+            distinct_dependents,
             namesakes: graph.nodes.iter().map(namesake).collect(),
         }
     }
@@ -180,14 +180,14 @@ impl<'a> Preloads<'a> {
             library.is_preloaded_with_rpath = self.must_preload(index, Some(rpath));
             library.is_preloaded_without_rpath = self.must_preload(index, None);
             library.replaces_system_copy = self.namesakes[index].as_ref().is_some_and(|system| {
-                let is_met = |(user, link): &(usize, &Link)| {
+                let is_met = |(dependent, edge): &(usize, &Edge)| {
                     versions::are_met(
-                        &self.graph.nodes[*user].file.binary,
-                        &link.name,
+                        &self.graph.nodes[*dependent].file.binary,
+                        &edge.name,
                         &system.binary,
                     )
                 };
-                !self.users[index].iter().all(is_met)
+                !self.dependents[index].iter().all(is_met)
             });
         }
         library.is_found_by_name =
@@ -262,13 +262,13 @@ impl<'a> Preloads<'a> {
         if node.provenance.is_in_system() || !self.machine.conventions().has_global_symbols {
             return None;
         }
-        let is_lost = |(user, link): &&(usize, &Link)| {
-            !answers(node, link) && self.lookup_by(*user, link, &[]) == SearchResult::Fails
+        let is_lost = |(dependent, edge): &&(usize, &Edge)| {
+            !answers(node, edge) && self.lookup_by(*dependent, edge, &[]) == SearchResult::Fails
         };
-        self.users[index]
+        self.dependents[index]
             .iter()
             .find(is_lost)
-            .map(|(_, link)| link.name.clone())
+            .map(|(_, edge)| edge.name.clone())
     }
 
     /// Reports a dependency that the loader cannot reach: the RPATH leads to another file of its
@@ -280,10 +280,10 @@ impl<'a> Preloads<'a> {
         {
             return None;
         }
-        let (user, link) = self.users[index]
+        let (dependent, edge) = self.dependents[index]
             .iter()
-            .find(|(user, _)| Some(*user) == node.parent)?;
-        if answers(node, link) || self.lookup_by(*user, link, rpath) != SearchResult::Fails {
+            .find(|(dependent, _)| Some(*dependent) == node.parent)?;
+        if answers(node, edge) || self.lookup_by(*dependent, edge, rpath) != SearchResult::Fails {
             return None;
         }
         let reason = Reason::OutOfReach {
@@ -301,20 +301,20 @@ impl<'a> Preloads<'a> {
             library_path: self.machine.loader_path(),
             ..Launch::default()
         };
-        let is_lost = |(user, link): &&(usize, &Link)| {
+        let is_lost = |(dependent, edge): &&(usize, &Edge)| {
             let hit = launch.find(
                 self.machine,
-                &self.graph.nodes[*user].scope,
+                &self.graph.nodes[*dependent].scope,
                 &[],
-                &link.name,
+                &edge.name,
             );
             !matches!(hit, Hit::Library { file, .. } if file.is(&node.file))
         };
         if !self.is_required[index] {
             return None;
         }
-        let (user, link) = self.users[index].iter().find(is_lost)?;
-        let chain = self.graph.chain(*user, Some(&link.name));
+        let (dependent, edge) = self.dependents[index].iter().find(is_lost)?;
+        let chain = self.graph.chain(*dependent, Some(&edge.name));
         Some((
             node.blame,
             Reason::NotSearched {
@@ -337,38 +337,38 @@ impl<'a> Preloads<'a> {
             return true;
         }
         let node = &self.graph.nodes[index];
-        let finds_in_bundle = |(user, link): &(usize, &Link)| {
-            let binary = &self.graph.nodes[*user].file.binary;
+        let finds_in_bundle = |(dependent, edge): &(usize, &Edge)| {
+            let binary = &self.graph.nodes[*dependent].file.binary;
             let inherits_rpath = rpath.is_some() && !binary.has_runpath;
             // No preloading serves a request by another path. A bundle's editor rewrites that.
-            link.name.starts_with('/')
-                || base_name(&link.name) == node.location.name
+            edge.name.starts_with('/')
+                || base_name(&edge.name) == node.location.name
                     && (inherits_rpath || looks_beside_itself(self.machine, binary))
         };
-        let is_lost_in_bundle =
-            node.provenance != Provenance::System && !self.users[index].iter().all(finds_in_bundle);
+        let is_lost_in_bundle = node.provenance != Provenance::System
+            && !self.dependents[index].iter().all(finds_in_bundle);
         match self.setting {
             RunPath::None => false,
             RunPath::Origin if is_lost_in_bundle => true,
             _ => {
                 (is_lost_in_bundle || lookup == SearchResult::CanBeReplaced)
-                    && self.can_pin(index, rpath.is_some())
+                    && self.can_pin(index, rpath)
             }
         }
     }
 
     /// Whether preloading the library, though the loader finds it now, keeps another file from
     /// taking its place and does no harm.
-    fn can_pin(&self, index: usize, has_rpath: bool) -> bool {
+    fn can_pin(&self, index: usize, rpath: Option<&[PathBuf]>) -> bool {
         let node = &self.graph.nodes[index];
         if !self.machine.conventions().can_pin || node.provenance.is_in_system() {
             return false;
         }
-        let is_answering = self.users[index]
+        let is_answering = self.dependents[index]
             .iter()
-            .all(|(_, link)| answers(node, link));
+            .all(|(_, edge)| answers(node, edge));
         if self.at_start[index] {
-            return is_answering || has_rpath;
+            return is_answering || rpath.is_some();
         }
         // A program must still start where there is no driver, or a plugin is broken.
         let is_harmful = |other: usize| {
@@ -381,7 +381,7 @@ impl<'a> Preloads<'a> {
         };
         let brought = self
             .graph
-            .reach(vec![index], &|kind| kind == LinkKind::Needs);
+            .reach(vec![index], &|kind| kind == EdgeKind::Needs);
         let is_wanted = node.provenance == Provenance::Sdk || self.is_required[index];
         is_answering
             && is_wanted
@@ -394,21 +394,21 @@ impl<'a> Preloads<'a> {
         if self.at_start[index] && self.namesakes[index].is_some() {
             return SearchResult::Fails;
         }
-        let lookups = self.distinct_users[index]
+        let lookups = self.distinct_dependents[index]
             .iter()
-            .map(|(user, link)| self.lookup_by(*user, link, rpath));
+            .map(|(dependent, edge)| self.lookup_by(*dependent, edge, rpath));
         lookups.min().unwrap_or(SearchResult::Finds)
     }
 
-    /// What comes of the request `link` of the node `user`.
+    /// What comes of the request `edge` of the node `dependent`.
     ///
     /// A library inherits the RPATH of whichever library loaded it, and that turns on what the
     /// program preloads and on the order in which plugins are opened. So the answer must hold with
     /// and without the inherited folders.
-    fn lookup_by(&self, user: usize, link: &Link, rpath: &[PathBuf]) -> SearchResult {
-        let scope = &self.graph.nodes[user].scope;
-        let wanted = &self.graph.nodes[link.to];
-        let with_inherited = self.lookup(scope, rpath, &link.name, wanted);
+    fn lookup_by(&self, dependent: usize, edge: &Edge, rpath: &[PathBuf]) -> SearchResult {
+        let scope = &self.graph.nodes[dependent].scope;
+        let wanted = &self.graph.nodes[edge.to];
+        let with_inherited = self.lookup(scope, rpath, &edge.name, wanted);
         if scope.inherited.is_empty() {
             return with_inherited;
         }
@@ -416,7 +416,7 @@ impl<'a> Preloads<'a> {
             inherited: Vec::new(),
             ..scope.clone()
         };
-        with_inherited.min(self.lookup(&alone, rpath, &link.name, wanted))
+        with_inherited.min(self.lookup(&alone, rpath, &edge.name, wanted))
     }
 
     fn lookup(
@@ -444,7 +444,7 @@ impl<'a> Preloads<'a> {
     }
 }
 
-/// Whether `node`, once it is loaded, serves the request `link`.
-fn answers(node: &Node, link: &Link) -> bool {
-    node.file.binary.name.as_ref() == Some(&link.name)
+/// Whether `node`, once it is loaded, serves the request `edge`.
+fn answers(node: &Node, edge: &Edge) -> bool {
+    node.file.binary.name.as_ref() == Some(&edge.name)
 }

@@ -1,15 +1,15 @@
 //! From 2.41 on, glibc makes the stack executable only when a program starts.
 
-use super::Blame;
 use super::graph::Graph;
+use super::{Blame, LoadTime};
 use crate::spec::sdk::Platform;
 use crate::spec::version::Version;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 
 /// Adds a fault for each library whose `PT_GNU_STACK` asks for an executable stack later than that.
-/// With `is_loaded_late`, even the libraries that would be linked are opened after the start.
-pub(super) fn check(machine: &Machine, graph: &mut Graph, is_loaded_late: bool) {
+/// `main_libraries` is when the SDKs themselves are loaded.
+pub(super) fn check(machine: &Machine, graph: &mut Graph, main_libraries: LoadTime) {
     let mut asking: Vec<usize> = (0..graph.nodes.len()).collect();
     asking.retain(|node| graph.nodes[*node].file.binary.has_executable_stack);
     if asking.is_empty() {
@@ -17,7 +17,8 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph, is_loaded_late: bool) 
     }
     let at_start = graph.at_start();
     let tunables = machine.env.get("GLIBC_TUNABLES").unwrap_or_default();
-    let is_executable_anyway = !is_loaded_late && asking.iter().any(|node| at_start[*node])
+    let is_executable_anyway = main_libraries == LoadTime::Start
+        && asking.iter().any(|node| at_start[*node])
         || tunables
             .to_string_lossy()
             .contains("glibc.rtld.execstack=2");

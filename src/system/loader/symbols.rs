@@ -4,12 +4,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::graph::{Graph, LinkKind, Node};
+use super::graph::{EdgeKind, Graph, Node};
 use super::search::{Launch, in_system};
-use super::{Blame, Provenance};
+use super::{Blame, LoadTime, Member, Provenance};
 use crate::formats::{Binding, Import, VersionNeed};
-use crate::spec::sdk::{Plugin, drivers, is_driver_library, is_driver_symbol};
-use crate::system::loader::Member;
+use crate::spec::sdk::{self, drivers, is_driver_library, is_driver_symbol};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::symbols::Unresolved;
@@ -71,12 +70,12 @@ pub(super) fn check(
         (false, true) => &RUNTIMES[..],
         (false, false) => &RUNTIMES[1..],
     };
-    let scope = |start: bool| {
+    let scope = |time: LoadTime| {
         let nodes = graph
             .nodes
             .iter()
             .zip(&at_start)
-            .filter(|(_, own)| **own || !start);
+            .filter(|(_, is_at_start)| **is_at_start || time != LoadTime::Start);
         with_system_libraries(
             machine,
             graph,
@@ -84,10 +83,10 @@ pub(super) fn check(
             runtimes,
         )
     };
-    let Some(start_scope) = scope(true) else {
+    let Some(start_scope) = scope(LoadTime::Start) else {
         return;
     };
-    let later_scope = scope(false);
+    let later_scope = scope(LoadTime::Dlopen);
     for file in &start_scope {
         machine.strike_off(&mut of_start, file);
         machine.strike_off(&mut of_later, file);
@@ -100,14 +99,22 @@ pub(super) fn check(
     }
 
     let mut by_node: BTreeMap<usize, Vec<Import>> = BTreeMap::new();
-    let later = later_scope.iter().flat_map(|_| of_later.remaining());
-    for (index, import) in of_start.remaining().chain(later) {
+    // A library that can't be seen from here might have any symbol.
+    if later_scope.is_none() {
+        of_later = Unresolved::default();
+    }
+    for (index, import) in of_start.remaining().chain(of_later.remaining()) {
         by_node.entry(index).or_default().push(import.clone());
     }
     for (index, imports) in by_node {
         // `dlopen` and a linker want every symbol at once.
         let may_wait = graph.is_whole && at_start[index] && !launch.binds_now;
-        report(machine, graph, index, imports, may_wait);
+        let latest = if may_wait {
+            Binding::AtFirstCall
+        } else {
+            Binding::AtLoad
+        };
+        report(machine, graph, index, imports, latest);
     }
 }
 
@@ -132,27 +139,27 @@ fn not_in_dependencies(machine: &Machine, graph: &Graph, node: &Node) -> Vec<Imp
 }
 
 fn dependencies<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<Item = &'a Node> {
-    let links = node
-        .links
+    let edges = node
+        .edges
         .iter()
-        .filter(|link| link.kind == LinkKind::Needs);
-    links.map(|link| &graph.nodes[link.to])
+        .filter(|edge| edge.kind == EdgeKind::Needs);
+    edges.map(|edge| &graph.nodes[edge.to])
 }
 
-/// A fault, or only a warning if `may_wait` and the loader looks each symbol up at its first call.
+/// A fault, or only a warning if `latest` allows it and the loader looks each symbol up at its first call.
 fn report(
     machine: &Machine,
     graph: &mut Graph,
     index: usize,
     mut imports: Vec<Import>,
-    may_wait: bool,
+    latest: Binding,
 ) {
     let mut is_lazy = false;
     if machine.conventions().binds_lazily {
         let bindings = machine.bindings(&graph.nodes[index].file, &imports);
         // The loader looks up only what a relocation refers to.
         imports.retain(|import| bindings(import) != Binding::Never);
-        is_lazy = may_wait
+        is_lazy = latest == Binding::AtFirstCall
             && imports
                 .iter()
                 .all(|import| bindings(import) == Binding::AtFirstCall);
@@ -182,9 +189,10 @@ fn report(
 
 /// Whether a symbol is the driver's, or one that an SDK gives its providers as it opens them.
 fn is_supplied_later(members: &[Arc<dyn Member>], name: &str) -> bool {
-    let mut plugins = members.iter().flat_map(|member| member.sdk().plugins);
+    let mut plugins = members.iter().flat_map(|member| member.sdk().opens);
     is_driver_symbol(name)
-        || plugins.any(|plugin| matches!(plugin, Plugin::Bridge { symbol, .. } if *symbol == name))
+        || plugins
+            .any(|plugin| matches!(plugin.lookup, sdk::Lookup::Bridge(symbol) if symbol == name))
 }
 
 /// `files`, the system's libraries called `names`, and all that those need of the system. `None` if
@@ -201,11 +209,11 @@ pub(super) fn with_system_libraries(
     let mut visited = 0;
     while let Some(file) = files.get(visited).cloned() {
         visited += 1;
-        let links = graph
+        let edges = graph
             .node_at(&file.path)
-            .map_or(&[][..], |node| &graph.nodes[node].links);
+            .map_or(&[][..], |node| &graph.nodes[node].edges);
         let is_linked =
-            |name: &str| name.contains('/') && links.iter().any(|link| link.name == name);
+            |name: &str| name.contains('/') && edges.iter().any(|edge| edge.name == name);
         for name in file
             .binary
             .needed
@@ -225,16 +233,16 @@ pub(super) fn with_system_libraries(
     Some(files)
 }
 
-/// The dependencies of `user` that should have had `import`.
+/// The dependencies of `dependent` that should have had `import`.
 fn suspects<'a>(
     machine: &Machine,
-    user: &Node,
+    dependent: &Node,
     import: &Import,
     mut needed: Vec<&'a Node>,
 ) -> Vec<&'a Node> {
     let is_named = |node: &Node| match import.version_need {
         Some(version_need) => {
-            user.file.binary.version_needs[version_need].library == node.file.own_name()
+            dependent.file.binary.version_needs[version_need].library == node.file.own_name()
         }
         None => {
             let stem = node

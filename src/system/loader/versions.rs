@@ -25,16 +25,17 @@ fn is_met(need: &VersionNeed, supplier: &Binary) -> bool {
     supplier.version_definitions.is_empty() || supplier.version_definitions.contains(&need.version)
 }
 
-/// Whether `supplier` has every version that `user` asks of its dependency `name`.
-pub(super) fn are_met(user: &Binary, name: &str, supplier: &Binary) -> bool {
-    user.version_needs
+/// Whether `supplier` has every version that `dependent` asks of its dependency `name`.
+pub(super) fn are_met(dependent: &Binary, name: &str, supplier: &Binary) -> bool {
+    dependent
+        .version_needs
         .iter()
         .all(|need| need.library != name || is_met(need, supplier))
 }
 
-/// Whether the node `user` asks a version of a library that has none. A linker refuses that.
-pub(super) fn asks_unversioned_library(graph: &Graph, user: usize) -> bool {
-    let needs = graph.nodes[user].file.binary.version_needs.iter();
+/// Whether the node `dependent` asks a version of a library that has none. A linker refuses that.
+pub(super) fn asks_unversioned_library(graph: &Graph, dependent: usize) -> bool {
+    let needs = graph.nodes[dependent].file.binary.version_needs.iter();
     let mut suppliers = needs.filter_map(|need| graph.answering(&need.library));
     suppliers.any(|supplier| {
         graph.nodes[supplier]
@@ -47,13 +48,13 @@ pub(super) fn asks_unversioned_library(graph: &Graph, user: usize) -> bool {
 
 /// Adds a fault for each version need that the loader would refuse.
 pub(super) fn check(machine: &Machine, graph: &mut Graph) {
-    for user in 0..graph.nodes.len() {
-        let binary = graph.nodes[user].file.binary.clone();
-        if !graph.nodes[user].is_known_good {
+    for dependent in 0..graph.nodes.len() {
+        let binary = graph.nodes[dependent].file.binary.clone();
+        if !graph.nodes[dependent].is_known_good {
             for needs in binary.version_needs.chunk_by(|a, b| a.library == b.library) {
-                check_needs(machine, graph, user, needs);
+                check_needs(machine, graph, dependent, needs);
             }
-            check_glibc(machine, graph, user);
+            check_glibc(machine, graph, dependent);
         }
     }
 }
@@ -67,9 +68,9 @@ pub(crate) fn glibc_with(version: &str) -> Option<Vec<u64>> {
     }
 }
 
-/// Holds the node `user` to the target's glibc. The target has its own system libraries.
-fn check_glibc(machine: &Machine, graph: &mut Graph, user: usize) {
-    let node = &graph.nodes[user];
+/// Holds the node `dependent` to the target's glibc. The target has its own system libraries.
+fn check_glibc(machine: &Machine, graph: &mut Graph, dependent: usize) {
+    let node = &graph.nodes[dependent];
     let Some(limit) = &machine.target.glibc else {
         return;
     };
@@ -79,16 +80,16 @@ fn check_glibc(machine: &Machine, graph: &mut Graph, user: usize) {
         .max();
     let is_shipped = node.provenance != Provenance::System || node.parent.is_none();
     if let Some((wanted, library)) = newest.filter(|(wanted, _)| is_shipped && wanted > limit) {
-        graph.add_fault(user, Blame::NOBODY, &|graph| Reason::NewerThanTarget {
-            chain: graph.chain(user, Some(&library)),
+        graph.add_fault(dependent, Blame::NOBODY, &|graph| Reason::NewerThanTarget {
+            chain: graph.chain(dependent, Some(&library)),
             wanted: Box::new(Version::of(&wanted)),
             limit: Box::new(Version::of(limit)),
         });
     }
 }
 
-/// Checks what the node `user` needs of one library.
-fn check_needs(machine: &Machine, graph: &mut Graph, user: usize, needs: &[VersionNeed]) {
+/// Checks what the node `dependent` needs of one library.
+fn check_needs(machine: &Machine, graph: &mut Graph, dependent: usize, needs: &[VersionNeed]) {
     let name = needs[0].library.as_str();
     let (supplier, also) = match graph.answering(name) {
         Some(node) => (
@@ -99,7 +100,7 @@ fn check_needs(machine: &Machine, graph: &mut Graph, user: usize, needs: &[Versi
             (machine.in_default_dirs(name), Blame::NOBODY)
         }
         None => {
-            let node = &graph.nodes[user];
+            let node = &graph.nodes[dependent];
             let is_dependency = || node.file.binary.needed.iter().any(|needed| needed == name);
             // A dependency that is missing has been reported. The loader has expanded `$ORIGIN` in
             // the names of its libraries, but not in those of the version needs.
@@ -109,9 +110,9 @@ fn check_needs(machine: &Machine, graph: &mut Graph, user: usize, needs: &[Versi
                 && (graph.is_whole || in_system(machine, name).is_none())
             {
                 let version = &needs[0].version;
-                graph.add_fault(user, Blame::NOBODY, &|graph| {
+                graph.add_fault(dependent, Blame::NOBODY, &|graph| {
                     Reason::VersionOfNoDependency {
-                        chain: graph.chain(user, None),
+                        chain: graph.chain(dependent, None),
                         library: name.to_owned(),
                         version: version.clone(),
                     }
@@ -136,10 +137,10 @@ fn check_needs(machine: &Machine, graph: &mut Graph, user: usize, needs: &[Versi
                 .contains(&machine.found_dir(&supplier));
         let defined = supplier.binary.version_definitions.iter();
         let newest = defined
-            .filter(|own| family(own) == family(wanted))
-            .max_by_key(|own| numbers(own));
-        graph.add_fault(user, also, &|graph| {
-            let chain = graph.chain(user, Some(name));
+            .filter(|version| family(version) == family(wanted))
+            .max_by_key(|version| numbers(version));
+        graph.add_fault(dependent, also, &|graph| {
+            let chain = graph.chain(dependent, Some(name));
             let wanted = wanted.to_owned();
             if is_toolchains {
                 return Reason::NewerThanToolchain { chain, wanted };

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use super::Machine;
 use super::file::File;
@@ -31,18 +30,13 @@ impl Machine {
     }
 
     /// The names that a DLL or a dylib serves. `None` if they can't all be seen from here.
-    pub(crate) fn export_names(&self, library: &File) -> Option<Rc<HashSet<String>>> {
+    pub(crate) fn export_names<'a>(&self, library: &'a File) -> Option<&'a HashSet<String>> {
         let read = || {
             let (exports, is_whole) = self.exports_through(library);
             let names = HashSet::from_iter(exports.into_iter().map(|export| export.name));
-            (is_whole && !names.is_empty()).then(|| Rc::new(names))
+            (is_whole && !names.is_empty()).then_some(names)
         };
-        self.symbols
-            .export_names
-            .borrow_mut()
-            .entry(library.path.clone())
-            .or_insert_with(read)
-            .clone()
+        library.binary.export_names.get_or_init(read).as_ref()
     }
 
     /// The exports of `library` and of all that it re-exports, and whether each of those was read.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use super::Machine;
-use crate::formats::{self, Binary, FileError};
+use crate::formats::{self, ArchiveSymbols, Binary, FileError};
 use crate::spec::sdk::{FileName, Sdk};
 use crate::spec::target::Kind;
 use crate::spec::text::{base_name, file_name};
@@ -32,6 +32,12 @@ impl File {
             Some(name) => base_name(name).to_owned(),
             None => self.file_name(),
         }
+    }
+
+    /// The symbols of a static library, if it is of ELF objects that can all be read.
+    pub(crate) fn archive_symbols(&self) -> Option<&ArchiveSymbols> {
+        let read = || formats::archive::symbols(&self.path).ok();
+        self.binary.archive_symbols.get_or_init(read).as_ref()
     }
 
     /// The folder of the real file.

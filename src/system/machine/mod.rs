@@ -28,14 +28,12 @@ mod sysroot;
 pub(crate) mod typed;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
 use once_cell::unsync::OnceCell;
 
-use super::disk::Disk;
+use super::disk::{Disk, PathMap};
 use super::env::Env;
 use super::trust::Trust;
 use crate::formats::FileError;
@@ -56,7 +54,7 @@ pub(crate) struct Machine {
     /// The folder that the caller has named as the project.
     given_project: Option<PathBuf>,
     pub(crate) disk: Disk,
-    files: RefCell<HashMap<OsString, Result<File, FileError>>>,
+    files: RefCell<PathMap<Result<File, FileError>>>,
     symbols: symbols::SymbolCache,
     system: sysroot::SystemDirs,
     compiler: OnceCell<Compiler>,

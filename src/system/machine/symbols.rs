@@ -1,17 +1,15 @@
 //! What libraries export and import, with each answer worked out once.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use super::Machine;
 use super::file::File;
-use crate::formats::{
-    ArchiveSymbols, Binding, FileError, Import, SymbolTable, VersionNeed, archive, text_after,
-};
+use crate::formats::{Binding, FileError, Import, SymbolTable, VersionNeed, text_after};
 use crate::spec::sdk::Sdk;
+use crate::system::disk::PathMap;
 
 /// How many libraries are kept open. A process may have as few as 256 files.
 const MAX_OPEN: usize = 128;
@@ -23,9 +21,9 @@ pub(super) struct SymbolCache {
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
     /// Those of `unresolved`, by the real paths of the user and its suppliers.
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
-    archives: RefCell<HashMap<PathBuf, Option<Rc<ArchiveSymbols>>>>,
-    tables: RefCell<HashMap<OsString, SymbolTable>>,
-    pub(super) export_names: RefCell<HashMap<PathBuf, Option<Rc<HashSet<String>>>>>,
+
+    tables: RefCell<PathMap<SymbolTable>>,
+
     /// Those of `name_among_strings`, by the real path and the stem.
     names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
 }
@@ -37,8 +35,8 @@ pub(super) struct SymbolCache {
 #[derive(Default)]
 pub(crate) struct Unresolved {
     /// The binaries that the imports are of, each with the caller's number for it.
-    users: Vec<(File, usize)>,
-    /// Each import with its place in `users`, or `None` once it is served.
+    dependents: Vec<(File, usize)>,
+    /// Each import with its place in `dependents`, or `None` once it is served.
     slots: Vec<Option<(usize, Import)>>,
     served: usize,
     /// The places in `slots`, by the imports' names. It is made when it is first of use.
@@ -46,9 +44,9 @@ pub(crate) struct Unresolved {
 }
 
 impl Unresolved {
-    pub(crate) fn add(&mut self, user: &File, number: usize, imports: Vec<Import>) {
-        let place = self.users.len();
-        self.users.push((user.clone(), number));
+    pub(crate) fn add(&mut self, dependent: &File, number: usize, imports: Vec<Import>) {
+        let place = self.dependents.len();
+        self.dependents.push((dependent.clone(), number));
         self.slots
             .extend(imports.into_iter().map(|import| Some((place, import))));
         self.by_name = None;
@@ -63,21 +61,21 @@ impl Unresolved {
         self.slots
             .iter()
             .flatten()
-            .map(|(user, import)| (self.users[*user].1, import))
+            .map(|(dependent, import)| (self.dependents[*dependent].1, import))
     }
 
     fn strike_off(&mut self, table: &mut SymbolTable, supplier: &File, heeds_versions: bool) {
         for place in self.places_to_try(table) {
-            let Some((user, import)) = &self.slots[place] else {
+            let Some((dependent, import)) = &self.slots[place] else {
                 continue;
             };
-            let (user, _) = &self.users[*user];
+            let (dependent, _) = &self.dependents[*dependent];
             let version = import
                 .version_need
-                .map(|need| user.binary.version_needs[need].version.as_str());
+                .map(|need| dependent.binary.version_needs[need].version.as_str());
             let version = if heeds_versions { version } else { None };
             // A program defines each variable that it copies from a library.
-            let is_own_copy = user.binary.is_program && user.path == supplier.path;
+            let is_own_copy = dependent.binary.is_program && dependent.path == supplier.path;
             if !is_own_copy
                 && table.has(import, version, &supplier.binary.version_definitions) != Ok(false)
             {
@@ -116,22 +114,22 @@ impl Unresolved {
 }
 
 impl Machine {
-    /// The symbols that the ELF binary `user` needs and none of `suppliers` has, of those whose
+    /// The symbols that the ELF binary `dependent` needs and none of `suppliers` has, of those whose
     /// version passes `wanted`. A search asks about the same files for each install that it tries,
     /// so the answer is kept, and every call must pass the same `wanted`.
     pub(crate) fn unresolved(
         &self,
-        user: &File,
+        dependent: &File,
         suppliers: &[&File],
         wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Vec<Import> {
         let work_out = || {
             let mut unresolved = Unresolved::default();
-            self.with_table(user, &mut |table| {
+            self.with_table(dependent, &mut |table| {
                 unresolved.add(
-                    user,
+                    dependent,
                     0,
-                    table.imports(&user.binary, wanted).unwrap_or_default(),
+                    table.imports(&dependent.binary, wanted).unwrap_or_default(),
                 )
             });
             for supplier in suppliers {
@@ -142,7 +140,7 @@ impl Machine {
                 .map(|(_, import)| import.clone())
                 .collect()
         };
-        let key = [&user]
+        let key = [&dependent]
             .into_iter()
             .chain(suppliers)
             .map(|file| file.path.clone().into());
@@ -162,14 +160,14 @@ impl Machine {
         }
     }
 
-    /// When the loader looks up each of these imports of `user`.
+    /// When the loader looks up each of these imports of `dependent`.
     pub(crate) fn bindings(
         &self,
-        user: &File,
+        dependent: &File,
         imports: &[Import],
     ) -> impl Fn(&Import) -> Binding + use<> {
         let mut bindings = HashMap::new();
-        self.with_table(user, &mut |table| {
+        self.with_table(dependent, &mut |table| {
             bindings = table.bindings(imports).unwrap_or_default()
         });
         move |import| {
@@ -217,14 +215,6 @@ impl Machine {
             .clone()
     }
 
-    /// The symbols of a static library, if it is of ELF objects that can all be read.
-    pub(crate) fn archive_symbols(&self, file: &File) -> Option<Rc<ArchiveSymbols>> {
-        let mut archives = self.symbols.archives.borrow_mut();
-        let known = archives.entry(file.path.clone());
-        known
-            .or_insert_with(|| archive::symbols(&file.path).ok().map(Rc::new))
-            .clone()
-    }
     /// Whether a program that was linked against `other` might miss something in `file`, another
     /// copy of the same ELF library. Symbol versions tell where both have them; else the
     /// symbols do.

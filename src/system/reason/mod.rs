@@ -4,7 +4,7 @@ mod wording;
 
 use std::path::PathBuf;
 
-use super::trust::Stranger;
+use super::trust::UntrustedOwner;
 use crate::formats::FileError;
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk::{DeviceCode, GpuArchitecture, Sdk, Severity, ToolkitMajor};
@@ -235,7 +235,7 @@ pub(crate) enum Reason {
     /// The process has loaded this other copy of one of its libraries.
     AlreadyLoaded(PathBuf),
     /// One of its files may have been put there by another user.
-    Untrusted(Stranger),
+    Untrusted(UntrustedOwner),
     /// MSVC can't link a DLL by itself.
     NoImportLibrary {
         dll: String,

@@ -55,7 +55,7 @@ pub(super) fn of(machine: &Machine, files: &[Shipped], installs: &[Install]) -> 
             package
                 .files
                 .retain(|file| unknown.contains(&file.as_path()));
-            unknown.retain(|file| !package.files.iter().any(|own| own == file));
+            unknown.retain(|file| !package.files.iter().any(|listed| listed == file));
             if !package.files.is_empty() {
                 packages.push(package);
             }

@@ -20,7 +20,7 @@ use crate::resolve::select::Selected;
 use crate::spec::error::Error;
 use crate::spec::sdk::Lazy;
 use crate::spec::text::file_name;
-use crate::system::loader::{FileUse, LoadedLibrary, Moment, SdkFile, loader_of};
+use crate::system::loader::{FileUse, LoadTime, LoadedLibrary, SdkFile, loader_of};
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
 #[cfg(feature = "cli")]
@@ -107,7 +107,7 @@ impl Programs {
     fn need_of(self, library: &LoadedLibrary) -> Option<Need> {
         if library.is_preloaded_with_rpath || self.is_zig && library.is_preloaded_without_rpath {
             Some(Need::Preloaded)
-        } else if library.moment == Moment::Start && !library.provenance.is_in_system() {
+        } else if library.load_time == LoadTime::Start && !library.provenance.is_in_system() {
             Some(Need::Callable)
         } else if self.can_name_paths && self.has_dependents && library.is_preloaded_without_rpath {
             Some(Need::ByDependents)
@@ -326,7 +326,7 @@ fn claims(choice: &RecordedSdk) -> Vec<Claim> {
     if sdk.lazy == Lazy::Thunks {
         claims.push(claim(
             format!("one crate links {} with `lazy`, and another without. Make their requirements agree", sdk.title),
-            format!("{} {}", sdk.name, choice.requirement.has_thunks()),
+            format!("{} {}", sdk.name, choice.requirement.has_jump_table()),
         ));
     }
     claims

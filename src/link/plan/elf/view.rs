@@ -70,7 +70,7 @@ pub(crate) fn linker_inputs(
         record.with_files(selection)
     };
     let hooks: Vec<String> = selection
-        .users_members()
+        .direct_members()
         .map(|member| marker_symbol(member.sdk().main.stem))
         .collect();
     let hook = anchor::pointers(like, &[], &hooks, anchor::HIDDEN, None);

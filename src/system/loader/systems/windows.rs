@@ -57,7 +57,7 @@ impl Loader for Windows {
 
     fn is_system_library(&self, name: &str) -> bool {
         let name = name.to_ascii_lowercase();
-        let is_listed = |stem| SYSTEM_DLLS.split(' ').any(|own| own == stem);
+        let is_listed = |stem| SYSTEM_DLLS.split(' ').any(|listed| listed == stem);
         starts_with_any(&name, &["api-ms-", "ext-ms-"])
             || name.strip_suffix(".dll").is_some_and(is_listed)
     }

@@ -9,10 +9,10 @@ use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library}
 use crate::spec::target::Kind;
 use crate::spec::text::{base_name, push_new};
 use crate::system::disk::{below, is_there};
-use crate::system::loader::graph::{Graph, Link, LinkKind};
+use crate::system::loader::graph::{Edge, EdgeKind, Graph};
 use crate::system::loader::search::{Launch, in_system};
 use crate::system::loader::{
-    Blame, FileUse, InstallSet, Member, NeededSdk, Provenance, SdkFile, versions,
+    Blame, FileUse, InstallSet, LoadTime, Member, NeededSdk, Provenance, SdkFile, versions,
 };
 use crate::system::machine::conventions::SearchStep;
 use crate::system::machine::file::{File, usable};
@@ -87,21 +87,26 @@ pub(in crate::system::loader) fn walk(
             file.location.clone(),
             Blame::of(member),
         );
-        let to = walk.add_root(found, None, file.file_use, is_linked(root));
+        let load_time = if is_linked(root) {
+            LoadTime::Start
+        } else {
+            LoadTime::Dlopen
+        };
+        let to = walk.add_root(found, None, file.file_use, load_time);
         let main = walk.graph.node_at(&set.members[member].main().path);
         if let (FileUse::SubLibrary, Some(main)) = (file.file_use, main) {
-            walk.graph.nodes[main].links.push(Link {
+            walk.graph.nodes[main].edges.push(Edge {
                 name: file.file.own_name(),
                 to,
-                kind: LinkKind::Opens,
+                kind: EdgeKind::Opens,
             });
         }
     }
     retry_missing(&mut walk)?;
-    let mut user = 0;
-    while user < walk.graph.nodes.len() {
-        walk.add_opened_by(user)?;
-        user += 1;
+    let mut dependent = 0;
+    while dependent < walk.graph.nodes.len() {
+        walk.add_opened_by(dependent)?;
+        dependent += 1;
     }
     retry_missing(&mut walk)?;
     Ok(walk.finish())
@@ -113,9 +118,9 @@ fn retry_missing(walk: &mut Walk) -> Result<(), NeededSdk> {
     let mut nodes_before = 0;
     while !walk.missing.is_empty() && walk.graph.nodes.len() > nodes_before {
         nodes_before = walk.graph.nodes.len();
-        for (user, name) in std::mem::take(&mut walk.missing) {
-            if !walk.follow(user, &name, LinkKind::Needs)? {
-                walk.missing.push((user, name));
+        for (dependent, name) in std::mem::take(&mut walk.missing) {
+            if !walk.follow(dependent, &name, EdgeKind::Needs)? {
+                walk.missing.push((dependent, name));
             }
         }
         walk.visit_new_nodes()?;
@@ -126,13 +131,18 @@ fn retry_missing(walk: &mut Walk) -> Result<(), NeededSdk> {
 impl Resolver for Chosen<'_> {
     /// An SDK's library comes from the install that was selected for that SDK, and from nowhere
     /// else.
-    fn resolve(&mut self, graph: &Graph, user: usize, needed: &str) -> Result<Resolved, NeededSdk> {
+    fn resolve(
+        &mut self,
+        graph: &Graph,
+        dependent: usize,
+        needed: &str,
+    ) -> Result<Resolved, NeededSdk> {
         let machine = self.set.machine;
         if machine.loader.is_system_library(needed) || is_driver_library(needed) {
             return Ok(Resolved::LeftToSystem);
         }
         let Some(name) = SdkLibraryName::of(needed) else {
-            return Ok(self.find_anywhere(graph, user, needed));
+            return Ok(self.find_anywhere(graph, dependent, needed));
         };
         if let Some(member) = self.member_of(&name) {
             let Some(file) = self.set.members[member].provide(machine, &name) else {
@@ -150,7 +160,7 @@ impl Resolver for Chosen<'_> {
         if !self.set.absent.contains(&name.sdk) {
             return Err(NeededSdk {
                 sdk: name.sdk,
-                by: graph.nodes[user].blame,
+                by: graph.nodes[dependent].blame,
             });
         }
         // A wheel may bring one library of a toolkit, without the main one that would make it an
@@ -158,15 +168,15 @@ impl Resolver for Chosen<'_> {
         if name.is_main() || (self.set.is_confined)(name.sdk) {
             return Ok(Resolved::Missing);
         }
-        Ok(self.find_anywhere(graph, user, needed))
+        Ok(self.find_anywhere(graph, dependent, needed))
     }
 
-    fn report_missing(&self, graph: &mut Graph, user: usize, needed: &str) {
+    fn report_missing(&self, graph: &mut Graph, dependent: usize, needed: &str) {
         let machine = self.set.machine;
         if let Some(name) = SdkLibraryName::of(needed) {
             let also = self.member_of(&name).map_or(Blame::NOBODY, Blame::of);
-            return graph.add_fault(user, also, &|graph| Reason::MissingSdkLibrary {
-                chain: graph.chain(user, Some(needed)),
+            return graph.add_fault(dependent, also, &|graph| Reason::MissingSdkLibrary {
+                chain: graph.chain(dependent, Some(needed)),
                 sdk: name.sdk,
                 found: (self.set.instead)(&name),
             });
@@ -176,30 +186,30 @@ impl Resolver for Chosen<'_> {
         }
         // Another install of any member could have brought a folder that has it, but no build
         // should rest on that, so only the members that lead to it are to blame.
-        graph.add_fault(user, Blame::NOBODY, &|graph| {
+        graph.add_fault(dependent, Blame::NOBODY, &|graph| {
             let dirs = [Where::RunPaths, Where::Installs]
-                .map(|place| self.dirs(graph, place, user, needed));
+                .map(|place| self.dirs(graph, place, dependent, needed));
             let paths = dirs.iter().flatten().map(|dir| dir.join(base_name(needed)));
             let unfit = paths
                 .filter(|path| is_there(path))
                 .find_map(|path| usable(machine, &path, Kind::Shared).err());
             Reason::MissingLibrary {
-                chain: graph.chain(user, Some(needed)),
+                chain: graph.chain(dependent, Some(needed)),
                 unfit: unfit.map(Box::new),
             }
         });
     }
 
-    /// Those in the install that was selected for the library's SDK, or else where `user` looks.
+    /// Those in the install that was selected for the library's SDK, or else where `dependent` looks.
     fn candidates_for(
         &self,
         graph: &Graph,
-        user: usize,
+        dependent: usize,
         owner: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
     ) -> Vec<File> {
-        let node = &graph.nodes[user];
+        let node = &graph.nodes[dependent];
         let mut dirs = Vec::new();
         if row.sdk == owner.sdk() {
             dirs.push(node.location.dir.clone());
@@ -245,10 +255,10 @@ impl Chosen<'_> {
             .position(|selected| selected.sdk() == name.sdk)
     }
 
-    fn find_anywhere(&self, graph: &Graph, user: usize, needed: &str) -> Resolved {
+    fn find_anywhere(&self, graph: &Graph, dependent: usize, needed: &str) -> Resolved {
         let machine = self.set.machine;
         let name = base_name(needed);
-        let Some(file) = self.first_copy(graph, user, needed) else {
+        let Some(file) = self.first_copy(graph, dependent, needed) else {
             return Resolved::Missing;
         };
         let location = Location {
@@ -274,9 +284,9 @@ impl Chosen<'_> {
         })
     }
 
-    /// The first file called `needed` that has the symbol versions that `user` asks of it, or else
+    /// The first file called `needed` that has the symbol versions that `dependent` asks of it, or else
     /// the first of that name.
-    fn first_copy(&self, graph: &Graph, user: usize, needed: &str) -> Option<File> {
+    fn first_copy(&self, graph: &Graph, dependent: usize, needed: &str) -> Option<File> {
         use Where::*;
         let machine = self.set.machine;
         let mut first = None;
@@ -289,7 +299,7 @@ impl Chosen<'_> {
             Compiler,
             InstallTrees,
         ] {
-            for dir in self.dirs(graph, place, user, needed) {
+            for dir in self.dirs(graph, place, dependent, needed) {
                 let Some(file) = machine.library(&dir, base_name(needed)) else {
                     continue;
                 };
@@ -303,7 +313,11 @@ impl Chosen<'_> {
                 // taken.
                 if machine.loader.runtime_of(needed).is_some() {
                     first.take_if(|first: &mut File| first.binary.stamp < file.binary.stamp);
-                } else if versions::are_met(&graph.nodes[user].file.binary, needed, &file.binary) {
+                } else if versions::are_met(
+                    &graph.nodes[dependent].file.binary,
+                    needed,
+                    &file.binary,
+                ) {
                     return Some(file);
                 }
                 first.get_or_insert(file);
@@ -312,12 +326,12 @@ impl Chosen<'_> {
         first
     }
 
-    fn dirs(&self, graph: &Graph, place: Where, user: usize, needed: &str) -> Vec<PathBuf> {
+    fn dirs(&self, graph: &Graph, place: Where, dependent: usize, needed: &str) -> Vec<PathBuf> {
         let machine = self.set.machine;
         let mut dirs = Vec::new();
         match place {
             Where::RunPaths => {
-                let node = &graph.nodes[user];
+                let node = &graph.nodes[dependent];
                 // A DLL's neighbours are copied along with it, to where they come first.
                 if !machine.conventions().has_run_paths {
                     dirs.push(node.location.dir.clone());
@@ -376,7 +390,7 @@ impl Chosen<'_> {
             Where::Compiler => {}
             Where::InstallTrees => {
                 for member in self.set.members.iter().filter(|member| {
-                    !machine.is_default_dir(member.main().dir()) && !member.sdk().is_users_own
+                    !machine.is_default_dir(member.main().dir()) && !member.sdk().is_custom
                 }) {
                     for pattern in ["*/lib", "*/lib64", "extras/*/lib64"] {
                         dirs.extend(machine.disk.glob(member.root(), pattern));

@@ -9,9 +9,11 @@ use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::spec::text::{base_name, file_name};
 use crate::system::disk::rooted;
-use crate::system::loader::graph::{Graph, LinkKind};
+use crate::system::loader::graph::{EdgeKind, Graph};
 use crate::system::loader::search::Hit;
-use crate::system::loader::{Blame, FileUse, Member, NeededSdk, Process, Provenance, Select};
+use crate::system::loader::{
+    Blame, FileUse, LoadTime, Member, NeededSdk, Process, Provenance, Select,
+};
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchStep;
 use crate::system::machine::file::File;
@@ -54,13 +56,13 @@ pub(in crate::system::loader) fn walk(
         &process.program.file_name(),
     );
     program.is_known_good = !process.loaded.is_empty();
-    walk.add_root(program, None, FileUse::Linked, true);
+    walk.add_root(program, None, FileUse::Linked, LoadTime::Start);
     for file in interpreter.iter().chain(&process.loaded) {
         let loaded = Found {
             is_known_good: true,
             ..found(machine, file.clone(), &file_name(&file.found))
         };
-        walk.add_root(loaded, Some(PROGRAM), FileUse::Linked, true);
+        walk.add_root(loaded, Some(PROGRAM), FileUse::Linked, LoadTime::Start);
     }
     walk.visit_new_nodes()?;
 
@@ -106,10 +108,10 @@ fn add_plugins(walk: &mut Walk, select: Select, main: usize) -> Result<(), Neede
                     file.location.clone(),
                     blame,
                 );
-                walk.add_root(plugin, Some(main), file.file_use, false);
+                walk.add_root(plugin, Some(main), file.file_use, LoadTime::Dlopen);
             }
             FileUse::SubLibrary
-                if !walk.follow(main, &file.file.own_name(), LinkKind::Opens)? =>
+                if !walk.follow(main, &file.file.own_name(), EdgeKind::Opens)? =>
             {
                 walk.missing.push((main, file.file.own_name()));
             }
@@ -149,15 +151,23 @@ fn found(machine: &Machine, file: File, name: &str) -> Found {
 }
 
 impl FirstHit<'_> {
-    fn search(&self, graph: &Graph, user: usize, name: &str) -> Hit {
-        self.process
-            .launch
-            .find(self.process.machine, &graph.nodes[user].scope, &[], name)
+    fn search(&self, graph: &Graph, dependent: usize, name: &str) -> Hit {
+        self.process.launch.find(
+            self.process.machine,
+            &graph.nodes[dependent].scope,
+            &[],
+            name,
+        )
     }
 }
 
 impl Resolver for FirstHit<'_> {
-    fn resolve(&mut self, graph: &Graph, user: usize, name: &str) -> Result<Resolved, NeededSdk> {
+    fn resolve(
+        &mut self,
+        graph: &Graph,
+        dependent: usize,
+        name: &str,
+    ) -> Result<Resolved, NeededSdk> {
         let machine = self.process.machine;
         if machine.loader.is_system_library(name)
             && !machine.conventions().searches_for_system_libraries
@@ -167,14 +177,14 @@ impl Resolver for FirstHit<'_> {
                 None => Resolved::LeftToSystem,
             });
         }
-        Ok(match self.search(graph, user, name) {
+        Ok(match self.search(graph, dependent, name) {
             Hit::Library { file, .. } => Resolved::Library(found(machine, file, base_name(name))),
             Hit::Broken(..) | Hit::Nothing => Resolved::Missing,
         })
     }
 
-    fn report_missing(&self, graph: &mut Graph, user: usize, name: &str) {
-        let unfit = match self.search(graph, user, name) {
+    fn report_missing(&self, graph: &mut Graph, dependent: usize, name: &str) {
+        let unfit = match self.search(graph, dependent, name) {
             Hit::Broken(path, error) => Some(Box::new(Reason::Unreadable(path, error))),
             _ => None,
         };
@@ -187,21 +197,21 @@ impl Resolver for FirstHit<'_> {
             return graph.left_to_device.push(name.to_owned());
         }
         let reason = |graph: &Graph| Reason::MissingLibrary {
-            chain: graph.chain(user, Some(name)),
+            chain: graph.chain(dependent, Some(name)),
             unfit: unfit.clone(),
         };
         // A plugin that needs the driver is meant to be done without on a machine that has no GPU.
-        if is_driver_library(name) && !graph.at_start()[user] {
-            return graph.add_warning(user, reason(graph));
+        if is_driver_library(name) && !graph.at_start()[dependent] {
+            return graph.add_warning(dependent, reason(graph));
         }
-        graph.add_fault(user, Blame::NOBODY, &reason);
+        graph.add_fault(dependent, Blame::NOBODY, &reason);
     }
 
     /// The libraries that are loaded, then those that the loader's search leads to.
     fn candidates_for(
         &self,
         graph: &Graph,
-        user: usize,
+        dependent: usize,
         _: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
@@ -223,7 +233,7 @@ impl Resolver for FirstHit<'_> {
             .filter(|file| is_named_so(file))
             .cloned()
             .collect();
-        let node = &graph.nodes[user];
+        let node = &graph.nodes[dependent];
         let mut dirs: Vec<PathBuf> = Vec::new();
         for step in launch.steps(machine, &node.scope, &[], row.stem) {
             match step {

@@ -7,11 +7,10 @@ mod opened;
 
 use std::sync::Arc;
 
-use super::graph::{Graph, Link, LinkKind, Node, Root};
+use super::graph::{Edge, EdgeKind, Graph, Node, Root};
 use super::search::Launch;
-use super::{Blame, FileUse, NeededSdk, Provenance};
+use super::{Blame, FileUse, LoadTime, Member, NeededSdk, Provenance};
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_library};
-use crate::system::loader::Member;
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::location::Location;
@@ -19,18 +18,23 @@ use crate::system::reason::Reason;
 
 /// How a name gets its file.
 trait Resolver {
-    /// The file for the `DT_NEEDED` entry `name` of the node `user`.
-    fn resolve(&mut self, graph: &Graph, user: usize, name: &str) -> Result<Resolved, NeededSdk>;
+    /// The file for the `DT_NEEDED` entry `name` of the node `dependent`.
+    fn resolve(
+        &mut self,
+        graph: &Graph,
+        dependent: usize,
+        name: &str,
+    ) -> Result<Resolved, NeededSdk>;
 
     /// Adds the fault for a name that has got no file, if that is a fault.
-    fn report_missing(&self, graph: &mut Graph, user: usize, name: &str);
+    fn report_missing(&self, graph: &mut Graph, dependent: usize, name: &str);
 
-    /// The files that the node `user`, a library of `owner`, may get when it opens the library of
+    /// The files that the node `dependent`, a library of `owner`, may get when it opens the library of
     /// `row`, the best first. `stated` is the very name that it opens, if that is known.
     fn candidates_for(
         &self,
         graph: &Graph,
-        user: usize,
+        dependent: usize,
         owner: &dyn Member,
         row: &Opened,
         stated: Option<&str>,
@@ -155,7 +159,7 @@ impl<'a> Walk<'a> {
             location: found.location,
             provenance: found.provenance,
             asked_as: asked_as.to_owned(),
-            links: Vec::new(),
+            edges: Vec::new(),
             is_known_good: found.is_known_good,
             has_fault: false,
             leans_on_plugin: false,
@@ -173,14 +177,14 @@ impl<'a> Walk<'a> {
         found: Found,
         parent: Option<usize>,
         file_use: FileUse,
-        is_linked: bool,
+        load_time: LoadTime,
     ) -> usize {
         let name = found.location.name.clone();
         let node = self.add_node(found, parent, &name);
         self.graph.roots.push(Root {
             node,
             file_use,
-            is_linked,
+            is_linked: load_time == LoadTime::Start,
         });
         node
     }
@@ -201,7 +205,7 @@ impl<'a> Walk<'a> {
             for name in &node.file.binary.clone().needed {
                 self.graph.nodes[index].needs_driver |= is_driver_library(name);
                 if !self.is_left_for_later(index, name)
-                    && !self.follow(index, name, LinkKind::Needs)?
+                    && !self.follow(index, name, EdgeKind::Needs)?
                 {
                     self.missing.push((index, name.clone()));
                 }
@@ -210,27 +214,27 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Whether `load_lazy!` is to find the dependency `name` of the node `user`.
-    fn is_left_for_later(&self, user: usize, name: &str) -> bool {
-        let node = &self.graph.nodes[user];
+    /// Whether `load_lazy!` is to find the dependency `name` of the node `dependent`.
+    fn is_left_for_later(&self, dependent: usize, name: &str) -> bool {
+        let node = &self.graph.nodes[dependent];
         let sdk_of = |name: &str| SdkLibraryName::of(name).map(|name| name.sdk);
         let is_other_sdks =
             || sdk_of(name).is_some_and(|sdk| Some(sdk) != sdk_of(&node.location.name));
         node.is_lazy && (is_driver_library(name) || is_other_sdks())
     }
 
-    /// Links the node `user` to the library that it gets for `name`. False if there is none.
-    fn follow(&mut self, user: usize, name: &str, kind: LinkKind) -> Result<bool, NeededSdk> {
+    /// Links the node `dependent` to the library that it gets for `name`. False if there is none.
+    fn follow(&mut self, dependent: usize, name: &str, kind: EdgeKind) -> Result<bool, NeededSdk> {
         let to = match self.graph.answering(name) {
             Some(known) => known,
-            None => match self.resolver.resolve(&self.graph, user, name)? {
-                Resolved::Library(found) => self.add_node(found, Some(user), name),
+            None => match self.resolver.resolve(&self.graph, dependent, name)? {
+                Resolved::Library(found) => self.add_node(found, Some(dependent), name),
                 Resolved::LeftToSystem => return Ok(true),
                 Resolved::Missing => return Ok(false),
             },
         };
         self.graph.add_name(to, name);
-        self.graph.nodes[user].links.push(Link {
+        self.graph.nodes[dependent].edges.push(Edge {
             name: name.to_owned(),
             to,
             kind,
@@ -239,21 +243,22 @@ impl<'a> Walk<'a> {
     }
 
     fn finish(mut self) -> Graph {
-        for (user, name) in &self.missing {
+        for (dependent, name) in &self.missing {
             match self
                 .machine
                 .root()
                 .and(self.machine.loader.runtime_of(name))
             {
-                Some(runtime) => {
-                    self.graph
-                        .add_fault(*user, Blame::NOBODY, &|graph| Reason::MissingRuntime {
-                            chain: graph.chain(*user, Some(name)),
-                            title: runtime.title,
-                            fix: runtime.fix,
-                        })
-                }
-                None => self.resolver.report_missing(&mut self.graph, *user, name),
+                Some(runtime) => self.graph.add_fault(*dependent, Blame::NOBODY, &|graph| {
+                    Reason::MissingRuntime {
+                        chain: graph.chain(*dependent, Some(name)),
+                        title: runtime.title,
+                        fix: runtime.fix,
+                    }
+                }),
+                None => self
+                    .resolver
+                    .report_missing(&mut self.graph, *dependent, name),
             }
         }
         self.graph

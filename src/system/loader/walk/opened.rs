@@ -7,7 +7,7 @@ use crate::spec::sdk::{Demand, Opened};
 use crate::spec::target::Kind;
 use crate::spec::text::file_name;
 use crate::spec::version::Version;
-use crate::system::loader::graph::{Link, LinkKind};
+use crate::system::loader::graph::{Edge, EdgeKind};
 use crate::system::loader::{Blame, Member, NeededSdk};
 use crate::system::machine::Machine;
 use crate::system::machine::file::{File, usable};
@@ -36,34 +36,33 @@ pub(super) fn files_for(
 }
 
 impl Walk<'_> {
-    /// Adds what the node `user` opens, and what that needs.
-    pub(super) fn add_opened_by(&mut self, user: usize) -> Result<(), NeededSdk> {
-        let node = &self.graph.nodes[user];
+    /// Adds what the node `dependent` opens, and what that needs.
+    pub(super) fn add_opened_by(&mut self, dependent: usize) -> Result<(), NeededSdk> {
+        let node = &self.graph.nodes[dependent];
         let name = node.location.name.clone();
         let binary = node.file.binary.clone();
         if node.provenance.is_sdks() && !node.is_lazy {
             for owner in self.members.clone() {
                 let sdk = owner.sdk();
                 for row in sdk
-                    .opens
-                    .iter()
+                    .opened_by_name()
                     .filter(|row| sdk.parse_name(&name, row.by).is_some())
                 {
-                    self.open(user, &*owner, row);
+                    self.open(dependent, &*owner, row);
                 }
             }
             for dll in &binary.delayed {
                 // No SDK is searched for on the account of a DLL that may never be loaded.
-                let _ = self.follow(user, dll, LinkKind::MayOpen);
+                let _ = self.follow(dependent, dll, EdgeKind::MayOpen);
             }
         }
         self.visit_new_nodes()
     }
 
-    /// Links the node `user`, a library of `owner`, to the library that `row` says it opens.
-    fn open(&mut self, user: usize, owner: &dyn Member, row: &Opened) {
+    /// Links the node `dependent`, a library of `owner`, to the library that `row` says it opens.
+    fn open(&mut self, dependent: usize, owner: &dyn Member, row: &Opened) {
         let machine = self.machine;
-        let opener = &self.graph.nodes[user].file;
+        let opener = &self.graph.nodes[dependent].file;
         if opener
             .binary
             .needed
@@ -84,11 +83,11 @@ impl Walk<'_> {
         }
         let mut files =
             self.resolver
-                .candidates_for(&self.graph, user, owner, row, stated.as_deref());
+                .candidates_for(&self.graph, dependent, owner, row, stated.as_deref());
         files.retain(|file| stated.is_some() || self.is_of_right_release(file, opener, owner, row));
         let Some(file) = files.into_iter().next() else {
             if demand == Demand::Sometimes || stated.is_some() {
-                self.report_unopened(user, row, stated);
+                self.report_unopened(dependent, row, stated);
             }
             return;
         };
@@ -107,15 +106,17 @@ impl Walk<'_> {
         let name = location.name.clone();
         let to = self.add_node(
             Found::in_sdk(machine, file, location, Blame::NOBODY),
-            Some(user),
+            Some(dependent),
             &name,
         );
         let kind = if demand == Demand::Always {
-            LinkKind::Opens
+            EdgeKind::Opens
         } else {
-            LinkKind::MayOpen
+            EdgeKind::MayOpen
         };
-        self.graph.nodes[user].links.push(Link { name, to, kind });
+        self.graph.nodes[dependent]
+            .edges
+            .push(Edge { name, to, kind });
     }
 
     /// Whether the number in the name of `file` is the one that `opener` will ask for.
@@ -143,16 +144,17 @@ impl Walk<'_> {
                 .is_none_or(|toolkit| !part.is_foreign(number, toolkit.major)),
             // Within one SDK, a helper has the major number of the library that opens it.
             None => {
-                row.sdk != owner.sdk() || number_of(opener, row.by).is_none_or(|own| own == number)
+                row.sdk != owner.sdk()
+                    || number_of(opener, row.by).is_none_or(|openers| openers == number)
             }
         };
         fits_sdk && row.number.is_none_or(|wanted| wanted == number)
     }
 
     /// A fault if the opener has `stated` the name, and else a warning.
-    fn report_unopened(&mut self, user: usize, row: &Opened, stated: Option<String>) {
+    fn report_unopened(&mut self, dependent: usize, row: &Opened, stated: Option<String>) {
         let machine = self.machine;
-        let node = &self.graph.nodes[user];
+        let node = &self.graph.nodes[dependent];
         let missing = |name, elsewhere| Reason::MissingOpened {
             chain: Chain(vec![node.location.name.clone(), name]),
             sdk: row.sdk,
@@ -164,7 +166,7 @@ impl Walk<'_> {
             let reason = missing(name, None);
             return self
                 .graph
-                .add_fault(user, Blame::NOBODY, &|_| reason.clone());
+                .add_fault(dependent, Blame::NOBODY, &|_| reason.clone());
         }
         let mut dirs = node.scope.all_run_paths(&[]);
         dirs.extend(machine.system_dirs().cloned());
@@ -173,6 +175,6 @@ impl Walk<'_> {
             machine.target.library_name(row.stem, Kind::Shared),
             elsewhere.map(|file| file.found),
         );
-        self.graph.add_warning(user, reason);
+        self.graph.add_warning(dependent, reason);
     }
 }

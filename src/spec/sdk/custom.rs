@@ -8,10 +8,10 @@ use super::{Part, Sdk};
 use crate::spec::text::{file_name, one_line};
 
 /// The same table for every call with one path.
-pub(crate) fn for_own_library(path: &Path) -> &'static Sdk {
+pub(crate) fn for_custom_library(path: &Path) -> &'static Sdk {
     static TABLES: Mutex<Vec<(PathBuf, &Sdk)>> = Mutex::new(Vec::new());
     let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, known)) = tables.iter().find(|(own, _)| own == path) {
+    if let Some((_, known)) = tables.iter().find(|(named, _)| named == path) {
         return known;
     }
     let title: &str = one_line(&file_name(path)).leak();
@@ -23,7 +23,7 @@ pub(crate) fn for_own_library(path: &Path) -> &'static Sdk {
     let sdk = Box::leak(Box::new(Sdk {
         name: stem,
         title,
-        is_users_own: true,
+        is_custom: true,
         main: Part {
             stem,
             ..Part::PLAIN
