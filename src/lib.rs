@@ -20,7 +20,8 @@
 //! | `find` | [`find`], [`Finder`], [`Model`], `built!`; needs no compiler |
 //! | `link` (default) | [`link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`]; and all of `find` but `built!` |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
-//! | `load` | `load`, `load_lazy!` and `Library::gpu`: open a library at run time |
+//! | `lazy` | `load_lazy!`, with no finder: a small loader for a customer's program |
+//! | `load` | `load` and `Library::gpu`: open a library at run time; and `find` and `lazy` |
 //! | `cli` | The command `mlfind` |
 
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
@@ -31,8 +32,12 @@ mod advice;
 mod api;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "search")]
+// This and `system` serve the finder, and `lazy` takes only a few of their functions.
+#[cfg(any(feature = "search", feature = "lazy"))]
+#[cfg_attr(not(feature = "search"), allow(dead_code, unused_imports))]
 mod formats;
+#[cfg(feature = "lazy")]
+mod lazy;
 #[cfg(feature = "link")]
 mod link;
 #[cfg(feature = "search")]
@@ -42,18 +47,21 @@ mod runtime;
 // The tables describe an SDK whole, and each feature reads only some of their fields.
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod spec;
-#[cfg(feature = "search")]
+#[cfg(any(feature = "search", feature = "lazy"))]
+#[cfg_attr(not(feature = "search"), allow(dead_code))]
 mod system;
 
-#[cfg(feature = "load")]
-pub use api::Gpu;
-#[cfg(feature = "load")]
+#[cfg(feature = "lazy")]
 #[doc(hidden)]
 pub use api::lazy as __lazy;
 #[doc(hidden)]
 pub use api::level::__assert_api_level;
 #[cfg(feature = "find")]
 pub use api::{Built, Linked};
+#[cfg(feature = "search")]
+pub use api::{Finder, Host, Library, Model, Outcome, Rejection};
+#[cfg(feature = "lazy")]
+pub use api::{Gpu, Loaded};
 /// The release of `bindgen` that [`Library::bindgen`] uses.
 #[cfg(feature = "bindgen")]
 pub use bindgen;
@@ -64,13 +72,9 @@ pub use cc;
 #[doc(hidden)]
 pub use cli::command;
 pub use spec::error::{Error, ErrorKind};
+pub use spec::problem::{Problem, ProblemKind};
 pub use spec::requirement::Requirement;
 pub use spec::version::{Version, VersionReq};
-#[cfg(feature = "search")]
-pub use {
-    api::{Finder, Host, Library, Model, Outcome, Rejection},
-    spec::problem::{Problem, ProblemKind},
-};
 
 /// In a build script: finds an install that fits, and tells Cargo how to link it.
 ///

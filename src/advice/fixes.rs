@@ -253,7 +253,7 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     let refusals = &diagnosis.review.refusals;
     let reasons = || refusals.iter().flat_map(|refusal| &refusal.reasons);
     let mut toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
-    if reasons().any(|reason| matches!(reason, Reason::GpuTooOld { .. })) {
+    if reasons().any(|reason| matches!(reason, Reason::Gpu { .. })) {
         toolkit = None;
     }
     // The package manager would only bring what it has brought already.
@@ -262,7 +262,14 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
             .install
             .as_ref()
             .is_some_and(|install| Installer::of(machine, install).is_some());
-        is_a_package && refusal.reasons.iter().all(quality::is_of_the_release)
+        // Under `--gpu`, the bounds of the command may rule this release out.
+        let version = refusal
+            .install
+            .as_ref()
+            .and_then(|install| install.version.as_ref());
+        let bounds = whole_install(diagnosis.request).bounds_on(machine);
+        let is_ruled_out = version.is_some_and(|version| !bounds.matches(version));
+        is_a_package && !is_ruled_out && refusal.reasons.iter().all(quality::is_of_the_release)
     };
     let lack = whole_install(diagnosis.request);
     let mut fixes = Vec::new();

@@ -90,7 +90,12 @@ impl Installer {
         if !machine.is_native {
             return Vec::new();
         }
-        if let Some(prefix) = solver.catalog.sources.running.python_prefix(machine) {
+        if let Some(prefix) = solver
+            .catalog
+            .sources
+            .running
+            .python_prefix(&machine.disk, &machine.env)
+        {
             let managing = Installer::managing(machine, &prefix, Manager::Pip);
             return vec![managing.unwrap_or(Installer::Pip(prefix))];
         }

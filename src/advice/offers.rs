@@ -55,7 +55,9 @@ pub(super) fn install_command(
     installers.iter().find_map(|installer| {
         let mut packages = Vec::new();
         for lack in lacks {
+            let bounds = lack.bounds_on(machine);
             let more = (lack.sdk.packages)(&PackageQuery {
+                bounds: &bounds,
                 ceiling: if toolkit.is_none() { ceiling } else { None },
                 driver_runs: driver_runs.as_ref(),
                 ..query(machine, request, lack, installer.manager(), toolkit)
@@ -86,7 +88,10 @@ fn driver_ceiling(machine: &Machine, lacks: &[Lack]) -> Option<(ToolkitMajor, Ve
     let toolkit = lacks
         .iter()
         .find_map(|lack| lack.sdk.toolkit_with(&lack.extras))?;
-    let ceiling = machine.driver_by_any_means(toolkit.driver?)?.ceiling?;
+    let ceiling = machine
+        .driver_by_any_means(toolkit.driver?)
+        .ceiling()?
+        .clone();
     Some((
         ToolkitMajor {
             toolkit,
@@ -121,8 +126,9 @@ pub(super) fn by_hand(
         .deciding_variable(sdk)
         .unwrap_or_else(|| sdk.variable("ROOT"));
     let mut text = format!("set {variable} to an install of {}", sdk.title);
-    if !lack.bounds.is_any() {
-        text += &format!(" {}", lack.bounds.simplified());
+    let bounds = lack.bounds_on(solver.machine);
+    if !bounds.is_any() {
+        text += &format!(" {}", bounds.simplified());
     }
     if let Some(ToolkitMajor { toolkit, major }) =
         toolkit.filter(|known| Some(known.toolkit) == sdk.built_on)

@@ -1,6 +1,7 @@
 //! What another install must be like, so that it is not refused for the same reason.
 
 use crate::spec::text::file_name;
+use crate::system::gpu::GpuFault;
 use crate::system::loader::versions::{family, glibc_with};
 use crate::system::reason::Reason;
 
@@ -36,7 +37,7 @@ pub(super) fn of(reason: &Reason) -> Option<String> {
         Reason::VersionOfNoDependency { library, .. } => {
             format!("has no version need on {library}")
         }
-        Reason::NoGpuCode { gpu, .. } | Reason::GpuTooOld { gpu, .. } => {
+        Reason::Gpu { gpu, .. } => {
             format!("has code for {gpu}")
         }
         Reason::Untrusted(_) => "belongs to you".to_owned(),
@@ -51,6 +52,9 @@ pub(super) fn is_of_the_release(reason: &Reason) -> bool {
         Reason::MissingVersion { .. }
             | Reason::MissingSymbols { .. }
             | Reason::VersionOfNoDependency { .. }
-            | Reason::NoGpuCode { .. }
+            | Reason::Gpu {
+                fault: GpuFault::NoCode { .. },
+                ..
+            }
     )
 }

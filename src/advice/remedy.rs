@@ -75,7 +75,7 @@ fn for_program(triple: &str, reason: &Reason) -> String {
             "replace {}: a tool has renamed its dependency, and not the version need",
             chain.last()
         ),
-        Reason::NoGpuCode { gpu, .. } | Reason::GpuTooOld { gpu, .. } => {
+        Reason::Gpu { gpu, .. } => {
             format!("build the program on libraries that have code for {gpu}")
         }
         _ => format!("put back the files that it was built with, or {REBUILD}"),

@@ -11,6 +11,7 @@ use crate::spec::sdk::{HEADERS, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor}
 use crate::spec::target::Kind;
 use crate::spec::text::{file_name, push_new, show};
 use crate::spec::version::{Version, VersionReq};
+use crate::system::machine::Machine;
 use crate::system::reason::{BuiltFor, Chain, Reason};
 
 /// An SDK that must be installed, or added to.
@@ -39,6 +40,16 @@ pub(super) struct Repair<'a> {
 }
 
 impl Lack {
+    /// Its bounds, narrowed to the releases that run on the GPU of `--gpu`.
+    pub(super) fn bounds_on(&self, machine: &Machine) -> VersionReq {
+        let for_gpu = machine
+            .settings
+            .gpu
+            .map(|gpu| self.sdk.releases_for_gpu(gpu, &self.extras));
+        let narrowed = self.bounds.intersect(&for_gpu.unwrap_or_default());
+        narrowed.unwrap_or_else(|_| self.bounds.clone())
+    }
+
     pub(super) fn whole(sdk: &'static Sdk, extras: Vec<&'static str>, bounds: VersionReq) -> Lack {
         Lack {
             sdk,
@@ -154,6 +165,10 @@ impl<'a> Repair<'a> {
                     own.title,
                     show(other)
                 ));
+            }
+            Reason::Gpu { sdk, .. } if *sdk != own && !sdk.is_toolkit() => {
+                let major = self.install_of(sdk)?.major()?;
+                self.lack(sdk).bounds = VersionReq::major(major);
             }
             Reason::MissingSymbols { suspects, .. } => self.upgrade(suspects)?,
             Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != own => {

@@ -11,7 +11,7 @@ use crate::advice;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Query, Selection, resolve};
-use crate::resolve::sources::{Running, variables};
+use crate::resolve::sources::variables;
 use crate::spec::error::Error;
 use crate::spec::problem::Problem;
 use crate::spec::requirement::{Need, Requirement};
@@ -23,6 +23,7 @@ use crate::system::images;
 use crate::system::loader::loader_of;
 use crate::system::machine::Machine;
 use crate::system::machine::settings::Settings;
+use crate::system::running::Running;
 
 /// How many different requirements one call takes. Each is held against all those before it.
 const MAX_REQUIREMENTS: usize = 500;
@@ -315,7 +316,7 @@ impl Finder {
         let is_this_process =
             machine.is_native && self.env.is_none() && !machine.env.in_build_script();
         if is_this_process {
-            query.sources.running = Running::this_process(images::loaded());
+            query.sources.running = Running::this_process();
         } else if machine.is_native && purpose == Purpose::Load {
             query.sources.running.loaded = images::loaded();
         }

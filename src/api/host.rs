@@ -1,12 +1,13 @@
 //! The machine that the program runs on.
 
 use super::Library;
-use crate::resolve::solve::warnings::against_driver;
 use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{self, DriverVersion};
+use crate::spec::sdk;
 use crate::spec::version::Version;
+use crate::system::driver::DriverStatus;
 use crate::system::machine::Machine;
 use crate::system::machine::platform::OperatingSystem;
+use crate::system::reason::Reason;
 
 /// This machine: its system, C library, compiler and GPU driver. See
 /// [`Finder::host`](crate::Finder::host).
@@ -22,8 +23,7 @@ use crate::system::machine::platform::OperatingSystem;
 pub struct Host {
     system: OperatingSystem,
     compiler: Option<String>,
-    /// Each driver that is installed, by its SONAME.
-    drivers: Vec<(&'static str, DriverVersion)>,
+    driver: DriverStatus,
 }
 
 impl Host {
@@ -34,22 +34,12 @@ impl Host {
             "" => name.clone(),
             banner => format!("{name} ({banner})"),
         };
-        let drivers = sdk::ALL.iter().filter_map(|sdk| sdk.driver);
+
         Host {
             system: host.operating_system(),
             compiler: compiler.name.as_ref().map(described),
-            drivers: drivers
-                .filter_map(|driver| Some((driver.soname, host.driver_by_any_means(driver)?)))
-                .collect(),
+            driver: host.driver_by_any_means(sdk::HOST_DRIVER),
         }
-    }
-
-    fn installed(&self, driver: &sdk::Driver) -> Option<&DriverVersion> {
-        let (_, installed) = self
-            .drivers
-            .iter()
-            .find(|(soname, _)| *soname == driver.soname)?;
-        Some(installed)
     }
 
     /// Rust's `target_os`: `linux`, `windows`, `macos`.
@@ -84,17 +74,17 @@ impl Host {
 
     /// Whether the NVIDIA driver is installed, whether or not its version could be read.
     pub fn has_driver(&self) -> bool {
-        self.installed(sdk::HOST_DRIVER).is_some()
+        self.driver.known().is_some()
     }
 
     /// The NVIDIA driver's version.
     pub fn driver_version(&self) -> Option<&Version> {
-        self.installed(sdk::HOST_DRIVER)?.version.as_ref()
+        self.driver.known()?.version.as_ref()
     }
 
     /// The newest CUDA that the driver supports in full. It says nothing of what is installed.
     pub fn driver_ceiling(&self) -> Option<&Version> {
-        self.installed(sdk::HOST_DRIVER)?.ceiling.as_ref()
+        self.driver.ceiling()
     }
 
     /// Warnings where this machine is below what the library's makers support, or its driver is.
@@ -114,11 +104,16 @@ impl Host {
             .iter()
             .filter(|warning| warning.kind() == ProblemKind::Host);
         warnings.extend(of_files.cloned());
-        if let Some(installed) = library.sdk.driver.and_then(|driver| self.installed(driver)) {
-            warnings.extend(
-                against_driver(library.sdk, version, installed).map(|(_, problem)| problem),
-            );
-        }
+        let driver = library
+            .sdk
+            .driver
+            .filter(|driver| driver.soname == sdk::HOST_DRIVER.soname);
+        let fault = driver.and_then(|driver| self.driver.fault(driver, Some(version)));
+        warnings.extend(
+            fault
+                .filter(|fault| !fault.is_absence())
+                .map(|fault| Reason::Driver(fault).problem()),
+        );
         warnings
     }
 }

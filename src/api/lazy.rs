@@ -1,14 +1,12 @@
 //! `load_lazy!`, and what it expands to.
 
-use super::{Finder, Library};
-use crate::formats::record::Record;
-use crate::runtime::lazy;
-pub use crate::runtime::lazy::{FunctionText, Tables};
+use super::Loaded;
+use crate::lazy;
+pub use crate::lazy::tables::{FunctionText, Tables};
 use crate::spec::error::Error;
-use crate::spec::requirement::Requirement;
 
 /// Finds and loads an SDK that the build script linked with the extra `lazy`, and binds every
-/// function of it that the program can call. It gives a `Result<Library, Error>`.
+/// function of it that the program can call. It gives a `Result<Loaded, Error>`.
 ///
 /// ```ignore
 /// // build.rs has mlfind::link("cuda[lazy,driver,cublas]");
@@ -18,17 +16,20 @@ use crate::spec::requirement::Requirement;
 /// }
 /// ```
 ///
-/// It takes the major version that was built against, with any minor. After an error nothing is
-/// bound. It starts no process, and may be used twice and from several threads. A call of the SDK
+/// It takes the major version that was built against, within the bounds of the requirement.
+/// It binds the functions of every crate in the program, or after an error none.
+/// It starts no process, and may be used twice and from several threads. A call of the SDK
 /// before it has succeeded prints the function's name, and exits with 127.
 ///
 /// The macro also holds the jump table. So it belongs in the crate whose build script calls `link`
 /// or `inherit`, and with no use of it anywhere, a program that calls the SDK does not link.
 #[macro_export]
 macro_rules! load_lazy {
-    ($sdk:expr $(,)?) => {
-        $crate::__lazy::load($crate::__record!(), $sdk, $crate::__tables!())
-    };
+    ($sdk:expr $(,)?) => {{
+        const _: &str = $crate::__record!();
+        $crate::__tables!().register(::core::option_env!("MLFIND_RECIPE"));
+        $crate::__lazy::load($sdk)
+    }};
 }
 
 /// Assembles the crate's jump tables, and gives them as [`Tables`]. The targets are those of
@@ -49,12 +50,19 @@ macro_rules! __tables {
                 unbound = sym $crate::__lazy::unbound,
             );
 
-            // GNU ld reads each archive once. This has it take the thunks even in a program that
-            // can reach the SDK and never the macro.
+                        // This runs before `main`, so that a macro in any other crate fills these tables too. It
+            // also has GNU ld, which reads each archive once, take the thunks in a program that can
+            // reach the SDK and never the macro.
             #[used]
-            static KEEP: u8 = 0;
+            #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+            #[cfg_attr(not(windows), unsafe(link_section = ".init_array"))]
+            static CONSTRUCTOR: extern "C" fn() = register;
 
-            unsafe extern "C" {
+            extern "C" fn register() {
+                TABLES.register(::core::option_env!("MLFIND_RECIPE"));
+            }
+
+unsafe extern "C" {
                 #[link_name = ::core::env!("MLFIND_TABLES")]
                 pub(super) safe static TABLES: $crate::__lazy::Tables;
             }
@@ -79,15 +87,8 @@ macro_rules! __tables {
 }
 
 /// The body of [`load_lazy!`].
-pub fn load(record: &str, name: &str, tables: &Tables) -> Result<Library, Error> {
-    let named: Requirement = name.parse()?;
-    let machine = Finder::new().host_machine().at_customer();
-    Ok(
-        match lazy::load(&machine, &Record::parse(record), named.sdk, tables)? {
-            Some(selection) => Library::of(&selection, 0),
-            None => Library::without_files(&Requirement::any(named.sdk)),
-        },
-    )
+pub fn load(name: &str) -> Result<Loaded, Error> {
+    lazy::load(name).map(Loaded)
 }
 
 /// Where a slot leads until it is filled. Windows takes the same thunks, so it gets this ABI too.

@@ -6,11 +6,11 @@ mod builders;
 mod built;
 #[cfg(feature = "search")]
 mod finder;
-#[cfg(feature = "load")]
+#[cfg(feature = "lazy")]
 mod gpu;
 #[cfg(feature = "search")]
 mod host;
-#[cfg(feature = "load")]
+#[cfg(feature = "lazy")]
 #[doc(hidden)]
 pub mod lazy;
 pub(crate) mod level;
@@ -22,6 +22,8 @@ mod link;
 mod link_library;
 #[cfg(feature = "load")]
 mod load;
+#[cfg(feature = "lazy")]
+mod loaded;
 #[cfg(feature = "search")]
 mod model;
 #[cfg(feature = "search")]
@@ -33,8 +35,6 @@ mod tests;
 pub use built::{Built, Linked};
 #[cfg(feature = "search")]
 pub use finder::Finder;
-#[cfg(feature = "load")]
-pub use gpu::Gpu;
 #[cfg(feature = "search")]
 pub use host::Host;
 #[cfg(feature = "search")]
@@ -45,3 +45,5 @@ pub(crate) use link::inherit;
 pub use model::Model;
 #[cfg(feature = "search")]
 pub use report::{Outcome, Rejection};
+#[cfg(feature = "lazy")]
+pub use {gpu::Gpu, loaded::Loaded};

@@ -94,6 +94,10 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         console.print(&Options::completions(shell));
         return Ok(true);
     }
+    if let Some(Action::LazyVerdict { program, loaded }) = &options.action {
+        console.print(&program::gpu::verdict_line(program, loaded));
+        return Ok(true);
+    }
     let mut finder = Finder::new().exhaustive(options.all);
     finder.gpu = options.wanted.gpu;
     if let Some(target) = &options.wanted.target {

@@ -109,6 +109,12 @@ pub(super) enum Action {
     },
     /// Print a script that completes mlfind's options in a shell
     Completions { shell: clap_complete::Shell },
+    /// What `--program` runs to start the driver, given the libraries that the program loads at the start
+    #[command(hide = true)]
+    LazyVerdict {
+        program: PathBuf,
+        loaded: Vec<PathBuf>,
+    },
 }
 
 /// What goes to standard output.

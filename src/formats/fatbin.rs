@@ -1,4 +1,4 @@
-//! The device code that a library carries: containers back to back in one section, each with an
+//! The device code that a library carries: containers in one section, each with an
 //! entry for every architecture. Only the headers are read, and those are never compressed.
 
 use std::collections::BTreeSet;
@@ -19,6 +19,9 @@ const CONTAINER_HEADER: usize = 16;
 const ENTRY_HEADER: usize = 48;
 /// The largest libraries have a few thousand containers and entries.
 const MAX_HEADERS: usize = 500_000;
+
+/// How many bytes of padding are skipped at a time.
+const PADDING: u64 = 256;
 
 const KIND_PTX: u16 = 1;
 const KIND_MACHINE_CODE: u16 = 2;
@@ -47,9 +50,15 @@ pub(crate) fn device_code(path: &Path) -> Read<BTreeSet<DeviceCode>> {
             )?;
             continue;
         }
-        // A DLL's section is filled up with zeros.
-        if reader.up_to(at, 4)?.iter().all(|byte| *byte == 0) {
-            return Ok(code);
+        // On aarch64 and Windows, zeros lie between containers, and fill the section up.
+        let next = reader.up_to(at, PADDING)?;
+        match next.iter().position(|byte| *byte != 0) {
+            None if next.is_empty() => return Ok(code),
+            Some(0) => {}
+            zeros => {
+                at += zeros.unwrap_or(next.len()) as u64;
+                continue;
+            }
         }
         let mut fields = reader.fields(at, CONTAINER_HEADER, ENCODING)?;
         if fields.u32() != MAGIC {

@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use crate::spec::sdk::{self, Sdk};
-
 const START: &str = "mlfind-lazy";
 
 /// A function that a program calls through its jump table.
 #[derive(Clone, PartialEq)]
 pub(crate) struct LazyFunction {
-    pub(crate) sdk: &'static Sdk,
+    /// The name of its SDK.
+    pub(crate) sdk: String,
     /// The stem of the library that has it.
     pub(crate) stem: String,
     pub(crate) name: String,
@@ -30,16 +29,10 @@ impl LazyFunction {
             return None;
         };
         Some(LazyFunction {
-            sdk: sdk::named(sdk)?,
+            sdk: sdk.to_owned(),
             stem: stem.to_owned(),
             name: name.to_owned(),
         })
-    }
-
-    pub(crate) fn is_drivers(&self) -> bool {
-        self.sdk
-            .driver_part()
-            .is_some_and(|part| part.stem == self.stem)
     }
 
     /// Those of a program's `functions` that it is known to call.
@@ -83,6 +76,6 @@ impl LazyFunction {
 
 impl fmt::Display for LazyFunction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{START} {} {} {}", self.sdk.name, self.stem, self.name)
+        write!(f, "{START} {} {} {}", self.sdk, self.stem, self.name)
     }
 }

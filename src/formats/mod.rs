@@ -2,19 +2,26 @@
 //! are needed are read.
 
 pub(crate) mod archive;
+pub(crate) mod bill;
 mod constants;
 mod elf;
 mod exports;
 mod fatbin;
 mod fields;
+#[cfg(feature = "search")]
 pub(crate) mod header;
 pub(crate) mod lazy_function;
 pub(crate) mod loader_cache;
 mod macho;
+#[cfg(feature = "search")]
 pub(crate) mod model;
 mod pe;
+#[cfg(feature = "search")]
 pub(crate) mod project;
 mod reader;
+#[cfg(feature = "lazy")]
+pub(crate) mod recipe;
+#[cfg(feature = "search")]
 pub(crate) mod record;
 #[cfg(feature = "link")]
 pub(crate) mod write;

@@ -12,6 +12,7 @@ use super::stage::{self, Content};
 use super::{beside, lifetime, thunks, watch};
 use crate::advice;
 use crate::formats::record::{Record, RecordedSdk};
+use crate::formats::write::recipe::recipe;
 use crate::resolve::select::{Checks, Request};
 use crate::resolve::solve::{Query, Selection, resolve};
 use crate::spec::error::Error;
@@ -454,6 +455,11 @@ impl Script {
         let built = metadata.record.clone().without_paths();
         self.directives
             .set("rustc-env", &format!("MLFIND_BUILT={built}"));
+        let recipe = recipe(&built);
+        if !recipe.is_empty() {
+            self.directives
+                .set("rustc-env", &format!("MLFIND_RECIPE={recipe}"));
+        }
         metadata.publish(&mut self.directives);
         let target = Target::of(&metadata.record.target);
         let published = thunks::publish(

@@ -2,14 +2,13 @@
 //! parallel build never leaves half a file.
 
 use std::fs;
-use std::hash::DefaultHasher;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::formats::Edit;
 use crate::spec::error::{Error, ErrorKind};
 use crate::spec::text::{file_name, show};
-use std::hash::{Hash, Hasher};
 
 /// What a staged file is.
 #[derive(Clone)]

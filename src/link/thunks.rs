@@ -9,7 +9,7 @@
 //! ```
 //!
 //! Each has its own section, so the linker drops those that the program can't reach. The slots that
-//! are left lie between two labels, and `runtime/lazy/` fills them. Until then they lead to a
+//! are left lie between two labels, and `lazy/` fills them. Until then they lead to a
 //! function that names the call and exits, so no register has to be saved.
 //!
 //! Every symbol is weak or COMDAT, so several crates may have the same table. The text for each
@@ -58,7 +58,7 @@ pub(super) fn table(
     out.data_symbol(&start);
     for name in functions.iter().chain([&LazyFunction::never_called(stem)]) {
         out.thunk(&LazyFunction {
-            sdk,
+            sdk: sdk.name.to_owned(),
             stem: stem.to_owned(),
             name: name.clone(),
         });
@@ -115,8 +115,10 @@ fn list(target: &Target, list: &str, stems: &[String]) -> String {
     out.data_symbol(list);
     out.line(&format!(".quad {list} + 16, {}", stems.len()));
     for stem in stems {
+        // On ELF each crate keeps its own slots, since its table may have functions that another lacks.
+        let local = if out.is_coff { "" } else { ".L" };
         out.line(&format!(
-            ".quad {}, {}",
+            ".quad {local}{}, {local}{}",
             marker_symbol(stem),
             end_symbol(stem)
         ));
@@ -146,7 +148,7 @@ impl Assembler {
         } else {
             format!(".section .data.{name},\"aw\"\n.weak {name}\n.hidden {name}")
         });
-        self.line(&format!(".p2align 4\n{name}:"));
+        self.line(&format!(".p2align 4\n{name}:\n.L{name}:"));
     }
 
     fn thunk(&mut self, function: &LazyFunction) {

@@ -1,49 +1,22 @@
 //! Opening a library at run time.
 
-use std::cell::Cell;
 use std::ffi::{CString, c_void};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::NonNull;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::spec::error::Error;
-use crate::spec::sdk::{STATIC, holds_stubs};
+use crate::spec::sdk::{STATIC, drivers, holds_stubs};
 use crate::spec::target::Kind;
-use crate::spec::text::{file_name, one_line, show};
+use crate::spec::text::{file_name, show};
 use crate::system::disk::parent;
+use crate::system::driver::LoadedDriver;
 use crate::system::env::folders;
 use crate::system::images;
 use crate::system::loader::{FileUse, LoadTime, Provenance, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
-
-static LOADING: Mutex<()> = Mutex::new(());
-
-thread_local! {
-static HAS_TURN: Cell<bool> = const { Cell::new(false) };
-}
-
-/// One thread's turn to choose an install and load it. Two threads that chose at once would each
-/// see that the process holds no copy, and load one.
-pub(crate) struct Turn(Option<MutexGuard<'static, ()>>);
-
-impl Turn {
-    /// A thread that has the turn gets it again: a library's initializer may call `load`.
-    pub(crate) fn wait() -> Turn {
-        if HAS_TURN.replace(true) {
-            return Turn(None);
-        }
-        Turn(Some(LOADING.lock().unwrap_or_else(PoisonError::into_inner)))
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        HAS_TURN.set(self.0.is_none());
-    }
-}
 
 /// Loads the libraries of a selection whose first member is the one that was asked for.
 pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error> {
@@ -71,12 +44,14 @@ pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error
             // Some of these libraries are huge, so each is opened only if it has to be preloaded.
             _ if library.load_time == LoadTime::OptionalDlopen => {
                 if library.is_preloaded_without_rpath {
-                    drop(open(&library.location.path()));
+                    drop(images::open(&library.location.path()));
                 }
             }
-            (_, Provenance::Sdk | Provenance::SdkInSystem) => open(&library.location.path())?,
+            (_, Provenance::Sdk | Provenance::SdkInSystem) => {
+                images::open(&library.location.path())?
+            }
             // If it matters, what needs it will fail with the loader's own words.
-            (_, Provenance::Private) if !is_held() => drop(open(&library.location.path())),
+            (_, Provenance::Private) if !is_held() => drop(images::open(&library.location.path())),
             (_, Provenance::Private | Provenance::System) => {}
         }
     }
@@ -116,7 +91,12 @@ fn load_driver(machine: &Machine, driver: &SdkFile, loaded: &[PathBuf]) -> Resul
         let fix = format!("take {} off {variable}", show(parent(&stub.found)));
         return Err(Error::incompatible(text).with_fixes(vec![fix]));
     }
-    open(&held.as_ref().unwrap_or(&driver.file).found)
+    images::open(&held.as_ref().unwrap_or(&driver.file).found)?;
+    // This brings the driver's compilers. Whether it can run the toolkit is for `Library::gpu` to say.
+    for table in drivers().filter(|table| table.is_called(&soname)) {
+        let _ = LoadedDriver::open(table, &machine.env, None);
+    }
+    Ok(())
 }
 
 /// The address of `name` in one of an install's loaded libraries.
@@ -126,31 +106,4 @@ pub(crate) fn symbol(selected: &Selected, name: &str) -> Option<NonNull<c_void>>
         .files
         .iter()
         .find_map(|file| images::symbol(&file.location.path(), &name))
-}
-
-/// Loads a library for good: these libraries start threads and register exit handlers, and don't
-/// survive unloading.
-pub(super) fn open(path: &Path) -> Result<(), Error> {
-    // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
-    // turns a missing one into an error here, not a crash later.
-    #[cfg(unix)]
-    let library =
-        unsafe { libloading::os::unix::Library::open(Some(path), libloading::os::unix::RTLD_NOW) };
-    // SAFETY: as above. With this flag, what it needs is looked for in its own folder first.
-    #[cfg(windows)]
-    let library = unsafe {
-        libloading::os::windows::Library::load_with_flags(
-            path,
-            libloading::os::windows::LOAD_WITH_ALTERED_SEARCH_PATH,
-        )
-    };
-    library.map(std::mem::forget).map_err(|error| {
-        let cause = std::error::Error::source(&error)
-            .map_or_else(|| error.to_string(), ToString::to_string);
-        Error::incompatible(format!(
-            "{} could not be loaded: {}",
-            show(path),
-            one_line(&cause)
-        ))
-    })
 }

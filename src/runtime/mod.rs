@@ -1,11 +1,6 @@
 //! The running program: the record of its build, what it has loaded, and loading more.
 
-#[cfg(feature = "load")]
-pub(crate) mod gpu;
-
 pub(crate) mod launch;
-#[cfg(feature = "load")]
-pub(crate) mod lazy;
 
 #[cfg(feature = "load")]
 pub(crate) mod load;

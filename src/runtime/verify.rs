@@ -7,18 +7,18 @@ use super::launch;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::resolve::install::Install;
 use crate::resolve::select::Selected;
-use crate::resolve::solve::warnings::against_driver;
 use crate::spec::error::Error;
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::requirement::Origin;
-use crate::spec::sdk::{Driver, DriverAnswer, DriverVersion, STATIC, Sdk, Severity, holds_stubs};
+use crate::spec::sdk::{Driver, STATIC, Sdk, Severity};
+use crate::spec::target::Kind;
 use crate::spec::text::{file_name, push_new, show};
 use crate::spec::version::Version;
-use crate::system::disk::{self, parent};
-use crate::system::images;
+use crate::system::driver::DriverStatus;
 use crate::system::loader::{Prediction, Process};
 use crate::system::machine::Machine;
 use crate::system::reason::{Diagnostic, Reason};
+use crate::system::{disk, images};
 
 /// Which minor versions may be loaded in place of the build's.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,7 +72,7 @@ pub(crate) fn verify(
     let system = machine.operating_system();
     for entry in &record.sdks {
         let sdk = entry.requirement.sdk;
-        let is_loaded = !images::copies_of(&loaded, sdk, sdk.main.stem).is_empty();
+        let is_loaded = !copies_of(&loaded, sdk, sdk.main.stem).is_empty();
         // The program is built to do without these.
         if !is_loaded
             && (entry.requirement.has_jump_table()
@@ -130,14 +130,6 @@ impl RecordedSdk {
             self.version.as_ref()?;
             return Some((Severity::Warning, "it could not be checked".to_owned()));
         };
-        // `load_lazy!` takes any minor version that has every function that the program calls.
-        let is_same_major = self
-            .version
-            .as_ref()
-            .is_some_and(|built| built.part(0) == loaded.part(0));
-        if requirement.has_jump_table() && is_same_major && minors == Minors::AsTheSdkAllows {
-            return None;
-        }
         if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
             // A build that skipped the checks may not have met its own bounds.
             let severity = if requirement.is_met_by(self.version.as_ref()) {
@@ -148,6 +140,13 @@ impl RecordedSdk {
             return Some((severity, format!("that does not meet {requirement}")));
         }
         let built = self.version.as_ref()?;
+        // `load_lazy!` takes any minor version within the bounds that has every function that is called.
+        if requirement.has_jump_table()
+            && built.part(0) == loaded.part(0)
+            && minors == Minors::AsTheSdkAllows
+        {
+            return None;
+        }
         let (severity, why) = match (built.release().get(1), loaded.release().get(1)) {
             _ if built.part(0) != loaded.part(0) => {
                 (Severity::Error, "the major version must be the same")
@@ -185,7 +184,7 @@ impl Verifier<'_> {
         if entry.requirement.requires(STATIC) {
             return running;
         }
-        let copies = images::copies_of(loaded, sdk, sdk.main.stem);
+        let copies = copies_of(loaded, sdk, sdk.main.stem);
         // A toolkit's import library for MSVC may be a stub that loads the DLL at the first call.
         let may_load_later = self.machine.target.env == "msvc" && sdk.is_toolkit();
         if copies.is_empty() && entry.origin == Origin::Direct && !may_load_later {
@@ -249,63 +248,32 @@ impl Verifier<'_> {
         let Some(part) = sdk.driver_part() else {
             return;
         };
-        let without_one = if entry.requirement.requires(part.extra) {
-            Severity::Error
-        } else {
-            Severity::Warning
-        };
         // Asking the toolkit for its version may have loaded the driver, so the list is taken anew.
         let loaded = images::loaded();
         let dll = loaded
             .iter()
-            .find(|path| file_name(path).eq_ignore_ascii_case(driver.dll));
-        let installed = match images::copies_of(&loaded, sdk, part.stem)
-            .first()
-            .copied()
-            .or(dll)
-        {
-            Some(path) => loaded_driver(driver, path).ok_or_else(|| {
-                format!(
-                    "{} is a stub for linking, not the {}; take it off the loader's path",
-                    show(&real(path)),
-                    driver.title
-                )
-            }),
-            None => self
-                .machine
-                .driver(driver)
-                .ok_or_else(|| format!("no {} is installed", driver.title)),
+            .find(|path| driver.is_called(&file_name(path)));
+        let status = match copies_of(&loaded, sdk, part.stem).first().copied().or(dll) {
+            Some(path) => DriverStatus::of_loaded(driver, path),
+            None => self.machine.driver(driver),
         };
-        match installed {
-            Ok(installed) => {
-                if let Some((severity, problem)) =
-                    toolkit.and_then(|version| against_driver(sdk, version, &installed))
-                {
-                    self.add(severity, problem.kind(), problem);
-                }
-            }
-            Err(why) => self.add(without_one, ProblemKind::Driver, why),
+        if let Some(fault) = status.fault(driver, toolkit) {
+            let can_do_without = fault.is_absence() && !entry.requirement.requires(part.extra);
+            let severity = if can_do_without {
+                Severity::Warning
+            } else {
+                fault.severity()
+            };
+            push_new(
+                &mut self.diagnostics,
+                Diagnostic::new(severity, Reason::Driver(fault)),
+            );
         }
     }
 }
 
 fn real(path: &Path) -> PathBuf {
     disk::real(path).unwrap_or_else(|_| path.to_owned())
-}
-
-/// What the driver library that is loaded from `path` tells. `None` if it is a stub.
-pub(super) fn loaded_driver(driver: &Driver, path: &Path) -> Option<DriverVersion> {
-    let real = real(path);
-    let version = (driver.from_text)(&file_name(&real));
-    // SAFETY: the library is the driver's, or its stub, by its name.
-    let ceiling = match unsafe { (driver.ask)(&|name| images::symbol(path, name)) } {
-        DriverAnswer::Ceiling(ceiling) => Some(ceiling),
-        DriverAnswer::Unknown if !holds_stubs(parent(&real)) => {
-            version.as_ref().and_then(driver.ceiling)
-        }
-        DriverAnswer::Unknown | DriverAnswer::Stub => return None,
-    };
-    Some(DriverVersion { version, ceiling })
 }
 
 /// What will become of the libraries that the SDKs in this process have yet to open.
@@ -326,4 +294,13 @@ fn predict(
         },
         record,
     ))
+}
+
+/// Those of `loaded` that are named like the library `stem` of `sdk`.
+fn copies_of<'a>(loaded: &'a [PathBuf], sdk: &Sdk, stem: &str) -> Vec<&'a PathBuf> {
+    let is_copy = |path: &&PathBuf| {
+        sdk.parse_name(&file_name(path), stem)
+            .is_some_and(|name| name.kind == Kind::Shared)
+    };
+    loaded.iter().filter(is_copy).collect()
 }

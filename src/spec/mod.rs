@@ -1,7 +1,6 @@
 //! Versions, targets, requirements and the SDK tables. Nothing here reads a file or a variable.
 
 pub(crate) mod error;
-#[cfg(feature = "search")]
 pub(crate) mod problem;
 pub(crate) mod requirement;
 pub(crate) mod sdk;

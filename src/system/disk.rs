@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::hash::{BuildHasherDefault, Hasher};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{fs, io};
@@ -12,7 +13,6 @@ use glob::{MatchOptions, Pattern};
 use super::trust::{self, Trust, UntrustedOwner};
 use crate::formats::read_text;
 use crate::spec::text::{file_name, push_new};
-use std::hash::{BuildHasherDefault, Hasher};
 
 /// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
 const LONGEST_SHORTCUT: usize = 512;

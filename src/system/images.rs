@@ -4,22 +4,74 @@ use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Kind;
-use crate::spec::text::file_name;
+use crate::spec::error::Error;
+use crate::spec::text::{one_line, show};
 
 /// The path of each library, in the order that they were loaded.
 pub(crate) fn loaded() -> Vec<PathBuf> {
     system::loaded()
 }
 
-/// Those of `loaded` that are named like the library `stem` of `sdk`.
-pub(crate) fn copies_of<'a>(loaded: &'a [PathBuf], sdk: &Sdk, stem: &str) -> Vec<&'a PathBuf> {
-    let is_copy = |path: &&PathBuf| {
-        sdk.parse_name(&file_name(path), stem)
-            .is_some_and(|name| name.kind == Kind::Shared)
+/// Loads a library for good: these libraries start threads and register exit handlers, and don't
+/// survive unloading.
+#[cfg(feature = "lazy")]
+pub(crate) fn open(path: &Path) -> Result<(), Error> {
+    // SAFETY: running the SDK's initializers is what the caller asks for. Binding every symbol now
+    // turns a missing one into an error here, not a crash later.
+    #[cfg(unix)]
+    let library =
+        unsafe { libloading::os::unix::Library::open(Some(path), libloading::os::unix::RTLD_NOW) };
+    // SAFETY: as above. With this flag, what it needs is looked for in its own folder first.
+    #[cfg(windows)]
+    let library = unsafe {
+        libloading::os::windows::Library::load_with_flags(
+            path,
+            libloading::os::windows::LOAD_WITH_ALTERED_SEARCH_PATH,
+        )
     };
-    loaded.iter().filter(is_copy).collect()
+    library.map(std::mem::forget).map_err(|error| {
+        let cause = std::error::Error::source(&error)
+            .map_or_else(|| error.to_string(), ToString::to_string);
+        Error::incompatible(format!(
+            "{} could not be loaded: {}",
+            show(path),
+            one_line(&cause)
+        ))
+    })
+}
+
+/// The file of the program or the cdylib that this copy of mlfind is linked into.
+pub(crate) fn this_module() -> Option<PathBuf> {
+    let library =
+        system::containing(this_module as *const c_void).filter(|path| loaded().contains(path));
+    crate::system::disk::real(&library.or_else(|| std::env::current_exe().ok())?).ok()
+}
+
+/// The folders in which the loader's cache has a library whose name is `wanted`, and then its default
+/// folders. Empty on Windows.
+#[cfg(feature = "lazy")]
+pub(crate) fn system_dirs(wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
+    let host = crate::spec::target::Target::host();
+    let mut dirs = Vec::new();
+    if host.os != "linux" {
+        return dirs;
+    }
+    let cache =
+        crate::formats::loader_cache::read(Path::new("/etc/ld.so.cache"), host.architecture);
+    for (_, paths) in cache
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|(name, _)| wanted(name))
+    {
+        dirs.extend(
+            paths
+                .iter()
+                .filter_map(|path| Some(path.parent()?.to_owned())),
+        );
+    }
+    let multiarch = format!("/usr/lib/{}", host.multiarch());
+    dirs.extend([&*multiarch, "/usr/lib64", "/usr/lib"].map(PathBuf::from));
+    dirs
 }
 
 /// Looks a name up in a library that is loaded already. Nothing new is loaded.
@@ -56,6 +108,19 @@ mod system {
             } else {
                 Some(dlsym(handle, name.as_ptr()))
             }
+        }
+    }
+
+    pub(super) fn containing(address: *const c_void) -> Option<PathBuf> {
+        unsafe extern "C" {
+            /// A `Dl_info` is four pointers, and the first is the file's name.
+            fn dladdr(address: *const c_void, info: *mut [*const c_char; 4]) -> c_int;
+        }
+        let mut info = [std::ptr::null(); 4];
+        // SAFETY: `info` has the layout of a `Dl_info`, whose name is null or ends in zero.
+        unsafe {
+            dladdr(address, &mut info);
+            path(info[0])
         }
     }
 
@@ -127,6 +192,7 @@ mod system {
         ) -> i32;
         fn GetModuleFileNameW(module: Handle, name: *mut u16, size: u32) -> u32;
         fn GetModuleHandleW(name: *const u16) -> Handle;
+        fn GetModuleHandleExW(flags: u32, address: *const c_void, module: *mut Handle) -> i32;
         fn GetProcAddress(module: Handle, name: *const c_char) -> *mut c_void;
     }
 
@@ -143,14 +209,23 @@ mod system {
             )
         };
         modules.truncate(needed as usize / size_of::<Handle>());
-        let mut name = vec![0; LONGEST_PATH];
-        let path = |module| {
-            // SAFETY: the size is that of the buffer.
-            let length =
-                unsafe { GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH as u32) };
-            OsString::from_wide(&name[..length as usize]).into()
-        };
         modules.into_iter().map(path).collect()
+    }
+
+    fn path(module: Handle) -> PathBuf {
+        let mut name = vec![0; LONGEST_PATH];
+        // SAFETY: the size is that of the buffer.
+        let length = unsafe { GetModuleFileNameW(module, name.as_mut_ptr(), LONGEST_PATH as u32) };
+        OsString::from_wide(&name[..length as usize]).into()
+    }
+
+    pub(super) fn containing(address: *const c_void) -> Option<PathBuf> {
+        const FROM_ADDRESS_WITHOUT_COUNTING: u32 = 4 | 2;
+        let mut module = std::ptr::null_mut();
+        // SAFETY: with these flags the call only looks the address up.
+        let is_found =
+            unsafe { GetModuleHandleExW(FROM_ADDRESS_WITHOUT_COUNTING, address, &mut module) } != 0;
+        is_found.then(|| path(module))
     }
 
     pub(super) fn symbol(library: &Path, name: &CStr) -> Option<*mut c_void> {
@@ -177,6 +252,10 @@ mod system {
 mod system {
     pub(super) fn loaded() -> Vec<std::path::PathBuf> {
         Vec::new()
+    }
+
+    pub(super) fn containing(_: *const std::ffi::c_void) -> Option<std::path::PathBuf> {
+        None
     }
 
     pub(super) fn symbol(_: &std::path::Path, _: &std::ffi::CStr) -> Option<*mut std::ffi::c_void> {

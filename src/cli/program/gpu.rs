@@ -1,125 +1,158 @@
 //! Whether a built program would use a GPU on this machine.
 
+use std::path::{Path, PathBuf};
+
 use super::ProgramReport;
 use crate::formats::lazy_function::LazyFunction;
-use crate::resolve::solve::gpu;
-use crate::resolve::sources::Running;
-use crate::runtime::gpu::{LoadedDriver, no_driver};
-use crate::runtime::lazy::Search;
-use crate::spec::sdk::{HOST_DRIVER, LAZY, Sdk, SdkLibraryName, ToolkitMajor};
-use crate::spec::text::{one_line, push_new};
+use crate::formats::write::recipe::recipe;
+use crate::lazy::Search;
+use crate::resolve::solve::gpu::{self, Stage, Used};
+use crate::runtime::launch;
+use crate::spec::sdk::{LAZY, SdkLibraryName};
+use crate::spec::target::Target;
+use crate::spec::text::one_line;
+use crate::spec::version::Version;
+use crate::system::gpu::GpuNeed;
 use crate::system::loader::LoadTime;
-use crate::system::machine::Machine;
+use crate::system::machine::{Machine, process};
 use crate::system::reason::Reason;
+use crate::system::running::Running;
+
+/// Does what each `load_lazy!` of `program` and its `gpu()` would do, short of loading an SDK. That
+/// starts the driver. Gives the device that the program would get, for people.
+fn lazy_verdict(program: &Path, loaded: &[PathBuf]) -> Result<String, String> {
+    let (_, record) = launch::open(program, &Target::host()).map_err(|error| error.to_string())?;
+    let functions = LazyFunction::in_program(program).map_err(|error| error.to_string())?;
+    let recipes = recipe(&record);
+    let running = Running {
+        loaded: loaded.to_vec(),
+        program: Some(program.to_owned()),
+        module: Some(program.to_owned()),
+        started_as: None,
+    };
+    let mut verdict = String::new();
+    for lazy in record
+        .sdks
+        .iter()
+        .filter(|sdk| sdk.requirement.requires(LAZY))
+    {
+        let found = Search::new(
+            &recipes,
+            lazy.requirement.name(),
+            &functions,
+            running.clone(),
+        )
+        .and_then(|search| search.run());
+        let device = found.map_err(|error| error.to_string())?.device()?;
+        verdict = format!("{} ({})", one_line(&device.name), device.architecture);
+    }
+    Ok(verdict)
+}
+
+/// The verdict as the last line of the output, after whatever the driver has printed.
+pub(crate) fn verdict_line(program: &Path, loaded: &[PathBuf]) -> String {
+    match lazy_verdict(program, loaded) {
+        Ok(device) => format!("\nyes {device}\n"),
+        Err(why) => format!("\nno {}\n", why.replace('\n', " ")),
+    }
+}
 
 impl ProgramReport {
-    /// Does what each `load_lazy!` of the program would do, short of loading an SDK. That starts
-    /// the driver. For a program that links its GPU libraries, only files are read.
+    /// For a program that links its GPU libraries, only files are read.
     pub(super) fn judge_gpu(&mut self, machine: &Machine) {
-        let mut lazy = Vec::new();
-        for recorded in self
-            .record
-            .sdks
-            .iter()
-            .filter(|sdk| sdk.requirement.requires(LAZY))
-        {
-            push_new(&mut lazy, recorded.requirement.sdk);
-        }
         if !machine.target.is_native() || machine.settings.gpu.is_some() {
             return;
         }
-        let verdicts: Vec<_> = lazy
+        if self
+            .record
+            .sdks
             .iter()
-            .map(|sdk| self.judge_lazy(&machine.at_customer(), sdk))
-            .collect();
-        self.gpu = verdicts
-            .iter()
-            .find(|verdict| verdict.is_err())
-            .or(verdicts.first())
-            .cloned();
-        let driver = self.toolkit().and_then(|toolkit| toolkit.toolkit.driver);
-        if let Some(driver) =
-            driver.filter(|driver| lazy.is_empty() && machine.driver(driver).is_none())
+            .any(|sdk| sdk.requirement.requires(LAZY))
         {
-            self.gpu = Some(Err(no_driver(driver)));
+            self.gpu = Some(self.ask_driver(machine));
+        } else if let Some(driver) = self.used().iter().find_map(|(sdk, ..)| sdk.driver) {
+            let fault = machine.driver(driver).fault(driver, None);
+            self.gpu = fault
+                .filter(|fault| fault.is_absence())
+                .map(|fault| Err(fault.to_string()));
         }
     }
 
-    /// The device that the program would get, for people.
-    fn judge_lazy(&self, machine: &Machine, sdk: &'static Sdk) -> Result<String, String> {
-        let functions = LazyFunction::in_program(&self.path).map_err(|error| error.to_string())?;
+    /// Gets the [`lazy_verdict`] from another process, since a driver may hang or crash as it starts.
+    fn ask_driver(&self, machine: &Machine) -> Result<String, String> {
+        let this = std::env::current_exe().map_err(|error| error.to_string())?;
+        let mut command = machine.env.command(this.as_os_str());
         let at_start = self
             .plan
             .libraries
             .iter()
             .filter(|library| library.load_time == LoadTime::Start);
-        let running = Running {
-            loaded: at_start.map(|library| library.location.path()).collect(),
-            program: Some(self.path.clone()),
-            started_as: None,
-        };
-        let found = Search::new(machine, &self.record, sdk, &functions)
-            .and_then(|search| search.run(running));
-        let found = found.map_err(|error| error.to_string())?;
-        let driver = match found.driver {
-            Some(driver) => driver,
-            None => LoadedDriver::open(machine, HOST_DRIVER)?,
-        };
-        let device = match &found.selection {
-            Some(selection) => {
-                driver.device_for(&selection.load_plan.libraries, selection.toolkit())
-            }
-            None => driver.device_for(&[], self.toolkit()),
-        }?;
-        Ok(format!(
-            "{} ({})",
-            one_line(&device.name),
-            device.architecture
-        ))
+        command
+            .arg("lazy-verdict")
+            .arg(&self.path)
+            .args(at_start.map(|library| library.location.path()));
+        let output = process::run(&mut command, machine.settings.tool_timeout)
+            .map_err(|why| format!("the GPU's driver {why}"))?;
+        match output
+            .stdout
+            .lines()
+            .last()
+            .and_then(|line| line.split_once(' '))
+        {
+            Some(("yes", device)) => Ok(device.to_owned()),
+            Some(("no", why)) => Err(why.to_owned()),
+            _ => Err("the GPU's driver crashed as it started".to_owned()),
+        }
     }
 
-    /// Under `--gpu`, each of the program's libraries that has no code for that GPU.
+    /// Under `--gpu`, all that would keep the program from running on that GPU.
     pub(super) fn gpu_faults(&self, machine: &Machine) -> Vec<Reason> {
-        let faults = machine
-            .settings
-            .gpu
-            .map(|gpu| gpu::faults(&self.plan.libraries, self.toolkit(), gpu, None));
-        faults
-            .into_iter()
-            .flatten()
-            .map(|(_, reason)| reason)
-            .collect()
+        let Some(architecture) = machine.settings.gpu else {
+            return Vec::new();
+        };
+        let used = self.used();
+        let mut needs = gpu::needs(&used, &self.plan.libraries, Stage::Run);
+        if let Some((sdk, toolkit, _)) = used.into_iter().find(|(sdk, ..)| sdk.is_toolkit()) {
+            needs.push((
+                sdk,
+                GpuNeed::Code {
+                    file: self.path.clone(),
+                    toolkit,
+                },
+            ));
+        }
+        gpu::faults(needs, architecture)
     }
 
-    /// The toolkit that the program was built with, or that its libraries name.
-    fn toolkit(&self) -> Option<ToolkitMajor> {
-        let recorded = self
-            .record
-            .sdks
-            .iter()
-            .filter(|sdk| sdk.requirement.sdk.is_toolkit());
-        let mut recorded = recorded.filter_map(|sdk| {
-            Some(ToolkitMajor {
-                toolkit: sdk.requirement.sdk,
-                major: sdk.version.as_ref()?.part(0),
-            })
-        });
-        let needed = self.plan.libraries.iter().flat_map(|library| {
-            library
+    /// The SDKs that the program was built with, and else the toolkit that its libraries name.
+    fn used(&self) -> Vec<Used> {
+        let recorded = self.record.sdks.iter();
+        let mut used = Vec::from_iter(recorded.map(|sdk| {
+            (
+                sdk.requirement.sdk,
+                sdk.version.clone(),
+                sdk.requirement.extras(),
+            )
+        }));
+        for library in &self.plan.libraries {
+            for name in library
                 .file
                 .binary
                 .needed
                 .iter()
                 .chain([&library.location.name])
-        });
-        let mut named = needed.filter_map(|name| SdkLibraryName::of(name));
-        recorded.next().or_else(|| {
-            named.find_map(|name| {
-                Some(ToolkitMajor {
-                    toolkit: name.sdk,
-                    major: name.toolkit_major()?,
-                })
-            })
-        })
+            {
+                let name = SdkLibraryName::of(name)
+                    .filter(|name| used.iter().all(|(sdk, ..)| *sdk != name.sdk));
+                used.extend(name.and_then(|name| {
+                    Some((
+                        name.sdk,
+                        Some(Version::of(&[name.toolkit_major()?])),
+                        Vec::new(),
+                    ))
+                }));
+            }
+        }
+        used
     }
 }

@@ -1,8 +1,7 @@
 //! Whether a built program will start on this machine and work as it was built to. It is never run.
 
 mod changes;
-
-mod gpu;
+pub(super) mod gpu;
 pub(super) mod output;
 
 use std::path::{Path, PathBuf};
@@ -11,17 +10,17 @@ use crate::advice::program::Program;
 use crate::formats::record::Record;
 use crate::resolve::install::Install;
 use crate::resolve::solve::Solver;
-use crate::resolve::solve::warnings::against_driver;
 use crate::runtime::launch;
 use crate::spec::error::Error;
-use crate::spec::sdk::{SdkLibraryName, Severity, holds_stubs, is_driver_library};
+use crate::spec::sdk::{SdkLibraryName, Severity, drivers, holds_stubs};
 use crate::spec::text::{push_new, quote, show};
 use crate::system::disk::rooted;
+use crate::system::driver::DriverStatus;
 use crate::system::loader::search::Launch;
 use crate::system::loader::{Blame, LoadPlan, Process};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
-use crate::system::reason::Diagnostic;
+use crate::system::reason::{Diagnostic, Reason};
 
 /// A program, as this machine's loader sees it.
 #[derive(Default)]
@@ -190,22 +189,25 @@ impl ProgramReport {
     fn add_installs(&mut self, machine: &Machine, start: Start) {
         for library in &self.plan.libraries {
             let name = library.file.own_name();
-            if is_driver_library(&name) && holds_stubs(library.file.dir()) {
-                let stub = show(&library.file.found);
-                self.diagnostics.push(Diagnostic::warning(format!(
-                    "{stub} is a stub for linking, so the program will find no GPU"
-                )));
+            let driver = drivers().find(|driver| driver.is_called(&name));
+            if let Some(driver) = driver.filter(|_| holds_stubs(library.file.dir())) {
+                let stub = DriverStatus::Stub(library.file.found.clone()).fault(driver, None);
+                self.diagnostics.extend(
+                    stub.map(|fault| Diagnostic::new(Severity::Warning, Reason::Driver(fault))),
+                );
             }
             let Some(name) = SdkLibraryName::of(&name).filter(SdkLibraryName::is_main) else {
                 continue;
             };
             let mut install = Install::around(machine, name.sdk, library.file.clone());
-            let driver = name.sdk.driver.and_then(|driver| machine.driver(driver));
-            if let Some((version, driver)) = install.version.as_ref().zip(driver) {
-                self.diagnostics.extend(
-                    against_driver(name.sdk, version, &driver)
-                        .map(|(_, problem)| Diagnostic::warning(problem.to_string())),
-                );
+            let fault = name.sdk.driver.and_then(|driver| {
+                machine
+                    .driver(driver)
+                    .fault(driver, install.version.as_ref())
+            });
+            if let Some(fault) = fault.filter(|fault| !fault.is_absence()) {
+                self.diagnostics
+                    .push(Diagnostic::new(Severity::Warning, Reason::Driver(fault)));
             }
             install.root = start.shown(&install.root, Severity::Warning);
             install.main.path = start.shown(&install.main.path, Severity::Warning);

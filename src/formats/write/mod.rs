@@ -1,4 +1,4 @@
-//! The small files that only a linker reads: link stubs, import libraries, and objects with no code.
+//! What a build script writes: link stubs, import libraries, objects with no code, and the recipe.
 
 pub(crate) mod anchor;
 pub(crate) mod ar;
@@ -9,3 +9,4 @@ pub(crate) mod import_library;
 pub(crate) mod keeper;
 pub(crate) mod link_stub;
 pub(crate) mod macho;
+pub(crate) mod recipe;

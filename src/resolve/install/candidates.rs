@@ -5,14 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::layout::Folders;
-use super::{Install, evidence};
+use super::{Install, evidence, layout};
 use crate::formats::FileError;
 use crate::resolve::sources::{Batch, Source};
 use crate::spec::sdk::Sdk;
 use crate::spec::target::Kind;
 use crate::spec::text::file_name;
 use crate::system::disk::{below, is_there, parent, site_packages};
+use crate::system::folders::Folders;
 use crate::system::machine::Machine;
 use crate::system::machine::file::{File, usable};
 use crate::system::reason::{Instead, Reason};
@@ -145,7 +145,7 @@ impl Scan<'_> {
                 paths = self.named_like_main(&self.folders.siblings(place), self.kind);
             }
             if paths.is_empty() && self.batch.source.is_explicit() {
-                paths = self.named_like_main(&self.folders.around(place), self.kind);
+                paths = self.named_like_main(&self.folders.around(self.sdk, place), self.kind);
             }
             paths
         } else if self.batch.source.is_explicit() && is_there(place) {
@@ -284,8 +284,7 @@ impl Scan<'_> {
             }
         }
         let has_header = |header| {
-            self.folders
-                .include_dirs(&homes, None)
+            layout::include_dirs(self.machine, self.sdk, &homes, None)
                 .iter()
                 .any(|dir| below(dir, header).is_file())
         };

@@ -4,12 +4,15 @@
 use std::path::{Path, PathBuf};
 
 use super::Install;
+use crate::formats::bill;
 use crate::formats::project::normalized;
 use crate::formats::{self, header};
 use crate::spec::sdk::{Sdk, ToolkitMajor};
 use crate::spec::target::{Format, Kind};
 use crate::spec::text::{dotted, file_name, first_numbers};
 use crate::spec::version::Version;
+use crate::spec::version::agree;
+use crate::spec::version::refine;
 use crate::system::disk::{self, below};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
@@ -29,23 +32,16 @@ pub(super) fn of_packaging(machine: &Machine, sdk: &Sdk, homes: &[PathBuf]) -> O
     (!known.is_empty()).then(|| Version::of(&known))
 }
 
-/// Whether the numbers that both have are the same.
-fn agree(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
-}
-
-/// Takes `more` if it says all that `known` does, and more.
-fn refine(known: &mut Vec<u64>, more: Vec<u64>) {
-    if more.len() > known.len() && agree(known, &more) {
-        *known = more;
-    }
-}
-
 /// Fills in the version, the header that has it, and the toolkit.
 pub(super) fn weigh(machine: &Machine, install: &mut Install, prefixes: &[PathBuf]) {
     let sdk = install.sdk;
     let versions = &install.sdk.versions;
     let mut known = of_library(sdk, &install.main);
+    let bills = machine.disk.glob(install.main.dir(), bill::PATTERN);
+    refine(
+        &mut known,
+        bill::version_of(&bills, &install.main.path).unwrap_or_default(),
+    );
     let mut package_names = vec![file_name(&install.root)];
     // Packaging comes before headers, which a variable may take from another install.
     let mut wheels = wheels(sdk, &install.root, &install.packages);

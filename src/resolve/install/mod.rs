@@ -3,7 +3,7 @@
 mod candidates;
 pub(crate) mod catalog;
 mod evidence;
-pub(crate) mod layout;
+mod layout;
 
 use std::path::PathBuf;
 
@@ -14,12 +14,12 @@ use crate::spec::target::Kind;
 use crate::spec::text::{push_new, show};
 use crate::spec::version::Version;
 use crate::system::disk::{parent, site_packages};
+use crate::system::folders::Folders;
 use crate::system::machine::Machine;
 use crate::system::machine::file::{File, usable};
 use crate::system::machine::packages::{Database, InstalledPackage};
 use crate::system::reason::Reason;
 pub(crate) use candidates::Candidate;
-use layout::Folders;
 
 /// One install of one SDK, known by its main library.
 pub(crate) struct Install {
@@ -75,10 +75,12 @@ impl Install {
 
         let named_includes = variables::includes(machine, sdk);
         let include_dirs = match &named_includes {
-            Some(setting) => folders.include_dirs_meant_by(&setting.paths, toolkit_major),
+            Some(setting) => {
+                layout::include_dirs_meant_by(machine, sdk, &setting.paths, toolkit_major)
+            }
             None => [
-                folders.include_dirs(&prefixes, toolkit_major),
-                folders.include_dirs_meant_by(&batch.includes, toolkit_major),
+                layout::include_dirs(machine, sdk, &prefixes, toolkit_major),
+                layout::include_dirs_meant_by(machine, sdk, &batch.includes, toolkit_major),
             ]
             .concat(),
         };

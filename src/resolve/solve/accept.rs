@@ -7,10 +7,8 @@ use std::sync::Arc;
 use super::obstacles::{can_be_on_run_path, link_obstacles, wrong_crate_setting};
 use super::{Selection, Solver, Warning, gpu};
 use crate::resolve::install::Install;
-use crate::resolve::select;
-use crate::resolve::select::{Checks, Leniency, Purpose, Selected};
-use crate::resolve::sources::Held;
-use crate::resolve::sources::variables;
+use crate::resolve::select::{self, Checks, Leniency, Purpose, Selected};
+use crate::resolve::sources::{Held, variables};
 use crate::spec::sdk::{self, GpuArchitecture, HEADERS, Sdk};
 use crate::spec::target::Kind;
 use crate::system::loader::{self, Blame, InstallSet, LoadPlan, NeededSdk, Prediction};
@@ -87,9 +85,10 @@ impl<'a> Faults<'a> {
     /// Adds what keeps the libraries of `plan` from running on a GPU of this architecture.
     fn add_missing_gpu_code(&mut self, plan: &LoadPlan, architecture: GpuArchitecture) {
         let builder = self.set.iter().position(|member| member.toolkit.is_some());
-        let toolkit = builder.and_then(|member| self.set[member].toolkit);
-        for (sdk, reason) in gpu::faults(&plan.libraries, toolkit, architecture, None) {
-            let owner = self.set.iter().position(|member| member.sdk() == sdk);
+        let needs = gpu::needs(&gpu::used_by(self.set), &plan.libraries, gpu::Stage::Build);
+        for reason in gpu::faults(needs, architecture) {
+            let is_owner = |member: &Arc<Selected>| matches!(&reason, Reason::Gpu { sdk, .. } if *sdk == member.sdk());
+            let owner = self.set.iter().position(is_owner);
             self.add_own(owner.or(builder).unwrap_or(0), reason);
         }
     }

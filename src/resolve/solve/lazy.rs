@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::Solver;
-use crate::resolve::select;
-use crate::resolve::select::Selected;
+use crate::resolve::select::{self, Selected};
 use crate::resolve::sources::variables;
 use crate::spec::sdk::{self, SdkLibraryName};
 use crate::system::loader::{self, Blame, InstallSet, LoadPlan, LoadTime, LoadedLibrary};

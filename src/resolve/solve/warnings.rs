@@ -6,16 +6,15 @@ use std::sync::Arc;
 use super::{Selection, Solver, Warning};
 use crate::resolve::install::Install;
 use crate::resolve::install::catalog::Reach;
-use crate::resolve::install::layout::Folders;
 use crate::resolve::select::{Purpose, Request, Selected};
 use crate::resolve::sources::{Source, variables};
-use crate::spec::problem::{Problem, ProblemKind};
+use crate::spec::problem::ProblemKind;
+use crate::spec::sdk::holds_stubs;
 use crate::spec::sdk::models::KNOWN_FAULTS;
-use crate::spec::sdk::{DriverVersion, Sdk, Severity, holds_stubs};
 use crate::spec::target::Kind;
 use crate::spec::text::show;
-use crate::spec::version::Version;
 use crate::system::disk;
+use crate::system::folders::Folders;
 use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
 use crate::system::machine::environments::EnvironmentKind;
@@ -29,7 +28,7 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
         let mut reasons = disagreeing_variables(machine, selected);
         reasons.extend(missing_sub_libraries(solver, selected));
         reasons.extend(old_driver(machine, selected));
-        reasons.extend(older_driver_library(machine, selected));
+
         reasons.extend(only_a_stub(selected));
         reasons.extend(known_fault(selected));
         reasons.extend(without_run_path(machine, selected));
@@ -59,68 +58,12 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
     Arc::make_mut(selection).warnings.extend(warnings);
 }
 
-/// What is wrong with running this version of a toolkit on its driver. It is an error if it can't
-/// run. Every caller shows these same words.
-pub(crate) fn against_driver(
-    toolkit: &Sdk,
-    version: &Version,
-    installed: &DriverVersion,
-) -> Option<(Severity, Problem)> {
-    let ceiling = installed
-        .ceiling
-        .as_ref()
-        .filter(|ceiling| *ceiling < version)?;
-    let (severity, effect, enough) = if ceiling.part(0) < version.part(0) {
-        (
-            Severity::Error,
-            "will not run on it",
-            Version::of(&[version.part(0)]),
-        )
-    } else {
-        let effect = "runs on it, but the driver lacks its new functions, and refuses all PTX from its compilers (error 222)";
-        (Severity::Warning, effect, version.clone())
-    };
-    let driver = toolkit.driver?;
-    let (title, name) = (toolkit.title, driver.title);
-    let number = installed
-        .version
-        .as_ref()
-        .map(|version| format!(" {version}"))
-        .unwrap_or_default();
-    let newer = (driver.oldest_for)(&enough)
-        .map(|oldest| format!(" to {oldest} or later"))
-        .unwrap_or_default();
-    let text = format!(
-        "the {name}{number} supports {title} up to {ceiling}; {title} {version} {effect}; fix: upgrade the driver{newer}, or build with {title} {ceiling} or older"
-    );
-    Some((severity, Problem::new(ProblemKind::Driver, text)))
-}
-
 fn old_driver(machine: &Machine, selected: &Selected) -> Option<Reason> {
-    let installed = machine.driver(selected.sdk().driver?)?;
-    let (_, problem) = against_driver(
-        selected.sdk(),
-        selected.install.version.as_ref()?,
-        &installed,
-    )?;
-    Some(Reason::Other(problem))
-}
-
-/// A toolkit's own copy of the driver's library serves only a kernel module that is older than
-/// itself.
-fn older_driver_library(machine: &Machine, selected: &Selected) -> Option<Reason> {
     let driver = selected.sdk().driver?;
-    let module = machine.kernel_module(driver)?;
-    let library = machine.driver_library(driver)?;
-    let own = (driver.from_text)(&library.file_name())
-        .filter(|library| library.part(0) < module.part(0))?;
-    let text = format!(
-        "the loader takes {} ({own}), which can't work with the newer {} {module}; take its \
-         folder off the loader's path",
-        show(&library.path),
-        driver.title
-    );
-    Some(Reason::other(ProblemKind::Driver, text))
+    let fault = machine
+        .driver(driver)
+        .fault(driver, selected.install.version.as_ref())?;
+    (!fault.is_absence()).then_some(Reason::Driver(fault))
 }
 
 /// A member's `.venv` comes before its workspace's, so another member may get another release.

@@ -13,9 +13,10 @@ pub(crate) mod view;
 use std::path::{Path, PathBuf};
 
 use crate::spec::sdk::Sdk;
-use crate::system::machine::{Machine, typed};
-use crate::system::trust;
-pub(crate) use running::{Held, Running};
+use crate::system::machine::Machine;
+use crate::system::running::Running;
+use crate::system::{trust, typed};
+pub(crate) use running::Held;
 
 /// A kind of place to look in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

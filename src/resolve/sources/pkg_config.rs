@@ -35,9 +35,7 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 
     let mut batch = Batch::new(Source::PkgConfig, "pkg-config", Vec::new());
     #[cfg(feature = "link")]
-    if !machine.settings.is_at_customer {
-        ask(machine, sdk, &files, &mut batch);
-    }
+    ask(machine, sdk, &files, &mut batch);
     batch
         .places
         .extend(files.iter().map(|file| parent(parent(file)).to_owned()));

@@ -8,9 +8,6 @@ use crate::spec::target::Format;
 use crate::system::machine::Machine;
 
 const LABEL: &str = "usual places";
-/// Starts a pattern of `Layout::usual` that is for Windows.
-const PROGRAM_FILES: &str = "{ProgramFiles}/";
-
 pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
     // What is built on a toolkit is often unpacked into it.
     let sdks: Vec<&Sdk> = [sdk].into_iter().chain(sdk.built_on).collect();
@@ -20,7 +17,9 @@ pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
         machine.loader_path(),
     )];
     let mut places = if machine.target.format() == Format::Pe {
-        windows_places(machine, &sdks)
+        let root = machine.env.get("ProgramFiles");
+        root.map(|root| places_below(machine, root.as_ref(), &sdks))
+            .unwrap_or_default()
     } else {
         // `/usr/local/<name>` is a link that someone chose, so it comes before any newer one beside
         // it.
@@ -38,23 +37,14 @@ pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
     batches
 }
 
-fn windows_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
-    let Some(program_files) = machine.env.get("ProgramFiles").map(PathBuf::from) else {
-        return Vec::new();
-    };
-    let mut places = Vec::new();
-    for sdk in sdks {
-        places.extend(machine.disk.glob(&program_files, &format!("{}*", sdk.name)));
-        for pattern in sdk
-            .layout
-            .usual
-            .iter()
-            .filter_map(|pattern| pattern.strip_prefix(PROGRAM_FILES))
-        {
-            places.extend(machine.disk.glob(&program_files, pattern));
-        }
-    }
-    places
+/// What fits the usual places of `sdks` below `root`.
+fn places_below(machine: &Machine, root: &Path, sdks: &[&Sdk]) -> Vec<PathBuf> {
+    let patterns = sdks
+        .iter()
+        .flat_map(|sdk| sdk.usual_places(machine.target.format()));
+    patterns
+        .flat_map(|pattern| machine.disk.glob(root, &pattern))
+        .collect()
 }
 
 fn unix_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
@@ -67,22 +57,6 @@ fn unix_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
         places.push(prefix.join("opt").join(sdks[0].name));
         places.push(prefix);
     }
-    for sdk in sdks {
-        for dir in ["usr/local", "opt"] {
-            places.extend(
-                machine
-                    .disk
-                    .glob(&machine.on_target(dir), &format!("{}*", sdk.name)),
-            );
-        }
-        for pattern in sdk
-            .layout
-            .usual
-            .iter()
-            .filter(|pattern| !pattern.starts_with(PROGRAM_FILES))
-        {
-            places.extend(machine.disk.glob(&machine.on_target(""), pattern));
-        }
-    }
+    places.extend(places_below(machine, &machine.on_target(""), sdks));
     places
 }

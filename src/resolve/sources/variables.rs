@@ -8,8 +8,9 @@ use crate::spec::error::Error;
 use crate::spec::sdk::Sdk;
 use crate::spec::target::Format;
 use crate::spec::text::{one_line, show};
+use crate::system::machine::Machine;
 use crate::system::machine::settings::switch;
-use crate::system::machine::{Machine, typed};
+use crate::system::typed;
 
 /// A variable that is set, under the name that it was set by.
 pub(crate) struct SetVariable {
@@ -74,9 +75,6 @@ pub(crate) fn places(machine: &Machine, sdk: &Sdk) -> Vec<SetVariable> {
 
 /// The name of the variable that says where the SDK is, and so is final.
 pub(crate) fn deciding(machine: &Machine, sdk: &Sdk) -> Option<String> {
-    if machine.settings.is_at_customer && !has_own(machine, sdk) {
-        return None;
-    }
     places(machine, sdk)
         .into_iter()
         .next()
@@ -128,9 +126,7 @@ pub(crate) fn wants_static(machine: &Machine, sdk: &Sdk) -> Result<bool, Error> 
 pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
     let mut batches = Vec::new();
     let mut set = places(machine, sdk).into_iter();
-    if deciding(machine, sdk).is_none() {
-        batches.extend(set.map(|each| Batch::new(Source::Variable, &each.name, each.paths)));
-    } else if let Some(first) = set.next() {
+    if let Some(first) = set.next() {
         let mut batch = Batch::new(Source::Variable, &first.name, first.paths);
         // With `_LIB` for the libraries, `_ROOT` still says where the headers are.
         if let Some(root) = set

@@ -134,17 +134,20 @@ pub(super) static SDK: Sdk = Sdk {
                 ],
             ),
         ),
-        component(
-            "nvrtc",
-            "nvrtc",
-            "nvrtc.h",
-            FOLLOWS_TOOLKIT,
-            &[
-                Archive::required(&["nvrtc_static"]),
-                Archive::required(&["nvrtc-builtins_static"]),
-                PTX_COMPILER,
-            ],
-        ),
+        Part {
+            compiler: Some(("NVRTC", &["nvrtc-builtins", "nvrtc"])),
+            ..component(
+                "nvrtc",
+                "nvrtc",
+                "nvrtc.h",
+                FOLLOWS_TOOLKIT,
+                &[
+                    Archive::required(&["nvrtc_static"]),
+                    Archive::required(&["nvrtc-builtins_static"]),
+                    PTX_COMPILER,
+                ],
+            )
+        },
         component(
             "nvjitlink",
             "nvJitLink",
@@ -164,6 +167,7 @@ pub(super) static SDK: Sdk = Sdk {
             extra: "nvcc",
             stem: "nvcc",
             role: Role::Compiler(&nvcc::COMPILER),
+            compiler: Some(("nvcc", &[])),
             implies: &[HEADERS],
             header_needs: &[NV_TARGET],
             ..Part::PLAIN
@@ -266,6 +270,16 @@ pub(super) static SDK: Sdk = Sdk {
     driver: Some(&nvidia_driver::DRIVER),
     lazy: Lazy::Thunks,
     gpu_code: &["cublas"],
+    gpus: &[
+        GpuRange::new([11, 0], 35, 80, 0),
+        GpuRange::new([11, 1], 35, 86, 0),
+        GpuRange::new([11, 4], 35, 87, 0),
+        GpuRange::new([11, 8], 35, 90, 0),
+        GpuRange::new([12, 0], 50, 90, 0),
+        GpuRange::new([12, 8], 50, 120, 103),
+        GpuRange::new([12, 9], 50, 121, 0),
+        GpuRange::new([13, 0], 75, GpuRange::OPEN, 0),
+    ],
     ask: Some(ask),
     older_minor: Severity::Warning,
     archive_is_c: true,

@@ -116,6 +116,11 @@ pub(super) static SDK: Sdk = Sdk {
     built_on: Some(&cuda::SDK),
     lazy: Lazy::Thunks,
     gpu_code: &["cudnn_ops", "cudnn_ops_infer"],
+    packaged_gpus: &[
+        GpuRange::new([8, 0], 50, 90, 0),
+        GpuRange::new([9, 7], 50, GpuRange::OPEN, 0),
+        GpuRange::new([9, 11], 75, GpuRange::OPEN, 0),
+    ],
     ask: Some(ask),
     packages,
     view: ViewRules {

@@ -2,19 +2,26 @@
 
 use std::path::Path;
 
-use super::{ALL, Device, GpuArchitecture, Symbols};
+use super::{DRIVERS, Device, Symbols};
 use crate::spec::version::Version;
 
 /// How to find a toolkit's driver, and to tell which toolkits it can run.
 pub(crate) struct Driver {
     /// Its name in messages.
     pub(crate) title: &'static str,
+    /// The title of the toolkit that it runs.
+    pub(crate) toolkit: &'static str,
     /// The name that the loader is asked for on Linux.
     pub(crate) soname: &'static str,
     /// The name that the loader is asked for on Windows.
     pub(crate) dll: &'static str,
     /// How the names of its other libraries start, in lower case.
     pub(crate) family: &'static [&'static str],
+    /// How the names start of the libraries that it opens, by name alone, to compile kernels. Each comes
+    /// after those that it needs.
+    pub(crate) compilers: &'static [&'static str],
+    /// Reads the numbers in the names of the DLLs that are built on it.
+    pub(crate) dll_numbers: fn(&str) -> Option<Vec<u64>>,
     /// Whether a symbol is named like one of its libraries'.
     pub(crate) has_symbol: fn(&str) -> bool,
     /// Folders beyond the loader's own where it is installed. All that lies there is the driver's.
@@ -43,8 +50,6 @@ pub(crate) struct Driver {
     pub(crate) runtime_error: unsafe fn(Symbols) -> Option<i32>,
     /// The oldest driver that supports this toolkit in full.
     pub(crate) oldest_for: fn(&Version) -> Option<u64>,
-    /// Each major version of the toolkit, with the oldest GPU that it runs on.
-    pub(crate) oldest_gpus: &'static [(u64, GpuArchitecture)],
     /// The toolkit's headers that declare its functions. The first must be there.
     pub(crate) headers: &'static [&'static str],
     /// The names that it exports for the text of such a header. Spare names do no harm.
@@ -67,7 +72,7 @@ pub(crate) enum DriverAnswer {
 }
 
 pub(crate) fn drivers() -> impl Iterator<Item = &'static Driver> {
-    ALL.iter().filter_map(|sdk| sdk.driver)
+    DRIVERS.iter().copied()
 }
 
 impl Driver {

@@ -4,14 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::spec::text::one_line;
-use crate::spec::version::Version;
+use crate::spec::version::{Version, VersionReq};
 
 /// A GPU's compute capability: 89 is `sm_89`, of major 8 and minor 9.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct GpuArchitecture(pub(crate) u32);
 
 /// A GPU, as its driver lists it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Device {
     pub(crate) index: u32,
     pub(crate) name: String,
@@ -45,14 +45,86 @@ pub(crate) enum CodeScope {
     Exact,
 }
 
+/// The GPUs that an SDK supports, from one release on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct GpuRange {
+    pub(crate) since: [u64; 2],
+    pub(crate) oldest: GpuArchitecture,
+    pub(crate) newest: GpuArchitecture,
+    /// One in between that came out later, or 0.
+    pub(crate) except: GpuArchitecture,
+}
+
+impl GpuRange {
+    /// For `newest`, where no later GPU is known to be refused.
+    pub(crate) const OPEN: u32 = 999;
+
+    pub(crate) const fn new(since: [u64; 2], oldest: u32, newest: u32, except: u32) -> GpuRange {
+        GpuRange {
+            since,
+            oldest: GpuArchitecture(oldest),
+            newest: GpuArchitecture(newest),
+            except: GpuArchitecture(except),
+        }
+    }
+
+    /// The row of `table` for this version.
+    pub(crate) fn of(table: &[GpuRange], version: &Version) -> Option<GpuRange> {
+        table
+            .iter()
+            .rfind(|range| range.since <= [version.part(0), version.part(1)])
+            .copied()
+    }
+
+    pub(crate) fn has(self, gpu: GpuArchitecture) -> bool {
+        (self.oldest..=self.newest).contains(&gpu) && gpu != self.except
+    }
+
+    /// The releases in `table` that support `gpu`.
+    pub(crate) fn releases_for(table: &[GpuRange], gpu: GpuArchitecture) -> VersionReq {
+        let Some(first) = table.iter().position(|range| range.has(gpu)) else {
+            return VersionReq::default();
+        };
+        match table[first..].iter().find(|range| !range.has(gpu)) {
+            Some(end) => VersionReq::between(&table[first].since, &end.since),
+            None => VersionReq::at_least(&table[first].since),
+        }
+    }
+}
+
+impl GpuArchitecture {
+    /// Jetson Thor was 101 until CUDA 13 made it 110.
+    fn renumbered(self) -> GpuArchitecture {
+        if self.0 == 101 {
+            GpuArchitecture(110)
+        } else {
+            self
+        }
+    }
+
+    fn is_jetson(self) -> bool {
+        [32, 53, 62, 72, 87].contains(&self.0)
+    }
+}
+
 impl DeviceCode {
-    /// Whether it runs on `gpu`. `ceiling` is the newest toolkit that the driver supports.
-    pub(crate) fn serves(self, gpu: GpuArchitecture, ceiling: Option<&Version>) -> bool {
-        let own = self.architecture;
+    /// Whether it runs on `gpu`. `toolkit` is the release that compiled it, and `ceiling` the newest
+    /// that the driver supports.
+    pub(crate) fn serves(
+        self,
+        gpu: GpuArchitecture,
+        toolkit: Option<&Version>,
+        ceiling: Option<&Version>,
+    ) -> bool {
+        let (built, gpu) = (self.architecture.renumbered(), gpu.renumbered());
+        // A Jetson takes only its own machine code, but for Orin from CUDA 13.2 on.
+        let is_like_others =
+            gpu.0 == 87 && toolkit.is_some_and(|toolkit| *toolkit >= Version::of(&[13, 2]));
         let fits = match (self.scope, self.form) {
-            (CodeScope::Exact, _) => own == gpu,
-            (CodeScope::Plain, CodeForm::Ptx(..)) => own <= gpu,
-            _ => own <= gpu && own.0 / 10 == gpu.0 / 10,
+            (CodeScope::Exact, _) => built == gpu,
+            (CodeScope::Plain, CodeForm::Ptx(..)) => built <= gpu,
+            _ if built.is_jetson() || gpu.is_jetson() && !is_like_others => built == gpu,
+            _ => built <= gpu && built.0 / 10 == gpu.0 / 10,
         };
         match (self.form, ceiling) {
             (CodeForm::Ptx(major, minor), Some(ceiling)) => {

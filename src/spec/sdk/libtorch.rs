@@ -78,6 +78,11 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     gpu_code: &["torch_cuda"],
+    packaged_gpus: &[
+        GpuRange::new([2, 1], 50, 90, 0),
+        GpuRange::new([2, 8], 70, GpuRange::OPEN, 0),
+        GpuRange::new([2, 11], 75, GpuRange::OPEN, 0),
+    ],
     ask: Some(ask),
     // Its C++ API is stable for no longer than one release, and its files have no number to say so.
     needs_same_minor: true,

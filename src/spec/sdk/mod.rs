@@ -28,7 +28,8 @@ pub(crate) mod test_toolkit;
 mod tests;
 mod view;
 
-use super::version::Version;
+use super::target::Format;
+use super::version::{Version, VersionReq};
 pub(crate) use custom::*;
 pub(crate) use dispatchers::*;
 pub(crate) use driver::*;
@@ -54,6 +55,13 @@ pub(crate) static ALL: &[&Sdk] = &[
     &test_toolkit::TOOLKIT,
     #[cfg(test)]
     &test_toolkit::NETWORKS,
+];
+
+/// The drivers of those SDKs. With a list of their own, a lazy program holds no SDK's table.
+static DRIVERS: &[&Driver] = &[
+    &nvidia_driver::DRIVER,
+    #[cfg(test)]
+    &test_toolkit::DRIVER,
 ];
 
 /// The driver that `Host::has_driver` and the getters beside it describe.
@@ -86,11 +94,9 @@ pub(crate) struct ToolkitMajor {
 }
 
 impl ToolkitMajor {
-    /// The oldest GPU that it runs on. A major past the table is taken to be like the last.
+    /// The oldest GPU that it runs on.
     pub(crate) fn oldest_gpu(self) -> Option<GpuArchitecture> {
-        let mut rows = self.toolkit.driver?.oldest_gpus.iter();
-        rows.rfind(|(major, _)| *major <= self.major)
-            .map(|(_, oldest)| *oldest)
+        Some(GpuRange::of(self.toolkit.gpus, &Version::of(&[self.major]))?.oldest)
     }
 }
 
@@ -146,6 +152,21 @@ impl Sdk {
             .or_else(|| parts.find_map(|part| part.built_on))
     }
 
+    /// The releases that run on `gpu` with these extras, as far as its tables tell.
+    pub(crate) fn releases_for_gpu(
+        &'static self,
+        gpu: GpuArchitecture,
+        extras: &[&str],
+    ) -> VersionReq {
+        let compiles = extras
+            .iter()
+            .any(|extra| self.part(extra).is_some_and(|part| part.compiler.is_some()));
+        if self.toolkit_with(extras).is_none() || self.is_toolkit() && !compiles {
+            return VersionReq::default();
+        }
+        GpuRange::releases_for(&[self.gpus, self.packaged_gpus].concat(), gpu)
+    }
+
     /// Whether the main library looks for plugins in its own folder.
     pub(crate) fn has_providers(&self) -> bool {
         self.extras.iter().any(Part::is_provider)
@@ -163,6 +184,22 @@ impl Sdk {
             .trim_end_matches(char::is_numeric);
         let mut known = self.layout.main_packages.iter();
         known.any(|known| *known == name || known.strip_suffix('*') == Some(unnumbered))
+    }
+
+    /// Where installers put it: patterns below the root, or on Windows below `Program Files`.
+    pub(crate) fn usual_places(&self, format: Format) -> Vec<String> {
+        let (dirs, start) = match format {
+            Format::Pe => (&[""][..], "{ProgramFiles}/"),
+            _ => (&["usr/local/", "opt/"][..], "/"),
+        };
+        let mut places = Vec::from_iter(dirs.iter().map(|dir| format!("{dir}{}*", self.name)));
+        places.extend(
+            self.layout
+                .usual
+                .iter()
+                .filter_map(|pattern| Some(pattern.strip_prefix(start)?.to_owned())),
+        );
+        places
     }
 
     /// The name of one of its own variables: `ARMNN_ROOT` for `ROOT`.

@@ -31,6 +31,17 @@ pub(crate) struct SdkLibraryName {
 impl Sdk {
     /// Reads `name` as one of the names of this SDK's library `stem`, for any system.
     pub(crate) fn parse_name(&self, name: &str, stem: &str) -> Option<FileName> {
+        FileName::parse(name, stem, self.layout.dll_numbers)
+    }
+}
+
+impl FileName {
+    /// `dll_numbers` reads what stands between the stem and the ending of a DLL's name.
+    pub(crate) fn parse(
+        name: &str,
+        stem: &str,
+        dll_numbers: fn(&str) -> Option<Vec<u64>>,
+    ) -> Option<FileName> {
         let name = name.strip_prefix("lib").unwrap_or(name);
         if !name.get(..stem.len())?.eq_ignore_ascii_case(stem) {
             return None;
@@ -43,10 +54,10 @@ impl Sdk {
         } else if rest == ".a" {
             (Kind::Archive, Vec::new())
         } else if let Some(rest) = rest.strip_suffix(".dll") {
-            (Kind::Shared, (self.layout.dll_numbers)(rest)?)
+            (Kind::Shared, dll_numbers(rest)?)
         } else {
             let rest = rest.strip_suffix(".lib").or(rest.strip_suffix(".dll.a"))?;
-            (Kind::Import, (self.layout.dll_numbers)(rest)?)
+            (Kind::Import, dll_numbers(rest)?)
         };
         Some(FileName { kind, numbers })
     }

@@ -9,6 +9,7 @@ use crate::spec::version::Version;
 
 pub(super) static DRIVER: Driver = Driver {
     title: "NVIDIA driver",
+    toolkit: "CUDA",
     soname: "libcuda.so.1",
     dll: "nvcuda.dll",
     family: &[
@@ -35,6 +36,13 @@ pub(super) static DRIVER: Driver = Driver {
         "nvoptix.dll",
         "libdxcore.",
     ],
+    compilers: &[
+        "libnvidia-gpucomp.so.",
+        "libnvidia-ptxjitcompiler.so.1",
+        "libnvidia-nvvm.so.4",
+        "libnvidia-nvvm70.so.4",
+    ],
+    dll_numbers: cuda::dll_numbers,
     has_symbol: |name| {
         let after = name.strip_prefix("cu").or(name.strip_prefix("nvml"));
         after.is_some_and(|rest| rest.starts_with(char::is_uppercase))
@@ -73,11 +81,6 @@ pub(super) static DRIVER: Driver = Driver {
             .find(|(_, brought)| *brought >= release)
             .map(|(branch, _)| *branch)
     },
-    oldest_gpus: &[
-        (11, GpuArchitecture(35)),
-        (12, GpuArchitecture(50)),
-        (13, GpuArchitecture(75)),
-    ],
     headers: &["cuda.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"],
     functions_in,
 };
@@ -177,10 +180,19 @@ unsafe fn devices(symbols: Symbols) -> Result<Vec<Device>, String> {
     const COMPUTE_MINOR: c_int = 76;
     let find =
         |name: &CStr| symbols(name).ok_or(format!("has no function {}", name.to_string_lossy()));
-    let check = |status: c_int| match status {
-        0 => Ok(()),
-        803 => Err("does not match its kernel module (error 803); restart the machine".to_owned()),
-        _ => Err(format!("can't be started (error {status})")),
+    let check = |status: c_int| {
+        let cause = match status {
+            0 => return Ok(()),
+            802 => "is waiting for one of its services; start nvidia-fabricmanager",
+            803 => {
+                "does not match its kernel module; if that is a `compat` copy, take its folder off the loader's path, and otherwise restart the machine"
+            }
+            804 => {
+                "is a `compat` copy, which does not support this GPU; take its folder off the loader's path"
+            }
+            _ => "can't be started",
+        };
+        Err(format!("{cause} (error {status})"))
     };
     // SAFETY: these are the declarations of `cuda.h`, and the buffer is as long as the call is
     // told.

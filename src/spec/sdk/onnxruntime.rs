@@ -202,7 +202,25 @@ fn wants_gpu(query: &PackageQuery) -> bool {
 fn packages(query: &PackageQuery) -> Vec<Package> {
     match query.manager {
         _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip => Vec::from_iter(wheel(query)),
+        Manager::Pip => {
+            let mut wheels = Vec::from_iter(wheel(query));
+            // The wheel's extra would bring the newest cuDNN, whatever the GPU.
+            if let (Some(gpu), true) = (
+                query.gpu,
+                wheels.iter().any(|wheel| wheel.needs_dependencies),
+            ) {
+                let bounds = GpuRange::releases_for(cudnn::SDK.packaged_gpus, gpu)
+                    .and(&VersionReq::major(9));
+                if !bounds.matches(&Version::of(&[9, 99])) {
+                    wheels.extend((cudnn::SDK.packages)(&PackageQuery {
+                        bounds: &bounds,
+                        extras: &[],
+                        ..*query
+                    }));
+                }
+            }
+            wheels
+        }
         _ if wants_gpu(query) => Vec::new(),
         Manager::Conda => vec![Package::new("onnxruntime-cpp", query.bounds.clone())],
         Manager::Apt { debian }
@@ -242,7 +260,11 @@ fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
     let for_cuda_13 = VersionReq::at_least(&[1, 27]);
     let is_free =
         query.toolkit.is_none() && query.ceiling.is_none_or(|ceiling| ceiling.major >= 13);
-    let major = cuda_packages::major_for(query)?;
+    let mut major = cuda_packages::major_for(query)?;
+    // The x86-64 wheels for CUDA 13 have nothing for a B200 or a B300, and those for 12 have PTX.
+    if query.gpu.is_some_and(|gpu| gpu.0 / 10 == 10) && query.platform().1 == "x86_64" {
+        major = 12;
+    }
     let built_for_toolkit = match major {
         // Wheels for Arm start with those for CUDA 13.
         12 if query.platform().1 == "aarch64" && is_free => for_cuda_13,

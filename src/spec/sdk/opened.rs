@@ -40,8 +40,8 @@ pub(crate) enum Lookup {
     Usual(Option<&'static str>),
 }
 
-/// What comes of an opened library that is missing.
-#[derive(Clone, Copy, PartialEq)]
+/// What comes of an opened library that is missing, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Demand {
     /// Every program fails, so the install is refused.
     Always,
@@ -109,6 +109,22 @@ impl Sdk {
 }
 
 impl Demand {
+    /// Its name in a recipe.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Demand::Always => "always",
+            Demand::Sometimes => "sometimes",
+            Demand::IfPresent => "if-present",
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Demand {
+        [Demand::Always, Demand::Sometimes]
+            .into_iter()
+            .find(|demand| demand.name() == name)
+            .unwrap_or(Demand::IfPresent)
+    }
+
     pub(super) fn sometimes_if(condition: bool) -> Demand {
         if condition {
             Demand::Sometimes

@@ -12,6 +12,9 @@ pub(crate) struct Part {
     pub(crate) role: Role,
     /// The toolkit that this part is built on, where the rest of its SDK is built on none.
     pub(crate) built_on: Option<&'static Sdk>,
+    /// If it compiles kernels to PTX: its title, and the stems of the libraries whose names have its
+    /// version, the most exact first.
+    pub(crate) compiler: Option<(&'static str, &'static [&'static str])>,
     /// A C function that every release of it exports.
     pub(crate) entry_point: Option<&'static str>,
     /// The header that declares it.
@@ -93,6 +96,7 @@ impl Part {
         stem: "",
         role: Role::Linked,
         built_on: None,
+        compiler: None,
         entry_point: None,
         header: None,
         header_needs: &[],

@@ -6,7 +6,8 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
-use super::{Driver, Gap, Opened, Package, PackageQuery, Part, ViewRules, names};
+use super::{Driver, Gap, GpuRange, Opened, Package, PackageQuery, Part, ViewRules, names};
+use crate::spec::target::Format;
 use crate::spec::version::{Release, Version};
 
 /// All that is known about one SDK.
@@ -48,6 +49,10 @@ pub(crate) struct Sdk {
     /// The stems of the libraries whose device code tells which GPUs it runs on. Others may have
     /// only a stray kernel, as cuFFT has.
     pub(crate) gpu_code: &'static [&'static str],
+    /// The GPUs that each release supports, oldest first. For a toolkit, those that its compilers know.
+    pub(crate) gpus: &'static [GpuRange],
+    /// The same for the usual packages, where only their files would tell. It bounds a fix.
+    pub(crate) packaged_gpus: &'static [GpuRange],
     /// Asks a loaded library for its version.
     pub(crate) ask: Option<unsafe fn(Symbols) -> Option<Version>>,
     /// Whether its main archive links without the C++ runtime.
@@ -245,6 +250,8 @@ impl Sdk {
         ),
         providers_crash_before: &[0],
         gpu_code: &[],
+        gpus: &[],
+        packaged_gpus: &[],
         ask: None,
         archive_is_c: false,
         older_minor: Severity::Error,
@@ -292,6 +299,25 @@ impl Variables {
 }
 
 impl Layout {
+    /// Below its prefix, where any SDK may keep its libraries.
+    const LIB_DIRS: &'static [&'static str] = &["lib", "lib64", "lib/*-linux-*", ""];
+    /// The same for Windows, where `x64`, `x86` and `arm64` name the CPU.
+    const WINDOWS_DIRS: &'static [&'static str] = &["bin", "lib/[ax][r68]*"];
+
+    /// Below its prefix, all the folders that may have its libraries.
+    pub(crate) fn lib_patterns(&self, format: Format) -> Vec<&'static str> {
+        match format {
+            Format::Pe => [
+                self.lib_dirs,
+                Self::WINDOWS_DIRS,
+                self.windows_dirs,
+                Self::LIB_DIRS,
+            ]
+            .concat(),
+            _ => [self.lib_dirs, Self::LIB_DIRS].concat(),
+        }
+    }
+
     pub(super) const PLAIN: Layout = Layout {
         homes: &[],
         lib_dirs: &[],

@@ -113,6 +113,17 @@ pub(super) static SDK: Sdk = Sdk {
         ..Versions::PLAIN
     },
     built_on: Some(&cuda::SDK),
+    // It refuses a GPU that its release does not list, whatever PTX it has.
+    gpus: &[
+        GpuRange::new([7, 0], 30, 75, 0),
+        GpuRange::new([7, 2], 35, 86, 0),
+        GpuRange::new([8, 0], 35, 87, 0),
+        GpuRange::new([8, 5], 35, 90, 0),
+        GpuRange::new([8, 6], 60, 90, 0),
+        GpuRange::new([9, 0], 70, 90, 0),
+        GpuRange::new([10, 5], 75, 90, 0),
+        GpuRange::new([10, 8], 75, GpuRange::OPEN, 0),
+    ],
     ask: Some(ask),
     packages,
     gap: |query| {

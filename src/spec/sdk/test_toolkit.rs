@@ -61,7 +61,7 @@ int main(void) { printf("%d %d %d\n", wide(), core(), ACMENN_WIDE); }
 };
 
 /// Driver N runs toolkits up to N.0.
-static DRIVER: Driver = Driver {
+pub(super) static DRIVER: Driver = Driver {
     title: "Acme driver",
     soname: "libacmedrv.so.1",
     dll: "acmedrv.dll",
@@ -80,7 +80,9 @@ static DRIVER: Driver = Driver {
     oldest_for: |toolkit| Some(toolkit.part(0)),
     runtime_error: |_| None,
     from_resource: |_| None,
-    oldest_gpus: &[],
+    toolkit: "Acme",
+    compilers: &[],
+    dll_numbers: |_| None,
     headers: &[],
     functions_in: |_| Vec::new(),
 };

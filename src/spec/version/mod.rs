@@ -335,3 +335,15 @@ impl Hash for Version {
             .hash(state);
     }
 }
+
+/// Whether the numbers that both have are the same.
+pub(crate) fn agree(a: &[u64], b: &[u64]) -> bool {
+    a.iter().zip(b).all(|(a, b)| a == b)
+}
+
+/// Takes `more` if it says all that `known` does, and more.
+pub(crate) fn refine(known: &mut Vec<u64>, more: Vec<u64>) {
+    if more.len() > known.len() && agree(known, &more) {
+        *known = more;
+    }
+}

@@ -1,14 +1,11 @@
 //! The driver of this machine: from files where they tell, from its tool last.
 
-use std::path::PathBuf;
-
 use super::Machine;
 use super::file::File;
-use crate::formats::read_text;
 use crate::spec::sdk::{Driver, DriverVersion, holds_stubs};
 use crate::spec::target::Format;
-use crate::spec::version::Version;
 use crate::system::disk;
+use crate::system::driver::{DriverStatus, kernel_module};
 
 impl Machine {
     /// The driver's library that the loader will take, or else one where drivers are installed.
@@ -18,7 +15,15 @@ impl Machine {
         if self.target.format() == Format::Pe {
             return self.library(&self.system32()?, driver.dll);
         }
-        let mut dirs: Vec<PathBuf> = self.loader_path();
+        // The loader takes a relative folder too.
+        let listed = self
+            .env
+            .get(self.conventions().variable)
+            .filter(|_| self.is_native)
+            .unwrap_or_default();
+        let mut dirs = Vec::from_iter(
+            std::env::split_paths(&listed).filter_map(|dir| std::path::absolute(dir).ok()),
+        );
         dirs.extend(self.system_dirs().cloned());
         dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
         let mut files = dirs
@@ -27,59 +32,44 @@ impl Machine {
         files.find(|file| !holds_stubs(file.dir()))
     }
 
-    /// The version of the driver's kernel module, if that is loaded on this machine.
-    pub(crate) fn kernel_module(&self, driver: &Driver) -> Option<Version> {
+    /// What the files tell of the driver. Of another machine's they tell nothing.
+    pub(crate) fn driver(&self, driver: &Driver) -> DriverStatus {
         if !self.is_native {
-            return None;
-        }
-        (driver.from_text)(&read_text(&self.on_target(driver.report))?)
-    }
-
-    /// What the files tell of the driver. `None` if they show none.
-    pub(crate) fn driver(&self, driver: &Driver) -> Option<DriverVersion> {
-        if !self.is_native {
-            return None;
+            return DriverStatus::Missing;
         }
         let library = self.driver_library(driver);
+        let module = kernel_module(driver, &self.on_target(driver.report));
+        if library.is_none() && module.is_none() {
+            return DriverStatus::Missing;
+        }
         let from_name = library.as_ref().and_then(|file| {
             (driver.from_text)(&file.file_name()).or((driver.from_resource)(&file.binary.stamp))
         });
-        let version = from_name.or_else(|| self.kernel_module(driver));
-        match version {
-            None if library.is_none() => None,
-            Some(version) if !self.on_target(driver.other_scale).exists() => Some(DriverVersion {
-                ceiling: (driver.ceiling)(&version),
-                version: Some(version),
-            }),
-            version => Some(DriverVersion {
-                version,
-                ceiling: None,
-            }),
+        let version = from_name.or(module.clone());
+        let mut ceiling = version.as_ref().and_then(driver.ceiling);
+        if self.on_target(driver.other_scale).exists() {
+            ceiling = None;
         }
+        let library = library.as_ref().map(|file| file.path.as_path());
+        DriverStatus::installed(driver, DriverVersion { version, ceiling }, library, module)
     }
 
     /// As [`driver`](Machine::driver), but runs the driver's tool if the files leave the ceiling
     /// open.
-    pub(crate) fn driver_by_any_means(&self, driver: &Driver) -> Option<DriverVersion> {
+    pub(crate) fn driver_by_any_means(&self, driver: &Driver) -> DriverStatus {
         let from_files = self.driver(driver);
-        if !self.is_native
-            || from_files
-                .as_ref()
-                .is_some_and(|known| known.ceiling.is_some())
-        {
+        if !self.is_native || from_files.ceiling().is_some() {
             return from_files;
         }
-        let from_tool = self.ask_driver_tool(driver);
-        if from_tool.version.is_none() && from_tool.ceiling.is_none() {
+        let mut known = self.ask_driver_tool(driver);
+        if known.version.is_none() && known.ceiling.is_none() {
             return from_files;
         }
-        let version = from_files
-            .and_then(|known| known.version)
-            .or(from_tool.version);
-        Some(DriverVersion {
-            version,
-            ..from_tool
-        })
+        known.version = from_files
+            .known()
+            .and_then(|known| known.version.clone())
+            .or(known.version);
+        DriverStatus::installed(driver, known, None, None)
     }
 
     fn ask_driver_tool(&self, driver: &Driver) -> DriverVersion {

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Machine, process, typed};
+use super::{Machine, process};
 use crate::formats::project::{DOT_VENV, PIXI, POETRY, Tool, UV};
 use crate::spec::text::push_new;
+use crate::system::typed;
 
 /// A Python or conda environment.
 #[derive(Clone, PartialEq)]
@@ -174,9 +175,6 @@ impl Machine {
 
     /// Poetry keeps its environments in a cache, under names that only it can work out.
     fn ask_poetry(&self, dir: &Path) -> Option<Environment> {
-        if self.settings.is_at_customer {
-            return None;
-        }
         let mut command = self.env.command(self.env.which("poetry")?.as_os_str());
         command.args(["env", "info", "--path"]).current_dir(dir);
         // Poetry is slow to start.

@@ -25,8 +25,6 @@ pub(crate) mod settings;
 pub(crate) mod symbols;
 mod sysroot;
 
-pub(crate) mod typed;
-
 use std::cell::RefCell;
 use std::path::PathBuf;
 use std::process::Command;
@@ -111,23 +109,6 @@ impl Machine {
         }
     }
 
-    /// A fresh look at the same machine, as `load_lazy!` takes it.
-    pub(crate) fn at_customer(&self) -> Machine {
-        let settings = Settings {
-            is_at_customer: true,
-            ..Settings::DEFAULT
-        };
-        let mut machine = Machine::new(
-            self.env.clone(),
-            settings,
-            self.target.clone(),
-            self.loader,
-            None,
-        );
-        machine.is_native = self.is_native;
-        machine
-    }
-
     pub(crate) fn conventions(&self) -> &'static Conventions {
         self.loader.conventions()
     }
@@ -136,11 +117,9 @@ impl Machine {
     pub(crate) fn compiler(&self) -> &Compiler {
         self.compiler.get_or_init(|| {
             #[cfg(feature = "link")]
-            if !self.settings.is_at_customer {
-                match c_compiler::describe(self) {
-                    Ok(compiler) => return compiler,
-                    Err(why) => self.note(format!("the C compiler {why}")),
-                }
+            match c_compiler::describe(self) {
+                Ok(compiler) => return compiler,
+                Err(why) => self.note(format!("the C compiler {why}")),
             }
             Compiler::default()
         })
@@ -148,9 +127,6 @@ impl Machine {
 
     /// Runs the tool called `name`, and notes why if it gives no answer.
     pub(crate) fn ask(&self, name: &str, command: &mut Command) -> Option<process::Output> {
-        if self.settings.is_at_customer {
-            return None;
-        }
         process::ask(command, self.settings.tool_timeout)
             .map_err(|why| self.note(format!("{name} {why}")))
             .ok()

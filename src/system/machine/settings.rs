@@ -27,9 +27,6 @@ pub(crate) struct Settings {
     pub(crate) skips_checks: bool,
     /// How long a tool may take to answer a question.
     pub(crate) tool_timeout: Duration,
-    /// Whether this is the search of `load_lazy!`, on a machine that was not set up for the
-    /// program. It starts no process, and no variable of another tool is final.
-    pub(crate) is_at_customer: bool,
     /// The GPU that the libraries must have code for.
     pub(crate) gpu: Option<GpuArchitecture>,
 }
@@ -52,7 +49,7 @@ impl Settings {
         defers: false,
         skips_checks: false,
         tool_timeout: Duration::from_secs(5),
-        is_at_customer: false,
+
         gpu: None,
     };
 

@@ -4,10 +4,12 @@ mod wording;
 
 use std::path::PathBuf;
 
+use super::driver::DriverFault;
+use super::gpu::GpuFault;
 use super::trust::UntrustedOwner;
 use crate::formats::FileError;
 use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{DeviceCode, GpuArchitecture, Sdk, Severity, ToolkitMajor};
+use crate::spec::sdk::{GpuArchitecture, Sdk, Severity, ToolkitMajor};
 use crate::spec::version::{Version, VersionReq};
 
 /// The names of the libraries that lead from an install to one that it needs.
@@ -211,18 +213,13 @@ pub(crate) enum Reason {
         user: &'static Sdk,
         lazy: &'static Sdk,
     },
-    /// The library `file` has only this device code, of which none runs on `gpu`.
-    NoGpuCode {
-        file: String,
+    /// A library of `sdk`, or its release, can't run on `gpu`.
+    Gpu {
+        sdk: &'static Sdk,
         gpu: GpuArchitecture,
-        has: Vec<DeviceCode>,
+        fault: GpuFault,
     },
-    /// This major version of a toolkit runs only on GPUs from `oldest` on.
-    GpuTooOld {
-        toolkit: ToolkitMajor,
-        gpu: GpuArchitecture,
-        oldest: GpuArchitecture,
-    },
+    Driver(DriverFault),
     /// Another crate of the project compiles against the SDK, and would take another value for a
     /// macro unless `variable` is `value`.
     CrateSetting {
@@ -342,11 +339,10 @@ impl Reason {
         match self {
             Unreadable(..) => ProblemKind::Unreadable,
             NewerMacOs { .. } | SmallPages(_) => ProblemKind::Host,
-            WrongTarget { .. }
-            | StaticProgram(_)
-            | SharedCrt(_)
-            | NoGpuCode { .. }
-            | GpuTooOld { .. } => ProblemKind::WrongTarget,
+            WrongTarget { .. } | StaticProgram(_) | SharedCrt(_) | Gpu { .. } => {
+                ProblemKind::WrongTarget
+            }
+            Driver(_) => ProblemKind::Driver,
             Version { .. } | BehindPin { .. } => ProblemKind::Version,
             WrongKind { .. }
             | NoSuchPlace

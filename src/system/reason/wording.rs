@@ -290,23 +290,8 @@ impl fmt::Display for Reason {
                 "{} loads {} when the program starts, so that can't be lazy",
                 user.title, lazy.title
             ),
-            NoGpuCode { file, gpu, has } => {
-                let has: Vec<String> = has.iter().map(ToString::to_string).collect();
-                write!(
-                    f,
-                    "{file} has no code for {gpu}, only for {}",
-                    has.join(", ")
-                )
-            }
-            GpuTooOld {
-                toolkit: ToolkitMajor { toolkit, major },
-                gpu,
-                oldest,
-            } => write!(
-                f,
-                "{} {major} needs a GPU of {oldest} or later, and not {gpu}",
-                toolkit.title
-            ),
+            Gpu { fault, .. } => fault.fmt(f),
+            Driver(fault) => f.write_str(&fault.with_fix()),
             CrateSetting {
                 package,
                 variable,

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::system::disk::is_there;
-use crate::system::env::Env;
+use super::disk::is_there;
+use super::env::Env;
 
 /// How many commas, colons or semicolons one path may hold.
 const MAX_SEPARATORS: usize = 8;

@@ -1,0 +1,166 @@
+//! Where a customer's machine may have an SDK, in the order of a running program.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Search;
+use crate::formats::recipe::Recipe;
+use crate::spec::target::Target;
+use crate::spec::text::push_new;
+use crate::system::disk::{self, parent};
+use crate::system::env::folders;
+use crate::system::folders::Folders;
+use crate::system::running::programs_on_path;
+use crate::system::{images, typed};
+
+/// A folder that has a main library of the SDK.
+#[derive(PartialEq)]
+pub(super) struct Candidate {
+    pub(super) main: PathBuf,
+    /// The place that it is below, if nobody has named that, so that its owner must be trusted.
+    pub(super) guess: Option<PathBuf>,
+}
+
+impl Search<'_> {
+    pub(super) fn folders<'a>(&'a self, sdk: &Recipe<'a>) -> Folders<'a> {
+        Folders {
+            disk: &self.disk,
+            homes: sdk.values("homes"),
+            lib_patterns: sdk.values("lib-dirs"),
+            siblings: sdk
+                .values("siblings")
+                .chunks_exact(2)
+                .map(|pair| (pair[0], pair[1]))
+                .collect(),
+        }
+    }
+
+    /// Each main library of `sdk`, in any version.
+    pub(super) fn candidates(&self, sdk: &Recipe) -> Vec<Candidate> {
+        let folders = self.folders(sdk);
+        let stem = sdk.value("main").unwrap_or_default();
+        let mut candidates = Vec::new();
+        let mut add = |places: Vec<PathBuf>, are_guesses: bool| {
+            for place in places {
+                let place = if place.is_file() {
+                    parent(&place)
+                } else {
+                    &place
+                };
+                for dir in folders.lib_dirs(&folders.homes(place)) {
+                    for (main, _) in self.files_in(&dir, stem) {
+                        if !are_guesses || self.disk.trusts(place, &main) {
+                            push_new(
+                                &mut candidates,
+                                Candidate {
+                                    main,
+                                    guess: are_guesses.then(|| place.to_owned()),
+                                },
+                            );
+                        }
+                    }
+                }
+            }
+        };
+        // What is built on a toolkit is often unpacked into it.
+        let sdks = [sdk, self.toolkit()];
+        add(self.named_by(&sdk.values("own-variables")), false);
+        add(self.running.shipped_dirs(), true);
+        add(self.running.python_places(&self.disk, &self.env), false);
+        for sdk in sdks {
+            add(self.named_by(&sdk.values("own-variables")), false);
+            add(self.named_by(&sdk.values("variables")), false);
+        }
+        add(self.named_by(&["VIRTUAL_ENV", "CONDA_PREFIX"]), false);
+        add(self.installed(&sdks, stem), false);
+        for dir in self
+            .running
+            .program
+            .iter()
+            .flat_map(|program| program.ancestors().skip(1))
+        {
+            add(self.environments_in(dir), true);
+        }
+        candidates
+    }
+
+    fn named_by(&self, variables: &[&str]) -> Vec<PathBuf> {
+        let mut places = Vec::new();
+        for (_, value) in self.env.scoped(variables, &Target::host()) {
+            let entries = typed::list(&value, &self.env).into_iter();
+            places.extend(
+                entries
+                    .map(|entry| entry.path)
+                    .filter(|path| path.is_absolute()),
+            );
+        }
+        places
+    }
+
+    /// What `PATH` and the loader's path lead to, and where installers put things.
+    fn installed(&self, sdks: &[&Recipe], stem: &str) -> Vec<PathBuf> {
+        let mut places = Vec::new();
+        for sdk in sdks {
+            for start in sdk.values("variable-family") {
+                let is_member = |(name, _): &(OsString, _)| {
+                    name.to_string_lossy().to_uppercase().starts_with(start)
+                };
+                places.extend(
+                    self.env
+                        .all()
+                        .into_iter()
+                        .filter(is_member)
+                        .map(|(_, value)| PathBuf::from(value)),
+                );
+            }
+            for tool in sdk
+                .values("tool")
+                .iter()
+                .flat_map(|tool| programs_on_path(&self.env, tool))
+            {
+                places.extend(disk::real(&tool).map(|tool| parent(parent(&tool)).to_owned()));
+            }
+        }
+        places.extend(self.loader_path());
+        let root = if cfg!(windows) {
+            self.env.peek("ProgramFiles")
+        } else {
+            Some("/".into())
+        };
+        for (sdk, root) in sdks.iter().zip(root.iter().cycle()) {
+            // `/usr/local/<name>` is a link that someone chose, so it comes before newer ones beside it.
+            places.push(Path::new(root).join("usr/local").join(sdk.name));
+            for pattern in sdk.values("usual") {
+                places.extend(self.disk.glob(root.as_ref(), pattern).into_iter().rev());
+            }
+        }
+        places.extend(images::system_dirs(&|name| {
+            self.numbers_in(name, stem).is_some()
+        }));
+        places.retain(|place| place.is_absolute());
+        places
+    }
+
+    pub(super) fn loader_path(&self) -> Vec<PathBuf> {
+        folders(self.env.peek(if cfg!(windows) {
+            "PATH"
+        } else {
+            "LD_LIBRARY_PATH"
+        }))
+    }
+
+    /// The Python and conda environments of the project in `dir`, if that is one.
+    fn environments_in(&self, dir: &Path) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        if ["Cargo.toml", "pyproject.toml", "pixi.toml"]
+            .iter()
+            .any(|name| self.disk.has_trusted(dir, name))
+        {
+            for pattern in [".venv", "venv", ".pixi/envs/default", ".pixi/envs/*"] {
+                found.extend(self.disk.glob(dir, pattern));
+            }
+        }
+        found.retain(|prefix| self.disk.trusts(dir, prefix));
+        found
+    }
+}
