@@ -26,15 +26,15 @@
 
 #![cfg_attr(not(feature = "link"), allow(rustdoc::broken_intra_doc_links))]
 
-// `docs/architecture.md` says what each folder does, and which others it may import.
+// `docs/architecture.md` says what each folder does, and which others it may import. All features
+// build on `spec`, `formats` and `system`, and only the command uses every part of those.
 #[cfg(feature = "search")]
 mod advice;
 mod api;
 #[cfg(feature = "cli")]
 mod cli;
-// This and `system` serve the finder, and `lazy` takes only a few of their functions.
 #[cfg(any(feature = "search", feature = "lazy"))]
-#[cfg_attr(not(feature = "search"), allow(dead_code, unused_imports))]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod formats;
 #[cfg(feature = "lazy")]
 mod lazy;
@@ -44,11 +44,10 @@ mod link;
 mod resolve;
 #[cfg(feature = "find")]
 mod runtime;
-// The tables describe an SDK whole, and each feature reads only some of their fields.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod spec;
 #[cfg(any(feature = "search", feature = "lazy"))]
-#[cfg_attr(not(feature = "search"), allow(dead_code))]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod system;
 
 #[cfg(feature = "lazy")]

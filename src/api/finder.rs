@@ -10,7 +10,7 @@ use super::{Host, Library, Outcome, report};
 use crate::advice;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::{OnFailure, Query, Selection, resolve};
+use crate::resolve::solve::{Query, Selection, resolve};
 use crate::resolve::sources::variables;
 use crate::spec::error::Error;
 use crate::spec::problem::Problem;
@@ -293,7 +293,7 @@ impl Finder {
         select(
             machine,
             Query {
-                on_failure: OnFailure::NoBuild,
+                on_failure: crate::resolve::solve::OnFailure::NoBuild,
                 ..query
             },
         )

@@ -29,6 +29,8 @@ mod model;
 #[cfg(feature = "search")]
 mod report;
 #[cfg(all(test, feature = "link", target_os = "linux"))]
+mod solver_tests;
+#[cfg(all(test, feature = "link", target_os = "linux"))]
 mod tests;
 
 #[cfg(feature = "find")]

@@ -8,17 +8,17 @@ use std::{env, fs};
 use crate::Finder;
 
 /// A temporary folder that stands for a machine, with a virtual environment.
-struct Tree(PathBuf);
+pub(super) struct Tree(pub(super) PathBuf);
 
 impl Tree {
-    fn new(name: &str) -> Tree {
+    pub(super) fn new(name: &str) -> Tree {
         let tree = Tree(env::temp_dir().join(format!("mlfind-{name}-{}", std::process::id())));
         tree.file("root/usr/lib/libc.so", "");
         tree.file("venv/bin/python", "");
         tree
     }
 
-    fn file(&self, path: &str, contents: &str) -> PathBuf {
+    pub(super) fn file(&self, path: &str, contents: &str) -> PathBuf {
         let path = self.0.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
@@ -48,7 +48,7 @@ impl Tree {
         path
     }
 
-    fn finder(&self) -> Finder {
+    pub(super) fn finder(&self) -> Finder {
         let variables = [
             ("PKG_CONFIG_SYSROOT_DIR", "root"),
             ("VIRTUAL_ENV", "venv"),

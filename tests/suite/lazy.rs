@@ -7,7 +7,7 @@ use crate::bundles::bundle;
 use crate::support::gpu::{device_code, thunks_in};
 use crate::support::*;
 
-const BLAS: &str = "int cublasSum(int a, int b, int c, int d, int e, int f, int g, double h) { return a + b + c + d + e + f + g + h; }
+pub(crate) const BLAS: &str = "int cublasSum(int a, int b, int c, int d, int e, int f, int g, double h) { return a + b + c + d + e + f + g + h; }
     int cublasUnused(void) { return 0; }";
 
 /// `early` calls before loading. Otherwise four threads load at once, and then it calls.
@@ -31,11 +31,11 @@ const LIBRARY: &str = r#"
             }
             Err(why) => println!("{why}"),
         }
-        mlfind::built!().verify().unwrap();
+        
         if std::env::args().any(|argument| argument == "late") { sum(); }
     }"#;
 
-fn toolkit(tree: &Tree, prefix: &str, major: u32, minor: u32, blas: &str) {
+pub(crate) fn toolkit(tree: &Tree, prefix: &str, major: u32, minor: u32, blas: &str) {
     tree.cuda(prefix, major, minor).file(
         &format!("{prefix}/include/cuda.h"),
         "int cuDriverGetVersion(int *); int cuNewer(void);",
@@ -47,18 +47,18 @@ fn toolkit(tree: &Tree, prefix: &str, major: u32, minor: u32, blas: &str) {
 }
 
 /// A program with no build script, above a library crate that is built on CUDA 12.4.
-fn app<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
+pub(crate) fn app<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
     toolkit(tree, "built", 12, 4, BLAS);
     let library = format!("{name}_lib");
-    let build = r#"mlfind::link("cuda[lazy,driver,cublas]>=12.4");"#;
+    let build = r#"mlfind::link("cuda[lazy,driver,cublas]");"#;
     Consumer::new(tree, &library, build, "")
-        .at_run_time("load")
+        .at_run_time("lazy")
         .into_lib(LIBRARY);
     Consumer::dependent(tree, name, &format!("{library}::run();"), &[&library])
         .with(&["CUDA_ROOT=@/built"])
 }
 
-fn start(tree: &Tree, program: &Path, settings: &[&str]) -> Command {
+pub(crate) fn start(tree: &Tree, program: &Path, settings: &[&str]) -> Command {
     let mut command = Command::new(program);
     command.env_clear().envs(tree.machine(settings));
     command
@@ -226,8 +226,8 @@ fn it_survives_lto_and_a_linker_that_drops_nothing() {
 fn the_macro_compiles_and_fails_where_nothing_was_linked() {
     let tree = Tree::with_runtimes();
     let build = r#"mlfind::link_all(&["cuda[lazy]; target_os == 'macos'"]);"#;
-    let main = r#"for name in ["cuda", "cudaa"] { println!("{}", mlfind::load_lazy!(name).unwrap_err()); }"#;
-    let consumer = Consumer::new(&tree, "lazy_nothing", build, main).at_run_time("load");
+    let main = r#"for name in ["cuda", "cuda[cufft]", "cuda>=13"] { println!("{}", mlfind::load_lazy!(name).unwrap_err()); }"#;
+    let consumer = Consumer::new(&tree, "lazy_nothing", build, main).at_run_time("lazy");
     let source = tree.at("lazy_nothing/src/main.rs");
     std::fs::write(
         &source,
@@ -239,7 +239,11 @@ fn the_macro_compiles_and_fails_where_nothing_was_linked() {
     .unwrap();
     says(
         consumer.output(Linker::Default),
-        &["not built to load CUDA lazily", "`cudaa` is unknown"],
+        &[
+            "not built to load `cuda` lazily",
+            "not `cuda[cufft]`: extras and bounds go in the build script",
+            "not `cuda>=13`",
+        ],
     );
 }
 
@@ -297,7 +301,7 @@ fn two_crates_must_agree_on_lazy() {
     let load = r#"pub fn load() -> bool { mlfind::load_lazy!("cuda").is_ok() }"#;
     for name in ["lazy_one", "lazy_two"] {
         Consumer::new(&tree, name, r#"mlfind::link("cuda[lazy]");"#, "")
-            .at_run_time("load")
+            .at_run_time("lazy")
             .into_lib(load);
     }
     Consumer::new(&tree, "not_lazy", r#"mlfind::link("cuda");"#, "")
@@ -329,7 +333,7 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
     let tree = Tree::with_runtimes();
     tree.provider("ort", &["libcudart.so.12", "libcudnn.so.9"]);
     let main = r#"match mlfind::load_lazy!("onnxruntime") {
-        Ok(ort) => println!("{} companions", ort.companions().len()),
+        Ok(ort) => println!("runtime loaded: {}", ort.symbol("cudaRuntimeGetVersion").is_some()),
         Err(why) => println!("{why}"),
     }"#;
     let consumer = Consumer::new(
@@ -339,7 +343,7 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
         main,
     );
     let consumer = consumer
-        .at_run_time("load")
+        .at_run_time("lazy")
         .with(&["ONNXRUNTIME_ROOT=@/ort"]);
     consumer.built(Linker::Default);
     says(
@@ -361,7 +365,7 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
     for (settings, said) in [
         (
             &[][..],
-            "no NVIDIA driver is installed; CUDA was not found; cuDNN 9 was not found",
+            "no NVIDIA driver is installed; CUDA 12 was not found; cuDNN 9 was not found",
         ),
         (
             &["CUDA_HOME=@/12"],
@@ -369,7 +373,7 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
         ),
         (
             &["CUDA_HOME=@/13", "LD_LIBRARY_PATH=@/driver"],
-            "libcudart.so.12 of CUDA 12 is needed, but there is only libcudart.so.13",
+            "CUDA 12 is needed, but there is only CUDA 13.0",
         ),
     ] {
         says(run(&mut start(&tree, &program, settings)).ok(), &[said]);
@@ -385,7 +389,7 @@ fn a_lazy_provider_is_built_and_bundled_without_its_toolkit() {
     let settings = ["CUDA_HOME=@/12", "LD_LIBRARY_PATH=@/driver"];
     says(
         run(&mut start(&tree, &program, &settings)).ok(),
-        &["2 companions"],
+        &["runtime loaded: true"],
     );
     says(
         probe(

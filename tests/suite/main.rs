@@ -13,6 +13,7 @@ mod bundles;
 mod choosing;
 mod command_line;
 mod cures;
+mod customers;
 mod defer;
 mod dependencies;
 mod dependents;

@@ -160,6 +160,7 @@ impl Selected {
     }
 
     /// The C++ standard that its headers need, if its API is C++.
+    #[cfg(feature = "link")]
     pub(crate) fn cxx_standard(&self) -> Option<&'static str> {
         self.sdk().cxx_standard(self.install.version.as_ref())
     }

@@ -16,6 +16,7 @@ use crate::system::reason::Reason;
 impl Selection {
     /// What would keep a selection that was not made for linking from being linked in the usual
     /// way.
+    #[cfg(feature = "link")]
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
         let mut obstacles = self
             .direct_members()

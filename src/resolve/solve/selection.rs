@@ -17,6 +17,7 @@ use crate::system::reason::{Diagnostic, Reason};
 
 /// Installs that work together.
 #[derive(Clone)]
+#[cfg_attr(not(feature = "link"), allow(dead_code))]
 pub(crate) struct Selection {
     /// One for each request, in their order, and then the dependencies that those turned out to
     /// have.
@@ -69,6 +70,7 @@ impl Selection {
     }
 
     /// The selection as a program links it: with the load plan of what it loads by itself.
+    #[cfg(feature = "link")]
     pub(crate) fn as_linked(&self) -> Cow<'_, Selection> {
         match &self.eager_plan {
             Some(plan) => Cow::Owned(Selection {
@@ -79,14 +81,11 @@ impl Selection {
         }
     }
 
-    /// The toolkit that its members are, or are built for.
-    pub(crate) fn toolkit(&self) -> Option<ToolkitMajor> {
-        self.members.iter().find_map(|member| member.toolkit)
-    }
-
-    /// The version of that toolkit: of its install, or else only its major.
+    /// The version of the toolkit that its members are, or are built for: of its install, or else only its major.
+    #[cfg(feature = "load")]
     pub(crate) fn toolkit_version(&self) -> Option<Version> {
-        let ToolkitMajor { toolkit, major } = self.toolkit()?;
+        let ToolkitMajor { toolkit, major } =
+            self.members.iter().find_map(|member| member.toolkit)?;
         let installed = self
             .position(toolkit)
             .and_then(|index| self.members[index].install.version.clone());

@@ -302,6 +302,7 @@ fn with_a_later_copy(
 }
 
 /// What the loader will do with a program that is built.
+#[cfg(feature = "find")]
 pub(crate) fn predict(process: &Process, select: Select) -> Prediction {
     let machine = process.machine;
     // Only a walk that chooses installs ever asks for another SDK.

@@ -42,12 +42,15 @@ pub(super) fn built(target: &str, name: &str) -> PathBuf {
 pub(super) fn wine_settings() -> [(&'static str, PathBuf); 2] {
     static SET_UP: std::sync::Once = std::sync::Once::new();
     let settings = [
-        ("WINEPREFIX", target_dir().join("wine")),
+        (
+            "WINEPREFIX",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("wine"),
+        ),
         ("WINEDEBUG", "-all".into()),
     ];
     SET_UP.call_once(|| {
         run(command(format!("{REPO}/build-support/msvc-kit"))
-            .arg(target_dir().join("msvc-kit"))
+            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("msvc-kit"))
             .envs(settings.clone()))
         .ok();
     });
@@ -291,7 +294,8 @@ fn programs_and_the_probe_run_under_wine() {
     );
 
     // A bad copy where Windows looks next must not matter.
-    let system32 = target_dir().join("wine/drive_c/windows/system32/onnxruntime.dll");
+    let system32 = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("wine/drive_c/windows/system32/onnxruntime.dll");
     std::fs::copy(
         sdk(&format!(
             "windows/{SITE}/nvidia/cuda_runtime/bin/cudart64_12.dll"

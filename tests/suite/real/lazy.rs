@@ -84,7 +84,7 @@ fn nvrtc_compiles_a_kernel_through_the_jump_table() {
         &main,
     );
     let consumer = consumer
-        .at_run_time("load")
+        .at_run_time("lazy")
         .with(&[&set("VIRTUAL_ENV", "nvrtc")]);
     let mut program = consumer.built(Linker::Default);
     has_no_cuda(&consumer);
@@ -105,7 +105,7 @@ fn a_program_with_kernels_from_nvcc_starts_without_cuda() {
     let library = r#"extern "C" { fn double_on_gpu(value: &mut i32) -> i32; }
         pub fn run() { println!("{:?} {}", mlfind::load_lazy!("cuda").map(drop), unsafe { double_on_gpu(&mut 21) }); }"#;
     Consumer::new(&tree, "lazy_kernels", &build, "")
-        .at_run_time("load")
+        .at_run_time("lazy")
         .into_lib(library);
     let app = Consumer::dependent(
         &tree,
@@ -217,4 +217,38 @@ fn the_ort_example_is_bundled_without_cuda_and_answers_on_every_machine() {
         }
         std::fs::remove_dir_all(tree.at("out")).unwrap();
     }
+}
+
+/// The real driver starts threads in `cuInit`, even with no GPU, and a call after a fork crashes.
+#[test]
+#[ignore = "needs conda"]
+fn a_forked_child_gets_an_answer_from_the_real_driver() {
+    let tree = Tree::with_runtimes();
+    let main = r#"extern "C" { fn fork() -> i32; fn wait(status: &mut i32) -> i32; }
+        let load = || println!("{}", mlfind::load_lazy!("cuda").and_then(|cuda| cuda.gpu()).unwrap_err());
+        load();
+        let mut status = -1;
+        if unsafe { fork() } == 0 { load() } else { unsafe { wait(&mut status) }; println!("status {status}") }"#;
+    let toolkit = set("CUDA_ROOT", "conda-cuda");
+    let consumer = Consumer::new(
+        &tree,
+        "lazy_fork",
+        r#"mlfind::link("cuda[lazy,driver]");"#,
+        main,
+    )
+    .at_run_time("lazy")
+    .with(&[&toolkit]);
+    let settings = [
+        &*toolkit,
+        &set("LD_LIBRARY_PATH", "conda-driver/cuda-compat"),
+        "CUDA_VISIBLE_DEVICES=-1",
+    ];
+    let printed = run(consumer
+        .built(Linker::Default)
+        .envs(tree.machine(&settings)))
+    .ok();
+    says(
+        printed,
+        &["finds no device", "was forked after", "status 0"],
+    );
 }

@@ -17,7 +17,10 @@ fn build(consumer: &Consumer, target: &str) {
     let mut cargo = cross::cargo(consumer, &["build"], target);
     cargo
         .env("CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER", "rust-lld")
-        .env("LIB", target_dir().join("msvc-kit"));
+        .env(
+            "LIB",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("msvc-kit"),
+        );
     run(&mut cargo).ok();
 }
 

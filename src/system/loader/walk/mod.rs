@@ -2,6 +2,7 @@
 //! hold. A [`Resolver`] says which file each name gets.
 
 pub(super) mod chosen;
+#[cfg(feature = "find")]
 pub(super) mod first_hit;
 mod opened;
 
