@@ -1,7 +1,10 @@
 //! What to do about each fault of a built program.
 
+use std::path::{Path, PathBuf};
+
 use super::remedy::{self, REBUILD, Subject};
 use super::{explain_unmet, shell};
+use crate::formats::read_text;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::resolve::install::Install;
 use crate::resolve::install::catalog::Reach;
@@ -147,7 +150,24 @@ impl Program<'_> {
         }
         match sdk_name {
             Some(name) => (None, self.for_sdk_library(&name, recorded)),
-            None => (None, vec![format!("install the package that has {name}")]),
+            None => match build_dirs(machine, self.process.program.dir())
+                .iter()
+                .find_map(|dir| machine.library(dir, name))
+            {
+                Some(file) => because(
+                    &format!(
+                        "its build has left {}, where only `cargo run` looks",
+                        show(&file.found)
+                    ),
+                    &[&bundle],
+                ),
+                None => (
+                    None,
+                    vec![format!(
+                        "install the package that has {name}; if the program's own build made it, {ship}"
+                    )],
+                ),
+            },
         }
     }
 
@@ -197,6 +217,29 @@ impl Program<'_> {
         });
         vec![fix.unwrap_or_else(|| format!("install {}", name.name))]
     }
+}
+
+/// The folders that `cargo run` would put on the loader's path, for a program in the folder `dir`.
+pub(crate) fn build_dirs(machine: &Machine, dir: &Path) -> Vec<PathBuf> {
+    let mut dirs = vec![dir.to_owned(), dir.join("deps")];
+    for output in machine
+        .disk
+        .glob(dir, "build/*/output")
+        .iter()
+        .filter_map(|output| read_text(output))
+    {
+        for (_, value) in output
+            .lines()
+            .filter_map(|line| line.split_once("rustc-link-search="))
+        {
+            let path = Path::new(value.strip_prefix("native=").unwrap_or(value));
+            // mlfind's own folders there have only stubs for the linker.
+            if path.starts_with(dir) && !parent(path).ends_with("out/mlfind") {
+                dirs.push(path.to_owned());
+            }
+        }
+    }
+    dirs
 }
 
 impl RecordedSdk {

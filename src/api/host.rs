@@ -1,5 +1,7 @@
 //! The machine that the program runs on.
 
+use std::collections::BTreeMap;
+
 use super::Library;
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk;
@@ -23,7 +25,8 @@ use crate::system::reason::Reason;
 pub struct Host {
     system: OperatingSystem,
     compiler: Option<String>,
-    driver: DriverStatus,
+    /// The status of each driver, by its SONAME.
+    drivers: BTreeMap<&'static str, DriverStatus>,
 }
 
 impl Host {
@@ -38,7 +41,9 @@ impl Host {
         Host {
             system: host.operating_system(),
             compiler: compiler.name.as_ref().map(described),
-            driver: host.driver_by_any_means(sdk::HOST_DRIVER),
+            drivers: sdk::drivers()
+                .map(|driver| (driver.soname, host.driver_by_any_means(driver)))
+                .collect(),
         }
     }
 
@@ -74,17 +79,20 @@ impl Host {
 
     /// Whether the NVIDIA driver is installed, whether or not its version could be read.
     pub fn has_driver(&self) -> bool {
-        self.driver.known().is_some()
+        self.drivers[sdk::HOST_DRIVER.soname].known().is_some()
     }
 
     /// The NVIDIA driver's version.
     pub fn driver_version(&self) -> Option<&Version> {
-        self.driver.known()?.version.as_ref()
+        self.drivers[sdk::HOST_DRIVER.soname]
+            .known()?
+            .version
+            .as_ref()
     }
 
     /// The newest CUDA that the driver supports in full. It says nothing of what is installed.
     pub fn driver_ceiling(&self) -> Option<&Version> {
-        self.driver.ceiling()
+        self.drivers[sdk::HOST_DRIVER.soname].ceiling()
     }
 
     /// Warnings where this machine is below what the library's makers support, or its driver is.
@@ -104,11 +112,10 @@ impl Host {
             .iter()
             .filter(|warning| warning.kind() == ProblemKind::Host);
         warnings.extend(of_files.cloned());
-        let driver = library
+        let fault = library
             .sdk
             .driver
-            .filter(|driver| driver.soname == sdk::HOST_DRIVER.soname);
-        let fault = driver.and_then(|driver| self.driver.fault(driver, Some(version)));
+            .and_then(|driver| self.drivers[driver.soname].fault(driver, Some(version)));
         warnings.extend(
             fault
                 .filter(|fault| !fault.is_absence())

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::formats::Binary;
-use crate::spec::sdk::{Part, SdkLibraryName};
+use crate::formats::record::Record;
+use crate::spec::sdk::{Part, Role, SdkLibraryName};
+use crate::spec::target::Kind;
 use crate::spec::text::{base_name, one_line};
 use crate::spec::version::Version;
 use crate::system::loader::versions::{family, glibc_with, numbers};
@@ -25,10 +27,12 @@ pub(super) struct MinVersions {
     /// By key, the highest version that is needed, and the first file that needs it.
     versions: BTreeMap<&'static str, (Vec<u64>, String)>,
     libraries: BTreeSet<String>,
-    /// The libraries of other SDKs that a lazy provider needs. The program starts without them.
+    /// What a lazy provider needs, and what `load_lazy!` loads. The program starts without them.
     gpu_libraries: BTreeSet<String>,
     /// A compiler's runtime that is among those libraries.
     runtime: Option<&'static Runtime>,
+    /// Whether a program names its own folder, which Linux's loaders read from `/proc`.
+    needs_proc: bool,
 }
 
 impl MinVersions {
@@ -55,6 +59,10 @@ impl MinVersions {
                     found.libraries.insert(entry.clone());
                 }
             }
+            let mut paths = binary.run_path.iter().chain(&binary.needed);
+            found.needs_proc |= binary.interpreter.is_some()
+                && machine.target.os == "linux"
+                && paths.any(|path| path.starts_with('$'));
             if binary.os == Some("macos") {
                 found.raise("macOS", binary.oldest_os.clone(), name);
             }
@@ -86,6 +94,43 @@ impl MinVersions {
             }
         }
         found
+    }
+
+    /// Adds what `load_lazy!` will look for.
+    pub(super) fn add_lazy(&mut self, machine: &Machine, record: &Record) {
+        for lazy in record
+            .sdks
+            .iter()
+            .filter(|sdk| sdk.requirement.has_jump_table())
+        {
+            let (sdk, major) = (
+                lazy.requirement.sdk,
+                lazy.version.as_ref().map(|version| version.part(0)),
+            );
+            let extras = lazy
+                .requirement
+                .extras()
+                .into_iter()
+                .filter_map(|extra| sdk.part(extra));
+            let main = Some(&sdk.main).filter(|_| !lazy.requirement.is_linked_in());
+            for part in main.into_iter().chain(extras) {
+                let name = machine.target.library_name(part.stem, Kind::Shared);
+                let number = major
+                    .map(|major| part.number_in(major).unwrap_or(major))
+                    .filter(|_| name.ends_with(".so"));
+                self.gpu_libraries
+                    .insert(match (part.role, sdk.driver, number) {
+                        (Role::Driver | Role::Compiler(_), Some(driver), None) => {
+                            driver.dll.to_owned()
+                        }
+                        (Role::Driver | Role::Compiler(_), Some(driver), _) => {
+                            driver.soname.to_owned()
+                        }
+                        (_, _, Some(number)) => format!("{name}.{number}"),
+                        _ => name,
+                    });
+            }
+        }
     }
 
     fn raise(&mut self, key: &'static str, version: Vec<u64>, file: &str) {
@@ -122,6 +167,9 @@ impl MinVersions {
             }
             (Some(runtime), None) => text += &format!("needs {}\n", runtime.title),
             (None, _) => {}
+        }
+        if self.needs_proc {
+            text += "needs /proc mounted, also in a chroot, to find its own folder\n";
         }
         for (title, names) in [
             ("expects of the system", &self.libraries),

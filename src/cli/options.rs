@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 
+use super::bundle::Layout;
 use super::pins;
 use crate::spec::requirement::Requirement;
 use crate::spec::sdk::{self, GpuArchitecture, HEADERS, STATIC};
@@ -63,6 +64,14 @@ pub(super) struct Options {
     /// Copy the libraries and their licences into DIR; with --program, the program too
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) bundle: Option<PathBuf>,
+
+    /// With --bundle, where in DIR the program goes: usr/bin
+    #[arg(long, value_name = "DIR", requires_all = ["bundle", "program"], value_parser = Layout::folder)]
+    bin_dir: Option<PathBuf>,
+
+    /// With --bundle, where in DIR the libraries go, if not beside the program: usr/lib/app
+    #[arg(long, value_name = "DIR", requires = "bundle", value_parser = Layout::folder)]
+    lib_dir: Option<PathBuf>,
 
     #[command(subcommand)]
     pub(super) action: Option<Action>,
@@ -141,7 +150,7 @@ Variables, where <NAME> is an SDK's name in capitals:
   <NAME>_LIB           Where its libraries are
   <NAME>_INCLUDE       Where its headers are
   <NAME>_STATIC=1      Link its static libraries
-  MLFIND_RPATH         Where a program looks for libraries: absolute, origin or none
+  MLFIND_RPATH         Where a program looks for libraries: absolute, origin, none or $ORIGIN/DIR
   MLFIND_DEFER=1       If nothing fits, let `cargo check` pass and the link fail
   MLFIND_SKIP_CHECKS=1 If nothing fits, take an install in spite of its faults
   MLFIND_TOOL_TIMEOUT  Seconds to wait for a compiler, Python or other tool (default 5)
@@ -178,6 +187,14 @@ impl Options {
             (true, _) => OutputFormat::Json,
             (_, true) => OutputFormat::Pins,
             _ => OutputFormat::Table,
+        }
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        let bin = self.bin_dir.clone().unwrap_or_default();
+        Layout {
+            lib: self.lib_dir.clone().unwrap_or(bin.clone()),
+            bin,
         }
     }
 

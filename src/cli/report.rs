@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use super::bundle::Layout;
+use super::bundle::Order;
+use super::bundle::program::spare_others;
 use super::bundle::{Bundle, gather};
 use super::console::{Console, coloured, print_error};
 use super::findings::Findings;
@@ -43,7 +46,9 @@ pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Resu
         checks = check::run(&libraries, options.keep.as_deref(), console)?;
     }
     let bundled = match &options.bundle {
-        Some(dir) if all_met => bundle(finder, &libraries, dir, console).map(Some),
+        Some(dir) if all_met => {
+            bundle(finder, &libraries, dir, &options.layout(), console).map(Some)
+        }
         _ => Ok(None),
     };
     if console.format == OutputFormat::Json {
@@ -66,16 +71,33 @@ fn bundle(
     finder: &Finder,
     libraries: &[&Library],
     dir: &Path,
+    layout: &Layout,
     console: &Console,
 ) -> Result<MinVersions, Stop> {
     let machine = finder.machine()?;
-    let files = gather(libraries.iter().flat_map(|library| library.runtime_files()))?;
+    let files = gather(
+        libraries.iter().flat_map(|library| library.runtime_files()),
+        &layout.lib,
+    )?;
     if libraries.is_empty() {
         return Err("no requirement applies, so there is nothing to bundle"
             .to_owned()
             .into());
     }
-    let bundle = Bundle::stage(&machine, files, None, "bundle", dir)?;
+    let mut sdks = Vec::from_iter(libraries.iter().map(|library| library.name().to_owned()));
+    sdks.sort();
+    let bundle = Bundle::stage(
+        &machine,
+        Order {
+            dir,
+            layout,
+            libraries: files,
+            program: None,
+            linked_in: Vec::new(),
+            sdks,
+        },
+    )?;
+    spare_others(finder, &bundle)?;
     let min_versions = bundle.min_versions(&machine, &|_| false);
     bundle.publish(console)?;
     console.progress(&min_versions.as_text());

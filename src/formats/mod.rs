@@ -43,11 +43,18 @@ pub(crate) use exports::{Export, ExportKind, exports, imports_by_library};
 pub(crate) use fatbin::device_code;
 #[cfg(feature = "cli")]
 pub(crate) use macho::edit as macho_edit;
+#[cfg(feature = "cli")]
+pub(crate) use pe::is_signed as is_signed_pe;
 use reader::Reader;
 pub(crate) use reader::read_text;
 
 /// The name on the ELF note that mlfind leaves in a program, with its closing zero.
 pub(crate) const NOTE_OWNER: &[u8] = b"mlfind\0";
+
+/// A weak import that nothing defines. Its name keeps room in an ELF program's string table, for the run
+/// path that a bundle gives it.
+pub(crate) const ROOM_SYMBOL: &str =
+    "mlfind_keeps_this_room_for_the_run_path_that_a_bundle_may_give_to_the_copy_of_this_program";
 
 /// The sections that have the note in the other two formats.
 pub(crate) const PE_NOTE_SECTION: &str = ".mlfind";
@@ -204,6 +211,9 @@ fn note_edits(
         .map(|note| change(note))
         .collect();
     let mut bytes = notes.join(&0);
+    if notes == notes_in(reader, section)? {
+        return Ok(Vec::new());
+    }
     if bytes.len() as u64 > span.size {
         return Err(FileError::Corrupt);
     }

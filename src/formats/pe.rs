@@ -29,6 +29,7 @@ enum Directory {
     Exports = 0,
     Imports = 1,
     Resources = 2,
+    Certificates = 4,
     DelayedImports = 13,
 }
 
@@ -356,4 +357,11 @@ fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64
     };
     let version = [high >> 16, high & 0xffff, low >> 16, low & 0xffff];
     Some(version.map(u64::from).to_vec())
+}
+
+/// Whether it has an Authenticode signature.
+#[cfg(feature = "cli")]
+pub(crate) fn is_signed(path: &std::path::Path) -> bool {
+    let image = Reader::open(path).and_then(|mut reader| Image::read(&mut reader));
+    image.is_ok_and(|image| image.directories.get(Directory::Certificates as usize) > Some(&0))
 }

@@ -12,6 +12,7 @@ use crate::formats::record::{self, Record, field};
 use crate::resolve::solve::Selection;
 use crate::spec::error::Error;
 use crate::spec::text::{file_name, push_new, show};
+use crate::system::disk::below;
 use crate::system::disk::parent;
 use crate::system::env::{Env, folders};
 
@@ -79,7 +80,7 @@ pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Res
         .filter(|library| !library.provenance.is_in_system());
     for (name, file) in libraries.flat_map(|library| library.named_files()) {
         let mut nearest = file.to_owned();
-        for dir in dirs {
+        for dir in &library_dirs(dirs, selection.settings.from_origin) {
             let path = dir.join(name);
             fs::create_dir_all(dir).map_err(failed(dir))?;
             if how == Beside::Copies {
@@ -95,6 +96,46 @@ pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Res
     Ok(())
 }
 
+/// Where the programs in `dirs` look, by this way from each. What lies outside the target folder is left out.
+fn library_dirs(dirs: &[PathBuf], from_origin: &str) -> Vec<PathBuf> {
+    let is_inside =
+        |dir: &PathBuf, own: &Path| own.ancestors().take(2).any(|top| dir.starts_with(top));
+    dirs.iter()
+        .filter_map(|own| Some(below(own, from_origin)).filter(|dir| is_inside(dir, own)))
+        .collect()
+}
+
+fn reservation(package: &CargoPackage, dir: &Path) -> PathBuf {
+    let identity = format!("{} {:?}", package.name, package.dir);
+    dir.join(".mlfind")
+        .join(format!("{:016x}", hash(identity.as_bytes())))
+}
+
+/// Removes the links that an earlier build of `package` has put into `dirs`, and that no other needs.
+/// `load` would take them for a shipped copy.
+pub(super) fn clear(package: &CargoPackage, dirs: &[PathBuf]) {
+    let own = reservation(package, &dirs[0]);
+    let Some(text) = read_text(&own) else { return };
+    let _ = fs::remove_file(&own);
+    let others = fs::read_dir(parent(&own)).into_iter().flatten().flatten();
+    let kept = Vec::from_iter(
+        others.flat_map(|other| Record::parse(&read_text(&other.path()).unwrap_or_default()).files),
+    );
+    for file in Record::parse(&text)
+        .files
+        .iter()
+        .filter(|file| kept.iter().all(|other| other.name != file.name))
+    {
+        for link in dirs
+            .iter()
+            .map(|dir| dir.join(&file.name))
+            .filter(|path| path.is_symlink())
+        {
+            let _ = fs::remove_file(link);
+        }
+    }
+}
+
 /// Fails if the programs of another package in `dir` need another library under one of our names.
 ///
 /// Each package leaves a record of its libraries in `dir/.mlfind`. That record counts until
@@ -107,8 +148,7 @@ pub(super) fn reserve_names(
 ) -> Result<(), Error> {
     let ours = Record::default().with_files(selection);
     let reservations = dir.join(".mlfind");
-    let identity = format!("{} {:?}", package.name, package.dir);
-    let own_path = reservations.join(format!("{:016x}", hash(identity.as_bytes())));
+    let own_path = reservation(package, dir);
     let text = [
         ours.to_string(),
         field("owner", &package.name),

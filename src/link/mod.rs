@@ -5,6 +5,7 @@ mod beside;
 mod dependencies;
 pub(crate) mod directives;
 
+mod extension;
 pub(crate) mod kernels;
 
 mod lifetime;

@@ -19,7 +19,7 @@ pub(super) struct CargoPackage {
     pub(super) name: String,
     /// `None` if Cargo has named no package.
     pub(super) dir: Option<PathBuf>,
-    manifest: CargoManifest,
+    pub(super) manifest: CargoManifest,
     has_links_key: bool,
 }
 

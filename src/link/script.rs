@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::dependencies::Inherited;
 use super::directives::Directives;
+use super::extension::Extension;
 use super::package::{Audience, CargoPackage};
 use super::plan::{Beside, Job, Language, Plan};
 use super::stage::{self, Content};
@@ -30,6 +31,8 @@ pub(crate) struct Script {
     out_dir: PathBuf,
     package: CargoPackage,
     audience: Audience,
+    /// Whether a Python extension in another package is to get the linker arguments.
+    serves_module: bool,
     /// What the calls so far have linked.
     selection: Option<Arc<Selection>>,
     /// The files that a program with the run path links, while dependents' are staged in their
@@ -72,6 +75,7 @@ impl Script {
         Script {
             out_dir,
             audience: package.audience(),
+            serves_module: false,
             package,
             selection: None,
             files_with_run_path: Vec::new(),
@@ -126,12 +130,22 @@ impl Script {
         if !machine.settings.skips_checks {
             self.check_agreement(Some(&selection))?;
         }
-        if let Some(dir) = beside::profile_dir(&self.out_dir) {
+        let extension = Extension::of(machine, &selection.as_linked())?;
+        if let Some(extension) = &extension {
+            // The module is the only program of such a build, and gets the run path even from a library.
+            self.audience = Audience::OwnPrograms;
+            self.serves_module = !self.package.manifest.has_cdylib;
+            self.watch(&extension.manifest);
+            extension
+                .warning
+                .iter()
+                .for_each(|warning| self.directives.once("warning", warning));
+        } else if let Some(dir) = beside::profile_dir(&self.out_dir) {
             if let Some(warning) = lifetime::check(machine, &selection.as_linked(), dir)? {
                 self.directives.once("warning", &warning);
             }
         }
-        self.carry_out(machine, &selection)?;
+        self.carry_out(machine, &selection, extension.as_ref())?;
         for index in 0..selection.members.len() {
             if selection.members[index].request.is_direct() {
                 self.announce(&selection, index);
@@ -261,7 +275,12 @@ impl Script {
         self.out_dir.join("mlfind").join("link")
     }
 
-    fn carry_out(&mut self, machine: &Machine, selection: &Selection) -> Result<(), Error> {
+    fn carry_out(
+        &mut self,
+        machine: &Machine,
+        selection: &Selection,
+        extension: Option<&Extension>,
+    ) -> Result<(), Error> {
         let link_dir = self.link_dir();
         let run_path = machine.settings.run_path;
         let job = Job {
@@ -273,6 +292,7 @@ impl Script {
             audience: self.audience,
             files_for: self.audience,
             language: Language::Rust,
+            extension,
         };
         let mut plan = Plan::of(job)?;
         let selection = &*selection.as_linked();
@@ -312,9 +332,7 @@ impl Script {
             "rustc-link-search",
             &format!("native={}", link_dir.display()),
         );
-        if let Some(how) = plan.beside_programs {
-            self.place_beside_programs(selection, how, &machine.env)?;
-        }
+        self.place_beside_programs(selection, plan.beside_programs, &machine.env)?;
         // Cargo puts these on the loader's path when it runs a program.
         if run_path != RunPath::Absolute && machine.conventions().has_run_paths {
             for link in stage::folder_links(
@@ -342,10 +360,14 @@ impl Script {
     fn place_beside_programs(
         &mut self,
         selection: &Selection,
-        how: Beside,
+        how: Option<Beside>,
         env: &Env,
     ) -> Result<(), Error> {
         let Some(programs) = beside::program_dirs(&self.out_dir, env) else {
+            return Ok(());
+        };
+        let Some(how) = how else {
+            beside::clear(&self.package, &programs.dirs);
             return Ok(());
         };
         if programs.is_guess {
@@ -441,6 +463,9 @@ impl Script {
         }
         for group in &self.passed_on.args {
             self.directives.group("rustc-link-arg", group);
+            if self.serves_module {
+                self.directives.group("rustc-cdylib-link-arg", group);
+            }
         }
         let mut metadata = Inherited::default();
         metadata.record.target = env

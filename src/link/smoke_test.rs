@@ -86,6 +86,7 @@ pub(crate) fn run(
         audience: Audience::OwnPrograms,
         files_for: Audience::OwnPrograms,
         language: plan::Language::C,
+        extension: None,
     })?;
     stage::for_linker(&plan.all_files(), &test.work)?;
     if let Some(how) = plan.beside_programs {

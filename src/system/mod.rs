@@ -3,6 +3,8 @@
 pub(crate) mod disk;
 pub(crate) mod driver;
 pub(crate) mod env;
+#[cfg(feature = "cli")]
+pub(crate) mod folder_lock;
 pub(crate) mod folders;
 pub(crate) mod gpu;
 pub(crate) mod images;

@@ -39,7 +39,7 @@ fn it_compiles_only_for_a_linked_sdk_of_that_level() {
 /// rust-analyzer reports a false error for `env!("NAME", "message")`.
 #[test]
 fn no_macro_expands_to_env_with_a_message() {
-    for file in ["api_level.rs", "api/built.rs"] {
+    for file in ["api/level.rs", "api/built.rs"] {
         let source = std::fs::read_to_string(format!("{REPO}/src/{file}")).unwrap();
         assert!(
             !source.replace("option_env!", "").contains("env!("),

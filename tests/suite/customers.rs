@@ -239,7 +239,7 @@ fn a_driver_that_hangs_crashes_or_refuses_gets_its_cause() {
     for (name, init, said) in [
         ("hangs", "for (;;) {}", "gave no answer within 1 s"),
         ("crashes", "__builtin_trap();", "crashed as it started"),
-        ("802", "return 802;", "Fabric Manager"),
+        ("802", "return 802;", "nvidia-fabricmanager"),
         ("803", "return 803;", "compat"),
         ("804", "return 804;", "compat"),
     ] {

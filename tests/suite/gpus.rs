@@ -142,7 +142,7 @@ fn a_fix_names_a_release_that_has_code_for_the_gpu() {
         ("cudnn", "sm_70", "<9.11"),
         ("onnxruntime[cuda]", "sm_100", "<1.27"),
         ("cuda[nvrtc]", "sm_120", ">=12.8"),
-        ("libtorch[cuda]", "sm_70", "torch<"),
+        ("libtorch[cuda]", "sm_70", "<2.11"),
     ] {
         says(
             probe(

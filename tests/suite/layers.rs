@@ -141,6 +141,8 @@ fn no_code_outside_the_tables_names_a_vendor() {
         {
             continue;
         }
+        // A view has a folder of this name.
+        let line = line.replace("\"lib/stubs\"", "");
         let names_one = vendors
             .iter()
             .any(|vendor| line.to_lowercase().contains(vendor));

@@ -8,13 +8,13 @@ use object::{Object, ObjectSection, RelocationKind};
 use crate::builds::wheel;
 use crate::support::*;
 
-/// The staged file whose name has this ending.
-pub(crate) fn staged(tree: &Tree, ending: &str) -> PathBuf {
+/// The staged file whose name has this part.
+pub(crate) fn staged(tree: &Tree, part: &str) -> PathBuf {
     let files = fs::read_dir(tree.at("target/debug/build/package-0/out/mlfind/link")).unwrap();
     let mut files = files.map(|entry| entry.unwrap().path());
     files
-        .find(|path| path.to_str().unwrap().ends_with(ending))
-        .expect(ending)
+        .find(|path| path.to_str().unwrap().contains(part))
+        .expect(part)
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn the_object_that_keeps_a_stub_has_a_pointer_on_every_cpu_and_no_executable_sta
             "onnxruntime",
             &["ONNXRUNTIME_ROOT=@/ort"],
         );
-        let bytes = fs::read(staged(&tree, "keep.so")).unwrap();
+        let bytes = fs::read(staged(&tree, "/keep.")).unwrap();
         let file = object::File::parse(&*bytes).unwrap();
         let (_, relocation) = file
             .section_by_name(".data.mlfind")

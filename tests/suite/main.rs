@@ -47,6 +47,7 @@ mod rebuilds;
 mod relocating;
 mod sdk_rows;
 mod settings;
+mod shipping;
 mod sources;
 mod starting;
 mod sub_libraries;

@@ -91,7 +91,7 @@ fn a_program_that_was_built_without_mlfind_is_pointed_at_an_install() {
     tree.lib("old/libonnxruntime.so.1").build();
     says(
         explain(&["LD_LIBRARY_PATH=@/old"]).stdout,
-        &["will not start", "the symbol answer"],
+        &["will not work", "the symbol answer"],
     );
     assert!(!tree.at("ran").exists());
     says(
@@ -125,11 +125,11 @@ fn a_provider_and_what_it_needs_are_held_to_the_rules_of_link() {
     let explain = || probe(&["--program", consumer.program().to_str().unwrap()], &[]);
     explain().ok();
     tree.lib("ort/lib/libhelper.so.1").build();
-    says(explain().stdout, &["will not start", "the symbol newer"]);
+    says(explain().stdout, &["will not work", "the symbol newer"]);
     fs::remove_file(tree.at(provider)).unwrap();
     says(
         explain().stdout,
-        &["will not start", "libonnxruntime_providers_cuda.so"],
+        &["will not work", "libonnxruntime_providers_cuda.so"],
     );
 }
 

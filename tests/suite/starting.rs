@@ -85,7 +85,7 @@ fn a_stub_of_the_driver_is_a_warning() {
     compile(&tree, "int main(void) {}", &["cuda/lib/stubs/libcuda.so.1"]);
     says(
         agrees(&tree, &["LD_LIBRARY_PATH=@/cuda/lib/stubs"], true),
-        &["warning:", "is a stub"],
+        &["warning:", "is only a stub"],
     );
 }
 
@@ -160,7 +160,7 @@ fn a_setgid_program_gets_no_origin() {
     compile(&tree, MAIN, &["mine/libmine.so", "-Wl,-rpath,$ORIGIN/mine"]);
     std::os::unix::fs::chown(tree.at("a.out"), None, Some(54321)).unwrap();
     fs::set_permissions(tree.at("a.out"), fs::Permissions::from_mode(0o2755)).unwrap();
-    says(explain(&tree, &[]).stdout, &["will not start", "setgid"]);
+    says(explain(&tree, &[]).stdout, &["will not work", "setgid"]);
 }
 
 #[test]

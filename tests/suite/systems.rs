@@ -74,7 +74,7 @@ fn a_runtime_that_is_older_than_the_linker_is_never_shipped_and_a_newer_copy_is_
     says(
         beside.stdout,
         &[
-            "will not start",
+            "will not work",
             "of version 14.40 or later",
             "is 14.29",
             "Redistributable",

@@ -63,7 +63,7 @@ fn an_installed_program_that_was_built_for_origin_gets_the_cause() {
     fs::copy(app.program(), tree.at("installed")).unwrap();
     says(
         probe(&["--program", &tree.expand("@/installed")], &[]).stdout,
-        &["will not start", "`cargo install`", "without MLFIND_RPATH"],
+        &["will not work", "`cargo install`", "without MLFIND_RPATH"],
     );
 }
 

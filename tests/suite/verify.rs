@@ -132,7 +132,10 @@ fn a_loaded_stub_is_named() {
     );
     assert_eq!(on(&consumer, &tree, "@/cuda/lib:@/driver", &[]).ok(), "");
     for stubs in ["@/cuda/lib:@/cuda/lib/stubs", "@/cuda/lib:@/copied"] {
-        says(on(&consumer, &tree, stubs, &[]).failed(), &["is a stub"]);
+        says(
+            on(&consumer, &tree, stubs, &[]).failed(),
+            &["is only a stub"],
+        );
     }
 }
 

@@ -50,6 +50,8 @@ pub(super) fn all(files: &mut [Shipped], dir: &Path) -> Result<(), String> {
 
 /// Returns the hash of the copy.
 fn one(file: &Shipped, dir: &Path, bar: &ProgressBar) -> io::Result<String> {
+    let own_dir = dir.join(&file.dir);
+    std::fs::create_dir_all(&own_dir)?;
     let mut source = File::open(&file.source)?;
     let mut options = File::options();
     #[cfg(unix)]
@@ -61,7 +63,7 @@ fn one(file: &Shipped, dir: &Path, bar: &ProgressBar) -> io::Result<String> {
     let mut copy = options
         .write(true)
         .create_new(true)
-        .open(dir.join(&file.name))?;
+        .open(dir.join(file.path()))?;
     let mut hash = Sha256::new();
     let mut buffer = vec![0; CHUNK];
     let mut start = 0;
@@ -82,9 +84,19 @@ fn one(file: &Shipped, dir: &Path, bar: &ProgressBar) -> io::Result<String> {
     // The loader would take two copies for two libraries.
     for alias in &file.aliases {
         #[cfg(unix)]
-        std::os::unix::fs::symlink(&file.name, dir.join(alias))?;
+        std::os::unix::fs::symlink(&file.name, own_dir.join(alias))?;
         #[cfg(not(unix))]
-        std::fs::hard_link(dir.join(&file.name), dir.join(alias))?;
+        std::fs::hard_link(own_dir.join(&file.name), own_dir.join(alias))?;
     }
+    Ok(format!("{:x}", hash.finalize()))
+}
+
+/// In hex.
+pub(super) fn sha256(path: &Path) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    io::copy(
+        &mut io::BufReader::with_capacity(CHUNK, File::open(path)?),
+        &mut hash,
+    )?;
     Ok(format!("{:x}", hash.finalize()))
 }

@@ -3,12 +3,14 @@
 //! [`Bundle::stage`] copies the files, and writes the licences and the bill of materials. The
 //! caller may then judge the copies, and [`Bundle::publish`] gives them their places.
 
+mod bill;
 mod copy;
 mod folder;
+mod layout;
+mod merge;
 mod packages;
 pub(super) mod program;
 mod relocate;
-mod sbom;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,16 +20,23 @@ use indicatif::HumanBytes;
 use super::console::{Console, coloured_warning};
 use super::min_versions::MinVersions;
 use crate::formats::Edit;
+use crate::formats::record::RecordedSdk;
 use crate::resolve::install::Install;
 use crate::spec::sdk::SdkLibraryName;
 use crate::spec::text::{one_line, show};
+use crate::system::disk::parent;
 use crate::system::machine::Machine;
+use bill::{Bill, Entry};
 use folder::{Folder, failed, same_contents};
+pub(super) use layout::Layout;
+use merge::Merge;
 
 /// One file of a bundle.
 #[derive(Default)]
 pub(super) struct Shipped {
     name: String,
+    /// Its folder, from the bundle's.
+    dir: PathBuf,
     /// Its other names, which become links.
     aliases: Vec<String>,
     source: PathBuf,
@@ -37,26 +46,48 @@ pub(super) struct Shipped {
     sha256: String,
 }
 
+/// What is to be bundled, and where.
+pub(super) struct Order<'a> {
+    pub(super) dir: &'a Path,
+    pub(super) layout: &'a Layout,
+    pub(super) libraries: Vec<Shipped>,
+    pub(super) program: Option<Shipped>,
+    /// The SDKs whose code is in the program itself.
+    pub(super) linked_in: Vec<RecordedSdk>,
+    /// With no program, the names of the SDKs that were asked for.
+    pub(super) sdks: Vec<String>,
+}
+
 /// A bundle whose files are written, and don't have their places yet.
 pub(super) struct Bundle {
     folder: Folder,
     /// A program is the last.
     files: Vec<Shipped>,
-    /// Paths in the folder.
-    licences: Vec<PathBuf>,
-    sbom: PathBuf,
+    licences: usize,
+    bill: PathBuf,
+    merge: Merge,
     pub(super) warnings: Vec<String>,
 }
 
 impl Shipped {
+    /// From the bundle's folder.
+    fn path(&self) -> PathBuf {
+        self.dir.join(&self.name)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.names().map(|name| self.dir.join(name))
+    }
+
     fn names(&self) -> impl Iterator<Item = &String> {
         [&self.name].into_iter().chain(&self.aliases)
     }
 }
 
-/// One entry for each file, given each name that the folder must have and the file for it.
+/// One entry for each file, given each name that its folder `dir` must have and the file for it.
 pub(super) fn gather<'a>(
     wanted: impl IntoIterator<Item = (&'a str, &'a Path)>,
+    dir: &Path,
 ) -> Result<Vec<Shipped>, String> {
     let mut wanted: Vec<_> = wanted.into_iter().collect();
     wanted.sort();
@@ -87,6 +118,7 @@ pub(super) fn gather<'a>(
             }
             files.push(Shipped {
                 name: name.to_owned(),
+                dir: dir.to_owned(),
                 source: source.to_owned(),
                 size: metadata.len(),
                 ..Shipped::default()
@@ -97,49 +129,91 @@ pub(super) fn gather<'a>(
 }
 
 impl Bundle {
-    /// `title` names the bill of materials.
-    pub(super) fn stage(
-        machine: &Machine,
-        mut files: Vec<Shipped>,
-        program: Option<Shipped>,
-        title: &str,
-        dir: &Path,
-    ) -> Result<Bundle, String> {
+    pub(super) fn stage(machine: &Machine, order: Order) -> Result<Bundle, String> {
+        let Order {
+            dir,
+            layout,
+            libraries: mut files,
+            program,
+            linked_in,
+            sdks,
+        } = order;
         let installs = installs_of(machine, &files);
-        let packages = packages::of(machine, &files, &installs);
         let mut warnings = left_out(machine, &files, &installs);
-        warnings.extend(packages::without_licence(&files, &packages));
-        let libraries = files.len();
+        let (count, has_program) = (files.len(), program.is_some());
+        let title = program
+            .as_ref()
+            .map_or("bundle".to_owned(), |program| program.name.clone());
         files.extend(program);
-
         let folder = Folder::open(dir)?;
         copy::all(&mut files, folder.staging())?;
-        let mut licences = Vec::new();
-        for (source, name) in packages
-            .iter()
-            .flat_map(packages::SourcePackage::licence_files)
-        {
-            let copy = folder.staging().join(&name);
-            if !licences.contains(&name) {
-                fs::create_dir_all(copy.with_file_name(""))
-                    .and_then(|()| fs::write(&copy, fs::read(source)?))
-                    .map_err(failed(source))?;
-                licences.push(name);
+
+        let libraries = &files[..count];
+        let packages = packages::of(machine, libraries, &installs, &linked_in);
+        warnings.extend(packages::warnings(libraries, &packages));
+        let entry = |path: PathBuf, sha256: String| Entry {
+            path,
+            sha256,
+            wanted_by: sdks.clone(),
+            ..Entry::default()
+        };
+        let mut bill = Bill {
+            path: layout.texts().join(format!("{title}.cdx.json")),
+            program: files
+                .last()
+                .filter(|_| has_program)
+                .map(|file| entry(file.path(), file.sha256.clone())),
+            ..Bill::default()
+        };
+        for file in libraries {
+            let install = installs
+                .iter()
+                .find(|install| install.main.path == file.source);
+            let package = packages
+                .iter()
+                .find(|package| package.files.contains(&file.source));
+            bill.entries.push(Entry {
+                version: install.and_then(|install| Some(install.version.as_ref()?.to_string())),
+                package: package
+                    .map(|package| package.component.clone())
+                    .unwrap_or_default(),
+                ..entry(file.path(), file.sha256.clone())
+            });
+        }
+        let mut names = Vec::new();
+        for package in &packages {
+            bill.linked_in
+                .extend(package.is_linked_in().then(|| package.component.clone()));
+            for (source, name) in package.licence_files() {
+                let name = layout.texts().join(name);
+                if !names.contains(&name) {
+                    let copy = folder.staged(&name)?;
+                    let hash = fs::read(source)
+                        .and_then(|text| fs::write(&copy, text))
+                        .and_then(|()| copy::sha256(&copy));
+                    bill.entries.push(Entry {
+                        package: package.component.clone(),
+                        ..entry(name.clone(), hash.map_err(failed(source))?)
+                    });
+                    names.push(name);
+                }
             }
         }
-        let sbom = PathBuf::from(format!("{title}.cdx.json"));
-        let text = sbom::render(
-            files.get(libraries),
-            &files[..libraries],
-            &packages,
-            &dir.join(&sbom),
-        );
-        fs::write(folder.staging().join(&sbom), text).map_err(failed(dir))?;
+        let (licences, path) = (names.len(), bill.path.clone());
+        names.extend(files.iter().flat_map(Shipped::paths));
+        let merge = merge::plan(&folder, bill, &names, &sdks)?;
+        for dir in [&*layout.bin, &layout.lib]
+            .into_iter()
+            .chain(merge.other_programs.iter().map(|program| parent(program)))
+        {
+            folder.mirror(dir, &merge.going, &machine.target)?;
+        }
         Ok(Bundle {
             folder,
             files,
             licences,
-            sbom,
+            bill: path,
+            merge,
             warnings,
         })
     }
@@ -152,7 +226,7 @@ impl Bundle {
     ) -> MinVersions {
         let binaries = self.files.iter().filter_map(|file| {
             let (binary, _) =
-                crate::formats::program(&self.folder.staging().join(&file.name), &machine.target)
+                crate::formats::program(&self.folder.staging().join(file.path()), &machine.target)
                     .ok()?;
             Some((file.name.clone(), binary.into()))
         });
@@ -170,17 +244,12 @@ impl Bundle {
     /// Gives the files their places, the program last, and lists them with a total.
     pub(super) fn publish(self, console: &Console) -> Result<(), String> {
         let dir = self.folder.dir().to_owned();
-        let names: Vec<PathBuf> = self
-            .files
-            .iter()
-            .flat_map(Shipped::names)
-            .map(PathBuf::from)
-            .collect();
-        let all = [&self.licences[..], std::slice::from_ref(&self.sbom), &names].concat();
-        let replaceable = sbom::ours(&dir.join(&self.sbom)).map(|_| self.sbom.as_path());
-        self.folder.publish(&all, replaceable)?;
-        for name in names {
+        self.folder.publish(&self.merge.moves, &self.merge.going)?;
+        for name in self.files.iter().flat_map(Shipped::paths) {
             console.progress(&format!("bundled {}\n", show(&dir.join(name))));
+        }
+        for name in &self.merge.going {
+            console.progress(&format!("removed {}\n", show(&dir.join(name))));
         }
         let count = |count: usize, noun: &str| {
             format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -189,8 +258,8 @@ impl Bundle {
             "total: {}, {}, with {} and {}\n",
             count(self.files.len(), "file"),
             HumanBytes(self.files.iter().map(|file| file.size).sum()),
-            count(self.licences.len(), "licence text"),
-            show(&self.sbom)
+            count(self.licences, "licence text"),
+            show(&self.bill)
         ));
         for warning in &self.warnings {
             console.progress(&coloured_warning(&one_line(warning)));

@@ -57,6 +57,7 @@ impl ProgramReport {
             .iter()
             .flat_map(|library| library.named_files())
             .collect();
+        let mut warnings = Vec::new();
         for recorded in &self.record.files {
             let warning = match loaded.get(recorded.name.as_str()) {
                 Some(file)
@@ -71,7 +72,7 @@ impl ProgramReport {
                 }
                 None if is_sound
                     && !recorded.source.exists()
-                    && !self.path.with_file_name(&recorded.name).exists() =>
+                    && self.shipped_file(&recorded.name).is_none() =>
                 {
                     format!(
                         "it was built with {}, which it may open later, and that is gone",
@@ -80,8 +81,9 @@ impl ProgramReport {
                 }
                 _ => continue,
             };
-            push_new(&mut self.diagnostics, Diagnostic::warning(warning));
+            warnings.push(Diagnostic::warning(warning));
         }
+        warnings.into_iter().for_each(|warning| self.add(warning));
     }
 
     /// Warns if the project has got a `.venv` since the build, which Cargo has no way to notice.

@@ -3,10 +3,11 @@
 mod changes;
 pub(super) mod gpu;
 pub(super) mod output;
+mod providers;
 
 use std::path::{Path, PathBuf};
 
-use crate::advice::program::Program;
+use crate::advice::program::{Program, build_dirs};
 use crate::formats::record::Record;
 use crate::resolve::install::Install;
 use crate::resolve::solve::Solver;
@@ -21,6 +22,7 @@ use crate::system::loader::{Blame, LoadPlan, Process};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::reason::{Diagnostic, Reason};
+use crate::system::running::Running;
 
 /// A program, as this machine's loader sees it.
 #[derive(Default)]
@@ -34,6 +36,12 @@ pub(crate) struct ProgramReport {
     pub(crate) plan: LoadPlan,
     /// The SDKs whose main libraries it will load.
     pub(crate) installs: Vec<Install>,
+    /// Whether a runtime is linked into it that opens providers from the program's folder.
+    pub(crate) has_runtime_inside: bool,
+    /// Those of them that lie there, each by its name.
+    pub(crate) providers: Vec<(String, PathBuf)>,
+    /// The folders that it looks in for what was shipped with it.
+    shipped_dirs: Vec<PathBuf>,
     /// An error says why it won't start, or won't work as it was built to.
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The GPU that it would use, or why it would use none. `None` if that was not looked into.
@@ -45,6 +53,8 @@ pub(crate) struct ProgramReport {
 pub(crate) enum Start<'a> {
     /// From this folder, with this process's variables.
     Here,
+    /// The same, and with the folders that `cargo run` puts on the loader's path.
+    AsCargoRuns,
     /// From a bundle, with no variable. It must then meet all that `link` asks. The function gives
     /// the path that users know each of the staged files by.
     Shipped(&'a dyn Fn(&Path, Severity) -> PathBuf),
@@ -53,7 +63,7 @@ pub(crate) enum Start<'a> {
 impl Start<'_> {
     fn shown(self, path: &Path, severity: Severity) -> PathBuf {
         match self {
-            Start::Here => path.to_owned(),
+            Start::Here | Start::AsCargoRuns => path.to_owned(),
             Start::Shipped(shown) => shown(path, severity),
         }
     }
@@ -73,6 +83,13 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
         machine,
         launch: match start {
             Start::Here => launch::from_here(machine, &program),
+            Start::AsCargoRuns => {
+                let mut launch = launch::from_here(machine, &program);
+                launch
+                    .library_path
+                    .extend(build_dirs(machine, program.dir()));
+                launch
+            }
             Start::Shipped(_) => Launch {
                 binds_now: true,
                 reads_cache: true,
@@ -96,10 +113,16 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
         foreign_target: (!machine.is_native).then(|| machine.target.triple.clone()),
         record: record.clone(),
         plan: prediction.plan,
+        shipped_dirs: Running {
+            program: Some(program.path.clone()),
+            ..Running::default()
+        }
+        .shipped_dirs(),
         ..ProgramReport::default()
     };
     report.check_file(machine, &program);
     report.add_installs(machine, start);
+    report.add_providers(machine, &program);
     report.compare_versions();
     let advisor = Program {
         solver,
@@ -141,6 +164,14 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
 impl ProgramReport {
     pub(crate) fn add(&mut self, diagnostic: Diagnostic) {
         push_new(&mut self.diagnostics, diagnostic);
+    }
+
+    /// The file `name` in one of the folders that it looks in.
+    pub(crate) fn shipped_file(&self, name: &str) -> Option<PathBuf> {
+        self.shipped_dirs
+            .iter()
+            .map(|dir| dir.join(name))
+            .find(|path| path.exists())
     }
 
     /// Whether it will start, and work as it was built to.

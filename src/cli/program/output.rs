@@ -26,7 +26,7 @@ pub(in crate::cli) fn run(
     console: &Console,
 ) -> Result<bool, Stop> {
     let examined = match &options.bundle {
-        Some(dir) => bundle::program::run(finder, file, dir, console),
+        Some(dir) => bundle::program::run(finder, file, dir, &options.layout(), console),
         None => examine(finder, file),
     };
     match (&examined, console.format) {
@@ -77,9 +77,10 @@ fn examine(finder: &Finder, file: &Path) -> Result<(ProgramReport, MinVersions),
         .shipped()
         .flat_map(|library| library.named_files());
     let names: HashSet<String> = named.map(|(name, _)| name.to_lowercase()).collect();
-    let min_versions = MinVersions::of(&machine, files, &|name| {
+    let mut min_versions = MinVersions::of(&machine, files, &|name| {
         names.contains(&name.to_lowercase())
     });
+    min_versions.add_lazy(&machine, &report.record);
     Ok((report, min_versions))
 }
 
@@ -120,9 +121,7 @@ fn as_text(report: &ProgramReport) -> String {
         .as_ref()
         .map_or("here".to_owned(), |triple| format!("on {triple}"));
     if !report.is_sound() {
-        return coloured(&format!(
-            "{program} will not start {place} as it was built to\n{details}"
-        ));
+        return coloured(&format!("{program} will not work {place}\n{details}"));
     }
     match report.plan.left_to_device.as_slice() {
         [] => format!("{program} will start {place}\n{details}"),

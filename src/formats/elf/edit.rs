@@ -7,7 +7,7 @@
 //!
 //! A file that has no run path gets one at the cost of two things that it can do without. The entry
 //! is that of `DT_RELACOUNT`, which only saves the loader a test for each relocation. The string,
-//! if there is no other room, is the name of [`SPARE_SYMBOL`].
+//! if there is no other room, is the name of one of the [`SPARE_SYMBOLS`].
 
 use std::ffi::CStr;
 use std::fmt;
@@ -16,12 +16,13 @@ use std::path::Path;
 
 use super::symbols::SymbolTable;
 use super::{ProgramHeaders, abi, our_notes, versions};
+use crate::formats::ROOM_SYMBOL;
 use crate::formats::reader::{Reader, name_at};
 use crate::formats::{Edit, FileError};
 
-/// A weak import of glibc's start-up code. Only a build for `gprof` has it, and that defines it.
-const SPARE_SYMBOL: &str = "__gmon_start__";
-
+/// Weak imports that a program can lose, the least missed first. glibc's start-up code has the second,
+/// and only a build for `gprof` defines it.
+const SPARE_SYMBOLS: [&str; 2] = [ROOM_SYMBOL, "__gmon_start__"];
 /// What is to change. For a string, `None` leaves it as it is.
 pub(crate) struct Changes<'a> {
     pub(crate) needed: &'a dyn Fn(&str) -> Option<String>,
@@ -131,26 +132,35 @@ fn string_edits(
             .into_iter()
             .map(|name| name as usize),
     );
-    let mut spare = 0..0;
+    let mut spares = Vec::new();
     for symbol in SymbolTable::open(path)?.entries()? {
-        let name = symbol.name as usize;
-        if symbol.is_weak_import()
-            && name_at(&strings, name).is_some_and(|found| found == SPARE_SYMBOL)
-        {
-            spare = name..name + SPARE_SYMBOL.len();
-        } else {
-            kept.push(name);
+        let start = symbol.name as usize;
+        let name = Some(start)
+            .filter(|_| symbol.is_weak_import())
+            .and_then(|start| name_at(&strings, start));
+        match name.filter(|name| SPARE_SYMBOLS.contains(&name.as_str())) {
+            Some(name) => spares.push(start..start + name.len()),
+            None => kept.push(start),
         }
     }
-    let attempt = |kept: &[usize], spare: Range<usize>| {
-        let old = replacements.iter().map(|renamed| renamed.old.clone());
-        let mut table = StringTable::new(strings.clone(), old.chain([spare]).collect(), kept);
+    spares.sort_by_key(|spare| std::cmp::Reverse(spare.len()));
+    let attempt = |lost: usize| {
+        let old = replacements
+            .iter()
+            .map(|renamed| renamed.old.clone())
+            .chain(spares[..lost].to_vec());
+        let kept = Vec::from_iter(
+            kept.iter()
+                .copied()
+                .chain(spares[lost..].iter().map(|spare| spare.start)),
+        );
+        let mut table = StringTable::new(strings.clone(), old.collect(), &kept);
         table
             .place(&replacements)
             .map(|places| (table.bytes, places))
     };
     let (bytes, places) =
-        attempt(&[&kept[..], &[spare.start]].concat(), 0..0).or_else(|_| attempt(&kept, spare))?;
+        (1..=spares.len()).fold(attempt(0), |result, lost| result.or_else(|_| attempt(lost)))?;
 
     let encoding = headers.header.encoding;
     let size = encoding.word_size();

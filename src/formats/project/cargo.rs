@@ -12,6 +12,7 @@ pub(crate) struct CargoManifest {
     /// Whether the package makes a library that another build links in. A `cdylib` is linked at
     /// once, like a program.
     pub(crate) has_library: bool,
+    pub(crate) has_cdylib: bool,
     pub(crate) has_program: bool,
     /// The folder that `package.workspace` names.
     pub(crate) named_workspace: Option<PathBuf>,
@@ -47,6 +48,7 @@ impl CargoManifest {
             CargoManifest {
                 has_library: !is_cdylib
                     && (lib.exists() || is_discovered("package.autolib", "src/lib.rs")),
+                has_cdylib: crate_types.contains(&"cdylib"),
                 has_program: manifest.get("bin").exists()
                     || is_discovered("package.autobins", "src/main.rs")
                     || is_discovered("package.autobins", "src/bin"),

@@ -71,6 +71,17 @@ pub(crate) struct PythonProject {
     pub(crate) has_metadata: bool,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) lock_file: Option<PathBuf>,
+    /// `None` unless maturin builds it.
+    pub(crate) maturin: Option<Maturin>,
+}
+
+/// The settings under `[tool.maturin]`.
+#[derive(Clone)]
+pub(crate) struct Maturin {
+    /// Empty if it is the crate's name.
+    pub(crate) module_name: String,
+    /// What becomes of the libraries that the module needs: `repair`, `check` or `skip`.
+    pub(crate) auditwheel: Option<String>,
 }
 
 /// A package that a manifest lists.
@@ -131,7 +142,23 @@ impl PythonProject {
                 }
             }
             let lock_file = tool.map(|tool| tool.lock_file).filter(|name| has(name));
+            let settings = pyproject.get("tool.maturin");
+            let is_maturins = settings.exists()
+                || pyproject.get("build-system.build-backend").text() == Some("maturin");
+            let skips = settings.get("skip-auditwheel").boolean() == Some(true);
             PythonProject {
+                maturin: is_maturins.then(|| Maturin {
+                    module_name: settings
+                        .get("module-name")
+                        .text()
+                        .unwrap_or_default()
+                        .to_owned(),
+                    auditwheel: settings
+                        .get("auditwheel")
+                        .text()
+                        .or(skips.then_some("skip"))
+                        .map(str::to_owned),
+                }),
                 dir: dir.to_owned(),
                 tool,
                 has_metadata,

@@ -27,9 +27,16 @@ pub(super) fn dependencies(pyproject: Toml) -> Vec<Dependency> {
     all
 }
 
-/// Reads a list of texts such as `onnxruntime-gpu[cuda] >= 1.20; sys_platform == 'linux'`.
 pub(super) fn in_list(list: Toml, group: Group) -> Vec<Dependency> {
-    let read = |text: &str| {
+    list.texts()
+        .into_iter()
+        .map(|text| Dependency::parse(text, group.clone()))
+        .collect()
+}
+
+impl Dependency {
+    /// Reads a text such as `onnxruntime-gpu[cuda] >= 1.20; sys_platform == 'linux'`.
+    pub(crate) fn parse(text: &str, group: Group) -> Dependency {
         let is_conditional = text.contains(';');
         let text = text.split(';').next().unwrap_or(text).trim();
         let name_end = text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
@@ -48,11 +55,10 @@ pub(super) fn in_list(list: Toml, group: Group) -> Vec<Dependency> {
                 .filter(|extra| !extra.is_empty())
                 .collect(),
             bounds: bounds.trim().trim_matches(['(', ')']).parse().ok(),
-            group: group.clone(),
+            group,
             is_conditional,
         }
-    };
-    list.texts().into_iter().map(read).collect()
+    }
 }
 
 /// Reads a table as Poetry and pixi write them: `onnxruntime = "1.23.*"`, or

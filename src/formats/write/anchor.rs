@@ -3,7 +3,7 @@
 //! Every ELF program links the anchor archive whole. Unlike a linker argument, it travels to
 //! dependent crates. It does three things there:
 //!
-//! - It leaves a note in the program of what the program was built against.
+//! - It leaves a note in the program of what the program was built against, and room for a run path.
 //! - It makes the link fail if another crate has chosen another install of the same SDK.
 //! - It makes the link fail if the program needs the RPATH, and has not got the linker arguments.
 //!
@@ -12,6 +12,7 @@
 use super::ar::{self, Member};
 use super::elf::{self, Section, Strings, Symbol};
 use super::encoder::Encoder;
+use crate::formats::ROOM_SYMBOL;
 use crate::formats::{Binary, NOTE_OWNER, elf_abi as abi};
 
 /// The `st_info` of a global symbol with no type.
@@ -46,12 +47,12 @@ pub(crate) fn archive(
     guard: Option<&str>,
     claims: &[Claim],
 ) -> Vec<u8> {
-    let mut members = vec![("note.o", note_object(like, note))];
+    let mut members = vec![
+        ("note.o", note_object(like, note)),
+        ("room.o", retained(reference(like, ROOM_SYMBOL, 0))),
+    ];
     if let Some(guard) = guard {
-        let mut object = reference(like, guard, HIDDEN);
-        // GNU ld heeds `SHF_GNU_RETAIN` only in an object that says it is for GNU.
-        object[EI_OSABI] = ELFOSABI_GNU;
-        members.push(("guard.o", object));
+        members.push(("guard.o", retained(reference(like, guard, HIDDEN))));
     }
     members.extend(
         claims
@@ -65,6 +66,12 @@ pub(crate) fn archive(
         symbols: Vec::new(),
     });
     ar::gnu(&Vec::from_iter(members))
+}
+
+/// GNU ld heeds `SHF_GNU_RETAIN` only in an object that says it is for GNU.
+fn retained(mut object: Vec<u8>) -> Vec<u8> {
+    object[EI_OSABI] = ELFOSABI_GNU;
+    object
 }
 
 /// An object with these symbols and sections. Without `.note.GNU-stack`, it would get the program
@@ -169,7 +176,7 @@ pub(crate) fn pointers(
     for (index, symbol) in symbols.iter().enumerate() {
         table.symbol(Symbol {
             name: strings.add(symbol),
-            info: GLOBAL,
+            info: if symbol == ROOM_SYMBOL { WEAK } else { GLOBAL },
             visibility,
             ..Symbol::default()
         });

@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
+use super::extension::Extension;
 use super::package::Audience;
 use super::stage::{Content, hash};
 use crate::formats::record::Record;
@@ -156,6 +157,8 @@ pub(super) struct Job<'a> {
     /// Who the plan's `files` are for. A dependent that calls `inherit` counts as an own program.
     pub(super) files_for: Audience,
     pub(super) language: Language,
+    /// The Python extension that is being built on wheels, if one is.
+    pub(super) extension: Option<&'a Extension>,
 }
 
 /// What a program is written in.
@@ -307,6 +310,7 @@ impl<'a> Builder<'a> {
         let record = Record::of(job.selection, job.package);
         match job.run_path {
             RunPath::None => record.without_paths(),
+            _ if job.extension.is_some() => record.with_files(job.selection).without_paths(),
             _ => record.with_files(job.selection),
         }
         .to_string()
@@ -353,13 +357,30 @@ impl<'a> Builder<'a> {
         let load_plan = &self.job.selection.load_plan;
         let origin = self.origin();
         match self.job.run_path {
-            _ if load_plan.libraries.is_empty() && load_plan.run_path.is_empty() => Vec::new(),
-            RunPath::Origin => vec![origin.to_owned(), format!("{origin}/lib")],
-            RunPath::Absolute => load_plan
-                .run_path
-                .iter()
-                .map(|dir| self.on_target(dir))
-                .collect(),
+            // A lazy program has no library, and looks in this folder for its download.
+            _ if load_plan.libraries.is_empty()
+                && load_plan.run_path.is_empty()
+                && self.job.selection.settings.from_origin.is_empty() =>
+            {
+                Vec::new()
+            }
+            RunPath::Origin => match self.job.selection.settings.from_origin {
+                "" => vec![origin.to_owned(), format!("{origin}/lib")],
+                way => vec![format!("{origin}{way}")],
+            },
+            RunPath::Absolute => {
+                let mut dirs =
+                    Vec::from_iter(load_plan.run_path.iter().map(|dir| self.on_target(dir)));
+                for extension in self.job.extension.iter() {
+                    dirs.extend(
+                        load_plan
+                            .run_path
+                            .iter()
+                            .filter_map(|dir| extension.while_developing(dir)),
+                    );
+                }
+                dirs
+            }
             RunPath::None => Vec::new(),
         }
     }
@@ -367,13 +388,25 @@ impl<'a> Builder<'a> {
     /// The path by which a program that has no run path asks for a library.
     fn path_of(&self, library: &LoadedLibrary) -> String {
         match self.job.run_path {
-            RunPath::Origin => format!("{}/{}", self.origin(), library.location.name),
+            RunPath::Origin => format!(
+                "{}{}/{}",
+                self.origin(),
+                self.job.selection.settings.from_origin,
+                library.location.name
+            ),
             _ => self.on_target(&library.location.path()),
         }
     }
 
     /// A path as the machine that runs the program will know it.
     fn on_target(&self, path: &Path) -> String {
+        if let Some(way) = self
+            .job
+            .extension
+            .and_then(|extension| extension.way_to(path))
+        {
+            return format!("{}/{way}", self.origin());
+        }
         let selection = self.job.selection;
         let path = match selection
             .sysroot

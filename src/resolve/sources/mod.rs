@@ -35,7 +35,7 @@ pub(crate) enum Source {
     Beside,
     /// A running program's own folder.
     Program,
-    /// The packages of the Python that a running program is, or embeds.
+    /// The packages of the Python that a running program is or embeds, or that an extension is built for.
     Python,
     /// What the tools on `PATH` imply.
     Path,
@@ -121,7 +121,7 @@ impl Sources {
     ///
     /// What a program was shipped with, and the wheels of the Python that imported an extension, come
     /// before the variables of other tools, such as `CUDA_HOME`: a customer has set those for some
-    /// other purpose. A build has no `Process`, `Program` or `Python`.
+    /// other purpose. A build has no `Process` or `Program`.
     pub(crate) fn order(&self, machine: &Machine, sdk: &Sdk) -> Vec<Source> {
         use Source::*;
         if sdk.is_custom {

@@ -53,9 +53,10 @@ impl Running {
         self.shipped_dirs().into_iter().map(batch).collect()
     }
 
-    /// The packages of the Python that runs in the process.
+    /// The packages of the Python that runs in the process, or that an extension is being built for.
     pub(super) fn python_packages(&self, machine: &Machine) -> Vec<Batch> {
-        let places = self.python_places(&machine.disk, &machine.env);
+        let mut places = self.python_places(&machine.disk, &machine.env);
+        places.extend_from_slice(machine.extension_packages());
         let batch = |place| Batch::new(Source::Python, "this Python's packages", vec![place]);
         places.into_iter().map(batch).collect()
     }

@@ -7,7 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::Error;
-use super::sdk::{self, LAZY, Lazy, STATIC, Sdk};
+use super::sdk::{self, LAZY, Lazy, Role, STATIC, Sdk};
 use super::target::Target;
 use super::text::one_line;
 use super::version::{Version, VersionReq, check_length};
@@ -205,6 +205,16 @@ impl Requirement {
     /// Whether the program calls the SDK through a jump table, and so starts without it.
     pub(crate) fn has_jump_table(&self) -> bool {
         self.sdk.lazy == Lazy::Thunks && self.requires(LAZY)
+    }
+
+    /// Whether code of the SDK ends up in the program: its archives, or the runtime of lazy kernels.
+    pub(crate) fn is_linked_in(&self) -> bool {
+        let mut parts = self
+            .extras()
+            .into_iter()
+            .filter_map(|extra| self.sdk.part(extra));
+        self.requires(STATIC)
+            || self.has_jump_table() && parts.any(|part| matches!(part.role, Role::Compiler(_)))
     }
 
     /// What is likely mistyped in its marker.

@@ -57,6 +57,7 @@ pub(crate) struct Machine {
     system: sysroot::SystemDirs,
     compiler: OnceCell<Compiler>,
     python_packages: OnceCell<Vec<PathBuf>>,
+    extension_packages: OnceCell<Vec<PathBuf>>,
     projects: projects::Projects,
     project_environments: OnceCell<Vec<environments::Environment>>,
     pinning_project: OnceCell<Option<pins::PinningProject>>,
@@ -101,6 +102,7 @@ impl Machine {
             system: sysroot::SystemDirs::default(),
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),
+            extension_packages: OnceCell::new(),
             projects: projects::Projects::default(),
             pinning_project: OnceCell::new(),
 

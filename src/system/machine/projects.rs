@@ -93,7 +93,7 @@ impl Machine {
         outermost.or(dirs.first()).map(PathBuf::as_path)
     }
 
-    fn python_project(&self, dir: &Path) -> Rc<PythonProject> {
+    pub(crate) fn python_project(&self, dir: &Path) -> Rc<PythonProject> {
         let read = || {
             Rc::new(PythonProject::read(dir, &|name| {
                 self.disk.has_trusted(dir, name)

@@ -19,6 +19,8 @@ const TOOL_TIMEOUT: &str = "MLFIND_TOOL_TIMEOUT";
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub(crate) run_path: RunPath,
+    /// Under [`RunPath::Origin`], the way from the program to its libraries: empty, or like `/../lib`.
+    pub(crate) from_origin: &'static str,
     /// How the program links the C library: shared, or as an archive under `crt-static`.
     pub(crate) c_library: Kind,
     /// Whether a failure of `link` is left to the linker.
@@ -36,7 +38,7 @@ pub(crate) struct Settings {
 pub(crate) enum RunPath {
     /// In the chosen installs' own folders.
     Absolute,
-    /// In its own folder.
+    /// In its own folder, or in one that it names from there.
     Origin,
     /// Only where the system does.
     None,
@@ -45,6 +47,7 @@ pub(crate) enum RunPath {
 impl Settings {
     pub(crate) const DEFAULT: Settings = Settings {
         run_path: RunPath::Absolute,
+        from_origin: "",
         c_library: Kind::Shared,
         defers: false,
         skips_checks: false,
@@ -60,7 +63,12 @@ impl Settings {
                 "" | "absolute" => RunPath::Absolute,
                 "origin" => RunPath::Origin,
                 "none" => RunPath::None,
-                _ => return Err(misspelt(RPATH, &value, "absolute, origin or none")),
+                _ => {
+                    let choices = "absolute, origin, none, or one folder like '$ORIGIN/../lib', in single quotes for the shell";
+                    settings.from_origin =
+                        from_origin(&value).ok_or_else(|| misspelt(RPATH, &value, choices))?;
+                    RunPath::Origin
+                }
             };
         }
         if let Some(value) = env.get(DEFER) {
@@ -85,6 +93,22 @@ impl Settings {
         }
         Ok(settings)
     }
+}
+
+/// What follows `$ORIGIN` in a value that is one folder from there.
+fn from_origin(value: &OsStr) -> Option<&'static str> {
+    let text = value
+        .to_str()?
+        .trim()
+        .trim_matches(['"', '\''])
+        .trim_end_matches('/');
+    let rest = ["$ORIGIN", "${ORIGIN}", "@loader_path"]
+        .iter()
+        .find_map(|token| text.strip_prefix(token))?;
+    let is_one_folder = (rest.is_empty() || rest.starts_with('/'))
+        && !rest.contains(|c: char| c.is_control() || ":$".contains(c));
+    // It is read once for each call, and this keeps the settings `Copy`.
+    is_one_folder.then(|| &*rest.to_owned().leak())
 }
 
 /// Reads the value of the variable `name` as yes or no.

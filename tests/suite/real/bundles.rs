@@ -7,7 +7,7 @@ use super::{
 };
 use crate::builds::LINK_ONNXRUNTIME;
 use crate::bundles::bundle;
-use crate::support::{Consumer, Tree, command, host, probe, run, says, target_dir};
+use crate::support::{Consumer, Linker, Tree, command, host, probe, run, says, target_dir};
 
 const VALIDATE: &str = "
 import json, sys
@@ -135,4 +135,56 @@ fn a_bundle_for_glibc_2_28_runs_on_it_and_none_is_made_for_2_17() {
         run(loader.arg(tree.at("out/for_old_glibc")).arg(model())).ok(),
         &[SQUARES],
     );
+}
+
+#[test]
+#[ignore = "needs wheels tools dpkg-deb"]
+fn a_deb_runs_from_its_unpacked_tree_with_the_sdk_gone() {
+    let tree = Tree::new();
+    run(command("cp")
+        .arg("-r")
+        .arg(sdk("onnxruntime"))
+        .arg(tree.at("venv")))
+    .ok();
+    let consumer = example(&tree, "onnxruntime", "packaged").with(&["VIRTUAL_ENV=@/venv"]);
+    consumer.built(Linker::Default);
+    let layout = ["--bin-dir", "usr/bin", "--lib-dir", "usr/lib/app"];
+    crate::shipping::bundle_as(&tree, &consumer.program(), "pkg", &layout).ok();
+    fs::remove_dir_all(tree.at("venv")).unwrap();
+    tree.file(
+        "pkg/DEBIAN/control",
+        "Package: app\nVersion: 1\nArchitecture: all\nMaintainer: app\nDescription: app\n",
+    );
+    run(command("sh")
+        .args([
+            "-c",
+            "dpkg-deb -Znone --build pkg app.deb && rm -r pkg && dpkg-deb -x app.deb root",
+        ])
+        .current_dir(&tree.0))
+    .ok();
+    says(
+        run(command(tree.at("root/usr/bin/packaged"))
+            .arg(model())
+            .env_clear())
+        .ok(),
+        &[SQUARES],
+    );
+    assert_eq!(
+        validated(&tree, "root/usr/lib/app/packaged.cdx.json"),
+        "pkg:pypi/onnxruntime@1.23.2\n"
+    );
+
+    // A bundle of the bundle, in place or elsewhere, keeps the package and its licence.
+    for dir in ["root", "again"] {
+        crate::shipping::bundle_as(&tree, "root/usr/bin/packaged".as_ref(), dir, &layout).ok();
+        assert_eq!(
+            validated(&tree, &format!("{dir}/usr/lib/app/packaged.cdx.json")),
+            "pkg:pypi/onnxruntime@1.23.2\n"
+        );
+        assert!(
+            tree.at(dir)
+                .join("usr/lib/app/licenses/onnxruntime/LICENSE")
+                .is_file()
+        );
+    }
 }

@@ -146,6 +146,39 @@ fn the_wheel_links_and_every_name_in_its_bundle_stays_in_the_folder() {
         );
         assert_closed(&tree, name, &[name, "libonnxruntime.1.23.2.dylib"]);
         assert!(tree.at(name).join("licenses/onnxruntime/LICENSE").is_file());
+        let app = format!("{name}.app");
+        crate::shipping::bundle_as(
+            &tree,
+            &program,
+            &app,
+            &[
+                "--bin-dir",
+                "Contents/MacOS",
+                "--lib-dir",
+                "Contents/Frameworks",
+            ],
+        )
+        .ok();
+        let in_app = tree.at(&app).join("Contents/MacOS").join(name);
+        let names = [
+            listed(&tree, &in_app, "path "),
+            listed(&tree, &in_app, "name "),
+        ]
+        .concat();
+        assert!(
+            names
+                .iter()
+                .any(|name| name.starts_with("@loader_path/../Frameworks"))
+                && names.iter().all(|name| name.starts_with('@')),
+            "{names:?}"
+        );
+        assert_signed(&in_app);
+        assert_closed(
+            &tree,
+            &format!("{app}/Contents/Frameworks"),
+            &["libonnxruntime.1.23.2.dylib"],
+        );
+        assert!(tree.at(&app).join("Contents/Resources/licenses").is_dir());
         let copy =
             String::from_utf8_lossy(&fs::read(tree.at(name).join(name)).unwrap()).into_owned();
         assert!(copy.contains("requirement=onnxruntime") && !copy.contains("site-packages"));

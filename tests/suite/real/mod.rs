@@ -5,6 +5,7 @@ mod bundles;
 mod conda;
 mod cross;
 mod debian;
+mod extensions;
 mod gpu;
 mod kernels;
 mod lazy;

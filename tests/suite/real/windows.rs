@@ -227,3 +227,29 @@ fn a_lazy_program_imports_no_cuda() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs x86_64-w64-mingw32-g++"]
+fn two_folders_and_a_signed_program_are_refused() {
+    let tree = Tree::new();
+    let note = r#"__attribute__((section(".mlfind"), used)) char note[] = "target=x\tfile=a.dll\tsource=/a/folder/a.dll";"#;
+    tree.file("main.c", format!("{note} int main(void) {{}}"));
+    run(command("x86_64-w64-mingw32-gcc")
+        .arg("main.c")
+        .current_dir(&tree.0))
+    .ok();
+    says(
+        crate::shipping::bundle_as(&tree, "a.exe".as_ref(), "out", &["--lib-dir", "lib"]).failed(),
+        &["only beside the program"],
+    );
+    let mut bytes = fs::read(tree.at("a.exe")).unwrap();
+    let certificates = usize::from(bytes[60]) + 24 + 112 + 4 * 8;
+    bytes[certificates] = 1;
+    tree.file("signed.exe", bytes);
+    says(
+        bundle(&tree, "signed.exe".as_ref(), "out", &[]).failed(),
+        &["is signed", "sign the copy"],
+    );
+    assert!(!tree.at("out").exists());
+    bundle(&tree, "a.exe".as_ref(), "out", &[]).ok();
+}

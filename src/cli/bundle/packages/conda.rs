@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{SourcePackage, entries, is_licence};
+use super::{Sought, SourcePackage, is_licence};
+use crate::cli::bundle::bill::files_below;
 use crate::formats::read_text;
 use crate::spec::text::{file_name, without_credentials};
-use crate::system::machine::Machine;
 
-/// How deep the folders of a package's licence texts go.
-const MAX_DEPTH: usize = 16;
-
-pub(super) fn packages(machine: &Machine, prefix: &Path, files: &[&Path]) -> Vec<SourcePackage> {
+pub(super) fn packages(sought: &Sought, prefix: &Path) -> Vec<SourcePackage> {
+    let Sought { machine, files, .. } = sought;
     let records = machine
         .disk
         .glob(prefix, "conda-meta/*.json")
@@ -46,10 +44,11 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
 
     let mut texts = Vec::new();
     if let Some(cache) = text("extracted_package_dir") {
-        add_tree(
-            &Path::new(&cache).join("info/licenses"),
-            Path::new(""),
-            &mut texts,
+        let dir = Path::new(&cache).join("info/licenses");
+        texts.extend(
+            files_below(&dir, Path::new(""))
+                .into_iter()
+                .map(|name| (dir.join(&name), name)),
         );
     }
     if texts.is_empty() {
@@ -77,15 +76,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
         ("channel", channel),
         ("subdir", subdir),
     ];
-    Some(SourcePackage {
-        kind: "conda".to_owned(),
-        name: text("name")?,
-        version: text("version"),
-        qualifiers: qualifiers
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?)))
-            .collect(),
-        licence_name: text("license"),
+    let mut package = SourcePackage {
         texts,
         url: text("url")
             .filter(|url| *url == without_credentials(url))
@@ -94,17 +85,8 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
             .into_iter()
             .filter(|file| files.contains(&file.as_path()))
             .collect(),
-    })
-}
-
-/// Adds each file below `dir`, with its path from there after `name`.
-fn add_tree(dir: &Path, name: &Path, texts: &mut Vec<(PathBuf, PathBuf)>) {
-    for path in entries(dir) {
-        let name = name.join(file_name(&path));
-        if path.is_file() {
-            texts.push((path, name));
-        } else if name.iter().count() < MAX_DEPTH && !path.is_symlink() {
-            add_tree(&path, &name, texts);
-        }
-    }
+        ..SourcePackage::new("conda", &text("name")?, text("version"), &qualifiers)
+    };
+    package.set_licence(text("license"), None);
+    Some(package)
 }

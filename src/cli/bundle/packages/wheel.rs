@@ -2,48 +2,73 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{SourcePackage, header, is_licence};
-use crate::formats::read_text;
-use crate::system::machine::Machine;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
-pub(super) fn packages(machine: &Machine, site: &Path, files: &[&Path]) -> Vec<SourcePackage> {
-    let infos = machine.disk.glob(site, "*.dist-info").into_iter();
-    let mut packages: Vec<_> = infos
-        .filter_map(|info| package(site, &info, files))
-        .collect();
-    // A wheel that another was installed over still lists the file, with the old size.
-    packages.sort_by_key(|(is_stale, _)| *is_stale);
-    packages.into_iter().map(|(_, package)| package).collect()
+use super::{Sought, SourcePackage, header, is_licence};
+use crate::formats::read_text;
+use crate::spec::sdk::Manager;
+use crate::system::machine::packages::{Database, InstalledPackage, WheelFile};
+
+pub(super) fn packages(sought: &Sought, site: &Path) -> Vec<SourcePackage> {
+    let wheels = sought.machine.packages(
+        &Database {
+            manager: Manager::Pip,
+            dir: site.to_owned(),
+        },
+        &[""],
+    );
+    wheels
+        .iter()
+        .filter_map(|wheel| package(sought, site, wheel))
+        .collect()
 }
 
-fn package(site: &Path, info: &Path, files: &[&Path]) -> Option<(bool, SourcePackage)> {
+/// Whether the file at `path` is the one that was installed. Another wheel may have been put over it.
+fn is_unchanged(sought: &Sought, path: &Path, listed: &WheelFile) -> bool {
+    match listed
+        .hash
+        .strip_prefix("sha256=")
+        .and_then(|hash| BASE64_URL_SAFE_NO_PAD.decode(hash).ok())
+    {
+        Some(hash) => {
+            sought.sha256(path) == String::from_iter(hash.iter().map(|byte| format!("{byte:02x}")))
+        }
+        None => path.metadata().ok().map(|file| file.len()) == listed.size,
+    }
+}
+
+fn package(sought: &Sought, site: &Path, wheel: &InstalledPackage) -> Option<SourcePackage> {
+    let info = wheel.record.as_path();
     if read_text(&info.join("INSTALLER")).is_some_and(|installer| installer.trim() == "conda") {
         return None;
     }
     let record = read_text(&info.join("RECORD"))?;
-    let mut package = SourcePackage {
-        kind: "pypi".to_owned(),
-        ..SourcePackage::default()
-    };
-    let mut is_stale = false;
-    let mut texts = Vec::new();
-    for line in record.lines() {
-        let [size, _hash, name] = line.rsplitn(3, ',').collect::<Vec<_>>()[..] else {
-            continue;
-        };
-        let path = site.join(name.trim_matches('"'));
-        if files.contains(&path.as_path()) {
-            is_stale |= path
-                .metadata()
-                .is_ok_and(|file| file.len().to_string() != size);
-            package.files.push(path);
-        } else if !name.contains("..")
-            && (is_licence(&path) || path.starts_with(info.join("licenses")))
-        {
-            texts.push(path);
+    let (mut files, mut changed, mut texts) = (Vec::new(), Vec::new(), Vec::new());
+    for listed in record.lines().filter_map(WheelFile::parse) {
+        let path = site.join(listed.path);
+        if !sought.files.contains(&path.as_path()) {
+            if !listed.path.contains("..")
+                && (is_licence(&path) || path.starts_with(info.join("licenses")))
+            {
+                texts.push(path);
+            }
+        } else if is_unchanged(sought, &path, &listed) {
+            files.push(path);
+        } else {
+            changed.push(path);
         }
     }
-    package.files.first()?;
+    files.first().or(changed.first())?;
+    let metadata = read_text(&info.join("METADATA"))?;
+    let mut package = SourcePackage {
+        files,
+        changed,
+        ..SourcePackage::new("pypi", &wheel.name, header(&metadata, "Version"), &[])
+    };
+    package.set_licence(
+        header(&metadata, "License-Expression"),
+        header(&metadata, "License"),
+    );
 
     for text in texts.into_iter().filter(|text| text.is_file()) {
         let tops = [&info.join("licenses"), info, site];
@@ -63,12 +88,5 @@ fn package(site: &Path, info: &Path, files: &[&Path]) -> Option<(bool, SourcePac
             },
         ));
     }
-    let metadata = read_text(&info.join("METADATA"))?;
-    package.name = header(&metadata, "Name")?
-        .to_ascii_lowercase()
-        .replace('_', "-");
-    package.version = header(&metadata, "Version");
-    package.licence_name =
-        header(&metadata, "License-Expression").or_else(|| header(&metadata, "License"));
-    Some((is_stale, package))
+    Some(package)
 }

@@ -25,10 +25,16 @@ pub(super) fn edit(
     _: &Binary,
     edited: &[String],
 ) -> Result<(), String> {
-    let Contents { machine, names, .. } = contents;
+    let Contents {
+        machine,
+        names,
+        lib_dir,
+        ..
+    } = contents;
     let needed = |entry: &str| {
         let name = base_name(entry);
-        let new = if machine.conventions().expands_names {
+        // A longer way would not fit into each entry, so then only the run path has it.
+        let new = if machine.conventions().expands_names && lib_dir == ORIGIN {
             format!("{ORIGIN}/{name}")
         } else {
             name.to_owned()
@@ -36,15 +42,15 @@ pub(super) fn edit(
         (names.contains(name) && entry != name && entry != new).then_some(new)
     };
     let run_path = |old: &str| {
-        if old.is_empty() && names.is_empty() {
+        if old.is_empty() && names.is_empty() && lib_dir == ORIGIN {
             return None;
         }
         let others = old
             .split(':')
-            .filter(|entry| entry.starts_with('$') && *entry != ORIGIN);
+            .filter(|entry| entry.starts_with('$') && entry != lib_dir);
         // What lies above the folder is no part of it.
         let others = others.filter(|entry| !entry.contains(".."));
-        let new = [ORIGIN]
+        let new = [lib_dir.as_str()]
             .into_iter()
             .chain(others)
             .collect::<Vec<_>>()

@@ -34,7 +34,7 @@ fn new_name(contents: &Contents, old: &str, has_run_path: bool) -> String {
     if is_good || !contents.names.contains(name) || contents.machine.loader.is_system_library(old) {
         old.to_owned()
     } else {
-        format!("{HERE}/{name}")
+        format!("{}/{name}", contents.lib_dir)
     }
 }
 
@@ -50,11 +50,14 @@ pub(super) fn edit(
         if is_inside || contents.machine.loader.is_system_library(old) {
             old
         } else {
-            HERE
+            &contents.lib_dir
         }
         .to_owned()
     };
-    let has_run_path = binary.run_path.iter().any(|old| run_path(old) == HERE);
+    let has_run_path = binary
+        .run_path
+        .iter()
+        .any(|old| run_path(old) == contents.lib_dir);
     let changes = Changes {
         own_name: &|old| {
             if old.starts_with('@') {

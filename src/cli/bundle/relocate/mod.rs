@@ -6,6 +6,7 @@ mod macho;
 
 use std::collections::HashSet;
 
+use super::Layout;
 use super::Shipped;
 use crate::formats::record::Record;
 use crate::formats::{self, Binary, pe_edits};
@@ -13,11 +14,13 @@ use crate::spec::target::Format;
 use crate::spec::text::{base_name, show};
 use crate::system::machine::Machine;
 
-pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, and bundle that";
+pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, or with the way to its --lib-dir such as '$ORIGIN/../lib', and bundle that";
 
 /// What a bundle holds.
 struct Contents<'a> {
     machine: &'a Machine,
+    /// How the file that is being edited names the libraries' folder, such as `$ORIGIN/../lib`.
+    lib_dir: String,
     /// The file names of its libraries.
     names: HashSet<String>,
     /// The file names of the program's own dependencies, which are loaded before any library's.
@@ -34,6 +37,7 @@ type Edit = fn(&Contents, &mut Shipped, &Binary, &[String]) -> Result<(), String
 /// others stay byte for byte what their makers built.
 pub(super) fn all(
     machine: &Machine,
+    layout: &Layout,
     program: &mut Shipped,
     libraries: &mut [Shipped],
 ) -> Result<(), String> {
@@ -45,12 +49,20 @@ pub(super) fn all(
         Format::Pe => {
             let edits = pe_edits(&program.source, &|note| note_without_paths(note, &[]));
             program.edits = edits.map_err(unreadable)?;
+            if !program.edits.is_empty() && formats::is_signed_pe(&program.source) {
+                return Err(format!(
+                    "{} is signed, and its copy must change; nothing was copied\n  fix: bundle the program as it was built, and sign the copy",
+                    show(&program.source)
+                ));
+            }
             return Ok(());
         }
     };
     let (binary, _) = formats::program(&program.source, &machine.target).map_err(unreadable)?;
-    let contents = Contents {
+    let origin = machine.conventions().origin_tokens[0];
+    let mut contents = Contents {
         machine,
+        lib_dir: origin.to_owned(),
         names: libraries.iter().flat_map(Shipped::names).cloned().collect(),
         preloaded: binary.needed.iter().map(|entry| base_name(entry)).collect(),
     };
@@ -65,6 +77,7 @@ pub(super) fn all(
             edited.push(library.name.clone());
         }
     }
+    contents.lib_dir = layout.lib_from(origin);
     edit(&contents, program, &binary, &edited)
 }
 

@@ -51,6 +51,7 @@ pub(crate) fn linker_inputs(
         audience: Audience::Dependents,
         files_for: Audience::Dependents,
         language: Language::C,
+        extension: None,
     })?;
     let keepers: Vec<String> = plan
         .shared
