@@ -8,7 +8,7 @@ export MLFIND_SDKS=$sdks
 # tools_of GROUP: prints the tools that fetch a group of installs. Fails if GROUP is not a group.
 tools_of() {
   case $1 in
-  wheels | gpu | tensorrt) echo pip ;;
+  wheels | demo | gpu | tensorrt) echo pip ;;
   tools | torch | recipes) echo pip venv micromamba ;;
   debian) echo apt-get dpkg c++ ;;
   conda | msrv | archives) echo micromamba ;;

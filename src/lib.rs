@@ -19,6 +19,7 @@
 //! | none | [`Version`], [`VersionReq`], [`Requirement`], [`assert_api_level!`] |
 //! | `find` | [`find`], [`Finder`], [`Model`], `built!`; needs no compiler |
 //! | `link` (default) | [`link`], [`link_all`], [`link_library`], [`inherit`], [`Library::cc`]; and all of `find` but `built!` |
+//! | `fetch` | `link`, and the build script downloads what `mlfind.lock` names; needs curl |
 //! | `bindgen` | `Library::bindgen`; needs libclang |
 //! | `lazy` | `load_lazy!`, with no finder: a small loader for a customer's program |
 //! | `load` | `load` and `Library::gpu`: open a library at run time; and `find` and `lazy` |
@@ -33,6 +34,8 @@ mod advice;
 mod api;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "fetch")]
+mod fetch;
 #[cfg(any(feature = "search", feature = "lazy"))]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod formats;

@@ -1,6 +1,7 @@
 //! What would make a failed request fit on this machine, the likeliest first.
 
 use super::installer::Installer;
+use super::lock;
 use super::offers::{self, by_hand, install_command};
 use super::repair::{Lack, Repair};
 use super::{Diagnosis, in_project, quality, shell};
@@ -16,6 +17,26 @@ use crate::system::loader::versions::glibc_with;
 use crate::system::reason::Reason;
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut fixes = lock::for_refusals(diagnosis);
+    if lock::is_final(diagnosis) {
+        return fixes;
+    }
+    let has_lock = !fixes.is_empty();
+    fixes.extend(without_lock(diagnosis));
+    if let Some(offer) =
+        lock::offer(diagnosis, &whole_install(diagnosis.request)).filter(|_| !has_lock)
+    {
+        let env = &diagnosis.solver.machine.env;
+        let has_no_python = env.peek("PATH").is_some()
+            && ["python3", "python"]
+                .iter()
+                .all(|name| env.which(name).is_none());
+        fixes.insert(if has_no_python { 0 } else { fixes.len() }, offer);
+    }
+    fixes
+}
+
+fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
     let mut reasons = diagnosis
         .review
         .refusals
@@ -311,7 +332,7 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     fixes
 }
 
-fn whole_install(request: &Request) -> Lack {
+pub(super) fn whole_install(request: &Request) -> Lack {
     Lack::whole(
         request.sdk(),
         request.requirement.extras(),

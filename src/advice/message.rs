@@ -86,6 +86,11 @@ fn where_else(diagnosis: &Diagnosis) -> Option<String> {
     if let Some(variable) = &diagnosis.variable {
         return Some(format!("  {variable} is set, so no other place counts"));
     }
+    if super::lock::is_final(diagnosis) {
+        let is_trial = diagnosis.solver.catalog.sources.trial.is_some();
+        return (!is_trial)
+            .then(|| "  the project's mlfind.lock has it, so no other place counts".to_owned());
+    }
     if let Some(pin) = diagnosis.solver.machine.pin_of(diagnosis.request.sdk()) {
         return Some(format!(
             "  the project pins {}, so only its environment counts",

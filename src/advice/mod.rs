@@ -4,6 +4,7 @@ mod commands;
 mod fixes;
 mod in_project;
 mod installer;
+mod lock;
 mod message;
 mod offers;
 #[cfg(feature = "cli")]
@@ -12,6 +13,8 @@ mod quality;
 pub(crate) mod remedy;
 mod repair;
 pub(crate) mod shell;
+#[cfg(feature = "cli")]
+pub(crate) mod wheels;
 
 use std::sync::Arc;
 

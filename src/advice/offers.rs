@@ -5,7 +5,7 @@ use super::repair::Lack;
 use super::{commands, shell};
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Solver};
-use crate::spec::sdk::{Gap, HEADERS, Manager, PackageQuery, ToolkitMajor};
+use crate::spec::sdk::{Gap, HEADERS, Manager, Package, PackageQuery, ToolkitMajor};
 use crate::spec::version::Version;
 use crate::system::machine::Machine;
 
@@ -36,6 +36,20 @@ pub(super) fn gap(machine: &Machine, request: &Request, lacks: &[Lack]) -> Optio
     lacks
         .iter()
         .find_map(|lack| (lack.sdk.gap)(&query(machine, request, lack, Manager::Pip, None)))
+}
+
+/// The wheels for one lack on any machine of the target, whatever driver this one has.
+pub(super) fn wheels(
+    machine: &Machine,
+    request: &Request,
+    lack: &Lack,
+    toolkit: Option<ToolkitMajor>,
+) -> Vec<Package> {
+    let bounds = lack.bounds_on(machine);
+    (lack.sdk.packages)(&PackageQuery {
+        bounds: &bounds,
+        ..query(machine, request, lack, Manager::Pip, toolkit)
+    })
 }
 
 /// One command for all that is lacking, from the first installer that has packages for all of it.

@@ -11,6 +11,7 @@ use crate::advice;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{Query, Selection, resolve};
+use crate::resolve::sources::Fetch;
 use crate::resolve::sources::variables;
 use crate::spec::error::Error;
 use crate::spec::problem::Problem;
@@ -58,6 +59,8 @@ pub struct Finder {
     exhaustive: bool,
     /// The command's `--gpu`.
     pub(crate) gpu: Option<GpuArchitecture>,
+    /// How the command fetches, where it may.
+    pub(crate) fetch: Option<Fetch>,
 }
 
 impl Finder {
@@ -156,16 +159,15 @@ impl Finder {
     /// Looks for each SDK on its own, with whichever extras it has.
     pub fn survey(&self) -> Result<Vec<Outcome>, Error> {
         let machine = self.machine()?;
+        machine.locks()?;
         let mut outcomes = Vec::new();
         for sdk in sdk::ALL {
-            let mut requirement = Requirement::any(sdk);
-            for part in sdk.extras {
-                requirement.add(part.extra, Need::Optional);
-            }
+            let mut requirement = Requirement::any(sdk).with_any_part();
             if variables::wants_static(&machine, sdk)? {
                 requirement.add(sdk::STATIC, Need::Required);
             }
-            let query = self.plain_query(vec![Request::direct(requirement, Purpose::Link)]);
+            let mut query = self.plain_query(vec![Request::direct(requirement, Purpose::Link)]);
+            query.sources.fetch = None;
             outcomes.extend(self.outcomes(&machine, query));
         }
         Ok(outcomes)
@@ -258,6 +260,13 @@ impl Finder {
             ..Query::default()
         };
         query.sources.roots.clone_from(&self.roots);
+        query.sources.fetch = self.fetch;
+        #[cfg(feature = "fetch")]
+        if self.environment().in_build_script() {
+            query.sources.fetch.get_or_insert(|machine, set, dir| {
+                crate::fetch::Fetcher::new(machine, &|_| {})?.fetch(set, dir)
+            });
+        }
         if !self.checks.is_empty() {
             query.check = Some(Box::new(check));
         }
@@ -271,6 +280,7 @@ impl Finder {
         mut requirements: Vec<Requirement>,
         purpose: Purpose,
     ) -> Result<Query<'_>, Error> {
+        machine.locks()?;
         let models = self.complete_requirements(machine, &mut requirements)?;
         let requests = requirements
             .into_iter()
@@ -358,7 +368,7 @@ impl fmt::Debug for Finder {
 
 /// The requirements whose markers hold for `target`. A marker that is false only because it is
 /// mistyped is an error.
-pub(super) fn applicable(
+pub(crate) fn applicable(
     requirements: &[&str],
     target: &Target,
 ) -> Result<Vec<Requirement>, Error> {
@@ -386,7 +396,7 @@ pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
 }
 
 /// One requirement for each SDK, in the order of their first mention.
-pub(super) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
+pub(crate) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
     let mut merged = Vec::<Requirement>::new();
     let mut seen = HashSet::new();
     let distinct: Vec<&Requirement> = requirements

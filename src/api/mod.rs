@@ -5,7 +5,7 @@ mod builders;
 #[cfg(feature = "find")]
 mod built;
 #[cfg(feature = "search")]
-mod finder;
+pub(crate) mod finder;
 #[cfg(feature = "lazy")]
 mod gpu;
 #[cfg(feature = "search")]

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod findings;
 mod json;
+mod lock;
 mod min_versions;
 mod options;
 mod pins;
@@ -100,7 +101,11 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
     }
     let mut finder = Finder::new().exhaustive(options.all);
     finder.gpu = options.wanted.gpu;
-    if let Some(target) = &options.wanted.target {
+    let takes_several = matches!(
+        options.action,
+        Some(Action::Lock { .. } | Action::Fetch { .. })
+    );
+    if let Some(target) = options.wanted.targets.last().filter(|_| !takes_several) {
         finder = finder.target(target);
     }
     for model in &options.models {
@@ -118,7 +123,14 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         }
     }
     let requirements = &options.wanted.requirements;
+    if let Some(Action::Run { .. } | Action::Env { .. }) = options.action {
+        finder.fetch = Some(lock::fetch::if_missing);
+    }
     match (&options.action, &options.program) {
+        (Some(Action::Lock { options: own, .. }), _) => {
+            lock::run(&finder, &options.wanted, own, console)
+        }
+        (Some(Action::Fetch { .. }), _) => lock::fetch::run(&finder, &options.wanted, console),
         (Some(Action::Run { command, .. }), _) => view::run(&finder, requirements, command),
         (Some(Action::Env { cargo: true, .. }), _) => {
             view::env(&finder, requirements, view::Syntax::Cargo, console)

@@ -89,17 +89,40 @@ pub(super) struct Wanted {
     files: Vec<PathBuf>,
 
     /// Find libraries for another Rust target; a suffix such as .2.28 names its oldest glibc
-    #[arg(long, value_name = "TRIPLE")]
-    pub(super) target: Option<String>,
+    #[arg(long = "target", value_name = "TRIPLE")]
+    pub(super) targets: Vec<String>,
 
     /// Require code for this GPU, which need not be here: sm_89
     #[arg(long, value_name = "ARCH")]
     pub(super) gpu: Option<GpuArchitecture>,
 }
 
+#[derive(Args)]
+pub(super) struct LockOptions {
+    /// Lock a vendor's .tar.gz, .tgz or .zip for one target, in place of wheels
+    #[arg(long)]
+    pub(super) url: Option<String>,
+
+    /// Take the newest releases, even where the lock has some
+    #[arg(long)]
+    pub(super) upgrade: bool,
+}
+
 /// The subcommands.
 #[derive(Subcommand)]
 pub(super) enum Action {
+    /// Pin the files of some SDKs in mlfind.lock, for each --target: mlfind lock onnxruntime
+    Lock {
+        #[command(flatten)]
+        wanted: Wanted,
+        #[command(flatten)]
+        options: LockOptions,
+    },
+    /// Download what mlfind.lock names, and mend what is damaged
+    Fetch {
+        #[command(flatten)]
+        wanted: Wanted,
+    },
     /// Run a build that doesn't use mlfind on the chosen SDKs: mlfind run cuda -- cargo test
     Run {
         #[command(flatten)]
@@ -154,7 +177,9 @@ Variables, where <NAME> is an SDK's name in capitals:
   MLFIND_DEFER=1       If nothing fits, let `cargo check` pass and the link fail
   MLFIND_SKIP_CHECKS=1 If nothing fits, take an install in spite of its faults
   MLFIND_TOOL_TIMEOUT  Seconds to wait for a compiler, Python or other tool (default 5)
-  XDG_CACHE_HOME       Where `run` keeps its views; XDG_DATA_HOME is the same for `env`
+  MLFIND_OFFLINE=1     Download nothing
+  MLFIND_MIRROR        A folder or a server that has the files of mlfind.lock
+  XDG_DATA_HOME        Where fetched SDKs and the views of `env` lie; XDG_CACHE_HOME has those of `run`
 
 Exit status: 0 all met, or a survey; 1 not met; 2 bad usage or a malformed requirement."
 }
@@ -166,11 +191,17 @@ impl Options {
         let mut options = Options::from_arg_matches(&matches)?;
         let misused = |why: String| clap::Error::raw(ErrorKind::InvalidValue, why + "\n");
 
-        if let Some(Action::Run { wanted, .. } | Action::Env { wanted, .. }) = &mut options.action {
+        if let Some(
+            Action::Run { wanted, .. }
+            | Action::Env { wanted, .. }
+            | Action::Lock { wanted, .. }
+            | Action::Fetch { wanted },
+        ) = &mut options.action
+        {
             options.wanted = std::mem::take(wanted);
         }
         let own_matches = match matches.subcommand() {
-            Some(("run" | "env", own)) => own,
+            Some(("run" | "env" | "lock" | "fetch", own)) => own,
             _ => &matches,
         };
         options.wanted.read_files(own_matches).map_err(misused)?;

@@ -9,6 +9,7 @@ use super::console::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use super::findings::Findings;
 use super::options::Options;
 use crate::api::{Host, Library, Outcome};
+use crate::spec::sdk::HOST_DRIVER;
 use crate::spec::text::show;
 
 const WIDTH: usize = 100;
@@ -152,13 +153,16 @@ impl Table {
         self.heading("host", BOLD, &system);
         self.heading("compiler", BOLD, host.compiler().unwrap_or("none"));
         let mut driver = if host.has_driver() {
-            versioned("NVIDIA", host.driver_version())
+            versioned(
+                HOST_DRIVER.title.trim_end_matches(" driver"),
+                host.driver_version(),
+            )
         } else {
             "none".into()
         };
         driver.extend(
             host.driver_ceiling()
-                .map(|ceiling| format!(", supports CUDA up to {ceiling}")),
+                .map(|ceiling| format!(", supports {} up to {ceiling}", HOST_DRIVER.toolkit)),
         );
         self.heading("driver", BOLD, &driver);
     }

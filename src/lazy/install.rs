@@ -260,9 +260,19 @@ impl<'a> Install<'a> {
                 .map(|dir| dir.join(name))
                 .find(|path| read(path).is_ok())
         };
-        let found = held
-            .or_else(|| in_dirs(&dirs))
-            .or_else(|| in_dirs(&images::system_dirs(&|cached| cached == name)));
+        let found = held.or_else(|| in_dirs(&dirs)).or_else(|| {
+            // A system may keep its libraries anywhere, but this process has got its own from there.
+            let mut system = images::system_dirs(&|cached| cached == name);
+            system.extend(
+                self.search
+                    .running
+                    .loaded
+                    .iter()
+                    .filter(|held| held.is_absolute())
+                    .map(|held| parent(held).to_owned()),
+            );
+            in_dirs(&system)
+        });
         let found = match found {
             Some(found) => found,
             // Where the loader would not look, it has to be opened first.

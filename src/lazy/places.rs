@@ -11,6 +11,7 @@ use crate::system::disk::{self, parent};
 use crate::system::env::folders;
 use crate::system::folders::Folders;
 use crate::system::running::programs_on_path;
+use crate::system::store;
 use crate::system::{images, typed};
 
 /// A folder that has a main library of the SDK.
@@ -80,6 +81,13 @@ impl Search<'_> {
             .flat_map(|program| program.ancestors().skip(1))
         {
             add(self.environments_in(dir), true);
+        }
+        // A developer's own machine may have the SDK only by a lock.
+        for set in store::dir(&self.env, &self.disk)
+            .iter()
+            .flat_map(|store| self.disk.glob(store, "[0-9a-f]*"))
+        {
+            add(store::places(&self.disk, &set), false);
         }
         candidates
     }

@@ -291,8 +291,11 @@ impl<'a> Search<'a> {
             major.map(|major| major.to_string()).unwrap_or_default()
         );
         for text in sdk.values("bounds") {
-            bounds = bounds.and(&text.parse()?);
-            wanted += &format!(" ({text})");
+            let more = text.parse()?;
+            if !bounds.implies(&more) {
+                bounds = bounds.and(&more);
+                wanted += &format!(" ({text})");
+            }
         }
         // No other install can replace one that the process holds.
         let mut held = self.held(sdk.value("main").unwrap_or_default());

@@ -84,7 +84,8 @@ impl Extension {
     /// Where a module that was left in the source tree, as by `maturin develop`, finds the folder `dir` of
     /// a wheel. pip and uv build in an environment that they then delete, so there it is the project's.
     pub(super) fn while_developing(&self, dir: &Path) -> Option<String> {
-        let prefix = disk::strip(site_packages(dir)?, "lib*/python*/site-packages")?;
+        let site = site_packages(dir)?;
+        let prefix = disk::strip(site, "lib*/python*/site-packages").unwrap_or(site);
         let is_temporary = |name: &str| name.starts_with(".tmp") || name.contains("build-env-");
         let lasting = if prefix
             .iter()

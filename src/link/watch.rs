@@ -45,6 +45,15 @@ pub(super) fn paths(
         paths.extend(tool.manifest.map(|name| project.dir.join(name)));
         paths.extend(project.lock_file.clone());
     }
+    for locks in machine.locks().iter() {
+        paths.extend(
+            locks
+                .project
+                .iter()
+                .chain(&locks.packaged)
+                .map(|lock| lock.path.clone()),
+        );
+    }
     for failure in failures {
         paths.extend(of_failure(machine, failure));
     }

@@ -100,14 +100,13 @@ pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-/// `url` without a user, a password, a query, or the `/t/TOKEN` of a conda channel.
+/// `url` without a user, a password or a query.
 pub(crate) fn without_credentials(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
     // A password may hold any character, so all before the last `@` goes.
     let rest = rest.rsplit('@').next().unwrap_or_default();
-    let rest = rest.split(['?', '#']).next().unwrap_or_default();
-    match rest.split_once("/t/") {
-        Some((host, after)) => format!("{scheme}{host}{}", after.trim_start_matches(|c| c != '/')),
-        None => format!("{scheme}{rest}"),
-    }
+    format!(
+        "{scheme}{}",
+        rest.split(['?', '#']).next().unwrap_or_default()
+    )
 }

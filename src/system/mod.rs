@@ -3,7 +3,7 @@
 pub(crate) mod disk;
 pub(crate) mod driver;
 pub(crate) mod env;
-#[cfg(feature = "cli")]
+#[cfg(feature = "fetch")]
 pub(crate) mod folder_lock;
 pub(crate) mod folders;
 pub(crate) mod gpu;
@@ -15,6 +15,7 @@ pub(crate) mod machine;
 #[cfg(feature = "search")]
 pub(crate) mod reason;
 pub(crate) mod running;
+pub(crate) mod store;
 pub(crate) mod trust;
 #[cfg(feature = "lazy")]
 pub(crate) mod turn;

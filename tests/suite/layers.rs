@@ -16,13 +16,14 @@ const LAYERS: &[(&str, &str)] = &[
     ("link", "spec formats system resolve advice"),
     ("runtime", "spec formats system resolve advice"),
     ("lazy", "spec formats system"),
+    ("fetch", "spec formats system"),
     (
         "api",
-        "spec formats system resolve advice link runtime lazy",
+        "spec formats system resolve advice link runtime lazy fetch",
     ),
     (
         "cli",
-        "spec formats system resolve advice link runtime lazy api",
+        "spec formats system resolve advice link runtime lazy fetch api",
     ),
 ];
 

@@ -379,7 +379,7 @@ fn any_program_runs_from_a_layout_of_two_folders() {
         "1/usr/bin/laid_own",
         "1/usr/bin/laid_above",
     ] {
-        assert_eq!(output(&tree, &format!("moved/{copy}")), "1.23.2\n");
+        assert_eq!(output(&tree, &format!("moved/{copy}")), "the wheel\n");
         assert!(
             !probe(
                 &["--program", &tree.expand(&format!("@/moved/{copy}"))],
@@ -458,9 +458,9 @@ fn the_run_path_may_be_any_folder_from_the_programs_and_its_links_go_with_it() {
         "pkg/lib/App/libonnxruntime.so.1.23.2",
     );
     for consumer in [&own, &above] {
-        assert_eq!(consumer.output(Linker::Default), "1.23.2");
-        tree.copy(&format!("target/debug/{}", consumer.name), "pkg/bin/app");
-        assert_eq!(output(&tree, "pkg/bin/app"), "1.23.2\n");
+        assert_eq!(consumer.output(Linker::Default), "the wheel");
+        fs::copy(consumer.program(), tree.dir("pkg/bin").at("pkg/bin/app")).unwrap();
+        assert_eq!(output(&tree, "pkg/bin/app"), "the wheel\n");
     }
     let link = tree.at("target/debug/libonnxruntime.so.1.23.2");
     let alone = Consumer::new(&tree, "way_alone", LINK_ONNXRUNTIME, "")

@@ -14,7 +14,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::store::Store;
 use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
 use crate::resolve::sources::Source;
@@ -26,6 +25,7 @@ use crate::spec::version::{Version, VersionReq};
 use crate::system::disk::{self, parent};
 use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
+use crate::system::store::Lasting;
 
 /// Marks a view whose install a later view must keep: one that `run` has made for the command that
 /// is running, or one whose variables have replaced the user's own. Any other view was only the
@@ -56,7 +56,7 @@ struct Folder<'a> {
     entries: Entries,
 }
 
-pub(super) fn of(machine: &Machine, selection: &Selection, store: Store) -> Entries {
+pub(super) fn of(machine: &Machine, selection: &Selection, store: Lasting) -> Entries {
     let mut all = Entries::new();
     for (index, member) in selection
         .members
@@ -76,7 +76,7 @@ pub(super) fn of(machine: &Machine, selection: &Selection, store: Store) -> Entr
         folder.add_archives();
         folder.add_compiler();
         folder.add_records();
-        if store == Store::Cache || member.install.source == Source::Variable {
+        if store == Lasting::Cache || member.install.source == Source::Variable {
             folder.add(BINDING, Entry::Text(String::new()));
         }
         folder.add_aliases();

@@ -21,7 +21,7 @@ use crate::spec::requirement::{Need, Requirement};
 use crate::spec::sdk::LAZY;
 use crate::spec::text::one_line;
 use crate::system::machine::Machine;
-use store::Store;
+use crate::system::store::Lasting;
 use variables::Variables;
 
 /// What `env` writes its variables for.
@@ -43,7 +43,7 @@ pub(super) fn run(
 ) -> Result<bool, Stop> {
     let mut child = Command::new(&command[0]);
     child.args(&command[1..]);
-    for (name, change) in prepare(finder, requirements, Store::Cache, command)? {
+    for (name, change) in prepare(finder, requirements, Lasting::Cache, command)? {
         match change.value(&name) {
             Some(value) => child.env(name, value),
             None => child.env_remove(name),
@@ -72,7 +72,7 @@ pub(super) fn env(
     syntax: Syntax,
     console: &Console,
 ) -> Result<bool, Stop> {
-    let variables = prepare(finder, requirements, Store::Data, &[])?;
+    let variables = prepare(finder, requirements, Lasting::Data, &[])?;
     console.print(&match syntax {
         Syntax::Shell => variables::for_shell(&variables)?,
         Syntax::Cargo => variables::for_cargo(&variables)?,
@@ -84,7 +84,7 @@ pub(super) fn env(
 fn prepare(
     finder: &Finder,
     requirements: &[String],
-    store: Store,
+    store: Lasting,
     command: &[OsString],
 ) -> Result<Variables, Stop> {
     let finder = match variables::without_earlier_views(&finder.machine()?) {
@@ -102,7 +102,7 @@ fn prepare(
             why,
         });
     }
-    let store_dir = store.dir(&machine)?;
+    let store_dir = store::dir(&machine, store)?;
     let mut wanted: Vec<Requirement> = requirements
         .iter()
         .map(|text| text.parse())

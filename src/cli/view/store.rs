@@ -19,7 +19,7 @@ use crate::spec::text::{plain, show};
 use crate::system::disk::{is_there, parent};
 use crate::system::loader::FileUse;
 use crate::system::machine::Machine;
-use crate::system::reason::Reason;
+use crate::system::store::Lasting;
 
 /// Changes whenever the same inputs would give other files.
 const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
@@ -27,50 +27,19 @@ const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 /// Lists the files in `private`, so that a view which a cleaner has thinned out is noticed.
 const PRIVATE_FILES: &str = "private/files";
 
-/// How long a view is to last.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Store {
-    /// `run` makes its view again if it is gone.
-    Cache,
-    /// Nothing would make that of `env` again.
-    Data,
-}
-
-impl Store {
-    pub(super) fn dir(self, machine: &Machine) -> Result<PathBuf, Error> {
-        let (variable, usual) = match self {
-            Store::Cache => ("XDG_CACHE_HOME", ".cache"),
-            Store::Data => ("XDG_DATA_HOME", ".local/share"),
-        };
-        let absolute = |name| {
-            machine
-                .env
-                .peek(name)
-                .map(PathBuf::from)
-                .filter(|dir| dir.is_absolute())
-        };
-        let base = absolute(variable).or_else(|| Some(absolute("HOME")?.join(usual)));
-        let base = base.ok_or_else(|| {
-            Error::invalid(format!(
-                "there is no place for a view: set HOME or {variable}"
-            ))
-        })?;
-        // nvcc puts its home into shell commands, and lists of folders have no way to quote.
-        if plain(&base).is_none_or(|text| text.contains(['$', '`', '"', '\\', ':', ';'])) {
-            return Err(Error::invalid(format!(
-                "a view can't lie in {}: compilers misread a path with $ ` \" \\ : ; or bytes that are not text; set {variable} to another folder",
-                show(&base)
-            )));
-        }
-        let dir = base.join("mlfind");
-        if let Some(stranger) = machine.disk.untrusted_owner(&base, &dir) {
-            let fix = format!("set {variable} to a folder of your own");
-            return Err(
-                Error::incompatible(Reason::Untrusted(stranger).to_string()).with_fixes(vec![fix])
-            );
-        }
-        Ok(dir)
+/// The folder of the views that are to last so long: those of `run` in the cache, and those of `env`,
+/// which nothing would make again, among the data.
+pub(super) fn dir(machine: &Machine, lasting: Lasting) -> Result<PathBuf, Error> {
+    let dir = lasting.dir(&machine.env, &machine.disk)?;
+    // nvcc puts its home into shell commands, and lists of folders have no way to quote.
+    if plain(&dir).is_none_or(|text| text.contains(['$', '`', '"', '\\', ':', ';'])) {
+        return Err(Error::invalid(format!(
+            "a view can't lie in {}: compilers misread a path with $ ` \" \\ : ; or bytes that are not text; set {} to another folder",
+            show(parent(&dir)),
+            lasting.variable()
+        )));
     }
+    Ok(dir)
 }
 
 /// The name of the view that has these entries.

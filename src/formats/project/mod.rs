@@ -2,6 +2,7 @@
 //! Python and conda environments. Each tool has a file.
 
 pub(crate) mod cargo;
+pub(crate) mod lock;
 mod pixi;
 mod poetry;
 mod pyproject;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use super::read_text;
 use crate::spec::sdk::Manager;
 use crate::spec::version::{Version, VersionReq};
-use toml_file::Toml;
+pub(crate) use toml_file::Toml;
 pub(crate) use uv::has_made as is_made_by_uv;
 
 pub(crate) static UV: &Tool = &uv::TOOL;

@@ -183,7 +183,7 @@ pub(crate) fn pointers(
         let number = (index as u64 + 1) << if word_size == 8 { 32 } else { 8 };
         relocations
             .word(index * word_size)
-            .word((number | address_relocation(like)) as usize);
+            .word((number | relocation_for(like, symbol)) as usize);
         if has_addends {
             relocations.word(0);
         }
@@ -223,8 +223,11 @@ pub(crate) fn pointers(
 }
 
 /// The type of the relocation that stores a symbol's address in a word, such as `R_AARCH64_ABS64`.
-fn address_relocation(like: &Binary) -> u64 {
+fn relocation_for(like: &Binary, symbol: &str) -> u64 {
+    const R_X86_64_GOTPCREL: u64 = 9;
     match (like.architecture.cpu, like.architecture.bits) {
+        // There GNU ld lists a weak import only if it has an entry in the GOT.
+        ("x86_64", _) if symbol == ROOM_SYMBOL => R_X86_64_GOTPCREL,
         ("x86_64", 32) => 10,
         ("aarch64", 64) => 257,
         ("arm" | "riscv64" | "loongarch64", _) => 2,

@@ -195,6 +195,9 @@ impl Rows {
             Demand::Always
         };
         self.add("wants", &[sdk.main.stem, main.name()]);
+        if has_kernels && !parts.iter().any(|part| matches!(part.role, Role::Linked)) {
+            self.add("needs-gpu", &[]);
+        }
         for part in parts {
             match part.role {
                 Role::Linked => self.add("wants", &[part.stem, Demand::Always.name()]),

@@ -62,6 +62,9 @@ pub(super) fn in_batch(
         kind,
         batch,
     };
+    if let Some(why) = &batch.refusal {
+        return vec![scan.refused(&batch.places[0], why.clone())];
+    }
     let mut candidates = Vec::new();
     let mut empty_places = Vec::new();
     let mut pool = Vec::new();

@@ -34,8 +34,8 @@ pub(crate) struct Lookup {
 /// How far a lookup goes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Reach {
-    /// Whether no later source counts, once one of the SDK's variables is set or the project pins
-    /// its package.
+    /// Whether no later source counts, once one of the SDK's variables is set or the project locks
+    /// or pins it.
     pub(crate) variable_is_final: bool,
     /// Whether the sources that start a process count.
     runs_tools: bool,
@@ -130,6 +130,8 @@ impl<'a> Catalog<'a> {
         sources.retain(|source| lookup.reach.runs_tools || !source.starts_processes());
         let last = if self.deciding_variable(lookup.sdk).is_some() {
             Some(Source::Variable)
+        } else if self.sources.is_locked(self.machine, lookup.sdk) {
+            Some(Source::Lock)
         } else {
             self.machine.pin_of(lookup.sdk).map(|_| Source::Pinned)
         };

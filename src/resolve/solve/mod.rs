@@ -24,6 +24,7 @@ use std::sync::Arc;
 use super::install::catalog::{Catalog, Lookup, Reach};
 use super::install::{Candidate, Install};
 use super::select::{Request, Selected};
+use super::sources::Sources;
 use crate::spec::sdk::Manager;
 use crate::spec::text::push_new;
 use crate::system::loader::LoadPlan;
@@ -45,9 +46,21 @@ pub(crate) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub(crate) fn new(machine: &'a Machine, query: Query<'a>) -> Self {
+        let requirements = query
+            .requests
+            .iter()
+            .filter(|request| request.is_direct())
+            .map(|request| request.requirement.clone())
+            .collect();
         Solver {
             machine,
-            catalog: Catalog::new(machine, query.sources.clone()),
+            catalog: Catalog::new(
+                machine,
+                Sources {
+                    requirements,
+                    ..query.sources.clone()
+                },
+            ),
             query,
             selected: RefCell::default(),
         }

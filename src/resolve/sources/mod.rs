@@ -3,6 +3,7 @@
 mod beside;
 mod compiler;
 mod environments;
+mod lock;
 mod pkg_config;
 mod running;
 mod tools;
@@ -12,10 +13,13 @@ pub(crate) mod view;
 
 use std::path::{Path, PathBuf};
 
+use crate::spec::requirement::Requirement;
 use crate::spec::sdk::Sdk;
 use crate::system::machine::Machine;
+use crate::system::reason::Reason;
 use crate::system::running::Running;
 use crate::system::{trust, typed};
+pub(crate) use lock::Fetch;
 pub(crate) use running::Held;
 
 /// A kind of place to look in.
@@ -27,6 +31,8 @@ pub(crate) enum Source {
     Root,
     /// What a running program has loaded already.
     Process,
+    /// The project's `mlfind.lock`.
+    Lock,
     /// The environment of a project that pins an SDK's package.
     Pinned,
     /// The active Python and conda environments, and the package's `.venv`.
@@ -46,6 +52,8 @@ pub(crate) enum Source {
     System,
     /// The project's other environments, which nobody has activated.
     Project,
+    /// The `mlfind.lock` that a dependency has come with.
+    PackagedLock,
 }
 
 /// What a caller adds to the places that are always searched.
@@ -59,6 +67,12 @@ pub(crate) struct Sources {
     pub(crate) beside_custom_library: Vec<(&'static Sdk, PathBuf)>,
     /// Empty, unless a program is searching for its own use.
     pub(crate) running: Running,
+    /// What the call asks for, which decides among the sets of a lock.
+    pub(crate) requirements: Vec<Requirement>,
+    /// `None` where nothing may be downloaded.
+    pub(crate) fetch: Option<Fetch>,
+    /// The folder of a set that is being locked. Then no other place counts.
+    pub(crate) trial: Option<PathBuf>,
 }
 
 /// Places among which the newest fitting install wins.
@@ -70,6 +84,8 @@ pub(crate) struct Batch {
     pub(crate) places: Vec<PathBuf>,
     /// Where headers may be if none are beside the library.
     pub(crate) includes: Vec<PathBuf>,
+    /// Why its one place can't be searched.
+    pub(crate) refusal: Option<Reason>,
 }
 
 impl Batch {
@@ -79,6 +95,7 @@ impl Batch {
             label: label.to_owned(),
             places,
             includes: Vec::new(),
+            refusal: None,
         }
     }
 }
@@ -92,6 +109,7 @@ impl Source {
             Source::Process => "process",
             Source::Pinned | Source::Environment | Source::Project => "environment",
             Source::Program | Source::Python => "program",
+            Source::Lock | Source::PackagedLock => "lock",
             Source::Beside => "beside",
             Source::Path => "path",
             Source::PkgConfig => "pkg-config",
@@ -126,6 +144,8 @@ impl Sources {
         use Source::*;
         if sdk.is_custom {
             return Vec::new();
+        } else if self.trial.is_some() {
+            return vec![Lock];
         }
         let first = if self.running.program.is_some() && !variables::has_own(machine, sdk) {
             [Process, Root, Program, Python, Variable]
@@ -133,6 +153,7 @@ impl Sources {
             [Process, Variable, Root, Program, Python]
         };
         let rest = [
+            Lock,
             Pinned,
             Environment,
             Beside,
@@ -141,6 +162,7 @@ impl Sources {
             Compiler,
             System,
             Project,
+            PackagedLock,
         ];
         [&first[..], &rest].concat()
     }
@@ -182,6 +204,7 @@ impl Sources {
         match source {
             Source::Variable => variables::batches(machine, sdk),
             Source::Root => self.given(machine, sdk),
+            Source::Lock | Source::PackagedLock => self.locked(machine, source, sdk),
             Source::Environment => environments::batches(source, machine.environments()),
             Source::Pinned => {
                 let pinned = machine

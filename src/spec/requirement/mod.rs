@@ -207,6 +207,14 @@ impl Requirement {
         self.sdk.lazy == Lazy::Thunks && self.requires(LAZY)
     }
 
+    /// The same, with each other part of the SDK welcome.
+    pub(crate) fn with_any_part(mut self) -> Requirement {
+        for part in self.sdk.extras {
+            self.add(part.extra, Need::Optional);
+        }
+        self
+    }
+
     /// Whether code of the SDK ends up in the program: its archives, or the runtime of lazy kernels.
     pub(crate) fn is_linked_in(&self) -> bool {
         let mut parts = self

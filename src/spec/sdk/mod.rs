@@ -67,6 +67,9 @@ static DRIVERS: &[&Driver] = &[
 /// The driver that `Host::has_driver` and the getters beside it describe.
 pub(crate) static HOST_DRIVER: &Driver = &nvidia_driver::DRIVER;
 
+/// How the names start of the wheels that an SDK's wheel may depend on for libraries, and not for Python code.
+pub(crate) const LIBRARY_WHEELS: &str = "nvidia-";
+
 /// The extra that every SDK has for headers that compile.
 pub(crate) const HEADERS: &str = "headers";
 /// The extra that every SDK has for linking its archives.

@@ -13,6 +13,7 @@ mod exports;
 pub(crate) mod file;
 
 pub(crate) mod location;
+mod locks;
 pub(crate) mod packages;
 mod path_search;
 pub(crate) mod pins;
@@ -35,6 +36,7 @@ use super::disk::{Disk, PathMap};
 use super::env::Env;
 use super::trust::Trust;
 use crate::formats::FileError;
+use crate::spec::error::Error;
 use crate::spec::target::Target;
 use crate::spec::text::push_new;
 use conventions::{Conventions, Loader};
@@ -59,6 +61,7 @@ pub(crate) struct Machine {
     python_packages: OnceCell<Vec<PathBuf>>,
     extension_packages: OnceCell<Vec<PathBuf>>,
     projects: projects::Projects,
+    locks: OnceCell<Result<locks::Locks, Error>>,
     project_environments: OnceCell<Vec<environments::Environment>>,
     pinning_project: OnceCell<Option<pins::PinningProject>>,
 
@@ -104,6 +107,7 @@ impl Machine {
             python_packages: OnceCell::new(),
             extension_packages: OnceCell::new(),
             projects: projects::Projects::default(),
+            locks: OnceCell::new(),
             pinning_project: OnceCell::new(),
 
             project_environments: OnceCell::new(),

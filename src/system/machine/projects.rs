@@ -117,7 +117,7 @@ impl Machine {
             .clone()
     }
 
-    fn package_around<'a>(&self, start: &'a Path) -> Option<&'a Path> {
+    pub(crate) fn package_around<'a>(&self, start: &'a Path) -> Option<&'a Path> {
         start
             .ancestors()
             .find(|dir| self.disk.has_trusted(dir, "Cargo.toml"))
@@ -144,7 +144,7 @@ impl Machine {
     /// The folder of the package that Cargo was told to build; it tells a build script only of the
     /// script's own. Each clue may mislead, so a clue counts only if the lock file there lists the
     /// script's package.
-    fn package_being_built(&self) -> Option<PathBuf> {
+    pub(super) fn package_being_built(&self) -> Option<PathBuf> {
         let own_name = self.env.peek("CARGO_PKG_NAME")?;
         let mut clues = Vec::new();
         if self.env.supplied.is_none() {
@@ -174,7 +174,7 @@ impl Machine {
     }
 
     /// Whether Cargo has unpacked this package from a registry or a git repository.
-    fn is_downloaded(&self, package: &Path) -> bool {
+    pub(super) fn is_downloaded(&self, package: &Path) -> bool {
         package
             .ancestors()
             .any(|dir| self.disk.has_trusted(dir, ".cargo-ok"))

@@ -8,6 +8,7 @@ use super::driver::DriverFault;
 use super::gpu::GpuFault;
 use super::trust::UntrustedOwner;
 use crate::formats::FileError;
+use crate::spec::error::Error;
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk::{GpuArchitecture, Sdk, Severity, ToolkitMajor};
 use crate::spec::version::{Version, VersionReq};
@@ -41,6 +42,8 @@ pub(crate) enum Reason {
     },
     /// A place that someone named does not exist.
     NoSuchPlace,
+    /// The place is a lock, which gives no install.
+    Lock(LockFault),
     /// A place has no file like `wanted`.
     NoLibrary {
         wanted: String,
@@ -346,6 +349,7 @@ impl Reason {
             Version { .. } | BehindPin { .. } => ProblemKind::Version,
             WrongKind { .. }
             | NoSuchPlace
+            | Lock(_)
             | NoLibrary { .. }
             | MissingPart { .. }
             | MissingHeader { .. }
@@ -422,5 +426,25 @@ impl Chain {
     /// The library that is needed in the end.
     pub(crate) fn last(&self) -> &str {
         self.0.last().map_or("", String::as_str)
+    }
+}
+
+/// Why a lock gives no install.
+#[derive(Clone, PartialEq)]
+pub(crate) enum LockFault {
+    /// It has only these of the SDK.
+    NoSet(Vec<String>),
+    NotFetched,
+    /// What went wrong as its set was fetched, and the ways out.
+    Failed(String, Vec<String>),
+}
+
+impl LockFault {
+    pub(crate) fn failed(error: Error) -> LockFault {
+        let text = error.to_string();
+        LockFault::Failed(
+            text.lines().next().unwrap_or_default().to_owned(),
+            error.fixes().to_vec(),
+        )
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::LockFault;
 use super::{Chain, Instead, Reason};
 use crate::spec::sdk::{STATIC, Sdk, ToolkitMajor};
 use crate::spec::text::{file_name, show};
@@ -60,6 +61,9 @@ impl fmt::Display for Reason {
             ),
             WrongKind { file, wanted } => write!(f, "{} is not a {wanted} library", show(file)),
             NoSuchPlace => f.write_str("it does not exist"),
+            Lock(LockFault::NoSet(has)) => write!(f, "it has only {}", has.join(", and ")),
+            Lock(LockFault::NotFetched) => f.write_str("its files have not been fetched"),
+            Lock(LockFault::Failed(why, _)) => f.write_str(why),
             NoLibrary { wanted, instead } => write!(f, "it has no {wanted}{instead}"),
             Version { sdk, found, bounds } => {
                 f.write_str(&why_out_of_bounds(sdk, found.as_deref(), bounds))

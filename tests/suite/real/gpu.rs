@@ -26,7 +26,7 @@ const APPEND_PROVIDER: &str = r#"
         }
     }"#;
 
-fn linking<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
+pub(super) fn linking<'a>(tree: &'a Tree, name: &str) -> Consumer<'a> {
     let main = format!(
         r#"extern "C" {{ fn dlsym(handle: usize, name: *const u8) -> usize; }}
         let symbol = |name| unsafe {{ dlsym(0, format!("{{name}}\0").as_ptr()) }};

@@ -9,6 +9,7 @@ mod extensions;
 mod gpu;
 mod kernels;
 mod lazy;
+mod locks;
 mod macos;
 mod models;
 mod more_sdks;

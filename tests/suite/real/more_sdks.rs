@@ -10,7 +10,7 @@ fn openvino_infers_when_linked_and_from_a_moved_bundle() {
     let build = format!(
         r#"let mut shim = mlfind::link("openvino[cpu,onnx]>=2026").cc();
         shim.define("main", "infer_relu").define("WITH_CPU", None).define("WITH_ONNX", None);
-        shim.file("{REPO}/src/sdk/smoke_tests/openvino.c").compile("shim");"#
+        shim.file("{REPO}/src/spec/sdk/smoke_tests/openvino.c").compile("shim");"#
     );
     let main = format!(
         r#"extern "C" {{ fn infer_relu() -> i32; }} assert_eq!(unsafe {{ infer_relu() }}, 0); {VERIFY_CLEAN}"#

@@ -33,17 +33,11 @@ fn serves(tree: &Tree, name: &str, source: &str, install: &[&str]) {
 fn unpack(tree: &Tree) {
     let mut cargo = command(env!("CARGO"));
     cargo
-        .args([
-            "package",
-            "--offline",
-            "--allow-dirty",
-            "--no-verify",
-            "--target-dir",
-        ])
-        .arg(tree.at("target"));
+        .args(["package", "--offline", "--allow-dirty", "--target-dir"])
+        .arg(target_dir());
     run(cargo.current_dir(REPO)).ok();
-    let package = tree.at(&format!(
-        "target/package/mlfind-{}.crate",
+    let package = target_dir().join(format!(
+        "package/mlfind-{}.crate",
         env!("CARGO_PKG_VERSION")
     ));
     // Only the source and the manual belong in it.

@@ -6,7 +6,7 @@ use super::{SQUARES, example, model, sdk, set};
 use crate::bundles::bundle;
 use crate::support::*;
 
-const KERNEL: &str = r#"#include <cuda_fp16.h>
+pub(super) const KERNEL: &str = r#"#include <cuda_fp16.h>
     __global__ void twice(float *x) { *x *= 2; }
     extern "C" int version() { int own = 0; twice<<<1, 1>>>(0); cudaRuntimeGetVersion(&own); return own; }"#;
 

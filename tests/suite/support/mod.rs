@@ -7,6 +7,7 @@ mod loading;
 pub(crate) mod models;
 mod random;
 mod script;
+pub(crate) mod server;
 mod tree;
 
 use std::fmt::Display;

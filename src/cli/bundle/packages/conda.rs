@@ -65,7 +65,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
     // The channel is a name, or an address that may have the platform after it.
     let subdir = text("subdir");
     let channel = text("channel").and_then(|channel| {
-        let channel = without_credentials(&channel);
+        let channel = without_token(&channel);
         let mut parts = channel.rsplit('/');
         parts
             .find(|part| !part.is_empty() && Some(*part) != subdir.as_deref())
@@ -79,7 +79,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
     let mut package = SourcePackage {
         texts,
         url: text("url")
-            .filter(|url| *url == without_credentials(url))
+            .filter(|url| *url == without_token(url))
             .or_else(|| text("fn")),
         files: own
             .into_iter()
@@ -89,4 +89,13 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
     };
     package.set_licence(text("license"), None);
     Some(package)
+}
+
+/// The same as [`without_credentials`], and without the `/t/TOKEN` of a conda channel.
+fn without_token(url: &str) -> String {
+    let url = without_credentials(url);
+    match url.split_once("/t/") {
+        Some((host, after)) => format!("{host}{}", after.trim_start_matches(|c| c != '/')),
+        None => url,
+    }
 }

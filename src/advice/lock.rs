@@ -1,0 +1,98 @@
+//! The fixes that have to do with `mlfind.lock`, and the wheels that would complete a set.
+
+use super::repair::Lack;
+use super::{Diagnosis, offers, shell};
+use crate::resolve::select::Purpose;
+use crate::resolve::sources::Source;
+use crate::spec::text::{quote, show};
+use crate::system::disk::parent;
+use crate::system::reason::{LockFault, Reason};
+
+/// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.
+fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
+    let machine = diagnosis.solver.machine;
+    let mut command = format!("mlfind {subcommand}");
+    let earlier = diagnosis
+        .beside
+        .direct_members()
+        .map(|member| &member.request);
+    for request in earlier
+        .chain([diagnosis.request])
+        .filter(|request| !request.sdk().is_custom)
+    {
+        command += &format!(" {}", quote(&request.requirement.to_string()));
+    }
+    if !machine.is_native {
+        command += &format!(" --target {}", machine.target.triple);
+    }
+    match machine.settings.gpu {
+        Some(gpu) if subcommand.starts_with("lock") => format!("{command} --gpu {gpu}"),
+        _ => command,
+    }
+}
+
+/// What to do about each lock that has given nothing that fits.
+pub(super) fn for_refusals(diagnosis: &Diagnosis) -> Vec<String> {
+    let own = diagnosis
+        .solver
+        .catalog
+        .sources
+        .lock(diagnosis.solver.machine, Source::Lock);
+    let mut fixes = Vec::new();
+    for refusal in &diagnosis.review.refusals {
+        match (&refusal.reasons[..], &refusal.install) {
+            ([Reason::Lock(LockFault::Failed(_, ways_out))], _) => {
+                fixes.extend_from_slice(ways_out)
+            }
+            ([Reason::Lock(LockFault::NotFetched)], _) => {
+                let fetch = command(diagnosis, "fetch");
+                fixes.push(match &own {
+                    Some(own) if own.path == refusal.path => fetch,
+                    _ => shell::and(
+                        &format!("cd {}", quote(&show(parent(&refusal.path)))),
+                        &fetch,
+                    ),
+                });
+                if diagnosis.solver.machine.env.in_build_script() && !cfg!(feature = "fetch") {
+                    fixes.push("give the build-dependency on mlfind `features = [\"fetch\"]`, so that the build downloads it".to_owned());
+                }
+            }
+            ([Reason::Lock(LockFault::NoSet(_))], _)
+                if own.as_ref().is_some_and(|own| own.path == refusal.path) =>
+            {
+                fixes.push(command(diagnosis, "lock"))
+            }
+            _ => {}
+        }
+    }
+    // The set passed its checks when it was locked, so it is damaged, or this machine asks for more.
+    if fixes.is_empty() && is_final(diagnosis) {
+        fixes = vec![
+            command(diagnosis, "fetch"),
+            command(diagnosis, "lock --upgrade"),
+        ];
+    }
+    fixes
+}
+
+/// Whether the project's lock is why no other place counts.
+pub(super) fn is_final(diagnosis: &Diagnosis) -> bool {
+    diagnosis.variable.is_none()
+        && diagnosis
+            .solver
+            .catalog
+            .sources
+            .is_locked(diagnosis.solver.machine, diagnosis.request.sdk())
+}
+
+/// `mlfind lock`, if wheels would meet a build's request.
+pub(super) fn offer(diagnosis: &Diagnosis, lack: &Lack) -> Option<String> {
+    let (machine, request) = (diagnosis.solver.machine, diagnosis.request);
+    let would_count = diagnosis.variable.is_none()
+        && machine.pin_of(request.sdk()).is_none()
+        && machine.extension_python().is_none();
+    let has_wheels =
+        machine.target.env != "musl" && !offers::wheels(machine, request, lack, None).is_empty();
+    (request.purpose == Purpose::Link && would_count && has_wheels)
+        .then(|| command(diagnosis, "lock"))
+}

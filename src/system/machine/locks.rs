@@ -1,0 +1,63 @@
+//! Which `mlfind.lock` counts for a build.
+
+use std::path::{Path, PathBuf};
+
+use super::Machine;
+use crate::formats::project::lock::{self, Lock};
+use crate::spec::error::Error;
+
+#[derive(Default)]
+pub(crate) struct Locks {
+    /// The one beside the package that Cargo was told to build, or beside its workspace.
+    pub(crate) project: Option<Lock>,
+    /// The one that a dependency, or a package that is being installed, has come with.
+    pub(crate) packaged: Option<Lock>,
+}
+
+impl Machine {
+    /// The error is for a project's lock that can't be read.
+    pub(crate) fn locks(&self) -> Result<&Locks, Error> {
+        self.locks
+            .get_or_init(|| self.read_locks())
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    fn read_locks(&self) -> Result<Locks, Error> {
+        let Some(own) = self.package_dir() else {
+            return Ok(Locks::default());
+        };
+        let own_root = self.workspace_of(&own);
+        let built = Some(self)
+            .filter(|_| self.given_project.is_none() && self.env.in_build_script())
+            .and_then(Machine::package_being_built);
+        let is_projects = !self.is_downloaded(&own)
+            && built
+                .as_ref()
+                .is_none_or(|built| self.workspace_of(built) == own_root);
+        let (of_own, of_built) = (
+            self.lock_around(&own),
+            built.and_then(|built| self.lock_around(&built)),
+        );
+        let (project, packaged) = if is_projects {
+            (of_own.or(of_built), None)
+        } else {
+            (of_built, of_own)
+        };
+        Ok(Locks {
+            project: project
+                .map(|path| Lock::read(&path))
+                .transpose()
+                .map_err(Error::invalid)?,
+            packaged: packaged
+                .and_then(|path| Lock::read(&path).map_err(|why| self.note(why)).ok()),
+        })
+    }
+
+    /// The lock in `start`, or beside the package or the workspace that it is in.
+    pub(crate) fn lock_around(&self, start: &Path) -> Option<PathBuf> {
+        let mut dirs = self.dirs_around(start).into_iter();
+        dirs.find(|dir| self.disk.has_trusted(dir, lock::NAME))
+            .map(|dir| dir.join(lock::NAME))
+    }
+}
