@@ -4,7 +4,6 @@
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use rawzip::{CompressionMethod, ZipArchive};
@@ -250,7 +249,11 @@ fn make_links(set: &Path, links: &[(PathBuf, PathBuf)]) -> io::Result<String> {
                 _ if target.has_root() || ups + 2 > path.iter().count() => {
                     return Err(leaves(path));
                 }
-                Ok(real) if !real.starts_with(&inside) => return Err(leaves(path)),
+                Ok(real)
+                    if !real.starts_with(inside.join(path.iter().next().unwrap_or_default())) =>
+                {
+                    return Err(leaves(path));
+                }
                 Ok(real) => real,
                 Err(_) => {
                     later.push(link);
@@ -283,8 +286,6 @@ pub(super) fn backdate(path: &Path) {
     {
         backdate(&entry.path());
     }
-    let file = File::options().read(true).write(cfg!(windows)).open(path);
-    let _ = file.and_then(|file| {
-        file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000))
-    });
+    let long_ago = filetime::FileTime::from_unix_time(1_000_000_000, 0);
+    let _ = filetime::set_symlink_file_times(path, long_ago, long_ago);
 }

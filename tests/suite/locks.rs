@@ -79,7 +79,7 @@ fn the_projects_lock_comes_after_the_variables_and_is_final() {
     };
     says(
         ask("onnxruntime", "VIRTUAL_ENV=@/venv"),
-        &["have not been fetched", "fix: mlfind fetch onnxruntime"],
+        &["have not been fetched", "mlfind fetch onnxruntime"],
     );
     run(&mut mlfind(&tree, &["fetch"], &[MIRROR])).ok();
     says(

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Machine;
 use crate::formats::project::lock::{self, Lock};
 use crate::spec::error::Error;
+use crate::system::disk;
 
 #[derive(Default)]
 pub(crate) struct Locks {
@@ -27,14 +28,16 @@ impl Machine {
         let Some(own) = self.package_dir() else {
             return Ok(Locks::default());
         };
-        let own_root = self.workspace_of(&own);
+        let root_of = |package: &Path| {
+            disk::real(&self.workspace_of(package).unwrap_or(package.to_owned())).ok()
+        };
         let built = Some(self)
             .filter(|_| self.given_project.is_none() && self.env.in_build_script())
             .and_then(Machine::package_being_built);
         let is_projects = !self.is_downloaded(&own)
             && built
                 .as_ref()
-                .is_none_or(|built| self.workspace_of(built) == own_root);
+                .is_none_or(|built| root_of(built) == root_of(&own));
         let (of_own, of_built) = (
             self.lock_around(&own),
             built.and_then(|built| self.lock_around(&built)),
