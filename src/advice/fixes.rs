@@ -27,7 +27,7 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
         lock::offer(diagnosis, &whole_install(diagnosis.request)).filter(|_| !has_lock)
     {
         let env = &diagnosis.solver.machine.env;
-        let has_no_python = env.peek("PATH").is_some()
+        let has_no_python = Installer::active(diagnosis.solver).is_empty()
             && ["python3", "python"]
                 .iter()
                 .all(|name| env.which(name).is_none());
@@ -50,9 +50,18 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
     }
     let mut fixes = Vec::new();
     if is_blocked_by_earlier_call(diagnosis) {
-        fixes.push(
-            "ask for these SDKs in one call of `link_all`, which chooses them together".to_owned(),
-        );
+        let has_file = diagnosis
+            .solver
+            .query
+            .requests
+            .iter()
+            .any(|request| request.sdk().is_custom);
+        let fix = if has_file {
+            "call `link_library` before `link`, so that the SDK is chosen for that library"
+        } else {
+            "ask for these SDKs in one call of `link_all`, which chooses them together"
+        };
+        fixes.push(fix.to_owned());
     }
     let machine = diagnosis.solver.machine;
     let sdk = diagnosis.request.sdk();

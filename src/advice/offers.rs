@@ -5,7 +5,7 @@ use super::repair::Lack;
 use super::{commands, shell};
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Solver};
-use crate::spec::sdk::{Gap, HEADERS, Manager, Package, PackageQuery, ToolkitMajor};
+use crate::spec::sdk::{Gap, HEADERS, LAZY, Manager, Package, PackageQuery, ToolkitMajor};
 use crate::spec::version::Version;
 use crate::system::machine::Machine;
 
@@ -150,8 +150,16 @@ pub(super) fn by_hand(
         text += &format!(" for {} {major}", toolkit.title);
     }
     let mut clauses = Vec::new();
-    if !lack.extras.is_empty() {
-        clauses.push(format!("has {}", lack.extras.join(", ")));
+    // No install has `lazy`, and the driver belongs to the machine.
+    let mut extras = lack.extras.clone();
+    extras.retain(|extra| {
+        *extra != LAZY
+            && sdk
+                .driver_part()
+                .is_none_or(|driver| driver.extra != *extra)
+    });
+    if !extras.is_empty() {
+        clauses.push(format!("has {}", extras.join(", ")));
     }
     clauses.extend_from_slice(qualities);
     if !clauses.is_empty() {

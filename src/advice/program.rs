@@ -66,7 +66,7 @@ impl Program<'_> {
         };
         let name = base_name(entry);
         let program = quote(&show(&self.process.program.path));
-        let bundle = format!("mlfind --program {program} --bundle DIR, and run it from there");
+        let bundle = format!("mlfind --program {program} --bundle dist");
         let mut run_path = self.process.program.binary.run_path.iter();
         let uses_origin =
             entry.starts_with(['$', '@']) || run_path.any(|dir| dir.starts_with(['$', '@']));

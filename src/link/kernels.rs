@@ -34,6 +34,10 @@ pub(crate) fn configure(build: &mut cc::Build, selection: &Selection, index: usi
     variables.push((compiler.variable.into(), path.into()));
     build.set_envs_snapshot(variables);
     (compiler.configure)(build);
+    build.flags(compiler.flag_for(
+        &selection.target,
+        selection.members[index].install.version.as_ref(),
+    ));
 
     if !env.in_build_script() {
         return true;

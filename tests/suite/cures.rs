@@ -19,7 +19,7 @@ fn cures(tree: &Tree, command_line: &str, settings: &[&str]) {
     let sh = |script: &str| {
         let mut shell = command("/bin/sh");
         shell
-            .args(["-c", script])
+            .args(["-c", &format!(r#"mlfind() {{ "$0" "$@"; }}; {script}"#)])
             .arg(probe_path())
             .current_dir(&tree.0);
         run(shell.envs(tree.variables(settings)))
@@ -102,6 +102,42 @@ fn the_printed_command_cures_a_program_and_a_crates_string_abi() {
         &tree,
         &format!("(cd old_abi && {} build)", env!("CARGO")),
         &settings,
+    );
+}
+
+#[test]
+fn the_printed_command_cures_a_bundle_a_view_and_a_lock() {
+    let tree = Tree::new();
+    tree.onnxruntime("venv/lib", "1.23.2")
+        .file("out/libonnxruntime.so.1", "mine")
+        .dir("empty");
+    cures(&tree, "mlfind onnxruntime --bundle out", &[VENV]);
+    cures(
+        &tree,
+        "mlfind run onnxruntime -- true",
+        &[VENV, "ONNXRUNTIME_ROOT=@/empty", "XDG_CACHE_HOME=@/cache"],
+    );
+
+    tree.lib("target/libleft.so").build();
+    crate::bundles::compile(
+        &tree,
+        "int main(void) {}",
+        &["target/libleft.so", "-o", "target/app"],
+    );
+    cures(&tree, "{ mlfind --program target/app || dist/app; }", &[]);
+
+    crate::locks::pack(&tree, "venv");
+    let set = crate::locks::set(
+        &tree,
+        "onnxruntime 1.23.2",
+        "https://files.invalid",
+        "venv.tar.gz",
+    );
+    tree.file("mlfind.lock", format!("version = 1\n{set}"));
+    cures(
+        &tree,
+        "mlfind onnxruntime",
+        &["XDG_DATA_HOME=@/data", "MLFIND_MIRROR=@/files"],
     );
 }
 

@@ -47,6 +47,7 @@ mod public_api;
 mod real;
 mod rebuilds;
 mod relocating;
+mod reports;
 mod sdk_rows;
 mod settings;
 mod shipping;

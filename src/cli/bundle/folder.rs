@@ -11,7 +11,7 @@ use super::bill::Entry;
 use super::copy::sha256;
 use crate::formats;
 use crate::spec::target::Target;
-use crate::spec::text::show;
+use crate::spec::text::{quote, show};
 use crate::system::disk::{self, is_there, parent};
 use crate::system::folder_lock::FolderLock;
 
@@ -118,8 +118,9 @@ impl Folder {
             return Ok(true);
         }
         Err(format!(
-            "{} differs from the file that is to go there, and is not as mlfind left it; nothing was copied\n  fix: remove it, or bundle into another folder",
-            show(&place)
+            "{0} differs from the file that is to go there, and is not as mlfind left it; nothing was copied\n  fix: mv {1} {1}.mine\n   or: bundle into another folder",
+            show(&place),
+            quote(&show(&place))
         ))
     }
 

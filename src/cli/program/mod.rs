@@ -9,10 +9,13 @@ use std::path::{Path, PathBuf};
 
 use crate::advice::program::{Program, build_dirs};
 use crate::formats::record::Record;
+use crate::formats::text_after;
 use crate::resolve::install::Install;
 use crate::resolve::solve::Solver;
+use crate::resolve::solve::bindings::release_in;
 use crate::runtime::launch;
 use crate::spec::error::Error;
+use crate::spec::sdk::BINDINGS;
 use crate::spec::sdk::{SdkLibraryName, Severity, drivers, holds_stubs};
 use crate::spec::text::{push_new, quote, show};
 use crate::system::disk::rooted;
@@ -123,6 +126,14 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
     report.check_file(machine, &program);
     report.add_installs(machine, start);
     report.add_providers(machine, &program);
+    for bindings in BINDINGS {
+        // Only a program that looks the function up has its name among its constants.
+        let panic =
+            release_in(&program.path, bindings).and_then(|release| bindings.would_panic(&release));
+        let panic = panic
+            .filter(|_| text_after(&program.path, bindings.eager.function, &|_| true).is_some());
+        report.diagnostics.extend(panic.map(Diagnostic::warning));
+    }
     report.compare_versions();
     let advisor = Program {
         solver,

@@ -140,6 +140,7 @@ fn prepare(
         .map(|problem| problem.to_string());
     for warning in warnings
         .chain(lacking_extras(&machine, &selection))
+        .chain(lacking_archives(&machine, &selection, &entries))
         .chain(stale::refresh(&machine, &selection, &dir, command))
     {
         print_error(&coloured_warning(&warning));
@@ -168,6 +169,35 @@ fn lacking_extras(machine: &Machine, selection: &Selection) -> Vec<String> {
                 warnings.push(format!(
                     "the view lacks {wanted}, which would not load; `mlfind '{wanted}'` says why"
                 ));
+            }
+        }
+    }
+    warnings
+}
+
+/// A warning for each crate of the project that will link an archive which the view lacks.
+fn lacking_archives(
+    machine: &Machine,
+    selection: &Selection,
+    entries: &layout::Entries,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for sdk in selection.direct_members().map(|member| member.sdk()) {
+        for (package, extra) in sdk.view.static_crates {
+            let stem = sdk
+                .part(extra)
+                .and_then(|part| part.archives.first())
+                .map_or("", |archive| archive.stems[0]);
+            let is_there = layout::has(
+                entries,
+                &PathBuf::from(format!("{}/lib/lib{stem}.a", sdk.name)),
+            );
+            if !is_there
+                && machine
+                    .project_root()
+                    .is_some_and(|root| machine.cargo_lock_lists(root, package))
+            {
+                warnings.push(format!("for the GPU, {package} links lib{stem}.a, which the view lacks; `mlfind '{}[static,{extra}]'` says how to get it", sdk.name));
             }
         }
     }

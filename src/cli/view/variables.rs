@@ -118,7 +118,40 @@ pub(super) fn of(
             variables.push((name.to_owned(), Change::Prepend { dirs, stale }));
         }
     }
+    let archives = members
+        .iter()
+        .filter(|member| member.has(sdk::STATIC))
+        .filter_map(|member| path(member.sdk().name, "lib"));
+    variables.extend(rustflags(machine, archives.collect()));
     variables
+}
+
+/// rustc looks for a crate's `static=` library itself, and in no folder of `LIBRARY_PATH`.
+fn rustflags(machine: &Machine, dirs: Vec<PathBuf>) -> Option<(String, Change)> {
+    const SEARCH: &str = "-Lnative=";
+    dirs.first()?;
+    // Cargo adds the second variable to the flags in its configuration, and heeds neither beside the first.
+    let name = if std::env::var_os("RUSTFLAGS").is_some() {
+        "RUSTFLAGS"
+    } else {
+        "CARGO_BUILD_RUSTFLAGS"
+    };
+    let old = std::env::var(name).unwrap_or_default();
+    let is_of_a_view = |flag: &&str| {
+        flag.strip_prefix(SEARCH)
+            .is_some_and(|dir| folder_of(machine, dir.as_ref()).is_some())
+    };
+    let mut flags = Vec::from_iter(
+        old.split_whitespace()
+            .filter(|flag| !is_of_a_view(flag))
+            .map(str::to_owned),
+    );
+    flags.extend(
+        dirs.iter()
+            .map(|dir| format!("{SEARCH}{}", dir.display()))
+            .filter(|flag| !flag.contains(char::is_whitespace)),
+    );
+    Some((name.to_owned(), Change::Set(flags.join(" ").into())))
 }
 
 /// The variables of `machine`, less those that an earlier `mlfind env` has set on no variable's word.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::locked_packages;
 use super::toml_file::Toml;
 use crate::formats::read_text;
+use crate::spec::version::Version;
 
 /// What mlfind needs of a `Cargo.toml`.
 #[derive(Default)]
@@ -74,11 +75,16 @@ impl CargoManifest {
     }
 }
 
-/// Whether the `Cargo.lock` at `path` has a package of this name.
-pub(crate) fn lock_lists(path: &Path, package: &str) -> bool {
+/// The releases of a package in the `Cargo.lock` at `path`.
+pub(crate) fn locked_releases(path: &Path, package: &str) -> Vec<Version> {
     let package = super::normalized(package);
-    let text = read_text(path).unwrap_or_default();
-    !locked_packages(&text, &|name| name == package).is_empty()
+    let locked = locked_packages(&read_text(path).unwrap_or_default(), &|name| {
+        name == package
+    })
+    .into_iter();
+    locked
+        .map(|locked| locked.version.unwrap_or(Version::of(&[0])))
+        .collect()
 }
 
 /// A package of a `Cargo.lock`.

@@ -202,7 +202,7 @@ impl Rows {
             match part.role {
                 Role::Linked => self.add("wants", &[part.stem, Demand::Always.name()]),
                 // A provider may crash as it loads where there is no driver.
-                Role::Provider { built_with } => {
+                Role::Provider { built_with } if part.built_on.is_some() => {
                     self.add("provider", &[part.stem, built_with.unwrap_or_default()]);
                     self.add("needs-gpu", &[]);
                     if built.version < Some(Version::of(sdk.providers_crash_before)) {
@@ -210,7 +210,7 @@ impl Rows {
                     }
                 }
                 Role::Driver => self.add("needs-gpu", &[]),
-                Role::Compiler(_) | Role::Backend { .. } => {}
+                Role::Provider { .. } | Role::Compiler(_) | Role::Backend { .. } => {}
             }
             if let Some((title, stems)) = part.compiler {
                 self.add("compiler", &[&[title], stems].concat());

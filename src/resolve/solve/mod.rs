@@ -4,6 +4,7 @@
 //! [`choose`] decides what to search for, and [`review`] has the search run for each candidate.
 
 mod accept;
+pub(crate) mod bindings;
 mod choose;
 pub(crate) mod gpu;
 mod lazy;

@@ -9,8 +9,8 @@ use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request, Selected};
 use crate::resolve::sources::{Source, variables};
 use crate::spec::problem::ProblemKind;
-use crate::spec::sdk::holds_stubs;
 use crate::spec::sdk::models::KNOWN_FAULTS;
+use crate::spec::sdk::{Role, holds_stubs};
 use crate::spec::target::Kind;
 use crate::spec::text::show;
 use crate::system::disk;
@@ -31,6 +31,9 @@ pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
 
         reasons.extend(only_a_stub(selected));
         reasons.extend(known_fault(selected));
+        reasons.extend(super::bindings::warnings(solver, selected));
+        reasons.extend(broken_providers(solver, selection, member));
+        reasons.extend(needs_preprocessor_flag(machine, selected));
         reasons.extend(without_run_path(machine, selected));
         reasons.extend(hidden_venv(solver, selected));
         let doubts =
@@ -114,6 +117,58 @@ fn runtime_to_ship(machine: &Machine, selection: &Selection) -> Option<Reason> {
     ))
 }
 
+/// A provider that nobody has asked for, that needs no toolkit, and that would not load. The runtime would
+/// go on without it.
+fn broken_providers(solver: &Solver, selection: &Selection, member: usize) -> Vec<Reason> {
+    let selected = &selection.members[member];
+    let (sdk, mut reasons) = (selected.sdk(), Vec::new());
+    for part in sdk.extras.iter().filter(|part| {
+        matches!(
+            part.role,
+            Role::Provider {
+                built_with: Some(_)
+            }
+        ) && part.built_on.is_none()
+    }) {
+        if selected.has(part.extra)
+            || selected
+                .install
+                .names_of(solver.machine, part.stem)
+                .is_empty()
+        {
+            continue;
+        }
+        let mut requests = selection.settled();
+        requests[member] = requests[member].with(part.extra);
+        if let Err(near_miss) = solver.search_with_reasons(&requests) {
+            let why = Vec::from_iter(near_miss.reasons.iter().map(ToString::to_string)).join("; ");
+            reasons.push(Reason::other(
+                ProblemKind::Dependency,
+                format!("its provider for {} would not load: {why}", part.extra),
+            ));
+        }
+    }
+    reasons
+}
+
+/// `Library::nvcc` passes the flag itself, so this is for the command, which serves other crates.
+fn needs_preprocessor_flag(machine: &Machine, selected: &Selected) -> Option<Reason> {
+    let (_, compiler) = selected
+        .compiler
+        .as_ref()
+        .filter(|_| !machine.env.in_build_script())?;
+    let flag = compiler.flag_for(&machine.target, selected.install.version.as_ref())?;
+    let is_set = machine
+        .env
+        .peek(compiler.more_flags)
+        .is_some_and(|flags| flags.to_string_lossy().contains(flag));
+    let text = format!(
+        "its headers refuse MSVC's default preprocessor; for a crate that runs the compiler itself, set {} to {flag}",
+        compiler.more_flags
+    );
+    (!is_set).then(|| Reason::other(ProblemKind::Other, text))
+}
+
 fn known_fault(selected: &Selected) -> Option<Reason> {
     let release = selected.install.version.as_ref()?.release();
     let fault = KNOWN_FAULTS
@@ -127,15 +182,15 @@ fn only_a_stub(selected: &Selected) -> Option<Reason> {
     let stand_in = match drivers.find(|driver| holds_stubs(driver.file.dir())) {
         _ if selected.has_jump_table() => return None,
         Some(stub) => format!("{} is only a stub", show(&stub.file.path)),
-        None if selected.has_only_driver_headers() => format!(
-            "the driver is linked from {}",
-            show(&selected.driver_headers[0])
-        ),
+        None if selected.has_only_driver_headers() => {
+            "this machine has no driver to link".to_owned()
+        }
         None => return None,
     };
     let title = selected.sdk().driver?.title;
-    let text =
-        format!("{stand_in}: a program that calls it starts only where the {title} is installed");
+    let text = format!(
+        "{stand_in}: unless it is lazy, a program that calls the driver starts only where the {title} is installed"
+    );
     Some(Reason::other(ProblemKind::Driver, text))
 }
 

@@ -177,7 +177,11 @@ impl Requirement {
         if !extras.contains(&LAZY) {
             return Ok(());
         }
-        let mut providers = self.sdk.extras.iter().filter(|part| part.is_provider());
+        let mut providers = self
+            .sdk
+            .extras
+            .iter()
+            .filter(|part| part.built_on.is_some());
         let obstacle = match self.sdk.lazy {
             _ if self.requires(STATIC) => {
                 "a static library is a part of the program; leave out `static` or `lazy`".to_owned()

@@ -49,7 +49,9 @@ pub(super) fn why_unknown(name: &str) -> String {
         Some(meant) => {
             format!("`{name}` is unknown; for that package write `{meant}`; the SDKs are {names}")
         }
-        None => format!("`{name}` is unknown; the SDKs are {names}"),
+        None => format!(
+            "`{name}` is unknown; the SDKs are {names}; for any other library, call mlfind::link_library with its file"
+        ),
     }
 }
 

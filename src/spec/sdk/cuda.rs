@@ -336,6 +336,7 @@ pub(super) static SDK: Sdk = Sdk {
             "cu++filt",
             "__nvcc_device_query",
         ],
+        static_crates: &[("llama-cpp-sys-2", "cublas")],
         watchful_crates: &["cudarc", "find_cuda_helper"],
         stale_crates: &["whisper-rs-sys", "llama-cpp-sys-2"],
         stale_builders: &["cudaforge", "bindgen_cuda"],

@@ -2,6 +2,7 @@
 //! habit.
 
 mod armnn;
+mod bindings;
 mod cuda;
 mod cuda_packages;
 mod cudnn;
@@ -30,6 +31,7 @@ mod view;
 
 use super::target::Format;
 use super::version::{Version, VersionReq};
+pub(crate) use bindings::*;
 pub(crate) use custom::*;
 pub(crate) use dispatchers::*;
 pub(crate) use driver::*;

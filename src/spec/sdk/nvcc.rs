@@ -11,6 +11,8 @@ pub(super) static COMPILER: KernelCompiler = KernelCompiler {
     host_check: &["-D__CUDACC__", "-include", "crt/host_config.h"],
     registers_with: "__cudaRegisterFatBinary",
     private_prefix: "__cuda",
+    msvc_flag: ([13, 2], "-Xcompiler=/Zc:preprocessor"),
+    more_flags: "NVCC_APPEND_FLAGS",
     smoke_test: (
         "kernel.cu",
         "__global__ void twice(float *x) { *x *= 2; }\n",

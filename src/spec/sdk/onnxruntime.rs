@@ -38,6 +38,14 @@ pub(super) static SDK: Sdk = Sdk {
             implies: &["cuda"],
             ..Part::PLAIN
         },
+        Part {
+            extra: "openvino",
+            stem: "onnxruntime_providers_openvino",
+            role: Role::Provider {
+                built_with: Some("OrtSessionOptionsAppendExecutionProvider_OpenVINO"),
+            },
+            ..Part::PLAIN
+        },
     ],
 
     // Until 1.28 the provider lists the first two as dependencies.
@@ -154,10 +162,7 @@ pub(super) static SDK: Sdk = Sdk {
         },
     ],
     packages,
-    gap: |query| {
-        (wants_gpu(query) && query.target.os == "macos")
-            .then(|| Gap::Anywhere(cuda_packages::NOT_ON_APPLE.to_owned()))
-    },
+    gap,
     view: ViewRules {
         variables: &[
             ("ORT_LIB_PATH", ViewValue::Path("lib")),
@@ -195,6 +200,15 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
     }
 }
 
+fn gap(query: &PackageQuery) -> Option<Gap> {
+    match query.platform() {
+("macos", _) if wants_gpu(query) => Some(Gap::Anywhere(cuda_packages::NOT_ON_APPLE.to_owned())),
+("macos", "x86_64") if !query.bounds.overlaps(&VersionReq::between(&[1], &[1, 24])) => Some(Gap::InWheels(
+"no release after 1.23 was built for Intel Macs; allow onnxruntime<1.24 there, or build it from source".to_owned())),
+_ => None,
+}
+}
+
 fn wants_gpu(query: &PackageQuery) -> bool {
     query.wants("cuda") || query.wants("tensorrt")
 }
@@ -221,7 +235,7 @@ fn packages(query: &PackageQuery) -> Vec<Package> {
             }
             wheels
         }
-        _ if wants_gpu(query) => Vec::new(),
+        _ if wants_gpu(query) || query.wants("openvino") => Vec::new(),
         Manager::Conda => vec![Package::new("onnxruntime-cpp", query.bounds.clone())],
         Manager::Apt { debian }
             if query.present.is_some() || debian >= Some(13) && query.bounds.is_any() =>
@@ -239,6 +253,12 @@ fn wheel(query: &PackageQuery) -> Option<Package> {
     }
     let package = if wants_gpu(query) {
         gpu_wheel(query)?
+    } else if query.wants("openvino") {
+        let wheel = Package {
+            replaces: Some("onnxruntime"),
+            ..Package::new("onnxruntime-openvino", query.bounds.clone())
+        };
+        Some(wheel).filter(|_| matches!(query.platform(), ("linux" | "windows", "x86_64")))?
     } else {
         Package::new("onnxruntime", query.bounds.clone())
     };
@@ -286,6 +306,7 @@ fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
         VersionReq::at_least(&[1, 27, 1]),
     ];
     let name = if query.toolkit.is_none()
+        && !query.wants(LAZY)
         && has_extras.iter().any(|releases| releases.overlaps(&bounds))
     {
         "onnxruntime-gpu[cuda,cudnn]"

@@ -1,6 +1,8 @@
 //! The shape of an SDK's libraries: those that are linked, and those that it opens while it runs.
 
 use super::Sdk;
+use crate::spec::target::Target;
+use crate::spec::version::Version;
 
 /// The main library, one that is always linked with it, or the one that an extra stands for.
 pub(crate) struct Part {
@@ -62,6 +64,10 @@ pub(crate) struct KernelCompiler {
     pub(crate) registers_with: &'static str,
     /// How the names of the runtime's functions start that only its output calls.
     pub(crate) private_prefix: &'static str,
+    /// From this release of the toolkit on, it needs this flag with MSVC.
+    pub(crate) msvc_flag: ([u64; 2], &'static str),
+    /// The variable whose flags it adds to every call.
+    pub(crate) more_flags: &'static str,
     /// For `--check`: the name of a source file, and a kernel to put in it.
     pub(crate) smoke_test: (&'static str, &'static str),
     /// Makes a build use it.
@@ -126,6 +132,18 @@ impl Part {
             && self
                 .number_in(toolkit_major)
                 .is_some_and(|expected| expected != number)
+    }
+}
+
+impl KernelCompiler {
+    /// The flag that it needs for this target, in this release.
+    pub(crate) fn flag_for(
+        &self,
+        target: &Target,
+        version: Option<&Version>,
+    ) -> Option<&'static str> {
+        let (since, flag) = self.msvc_flag;
+        (target.env == "msvc" && version >= Some(&Version::of(&since))).then_some(flag)
     }
 }
 

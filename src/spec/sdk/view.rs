@@ -25,6 +25,8 @@ pub(crate) struct ViewRules {
     /// A folder where crates look first for the library with this stem, to open it at run time. It
     /// gets links to the real files.
     pub(crate) opened: Option<(&'static str, &'static str)>,
+    /// Crates that link the archive of an extra, and fail only after a long build where it is missing.
+    pub(crate) static_crates: &'static [(&'static str, &'static str)],
     /// The crates whose build scripts run again when the view changes.
     pub(crate) watchful_crates: &'static [&'static str],
     /// The crates that keep what they built with another view.
@@ -74,6 +76,7 @@ impl ViewRules {
         tools: &[],
         usual_extras: &[],
         opened: None,
+        static_crates: &[],
         watchful_crates: &[],
         stale_crates: &[],
         stale_builders: &[],

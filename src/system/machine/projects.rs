@@ -170,7 +170,7 @@ impl Machine {
     /// Whether the `Cargo.lock` in `root` has a package of this name.
     pub(crate) fn cargo_lock_lists(&self, root: &Path, package: &str) -> bool {
         self.disk.has_trusted(root, "Cargo.lock")
-            && cargo::lock_lists(&root.join("Cargo.lock"), package)
+            && !cargo::locked_releases(&root.join("Cargo.lock"), package).is_empty()
     }
 
     /// Whether Cargo has unpacked this package from a registry or a git repository.

@@ -229,6 +229,26 @@ fn a_lazy_program_imports_no_cuda() {
 }
 
 #[test]
+#[ignore = "needs cross"]
+fn nvcc_13_2_gets_msvcs_conforming_preprocessor() {
+    let wheels = set("VIRTUAL_ENV", "windows-nvcc");
+    let tree = Tree::new();
+    let library = tree
+        .finder(&[&wheels])
+        .target(MSVC)
+        .find("cuda[nvcc]")
+        .unwrap();
+    says(
+        format!("{:?}", library.warnings()),
+        &["NVCC_APPEND_FLAGS to -Xcompiler=/Zc:preprocessor"],
+    );
+    says(
+        format!("{:?}", library.nvcc()),
+        &["-Xcompiler=/Zc:preprocessor"],
+    );
+}
+
+#[test]
 #[ignore = "needs x86_64-w64-mingw32-g++"]
 fn two_folders_and_a_signed_program_are_refused() {
     let tree = Tree::new();
