@@ -26,11 +26,8 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
     if let Some(offer) =
         lock::offer(diagnosis, &whole_install(diagnosis.request)).filter(|_| !has_lock)
     {
-        let env = &diagnosis.solver.machine.env;
         let has_no_python = Installer::active(diagnosis.solver).is_empty()
-            && ["python3", "python"]
-                .iter()
-                .all(|name| env.which(name).is_none());
+            && !diagnosis.solver.machine.has_python();
         fixes.insert(if has_no_python { 0 } else { fixes.len() }, offer);
     }
     fixes

@@ -1,11 +1,13 @@
 //! The fixes that have to do with `mlfind.lock`, and the wheels that would complete a set.
 
+use super::quality;
 use super::repair::Lack;
 use super::{Diagnosis, offers, shell};
 use crate::resolve::select::Purpose;
 use crate::resolve::sources::Source;
 use crate::spec::text::{quote, show};
 use crate::system::disk::parent;
+use crate::system::disk::site_packages;
 use crate::system::reason::{LockFault, Reason};
 
 /// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.
@@ -93,6 +95,13 @@ pub(super) fn offer(diagnosis: &Diagnosis, lack: &Lack) -> Option<String> {
         && machine.extension_python().is_none();
     let has_wheels =
         machine.target.env != "musl" && !offers::wheels(machine, request, lack, None).is_empty();
-    (request.purpose == Purpose::Link && would_count && has_wheels)
+    let would_come_again = diagnosis.review.refusals.iter().any(|refusal| {
+        let is_a_wheel = refusal
+            .install
+            .as_ref()
+            .is_some_and(|install| site_packages(&install.root).is_some());
+        is_a_wheel && refusal.reasons.iter().all(quality::is_of_the_release)
+    });
+    (request.purpose == Purpose::Link && would_count && has_wheels && !would_come_again)
         .then(|| command(diagnosis, "lock"))
 }

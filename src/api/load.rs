@@ -5,9 +5,11 @@ use std::ptr::NonNull;
 
 use super::{Finder, Gpu, Library};
 use crate::resolve::select::Purpose;
-use crate::resolve::solve::gpu;
+use crate::resolve::solve::{Selection, gpu};
 use crate::runtime::load;
 use crate::spec::error::Error;
+use crate::spec::sdk::ToolkitMajor;
+use crate::spec::version::Version;
 use crate::system::driver::LoadedDriver;
 use crate::system::env::Env;
 use crate::system::gpu::GpuNeed;
@@ -49,7 +51,7 @@ impl Library {
                 self.sdk.title
             )));
         };
-        let toolkit = selection.toolkit_version();
+        let toolkit = toolkit_version(selection);
         let needs = gpu::needs(
             &gpu::used_by(&selection.members),
             &selection.load_plan.libraries,
@@ -70,4 +72,14 @@ impl Library {
     pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
         load::symbol(self.selected()?, name)
     }
+}
+
+/// The version of the toolkit that the members are, or are built for: of its install, or else only its major.
+fn toolkit_version(selection: &Selection) -> Option<Version> {
+    let ToolkitMajor { toolkit, major } =
+        selection.members.iter().find_map(|member| member.toolkit)?;
+    let installed = selection
+        .position(toolkit)
+        .and_then(|index| selection.members[index].install.version.clone());
+    Some(installed.unwrap_or_else(|| Version::of(&[major])))
 }

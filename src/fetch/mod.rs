@@ -16,6 +16,7 @@ use crate::spec::text::{file_name, show};
 use crate::system::env::Supplied;
 use crate::system::folder_lock::FolderLock;
 use crate::system::machine::Machine;
+use crate::system::machine::settings::switch;
 use download::Mirror;
 
 /// In a set's folder, the list of its files. Each line has a CRC-32 and a path.
@@ -60,8 +61,7 @@ impl<'a> Fetcher<'a> {
         let env = &machine.env;
         let mut offline = env.peek("DOCS_RS").map(|_| "DOCS_RS");
         for name in ["MLFIND_OFFLINE", "CARGO_NET_OFFLINE"] {
-            if crate::system::machine::settings::switch(name, &env.peek(name).unwrap_or_default())?
-            {
+            if switch(name, &env.peek(name).unwrap_or_default())? {
                 offline = Some(name);
             }
         }

@@ -329,7 +329,7 @@ fn the_run_path_is_absolute_or_relative_or_absent() {
 
     says(
         consumer.with(&["MLFIND_RPATH=relative"]).build().failed(),
-        &["absolute, origin or none"],
+        &["absolute, origin, none"],
     );
 }
 

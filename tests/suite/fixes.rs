@@ -221,6 +221,7 @@ fn each_kind_of_machine_gets_its_own_tool() {
         fix(&tree, "armnn[headers]", &[]),
         "apt-get install -y libarmnn-dev"
     );
+    tree.script("bin/python3", "exit 1");
     says(
         fix(&tree, "onnxruntime", &["CARGO_MANIFEST_DIR=@/app"]),
         &["python3 -m venv @/app/.venv && "],

@@ -195,7 +195,7 @@ fn the_bundle_has_no_sdk_and_a_second_bundle_supplies_it() {
         &tree.at("out/lazy_bundled"),
         &["LD_LIBRARY_PATH=@/driver"],
     );
-    says(run(&mut program).ok(), &["12 sums to 36"]);
+    says(run(&mut program).ok(), &["12.4 sums to 36"]);
 }
 
 #[test]

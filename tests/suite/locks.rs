@@ -92,11 +92,7 @@ fn the_projects_lock_comes_after_the_variables_and_is_final() {
     );
     says(
         ask("onnxruntime>=1.23", "VIRTUAL_ENV=@/venv"),
-        &[
-            "it has only onnxruntime 1.22.0",
-            "no other place counts",
-            "fix: mlfind lock",
-        ],
+        &["it has only onnxruntime 1.22.0", "mlfind lock"],
     );
 }
 

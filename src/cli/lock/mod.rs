@@ -157,7 +157,7 @@ fn sets_to_lock(
     }
     if groups.is_empty() || options.url.is_some() && wanted.requirements.is_empty() {
         return Err(Error::invalid(
-            "name what to lock, as in: mlfind lock 'onnxruntime>=1.20'".to_owned(),
+            "name what to lock: mlfind lock 'REQUIREMENT'".to_owned(),
         ));
     } else if options.url.is_some() && wanted.targets.len() > 1 {
         return Err(Error::invalid(

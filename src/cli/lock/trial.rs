@@ -12,6 +12,7 @@ use crate::api::Finder;
 use crate::api::finder::{applicable, merged};
 use crate::fetch::{self, Workspace};
 use crate::formats::project::lock::{LockedFile, LockedSet};
+use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Query, Resolution, resolve};
 use crate::spec::error::Error;
@@ -33,6 +34,9 @@ const VARIABLES: [&str; 5] = [
     "TMPDIR",
     "MLFIND_TOOL_TIMEOUT",
 ];
+
+/// The release that could not be completed, with the index of its requirement.
+type Release = (usize, String);
 
 pub(super) struct Trial<'a> {
     /// The user's machine, for the store, uv and curl.
@@ -123,12 +127,8 @@ impl<'a> Trial<'a> {
         Err(first)
     }
 
-    /// Adds wheels until the requirements are met. The error comes with the release that could not be
-    /// completed, and the index of its requirement.
-    fn complete(
-        &mut self,
-        requirements: &[Requirement],
-    ) -> Result<(), (Error, Option<(usize, Version)>)> {
+    /// Adds wheels until the requirements are met.
+    fn complete(&mut self, requirements: &[Requirement]) -> Result<(), (Error, Option<Release>)> {
         let hopeless = |error| (error, None);
         self.hold(&[]).map_err(hopeless)?;
         let mut wanted: Vec<Wheel> = Vec::new();
@@ -136,16 +136,14 @@ impl<'a> Trial<'a> {
             let machine = self.finder.machine().map_err(hopeless)?;
             let mut resolution = self.solve(&machine, requirements);
             let release = resolution.unmet.first().and_then(|unmet| {
-                let mut installs = resolution.solver.installs(
-                    &unmet.request,
-                    &[],
-                    crate::resolve::install::catalog::Reach::BUILD,
-                );
+                let mut installs = resolution
+                    .solver
+                    .installs(&unmet.request, &[], Reach::BUILD);
                 Some((
                     requirements
                         .iter()
                         .position(|wanted| wanted.sdk == unmet.request.sdk())?,
-                    installs.next()?.version.clone()?,
+                    installs.next()?.version.as_ref()?.to_string(),
                 ))
             });
             let count = wanted.len();

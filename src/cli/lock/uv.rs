@@ -40,10 +40,15 @@ pub(super) fn resolve(
     for platform in platforms(target) {
         for python in PYTHONS {
             let mut command = machine.env.command(uv.as_os_str());
-            command.args("pip compile --format pylock.toml --only-binary :all: --no-python-downloads --quiet --color never".split(' '));
+            command.args(
+                "pip compile --format pylock.toml --only-binary :all:  --quiet --color never"
+                    .split(' '),
+            );
             command
                 .args(["--python-platform", &platform, "--python-version", python])
                 .arg(&list);
+            // Any Python will do for resolving, and uv gets its own only where there is none.
+            command.args(machine.has_python().then_some("--no-python-downloads"));
             // Without this, uv takes no wheel for a macOS after 13.
             command.env(
                 "MACOSX_DEPLOYMENT_TARGET",

@@ -1,15 +1,16 @@
 //! The result of choosing.
 
+#[cfg(feature = "link")]
 use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::resolve::select::{Request, Selected};
 use crate::spec::problem::Problem;
-use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity, ToolkitMajor};
+use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity};
 use crate::spec::target::Target;
 use crate::spec::text::push_new;
-use crate::spec::version::Version;
+
 use crate::system::env::Supplied;
 use crate::system::loader::{FileUse, LoadPlan};
 use crate::system::machine::settings::Settings;
@@ -79,17 +80,6 @@ impl Selection {
             }),
             None => Cow::Borrowed(self),
         }
-    }
-
-    /// The version of the toolkit that its members are, or are built for: of its install, or else only its major.
-    #[cfg(feature = "load")]
-    pub(crate) fn toolkit_version(&self) -> Option<Version> {
-        let ToolkitMajor { toolkit, major } =
-            self.members.iter().find_map(|member| member.toolkit)?;
-        let installed = self
-            .position(toolkit)
-            .and_then(|index| self.members[index].install.version.clone());
-        Some(installed.unwrap_or_else(|| Version::of(&[major])))
     }
 
     /// The members that a requirement has named.

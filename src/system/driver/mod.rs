@@ -22,9 +22,9 @@ pub(crate) enum DriverStatus {
     /// The loader takes this library, which has every symbol and no code.
     Stub(PathBuf),
     Installed {
-        known: DriverVersion,
+        known: Box<DriverVersion>,
         /// Its library and that file's version, if the kernel module is of a newer branch than that.
-        behind_module: Option<(PathBuf, Version)>,
+        behind_module: Option<(PathBuf, Box<Version>)>,
     },
 }
 
@@ -66,10 +66,10 @@ impl DriverStatus {
     ) -> DriverStatus {
         let behind_module = library.zip(module).and_then(|(library, module)| {
             let version = (driver.from_text)(&file_name(library))?;
-            (version.part(0) < module.part(0)).then(|| (library.to_owned(), module))
+            (version.part(0) < module.part(0)).then(|| (library.to_owned(), module.into()))
         });
         DriverStatus::Installed {
-            known,
+            known: known.into(),
             behind_module,
         }
     }
@@ -117,7 +117,7 @@ impl DriverStatus {
             DriverStatus::Installed {
                 behind_module: Some((library, module)),
                 ..
-            } => DriverFaultKind::BehindModule(library.clone(), module.clone().into()),
+            } => DriverFaultKind::BehindModule(library.clone(), module.clone()),
             DriverStatus::Installed { known, .. } => {
                 let toolkit = toolkit?;
                 let ceiling = known

@@ -6,17 +6,19 @@ use std::path::PathBuf;
 use super::Machine;
 use crate::system::disk;
 
+const NAMES: [&str; 2] = ["python3", "python"];
+
 impl Machine {
     /// The site-packages folders of the Python on `PATH`, in its own order. On Windows, `python3` may be
     /// the Store's stub, which gives no answer.
     pub(crate) fn python_packages(&self) -> &[PathBuf] {
         let ask = |name: &str| self.ask_python(name, self.env.which(name)?.as_os_str());
-        self.python_packages.get_or_init(|| {
-            ["python3", "python"]
-                .into_iter()
-                .find_map(ask)
-                .unwrap_or_default()
-        })
+        self.python_packages
+            .get_or_init(|| NAMES.into_iter().find_map(ask).unwrap_or_default())
+    }
+
+    pub(crate) fn has_python(&self) -> bool {
+        NAMES.iter().any(|name| self.env.which(name).is_some())
     }
 
     /// The Python that maturin is building an extension for.

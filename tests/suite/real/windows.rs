@@ -229,12 +229,20 @@ fn a_lazy_program_imports_no_cuda() {
 }
 
 #[test]
-#[ignore = "needs cross"]
+#[ignore = "needs cross wheels"]
 fn nvcc_13_2_gets_msvcs_conforming_preprocessor() {
-    let wheels = set("VIRTUAL_ENV", "windows-nvcc");
+    // The compiler is this machine's, and the headers and libraries are the target's.
     let tree = Tree::new();
+    let merge = format!(
+        r#"cp -rs "$0" venv && cp -rsn "$1"/{SITE}/nvidia/cu13/bin "$1"/{SITE}/nvidia/cu13/nvvm venv/{SITE}/nvidia/cu13"#
+    );
+    run(command("sh")
+        .args(["-c", &merge, &sdk("windows-nvcc"), &sdk("nvcc")])
+        .current_dir(&tree.0))
+    .ok();
+    let wheels = "VIRTUAL_ENV=@/venv";
     let library = tree
-        .finder(&[&wheels])
+        .finder(&[wheels])
         .target(MSVC)
         .find("cuda[nvcc]")
         .unwrap();

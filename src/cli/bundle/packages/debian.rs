@@ -29,10 +29,7 @@ pub(super) fn packages(sought: &Sought, root: &Path) -> Vec<SourcePackage> {
         let stanza = status.split("\n\n").find(is_it).unwrap_or_default();
         let qualifiers = [
             ("arch", header(stanza, "Architecture")),
-            (
-                "distro",
-                release_value(&os, "VERSION_CODENAME").map(Into::into),
-            ),
+            ("distro", release_value(&os, "VERSION_CODENAME")),
         ];
         SourcePackage {
             texts: texts(
