@@ -2,6 +2,7 @@
 //! [recipe](crate::formats::recipe) that the build script wrote. It has no finder and no fixes.
 //! `--program` makes the same [`Search`].
 
+mod gpu;
 mod install;
 mod places;
 mod search;

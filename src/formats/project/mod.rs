@@ -24,7 +24,8 @@ pub(crate) static POETRY: &Tool = &poetry::TOOL;
 /// The folder in which uv, and most people, keep a project's environment.
 pub(crate) const DOT_VENV: &str = ".venv";
 
-/// Gives the packages in the text of a lock file whose names are wanted.
+/// Gives the wanted packages in the text of a lock file.
+
 type ReadLock = fn(&str, &dyn Fn(&str) -> bool) -> Vec<Locked>;
 
 /// A tool that keeps a project's environment in step with a manifest, and removes what the manifest
@@ -42,7 +43,7 @@ pub(crate) struct Tool {
     /// Reads the dependencies in that table.
     dependencies: fn(Toml) -> Vec<Dependency>,
     lock_file: &'static str,
-    /// Reads the text of its lock file, for the packages whose names are wanted.
+
     locked: ReadLock,
     /// The kinds of package that it installs, the preferred first, each with the option that says
     /// so to `add` and `remove`.
