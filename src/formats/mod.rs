@@ -167,6 +167,19 @@ pub(crate) fn binary(path: &Path, target: &Target) -> Read<Binary> {
     }
 }
 
+/// A library or program for the system that this code runs on. With no other format to read, a lazy
+/// program holds only that one reader.
+pub(crate) fn native(path: &Path) -> Read<Binary> {
+    let mut reader = Reader::open(path)?;
+    match reader.up_to(0, 4)?.as_slice() {
+        [] => Err(FileError::Empty),
+        b"\x7fELF" if !cfg!(windows) => Ok(elf::program(&mut reader)?.0),
+        [b'M', b'Z', ..] if cfg!(windows) => pe::program(&mut reader),
+        _ if cfg!(target_vendor = "apple") => Ok(program(path, &Target::host())?.0),
+        _ => Err(FileError::NotALibrary),
+    }
+}
+
 /// Reads a program or a shared library, and the contents of the notes that mlfind has left in it.
 pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>>)> {
     let mut reader = Reader::open(path)?;

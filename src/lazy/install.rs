@@ -314,10 +314,10 @@ impl<'a> Install<'a> {
 /// A shared library that is whole, and built for this machine.
 fn read(path: &Path) -> Result<Binary, String> {
     let host = Target::host();
-    let fault = match formats::binary(path, &host) {
+    let fault = match formats::native(path) {
         Ok(binary) => match binary.misfit(&host) {
             Some((built, wanted)) => format!("is built for {built}, and not for {wanted}"),
-            None if binary.kind == Kind::Shared => return Ok(binary),
+            None if !binary.is_program => return Ok(binary),
             None => FileError::NotALibrary.to_string(),
         },
         Err(error) => error.to_string(),

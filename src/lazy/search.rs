@@ -12,7 +12,7 @@ use crate::spec::error::{Error, ErrorKind};
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk::{Demand, Device, Driver, FileName, drivers};
 use crate::spec::target::Kind;
-use crate::spec::text::{file_name, push_new};
+use crate::spec::text::{dotted, file_name, push_new};
 use crate::spec::version::{Version, VersionReq};
 use crate::system::disk::{self, Disk};
 use crate::system::driver::LoadedDriver;
@@ -211,7 +211,19 @@ impl<'a> Search<'a> {
             }
             let mut version = self.major(sdk, &wants).map(|major| Version::of(&[major]));
             match self.choose(sdk, &wants) {
-                Ok(None) => {}
+                Ok(None) => {
+                    let is_missed = |want: &Want| {
+                        want.demand == Demand::Sometimes
+                            && sdk.values("library").contains(&&*want.stem)
+                    };
+                    let text = format!("{} was not found, so some calls may fail", sdk.title());
+                    found.warnings.extend(
+                        wants
+                            .iter()
+                            .any(is_missed)
+                            .then(|| Problem::new(ProblemKind::Dependency, text)),
+                    );
+                }
                 Ok(Some(install)) => {
                     if sdk.name == self.sdks[0].name {
                         found.main = disk::real(&install.candidate.main).unwrap_or_default();
@@ -265,7 +277,7 @@ impl<'a> Search<'a> {
     fn major(&self, sdk: &Recipe, wants: &[Want]) -> Option<u64> {
         let built = sdk
             .value("built")
-            .and_then(|built| Some(built.parse::<Version>().ok()?.part(0)));
+            .and_then(|built| dotted(built)?.first().copied());
         built.or_else(|| {
             wants
                 .iter()

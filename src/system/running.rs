@@ -6,7 +6,6 @@ use super::disk::{self, Disk, parent, site_packages};
 use super::env::{Env, folders};
 use super::{images, trust};
 use crate::formats;
-use crate::spec::target::Target;
 use crate::spec::text::{file_name, push_new};
 
 /// What the process that is searching knows of itself.
@@ -38,7 +37,7 @@ impl Running {
         let mut dirs = Vec::new();
         for file in self.module.iter().chain(&self.program) {
             push_new(&mut dirs, parent(file).to_owned());
-            let Ok((binary, _)) = formats::program(file, &Target::host()) else {
+            let Ok(binary) = formats::native(file) else {
                 continue;
             };
             for entry in &binary.run_path {

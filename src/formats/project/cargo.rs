@@ -77,11 +77,13 @@ impl CargoManifest {
 
 /// The releases of a package in the `Cargo.lock` at `path`.
 pub(crate) fn locked_releases(path: &Path, package: &str) -> Vec<Version> {
-    let package = super::normalized(package);
-    let locked = locked_packages(&read_text(path).unwrap_or_default(), &|name| {
-        name == package
-    })
-    .into_iter();
+    // Parsing is slow in a build script, so only the tables that have the name are parsed.
+    let text = read_text(path).unwrap_or_default();
+    let tables = text
+        .split("[[package]]")
+        .filter(|table| table.lines().take(2).any(|line| line.contains(package)));
+    let tables = String::from_iter(tables.flat_map(|table| ["[[package]]", table]));
+    let locked = locked_packages(&tables, &|name| name == super::normalized(package)).into_iter();
     locked
         .map(|locked| locked.version.unwrap_or(Version::of(&[0])))
         .collect()

@@ -121,7 +121,7 @@ fn held(driver: &Driver) -> Option<PathBuf> {
     let stem = driver.soname.split('.').next()?;
     images::loaded().into_iter().find(|path| {
         let name = file_name(path);
-        let soname = || formats::binary(path, &Target::host()).ok()?.name;
+        let soname = || formats::native(path).ok()?.name;
         driver.is_called(&name)
             || name.starts_with(stem) && soname().is_some_and(|name| driver.is_called(&name))
     })
@@ -150,7 +150,7 @@ fn installed(driver: &Driver, env: &Env) -> Option<PathBuf> {
     paths.into_iter().find(|path| {
         let is_stub = disk::real(path).is_ok_and(|real| holds_stubs(parent(&real)));
         !is_stub
-            && formats::binary(path, &host).is_ok_and(|binary| {
+            && formats::native(path).is_ok_and(|binary| {
                 binary.architecture == host.architecture || host.format() == Format::Pe
             })
     })
