@@ -41,7 +41,7 @@ pub(super) fn resolve(
         for python in PYTHONS {
             let mut command = machine.env.command(uv.as_os_str());
             command.args(
-                "pip compile --format pylock.toml --only-binary :all:  --quiet --color never"
+                "pip compile --format pylock.toml --only-binary :all: --quiet --color never"
                     .split(' '),
             );
             command
