@@ -24,7 +24,7 @@ struct Slot {
     function: FunctionText,
 }
 
-/// The text of a [`LazyFunction`] in a jump table. Null in a linker's padding.
+/// The text of a lazy function in a jump table. Null in a linker's padding.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct FunctionText(*const c_char);

@@ -4,10 +4,8 @@
 mod beside;
 mod dependencies;
 pub(crate) mod directives;
-
 mod extension;
 pub(crate) mod kernels;
-
 mod lifetime;
 mod package;
 mod plan;
@@ -15,7 +13,6 @@ mod record;
 mod script;
 pub(crate) mod smoke_test;
 pub(crate) mod stage;
-
 mod thunks;
 mod watch;
 

@@ -124,6 +124,7 @@ pub(crate) fn locked_crates(path: &Path) -> Vec<LockedCrate> {
 }
 
 /// The manifest or folder that Cargo's command line names, if it names one.
+#[cfg(target_os = "linux")]
 pub(crate) fn named_in_command<'a>(arguments: &[&'a str]) -> Option<&'a str> {
     let mut arguments = arguments
         .iter()

@@ -25,7 +25,6 @@ pub(crate) static POETRY: &Tool = &poetry::TOOL;
 pub(crate) const DOT_VENV: &str = ".venv";
 
 /// Gives the wanted packages in the text of a lock file.
-
 type ReadLock = fn(&str, &dyn Fn(&str) -> bool) -> Vec<Locked>;
 
 /// A tool that keeps a project's environment in step with a manifest, and removes what the manifest
@@ -43,7 +42,6 @@ pub(crate) struct Tool {
     /// Reads the dependencies in that table.
     dependencies: fn(Toml) -> Vec<Dependency>,
     lock_file: &'static str,
-
     locked: ReadLock,
     /// The kinds of package that it installs, the preferred first, each with the option that says
     /// so to `add` and `remove`.

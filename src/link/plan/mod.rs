@@ -4,7 +4,6 @@
 //! libraries. Each library gets a name of its own in one private folder instead.
 
 mod apple;
-
 mod archives;
 pub(crate) mod elf;
 mod lazy;
@@ -197,7 +196,6 @@ impl Plan {
                 ..job
             },
             plan: Plan::default(),
-
             kept_imports: Vec::new(),
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.

@@ -35,7 +35,6 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         ..Part::PLAIN
     },
-
     opens: &[
         sub_library("cudnn_ops_infer", &[8]),
         sub_library("cudnn_ops_train", &[8]),

@@ -30,7 +30,6 @@ pub(super) static SDK: Sdk = Sdk {
         Opened::plugin(&SDK, "caffe2_nvrtc", Lookup::Usual(Some("cuda"))),
         Opened::sometimes("torch_cuda", &SDK, "torch_cuda_linalg"),
     ],
-
     variables: Variables {
         places: &["LIBTORCH"],
         ..Variables::PLAIN
@@ -103,7 +102,6 @@ pub(super) static SDK: Sdk = Sdk {
             ("LIBTORCH_INCLUDE", ViewValue::Unset),
             ("LIBTORCH_LIB", ViewValue::Unset),
         ],
-
         version_files: &[("build-version", "", "\n")],
         // `torch-sys` links CUDA only if it finds `libtorch_cuda.so`.
         usual_extras: &["cuda"],

@@ -237,7 +237,6 @@ impl Sdk {
         link_names: &[],
         also_linked: &[],
         extras: &[],
-
         opens: &[],
         variables: Variables::PLAIN,
         layout: Layout::PLAIN,

@@ -155,7 +155,6 @@ pub(crate) struct Process<'a> {
     pub(crate) launch: Launch,
     /// The libraries that it holds, if it is running.
     pub(crate) loaded: Vec<File>,
-
     /// Whether its build has recorded a library of this name as one to be shipped.
     pub(crate) is_recorded: &'a dyn Fn(&str) -> bool,
 }

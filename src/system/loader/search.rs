@@ -36,7 +36,6 @@ pub(crate) struct Launch {
 pub(super) enum Hit {
     Library {
         file: File,
-
         /// Whether it was found in the loader's cache or default folders.
         is_systems: bool,
         /// Whether a file in the loader's variable would have come first.

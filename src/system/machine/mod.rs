@@ -3,15 +3,11 @@
 
 #[cfg(feature = "link")]
 pub(crate) mod c_compiler;
-
 pub(crate) mod conventions;
-
 mod driver;
-
 pub(crate) mod environments;
 mod exports;
 pub(crate) mod file;
-
 pub(crate) mod location;
 mod locks;
 pub(crate) mod packages;
@@ -21,7 +17,6 @@ pub(crate) mod platform;
 pub(crate) mod process;
 mod projects;
 mod python;
-
 pub(crate) mod settings;
 pub(crate) mod symbols;
 mod sysroot;
@@ -64,7 +59,6 @@ pub(crate) struct Machine {
     locks: OnceCell<Result<locks::Locks, Error>>,
     project_environments: OnceCell<Vec<environments::Environment>>,
     pinning_project: OnceCell<Option<pins::PinningProject>>,
-
     /// What went wrong with a tool or a variable, for the message if nothing is found.
     notes: RefCell<Vec<String>>,
 }
@@ -109,7 +103,6 @@ impl Machine {
             projects: projects::Projects::default(),
             locks: OnceCell::new(),
             pinning_project: OnceCell::new(),
-
             project_environments: OnceCell::new(),
             notes: RefCell::default(),
         }

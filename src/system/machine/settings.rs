@@ -52,7 +52,6 @@ impl Settings {
         defers: false,
         skips_checks: false,
         tool_timeout: Duration::from_secs(5),
-
         gpu: None,
     };
 

@@ -21,9 +21,7 @@ pub(super) struct SymbolCache {
     lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
     /// Those of `unresolved`, by the real paths of the user and its suppliers.
     unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
-
     tables: RefCell<PathMap<SymbolTable>>,
-
     /// Those of `name_among_strings`, by the real path and the stem.
     names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
 }

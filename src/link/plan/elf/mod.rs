@@ -5,7 +5,6 @@
 //! the [`anchor`] stops their link.
 
 mod entries;
-
 #[cfg(feature = "cli")]
 pub(crate) mod view;
 
