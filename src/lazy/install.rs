@@ -7,7 +7,7 @@ use super::places::Candidate;
 use crate::formats::recipe::Recipe;
 use crate::formats::{self, Binary, FileError};
 use crate::spec::sdk::Demand;
-use crate::spec::target::{Kind, Target};
+use crate::spec::target::{Kind, Target, is_in_c_library};
 use crate::spec::text::{file_name, show};
 use crate::spec::version::Version;
 use crate::system::disk::parent;
@@ -237,7 +237,7 @@ impl<'a> Install<'a> {
     fn check_dependency(&mut self, path: &Path, binary: &Binary, name: &str) -> Result<(), String> {
         let is_drivers =
             self.search.driver.is_called(name) || self.search.driver.has_in_family(name);
-        if cfg!(windows) || is_drivers || name.starts_with("ld-") {
+        if cfg!(windows) || is_drivers {
             return Ok(());
         }
         let origin = parent(path).to_string_lossy();
@@ -275,6 +275,8 @@ impl<'a> Install<'a> {
         });
         let found = match found {
             Some(found) => found,
+            // musl answers to these names itself, and an emulator may hide the files.
+            None if is_in_c_library(name) => return Ok(()),
             // Where the loader would not look, it has to be opened first.
             None => {
                 let beside = in_dirs(&self.dirs).filter(|path| {

@@ -6,6 +6,28 @@ use std::fmt;
 use super::error::Error;
 use super::text::{dotted, one_line};
 
+/// Whether the ELF library `name` is a part of the C library. Those come from the system, whatever
+/// lies around.
+pub(crate) fn is_in_c_library(name: &str) -> bool {
+    let starts = [
+        "libc.so",
+        "libc.musl",
+        "libm.so",
+        "libdl.so",
+        "libpthread.so",
+        "librt.so",
+        "libutil.so",
+        "libxnet.so",
+        "libresolv.so",
+        "libmvec.so",
+        "libanl.so",
+        "ld-linux",
+        "ld-musl",
+        "ld64.so",
+    ];
+    starts.iter().any(|start| name.starts_with(start))
+}
+
 /// The forms that a library comes in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {

@@ -199,11 +199,14 @@ fn the_ort_example_is_bundled_without_cuda_and_answers_on_every_machine() {
         };
         let wheels = set("VIRTUAL_ENV", "gpu");
         for (settings, said) in [
-            (&[][..], "no NVIDIA driver is installed; CUDA was not found"),
+            (
+                &[][..],
+                "no NVIDIA driver is installed; CUDA 12 was not found",
+            ),
             (&[&*wheels], "no NVIDIA driver is installed\n"),
             (
                 &[&set("VIRTUAL_ENV", "cuda13"), "LD_LIBRARY_PATH=@/driver"],
-                "of CUDA 12 is needed",
+                "CUDA 12 is needed, but there is only CUDA 13",
             ),
             (&[&wheels, "LD_LIBRARY_PATH=@/driver"], with_driver[0]),
             (&[&wheels, "LD_LIBRARY_PATH=@/maxwell"], with_driver[1]),

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use super::{elf, starts_with_any};
 use crate::formats::Binary;
 use crate::spec::sdk::Severity;
+use crate::spec::target::is_in_c_library;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{Conventions, Loader, Runtime, SearchScope, SearchStep};
 use crate::system::machine::file::File;
@@ -40,7 +41,7 @@ impl Loader for Bionic {
     }
 
     fn is_system_library(&self, name: &str) -> bool {
-        starts_with_any(name, elf::C_LIBRARY) || starts_with_any(name, PUBLIC_LIBRARIES)
+        is_in_c_library(name) || starts_with_any(name, PUBLIC_LIBRARIES)
     }
 
     fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {

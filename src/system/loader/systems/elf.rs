@@ -24,24 +24,6 @@ pub(super) const CONVENTIONS: Conventions = Conventions {
     binds_lazily: false,
 };
 
-/// How the names of the C library's parts start. They come from the system, whatever lies around.
-pub(super) const C_LIBRARY: &[&str] = &[
-    "libc.so",
-    "libc.musl",
-    "libm.so",
-    "libdl.so",
-    "libpthread.so",
-    "librt.so",
-    "libutil.so",
-    "libxnet.so",
-    "libresolv.so",
-    "libmvec.so",
-    "libanl.so",
-    "ld-linux",
-    "ld-musl",
-    "ld64.so",
-];
-
 /// Where below `/usr` the system at `root` keeps its C library: `lib/x86_64-linux-gnu`.
 pub(super) fn lib_dir_name(machine: &Machine, root: &Path) -> String {
     let has_libc = |dir: &String| {

@@ -14,8 +14,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{elf, starts_with_any};
+use super::elf;
 use crate::formats::{Binary, read_text};
+use crate::spec::target::is_in_c_library;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{Conventions, Loader, SearchScope, SearchStep, Skips};
 
@@ -33,7 +34,7 @@ impl Loader for Musl {
     }
 
     fn is_system_library(&self, name: &str) -> bool {
-        starts_with_any(name, elf::C_LIBRARY)
+        is_in_c_library(name)
     }
 
     fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
