@@ -23,9 +23,10 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
     }
     let has_lock = !fixes.is_empty();
     fixes.extend(without_lock(diagnosis));
-    if let Some(offer) =
-        lock::offer(diagnosis, &whole_install(diagnosis.request)).filter(|_| !has_lock)
-    {
+    if has_lock {
+        return fixes;
+    }
+    if let Some(offer) = lock::offer(diagnosis, &whole_install(diagnosis.request)) {
         let has_no_python = Installer::active(diagnosis.solver).is_empty()
             && !diagnosis.solver.machine.has_python();
         fixes.insert(if has_no_python { 0 } else { fixes.len() }, offer);

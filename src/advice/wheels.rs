@@ -50,18 +50,20 @@ pub(crate) fn lacking(resolution: &Resolution) -> Result<Vec<Wheel>, String> {
             None => {}
         }
     }
-    for warning in selection.warnings.iter().filter(|_| unmet.is_empty()) {
-        let (member, reason) = (
-            &selection.members[warning.member],
-            &warning.diagnostic.reason,
-        );
-        if let Reason::MissingOpened { .. } = reason {
-            let repair = Repair::of_reasons(
-                &member.install,
-                &selection.members,
-                std::slice::from_ref(reason),
+    if unmet.is_empty() {
+        for warning in &selection.warnings {
+            let (member, reason) = (
+                &selection.members[warning.member],
+                &warning.diagnostic.reason,
             );
-            wanted.extend(repair.map(|repair| (&member.request, repair.toolkit, repair.lacks)));
+            if let Reason::MissingOpened { .. } = reason {
+                let repair = Repair::of_reasons(
+                    &member.install,
+                    &selection.members,
+                    std::slice::from_ref(reason),
+                );
+                wanted.extend(repair.map(|repair| (&member.request, repair.toolkit, repair.lacks)));
+            }
         }
     }
 

@@ -105,8 +105,10 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         options.action,
         Some(Action::Lock { .. } | Action::Fetch { .. })
     );
-    if let Some(target) = options.wanted.targets.last().filter(|_| !takes_several) {
-        finder = finder.target(target);
+    if !takes_several {
+        if let Some(target) = options.wanted.targets.last() {
+            finder = finder.target(target);
+        }
     }
     for model in &options.models {
         finder = finder.model(model);

@@ -182,8 +182,9 @@ impl Bundle {
         }
         let mut names = Vec::new();
         for package in &packages {
-            bill.linked_in
-                .extend(package.is_linked_in().then(|| package.component.clone()));
+            if package.is_linked_in() {
+                bill.linked_in.push(package.component.clone());
+            }
             for (source, name) in package.licence_files() {
                 let name = layout.texts().join(name);
                 if !names.contains(&name) {

@@ -157,9 +157,9 @@ fn billed(sought: &Sought, dir: &Path) -> Vec<SourcePackage> {
                 });
             let (package, path) = (&mut packages[at], dir.join(&entry.path));
             if let Ok(name) = entry.path.strip_prefix(licence_dir(package.name())) {
-                package
-                    .texts
-                    .extend(path.is_file().then(|| (path, name.to_owned())));
+                if path.is_file() {
+                    package.texts.push((path, name.to_owned()));
+                }
             } else if sought.files.contains(&path.as_path()) && sought.sha256(&path) == entry.sha256
             {
                 package.files.push(path);
