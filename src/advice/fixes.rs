@@ -1,17 +1,17 @@
 //! What would make a failed request fit on this machine, the likeliest first.
 
 use super::installer::Installer;
-use super::lock;
 use super::offers::{self, by_hand, install_command};
 use super::repair::{Lack, Repair};
-use super::{Diagnosis, in_project, quality, shell};
+use super::{Diagnosis, in_project, lock, quality, shell};
 use crate::resolve::install::Install;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::Request;
 use crate::resolve::solve::{Refusal, Selection, Solver, Warning};
 use crate::resolve::sources::{Source, variables};
+use crate::spec::collections::push_new;
 use crate::spec::sdk::{Gap, HEADERS, Manager, ToolkitMajor};
-use crate::spec::text::{push_new, show};
+use crate::spec::text::show;
 use crate::spec::version::{Version, VersionReq};
 use crate::system::loader::versions::glibc_with;
 use crate::system::reason::Reason;

@@ -9,8 +9,9 @@ use super::shell::{self, word};
 use crate::formats::project::{
     Dependency, Group, Locked, PIXI, PythonProject, Subcommand, Tool, normalized,
 };
+use crate::spec::collections::push_new;
 use crate::spec::sdk::{Manager, Sdk};
-use crate::spec::text::{push_new, quote};
+use crate::spec::text::quote;
 use crate::spec::version::VersionReq;
 use crate::system::machine::Machine;
 use crate::system::machine::pins::PinningProject;

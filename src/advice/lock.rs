@@ -1,13 +1,11 @@
 //! The fixes that have to do with `mlfind.lock`, and the wheels that would complete a set.
 
-use super::quality;
 use super::repair::Lack;
-use super::{Diagnosis, offers, shell};
+use super::{Diagnosis, offers, quality, shell};
 use crate::resolve::select::Purpose;
 use crate::resolve::sources::Source;
 use crate::spec::text::{quote, show};
-use crate::system::disk::parent;
-use crate::system::disk::site_packages;
+use crate::system::disk::{parent, site_packages};
 use crate::system::reason::{LockFault, Reason};
 
 /// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.

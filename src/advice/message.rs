@@ -3,8 +3,9 @@
 use super::Diagnosis;
 use crate::resolve::select::Purpose;
 use crate::resolve::solve::{OnFailure, Refusal};
+use crate::spec::collections::push_new;
 use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{one_line, push_new, show};
+use crate::spec::text::{one_line, show};
 use crate::system::machine::settings::DEFER;
 use crate::system::reason::Reason;
 

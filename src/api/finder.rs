@@ -1,6 +1,5 @@
 //! The one-call functions with options.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
@@ -11,8 +10,8 @@ use crate::advice;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{Query, Selection, resolve};
-use crate::resolve::sources::Fetch;
-use crate::resolve::sources::variables;
+use crate::resolve::sources::{Fetch, variables};
+use crate::spec::collections::Set;
 use crate::spec::error::Error;
 use crate::spec::problem::Problem;
 use crate::spec::requirement::{Need, Requirement};
@@ -398,7 +397,7 @@ pub(super) fn single(requirement: &str, target: &Target) -> Result<Requirement, 
 /// One requirement for each SDK, in the order of their first mention.
 pub(crate) fn merged(requirements: &[Requirement]) -> Result<Vec<Requirement>, Error> {
     let mut merged = Vec::<Requirement>::new();
-    let mut seen = HashSet::new();
+    let mut seen = Set::default();
     let distinct: Vec<&Requirement> = requirements
         .iter()
         .filter(|requirement| seen.insert(requirement.to_string()))

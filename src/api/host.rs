@@ -1,10 +1,8 @@
 //! The machine that the program runs on.
 
-use std::collections::BTreeMap;
-
 use super::Library;
 use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk;
+use crate::spec::sdk::{self, Driver, HOST_DRIVER};
 use crate::spec::version::Version;
 use crate::system::driver::DriverStatus;
 use crate::system::machine::Machine;
@@ -25,8 +23,8 @@ use crate::system::reason::Reason;
 pub struct Host {
     system: OperatingSystem,
     compiler: Option<String>,
-    /// The status of each driver, by its SONAME.
-    drivers: BTreeMap<&'static str, DriverStatus>,
+    /// The status of each of `sdk::drivers`.
+    drivers: Vec<DriverStatus>,
 }
 
 impl Host {
@@ -42,9 +40,14 @@ impl Host {
             system: host.operating_system(),
             compiler: compiler.name.as_ref().map(described),
             drivers: sdk::drivers()
-                .map(|driver| (driver.soname, host.driver_by_any_means(driver)))
+                .map(|driver| host.driver_by_any_means(driver))
                 .collect(),
         }
+    }
+
+    fn status(&self, driver: &Driver) -> &DriverStatus {
+        let place = sdk::drivers().position(|known| known.soname == driver.soname);
+        &self.drivers[place.unwrap_or_default()]
     }
 
     /// Rust's `target_os`: `linux`, `windows`, `macos`.
@@ -79,20 +82,17 @@ impl Host {
 
     /// Whether the NVIDIA driver is installed, whether or not its version could be read.
     pub fn has_driver(&self) -> bool {
-        self.drivers[sdk::HOST_DRIVER.soname].known().is_some()
+        self.status(HOST_DRIVER).known().is_some()
     }
 
     /// The NVIDIA driver's version.
     pub fn driver_version(&self) -> Option<&Version> {
-        self.drivers[sdk::HOST_DRIVER.soname]
-            .known()?
-            .version
-            .as_ref()
+        self.status(HOST_DRIVER).known()?.version.as_ref()
     }
 
     /// The newest CUDA that the driver supports in full. It says nothing of what is installed.
     pub fn driver_ceiling(&self) -> Option<&Version> {
-        self.drivers[sdk::HOST_DRIVER.soname].ceiling()
+        self.status(HOST_DRIVER).ceiling()
     }
 
     /// Warnings where this machine is below what the library's makers support, or its driver is.
@@ -115,7 +115,7 @@ impl Host {
         let fault = library
             .sdk
             .driver
-            .and_then(|driver| self.drivers[driver.soname].fault(driver, Some(version)));
+            .and_then(|driver| self.status(driver).fault(driver, Some(version)));
         warnings.extend(
             fault
                 .filter(|fault| !fault.is_absence())

@@ -37,15 +37,17 @@ mod tests;
 pub use built::{Built, Linked};
 #[cfg(feature = "search")]
 pub use finder::Finder;
+#[cfg(feature = "lazy")]
+pub use gpu::Gpu;
 #[cfg(feature = "search")]
 pub use host::Host;
 #[cfg(feature = "search")]
 pub use library::Library;
 #[cfg(feature = "link")]
 pub(crate) use link::inherit;
+#[cfg(feature = "lazy")]
+pub use loaded::Loaded;
 #[cfg(feature = "search")]
 pub use model::Model;
 #[cfg(feature = "search")]
 pub use report::{Outcome, Rejection};
-#[cfg(feature = "lazy")]
-pub use {gpu::Gpu, loaded::Loaded};

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use super::bundle::Layout;
-use super::bundle::Order;
 use super::bundle::program::spare_others;
-use super::bundle::{Bundle, gather};
+use super::bundle::{Bundle, Layout, Order, gather};
 use super::console::{Console, coloured, print_error};
 use super::findings::Findings;
 use super::min_versions::MinVersions;

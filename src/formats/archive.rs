@@ -1,11 +1,11 @@
 //! Static libraries and Windows import libraries.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Read, elf, macho};
+use crate::spec::collections::{Map, Set};
 use crate::spec::target::{Format, Kind, UNKNOWN};
 
 /// How an archive starts.
@@ -28,8 +28,8 @@ const DIRECTIVES_WITHIN: u64 = 256 << 10;
 /// The global symbols of all the objects in an archive.
 #[derive(Default)]
 pub(crate) struct ArchiveSymbols {
-    pub(crate) defined: BTreeSet<String>,
-    pub(crate) needed: BTreeSet<String>,
+    pub(crate) defined: Set,
+    pub(crate) needed: Map<String>,
 }
 
 /// Bytes to write over those at an offset.

@@ -1,7 +1,6 @@
 //! The device code that a library carries: containers in one section, each with an
 //! entry for every architecture. Only the headers are read, and those are never compressed.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::fields::Encoding;
@@ -25,11 +24,14 @@ const PADDING: u64 = 256;
 
 const KIND_PTX: u16 = 1;
 const KIND_MACHINE_CODE: u16 = 2;
+/// Far more kinds of code than there are GPUs and versions of PTX.
+const MAX_KINDS: usize = 4096;
+
 const FLAG_EXACT: u64 = 1 << 20;
 const FLAG_FAMILY: u64 = 1 << 21;
 
 /// Each kind of code in any container of the library. Empty if it has no device code.
-pub(crate) fn device_code(path: &Path) -> Read<BTreeSet<DeviceCode>> {
+pub(crate) fn device_code(path: &Path) -> Read<Vec<DeviceCode>> {
     let mut reader = Reader::open(path)?;
     let section = match reader.up_to(0, 2)?.as_slice() {
         b"MZ" => pe::section(&mut reader, b".nv_fatb")?,
@@ -38,7 +40,7 @@ pub(crate) fn device_code(path: &Path) -> Read<BTreeSet<DeviceCode>> {
     let section = section.unwrap_or_default();
     reader.narrow(section.offset.min(reader.len), section.size)?;
 
-    let mut code = BTreeSet::new();
+    let mut code = Vec::new();
     let (mut at, mut container_end) = (0, 0);
     for _ in 0..MAX_HEADERS {
         if at < container_end {
@@ -73,7 +75,7 @@ pub(crate) fn device_code(path: &Path) -> Read<BTreeSet<DeviceCode>> {
 }
 
 /// Adds the code of the entry at `at`, and returns the sizes of its header and its contents.
-fn read_entry(reader: &mut Reader, at: u64, code: &mut BTreeSet<DeviceCode>) -> Read<(u64, u64)> {
+fn read_entry(reader: &mut Reader, at: u64, code: &mut Vec<DeviceCode>) -> Read<(u64, u64)> {
     let mut fields = reader.fields(at, ENTRY_HEADER, ENCODING)?;
     let kind = fields.u16();
     let sizes = (u64::from(fields.skip(2).u32()), fields.u64());
@@ -89,11 +91,17 @@ fn read_entry(reader: &mut Reader, at: u64, code: &mut BTreeSet<DeviceCode>) -> 
         KIND_MACHINE_CODE => CodeForm::Machine,
         _ => return Ok(sizes),
     };
-    code.insert(DeviceCode {
+    let own = DeviceCode {
         form,
         architecture,
         scope,
-    });
+    };
+    if let Err(place) = code.binary_search(&own) {
+        code.insert(place, own);
+    }
+    if code.len() > MAX_KINDS {
+        return Err(FileError::Corrupt);
+    }
     Ok(sizes)
 }
 

@@ -1,11 +1,11 @@
 //! The two things that are asked of a C header: its version macros, and what it includes.
 
-use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use super::reader::{self, LIMIT};
 use super::{FileError, Read};
+use crate::spec::collections::Map;
 
 /// How many macros may stand between a version's name and its number.
 const MAX_HOPS: usize = 16;
@@ -24,8 +24,8 @@ enum Branch {
 /// with two values is no evidence, since the conditions around them are not evaluated; only `#if 0`
 /// is.
 pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
-    let mut defined: HashMap<String, String> = HashMap::new();
-    let values = |defined: &HashMap<String, String>, set: &[&str]| -> Option<Vec<u64>> {
+    let mut defined = Map::default();
+    let values = |defined: &Map<String>, set: &[&str]| -> Option<Vec<u64>> {
         set.iter().map(|name| value(defined, name)).collect()
     };
     // The conditionals that are open, the outermost first.
@@ -44,9 +44,7 @@ pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
             "endif" => drop(open.pop()),
             "define" if !open.contains(&Branch::Dead) => {
                 let (name, value) = text.split_once([' ', '\t']).unwrap_or((text, ""));
-                let known = defined
-                    .entry(name.to_owned())
-                    .or_insert_with(|| value.trim().to_owned());
+                let known = defined.entry(name, value.trim().to_owned());
                 if known != value.trim() {
                     known.clear();
                 }
@@ -62,7 +60,7 @@ pub(crate) fn macros(path: &Path, sets: &[&[&str]]) -> Read<Option<Vec<u64>>> {
     Ok(sets.iter().find_map(|set| values(&defined, set)))
 }
 
-fn value<'a>(defined: &'a HashMap<String, String>, mut name: &'a str) -> Option<u64> {
+fn value<'a>(defined: &'a Map<String>, mut name: &'a str) -> Option<u64> {
     for _ in 0..MAX_HOPS {
         name = defined.get(name)?.trim_matches([' ', '\t', '(', ')', '"']);
         // Leading zeros are months, not octal.

@@ -1,11 +1,11 @@
 //! glibc's `/etc/ld.so.cache`.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::fields::Encoding;
 use super::reader::{Reader, name_at};
 use super::{FileError, Read};
+use crate::spec::collections::Map;
 use crate::spec::target::Architecture;
 
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
@@ -14,8 +14,8 @@ const OLD_MAGIC: &[u8] = b"ld.so-1.7.0\0";
 const HEADER_SIZE: usize = 48;
 const ENTRY_SIZE: usize = 24;
 
-/// The paths for each SONAME, in the order of the file. They may be for several CPUs.
-pub(crate) fn read(path: &Path, architecture: Architecture) -> Read<HashMap<String, Vec<PathBuf>>> {
+/// Each SONAME with its paths, in the order of the file. They may be for several CPUs.
+pub(crate) fn read(path: &Path, architecture: Architecture) -> Read<Map<(String, Vec<PathBuf>)>> {
     let encoding = Encoding {
         is_64_bit: false,
         big_endian: architecture.big_endian,
@@ -36,12 +36,14 @@ pub(crate) fn read(path: &Path, architecture: Architecture) -> Read<HashMap<Stri
         .get(HEADER_SIZE..)
         .unwrap_or_default()
         .chunks_exact(ENTRY_SIZE);
-    let mut cache: HashMap<String, Vec<PathBuf>> = HashMap::new();
+    let mut cache = Map::default();
     for entry in entries.take(count) {
         let mut fields = encoding.fields(entry);
         let _flags = fields.u32();
         let mut text = || name_at(table, fields.u32() as usize).ok_or(FileError::Corrupt);
-        cache.entry(text()?).or_default().push(text()?.into());
+        let name = text()?;
+        let (_, paths) = cache.entry(name.clone(), (name, Vec::new()));
+        paths.push(text()?.into());
     }
     Ok(cache)
 }

@@ -26,11 +26,11 @@ pub(crate) mod record;
 #[cfg(feature = "link")]
 pub(crate) mod write;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::{fmt, io};
 
+use crate::spec::collections::Set;
 use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Kind, Target};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
@@ -112,7 +112,7 @@ pub(crate) struct Binary {
     /// The symbols of an archive, once they have been asked for.
     pub(crate) archive_symbols: OnceLock<Option<ArchiveSymbols>>,
     /// The same for the exports of a DLL or a dylib.
-    pub(crate) export_names: OnceLock<Option<HashSet<String>>>,
+    pub(crate) export_names: OnceLock<Option<Set>>,
 }
 
 /// A part of a file.

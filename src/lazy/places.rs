@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::Search;
 use crate::formats::recipe::Recipe;
+use crate::spec::collections::push_new;
 use crate::spec::target::Target;
-use crate::spec::text::push_new;
 use crate::system::disk::{self, parent};
 use crate::system::env::folders;
 use crate::system::folders::Folders;
 use crate::system::running::programs_on_path;
-use crate::system::store;
-use crate::system::{images, typed};
+use crate::system::{images, store, typed};
 
 /// A folder that has a main library of the SDK.
 #[derive(PartialEq)]

@@ -10,10 +10,10 @@ use super::stage::{self, failed, hash};
 use crate::formats::read_text;
 use crate::formats::record::{self, Record, field};
 use crate::resolve::solve::Selection;
+use crate::spec::collections::push_new;
 use crate::spec::error::Error;
-use crate::spec::text::{file_name, push_new, show};
-use crate::system::disk::below;
-use crate::system::disk::parent;
+use crate::spec::text::{file_name, show};
+use crate::system::disk::{below, parent};
 use crate::system::env::{Env, folders};
 
 /// The folders that Cargo puts programs in.

@@ -3,9 +3,10 @@
 
 use super::directives::Directives;
 use crate::formats::record::{self, Record, RecordedSdk, field};
+use crate::spec::collections::{push_new, sort};
 use crate::spec::error::Error;
 use crate::spec::requirement::Origin;
-use crate::spec::text::{one_line, push_new, show};
+use crate::spec::text::{one_line, show};
 use crate::system::disk::parent;
 use crate::system::env::Env;
 
@@ -33,7 +34,7 @@ impl Inherited {
             let name = name.as_encoded_bytes();
             name.starts_with(b"DEP_") && name.ends_with(b"_MLFIND_RECORD")
         });
-        variables.sort();
+        sort(&mut variables, &|a, b| a.0.cmp(&b.0));
         let each = variables
             .iter()
             .map(|(_, value)| Inherited::parse(&value.to_string_lossy()));

@@ -3,28 +3,22 @@
 //! Every directive but the error has one colon: two are refused when the crate that is being built
 //! declares a `rust-version` below 1.77.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
+use crate::spec::collections::Set;
 use crate::spec::error::Error;
 use crate::spec::text::{one_line, plain};
 use crate::system::env::Env;
 
 /// What a build script has said, so that a later call says only what is new.
+#[derive(Default)]
 pub(super) struct Directives {
-    said: BTreeSet<String>,
+    said: Set,
     pending: String,
 }
 
 impl Directives {
-    pub(super) const fn new() -> Self {
-        Directives {
-            said: BTreeSet::new(),
-            pending: String::new(),
-        }
-    }
-
     /// Says a directive whose last value counts. The value must have no line break.
     pub(super) fn set(&mut self, key: &str, value: &str) {
         self.pending += &format!("cargo:{key}={value}\n");
@@ -41,7 +35,7 @@ impl Directives {
     }
 
     fn say(&mut self, lines: String) {
-        if self.said.insert(lines.clone()) {
+        if self.said.insert(&lines) {
             self.pending += &lines;
         }
     }
@@ -94,7 +88,7 @@ impl bindgen::callbacks::ParseCallbacks for BindgenWatcher {
     }
 
     fn include_file(&self, path: &str) {
-        let mut directives = Directives::new();
+        let mut directives = Directives::default();
         let path = Path::new(path);
         // A header that is given as text has no file, and to watch one would rerun every build.
         if path.exists() {
@@ -104,7 +98,7 @@ impl bindgen::callbacks::ParseCallbacks for BindgenWatcher {
     }
 
     fn read_env_var(&self, name: &str) {
-        let mut directives = Directives::new();
+        let mut directives = Directives::default();
         directives.once("rerun-if-env-changed", name);
         directives.flush();
     }

@@ -13,8 +13,8 @@ use crate::advice::Failure;
 use crate::resolve::install::Install;
 use crate::resolve::solve::Selection;
 use crate::resolve::sources::variables;
+use crate::spec::collections::push_new;
 use crate::spec::sdk::SdkLibraryName;
-use crate::spec::text::push_new;
 use crate::system::disk::{self, DirEntry, parent};
 use crate::system::machine::Machine;
 

@@ -1,5 +1,6 @@
 //! Versions, targets, requirements and the SDK tables. Nothing here reads a file or a variable.
 
+pub(crate) mod collections;
 pub(crate) mod error;
 pub(crate) mod problem;
 pub(crate) mod requirement;

@@ -4,7 +4,7 @@ use std::env::consts;
 use std::fmt;
 
 use super::error::Error;
-use super::text::{dotted, one_line};
+use super::text::{dotted, one_line, starts_with_any};
 
 /// Whether the ELF library `name` is a part of the C library. Those come from the system, whatever
 /// lies around.
@@ -25,7 +25,7 @@ pub(crate) fn is_in_c_library(name: &str) -> bool {
         "ld-musl",
         "ld64.so",
     ];
-    starts.iter().any(|start| name.starts_with(start))
+    starts_with_any(name, &starts)
 }
 
 /// The forms that a library comes in.

@@ -93,13 +93,6 @@ pub(crate) fn base_name(name: &str) -> &str {
     name.rsplit_once('/').map_or(name, |(_, base)| base)
 }
 
-/// Appends `item` unless it is there already. For short lists whose order matters.
-pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
-}
-
 /// `url` without a user, a password or a query.
 pub(crate) fn without_credentials(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
@@ -109,4 +102,8 @@ pub(crate) fn without_credentials(url: &str) -> String {
         "{scheme}{}",
         rest.split(['?', '#']).next().unwrap_or_default()
     )
+}
+
+pub(crate) fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
 }

@@ -1,9 +1,7 @@
 //! The file system, with each folder listed at most once.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ffi::OsString;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{fs, io};
@@ -12,49 +10,24 @@ use glob::{MatchOptions, Pattern};
 
 use super::trust::{self, Trust, UntrustedOwner};
 use crate::formats::read_text;
-use crate::spec::text::{file_name, push_new};
+use crate::spec::collections::{Cache, push_new, sort};
+use crate::spec::text::file_name;
 
 /// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
 const LONGEST_SHORTCUT: usize = 512;
-
-/// A map by paths. Unoptimized, both `Path`'s own hash and the standard hasher are slow.
-pub(crate) type PathMap<T> = HashMap<OsString, T, BuildHasherDefault<PathHasher>>;
-
-/// Multiplies eight bytes at a time. It has no random key, so it is not for symbols' names.
-#[derive(Default)]
-pub(crate) struct PathHasher(u64);
-
-impl Hasher for PathHasher {
-    fn write(&mut self, mut bytes: &[u8]) {
-        let mut mix = |word: u64| {
-            self.0 = (self.0.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
-        while let &[a, b, c, d, e, f, g, h, ref rest @ ..] = bytes {
-            mix(u64::from_le_bytes([a, b, c, d, e, f, g, h]));
-            bytes = rest;
-        }
-        while let [byte, rest @ ..] = bytes {
-            mix(*byte as u64);
-            bytes = rest;
-        }
-    }
-
-    fn finish(&self) -> u64 {
-        self.0.rotate_left(26)
-    }
-}
 
 /// What has been read so far.
 #[derive(Default)]
 pub(crate) struct Disk {
     trust: Trust,
-    listings: RefCell<PathMap<Rc<DirListing>>>,
-    real_dirs: RefCell<PathMap<Option<PathBuf>>>,
-    public_dirs: RefCell<PathMap<bool>>,
+    listings: Cache<Rc<DirListing>>,
+    real_dirs: Cache<Option<PathBuf>>,
+    public_dirs: Cache<bool>,
     passed_over: RefCell<Vec<UntrustedOwner>>,
 }
 
 /// What a folder holds, or why it can't be read.
+#[derive(Default)]
 pub(crate) struct DirListing {
     pub(crate) entries: Vec<DirEntry>,
     pub(crate) error: Option<io::Error>,
@@ -65,6 +38,23 @@ pub(crate) struct DirEntry {
     pub(crate) name: OsString,
     /// The name in lower case, for matching.
     pub(crate) lower: String,
+}
+
+impl DirListing {
+    fn read(dir: &Path) -> DirListing {
+        let mut listing = DirListing::default();
+        match fs::read_dir(dir) {
+            Ok(mut entries) => {
+                while let Some(Ok(entry)) = entries.next() {
+                    let name = entry.file_name();
+                    let lower = name.to_string_lossy().to_lowercase();
+                    listing.entries.push(DirEntry { name, lower });
+                }
+            }
+            Err(error) => listing.error = Some(error),
+        }
+        listing
+    }
 }
 
 pub(crate) fn parent(path: &Path) -> &Path {
@@ -166,37 +156,12 @@ impl Disk {
     }
 
     pub(crate) fn list(&self, dir: &Path) -> Rc<DirListing> {
-        if let Some(listing) = self.listings.borrow().get(dir.as_os_str()) {
-            return listing.clone();
-        }
-        let mut listing = DirListing {
-            entries: Vec::new(),
-            error: None,
-        };
-        match fs::read_dir(dir) {
-            Ok(entries) => {
-                for name in entries.flatten().map(|entry| entry.file_name()) {
-                    listing.entries.push(DirEntry {
-                        lower: name.to_string_lossy().to_lowercase(),
-                        name,
-                    });
-                }
-            }
-            Err(error) => listing.error = Some(error),
-        }
-        let listing = Rc::new(listing);
-        self.listings
-            .borrow_mut()
-            .insert(dir.into(), listing.clone());
-        listing
+        self.listings.get(dir, &|| Rc::new(DirListing::read(dir)))
     }
 
     /// Whether every user can add files to `dir`, as to `/tmp`.
     pub(crate) fn is_public(&self, dir: &Path) -> bool {
-        let mut known = self.public_dirs.borrow_mut();
-        *known
-            .entry(dir.into())
-            .or_insert_with(|| trust::is_public(dir))
+        self.public_dirs.get(dir, &|| trust::is_public(dir))
     }
 
     /// What exists below `base`, fits `pattern` and is [admitted](Disk::admits), in the order of
@@ -228,7 +193,7 @@ impl Disk {
                 }
             }
         }
-        names.sort();
+        sort(&mut names, &Ord::cmp);
         let mut found = Vec::new();
         for path in names.into_iter().map(|name| dir.join(name)) {
             match rest {
@@ -242,10 +207,8 @@ impl Disk {
 
     /// As [`real`], for what is no link itself.
     pub(crate) fn in_real_dir(&self, path: &Path) -> io::Result<PathBuf> {
-        match (
-            path.parent().and_then(|dir| self.real_dir(dir)),
-            path.file_name(),
-        ) {
+        let dir = path.parent().and_then(|dir| self.real_dir(dir));
+        match (dir, path.file_name()) {
             (Some(dir), Some(name)) => Ok(dir.join(name)),
             _ => real(path),
         }
@@ -253,29 +216,20 @@ impl Disk {
 
     /// As [`real`], but remembered: resolving a folder takes a system call for each name in it.
     pub(crate) fn real_dir(&self, dir: &Path) -> Option<PathBuf> {
-        if let Some(known) = self.real_dirs.borrow().get(dir.as_os_str()) {
-            return known.clone();
-        }
-        // What is no link lies where its parent does, and most folders share their parents.
-        let found = match (dir.parent(), dir.file_name()) {
-            (Some(parent), Some(name))
-                if cfg!(unix) && dir.is_absolute() && dir.as_os_str().len() < LONGEST_SHORTCUT =>
-            {
-                self.real_dir(parent).and_then(|parent| {
-                    let path = parent.join(name);
-                    match fs::read_link(&path) {
-                        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Some(path),
-                        Err(_) => None,
-                        Ok(_) => real(&path).ok(),
-                    }
-                })
+        self.real_dirs.get(dir, &|| {
+            let is_plain =
+                cfg!(unix) && dir.is_absolute() && dir.as_os_str().len() < LONGEST_SHORTCUT;
+            let (Some(above), Some(name), true) = (dir.parent(), dir.file_name(), is_plain) else {
+                return real(dir).ok();
+            };
+            // What is no link lies where its parent does, and most folders share their parents.
+            let path = self.real_dir(above)?.join(name);
+            match fs::read_link(&path) {
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => Some(path),
+                Err(_) => None,
+                Ok(_) => real(&path).ok(),
             }
-            _ => real(dir).ok(),
-        };
-        self.real_dirs
-            .borrow_mut()
-            .insert(dir.into(), found.clone());
-        found
+        })
     }
 }
 

@@ -84,7 +84,7 @@ impl GpuNeed {
                     Ok(code) => Some(GpuFault::NoCode {
                         file: file_name(file),
                         gpu,
-                        has: Vec::from_iter(code),
+                        has: code,
                     }),
                     Err(error) => Some(GpuFault::Unreadable(file.clone(), error)),
                 };

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
+use super::disk::parent;
 use crate::spec::error::Error;
 use crate::spec::text::{one_line, show};
 
@@ -58,16 +59,10 @@ pub(crate) fn system_dirs(wanted: &dyn Fn(&str) -> bool) -> Vec<PathBuf> {
     }
     let cache =
         crate::formats::loader_cache::read(Path::new("/etc/ld.so.cache"), host.architecture);
-    for (_, paths) in cache
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|(name, _)| wanted(name))
-    {
-        dirs.extend(
-            paths
-                .iter()
-                .filter_map(|path| Some(path.parent()?.to_owned())),
-        );
+    for (name, paths) in cache.unwrap_or_default().values {
+        if wanted(&name) {
+            dirs.extend(paths.iter().map(|path| parent(path).to_owned()));
+        }
     }
     let multiarch = format!("/usr/lib/{}", host.multiarch());
     dirs.extend([&*multiarch, "/usr/lib64", "/usr/lib"].map(PathBuf::from));

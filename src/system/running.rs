@@ -6,7 +6,8 @@ use super::disk::{self, Disk, parent, site_packages};
 use super::env::{Env, folders};
 use super::{images, trust};
 use crate::formats;
-use crate::spec::text::{file_name, push_new};
+use crate::spec::collections::push_new;
+use crate::spec::text::file_name;
 
 /// What the process that is searching knows of itself.
 #[derive(Clone, Default)]

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::layout::relative;
-use crate::formats::{bill::PATTERN, read_text};
-use crate::spec::text::push_new;
+use crate::formats::bill::PATTERN;
+use crate::formats::read_text;
+use crate::spec::collections::push_new;
 use crate::system::disk::{Disk, parent};
 
 /// The property that names an SDK which a file was bundled for, in a bill that has no program.

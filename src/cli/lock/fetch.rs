@@ -12,8 +12,9 @@ use crate::cli::options::Wanted;
 use crate::fetch::{self, Fetcher, Workspace};
 use crate::formats::project::lock::{LockedFile, LockedSet};
 use crate::resolve::sources::Sources;
+use crate::spec::collections::push_new;
 use crate::spec::error::Error;
-use crate::spec::text::{push_new, quote, show};
+use crate::spec::text::{quote, show};
 use crate::system::machine::Machine;
 use crate::system::store;
 

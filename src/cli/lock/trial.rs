@@ -4,10 +4,8 @@ use std::path::PathBuf;
 
 use super::fetch::with_progress;
 use super::uv;
-use crate::advice::{
-    self,
-    wheels::{self, Wheel},
-};
+use crate::advice;
+use crate::advice::wheels::{self, Wheel};
 use crate::api::Finder;
 use crate::api::finder::{applicable, merged};
 use crate::fetch::{self, Workspace};
@@ -15,10 +13,10 @@ use crate::formats::project::lock::{LockedFile, LockedSet};
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Purpose, Request};
 use crate::resolve::solve::{OnFailure, Query, Resolution, resolve};
+use crate::spec::collections::push_new;
 use crate::spec::error::Error;
 use crate::spec::requirement::{Need, Requirement};
 use crate::spec::sdk::{self, HEADERS, LAZY, Lazy};
-use crate::spec::text::push_new;
 use crate::spec::version::{Version, VersionReq};
 use crate::system::machine::Machine;
 use crate::system::store;

@@ -16,9 +16,8 @@ use std::path::Path;
 
 use super::symbols::SymbolTable;
 use super::{ProgramHeaders, abi, our_notes, versions};
-use crate::formats::ROOM_SYMBOL;
 use crate::formats::reader::{Reader, name_at};
-use crate::formats::{Edit, FileError};
+use crate::formats::{Edit, FileError, ROOM_SYMBOL};
 
 /// Weak imports that a program can lose, the least missed first. glibc's start-up code has the second,
 /// and only a build for `gprof` defines it.

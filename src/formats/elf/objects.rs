@@ -26,14 +26,13 @@ pub(in crate::formats) fn symbols(object: &mut Reader, found: &mut ArchiveSymbol
     let mut fields = header.encoding.fields(&bytes);
     while fields.has(header.sizes.symbol) {
         let entry = SymbolEntry::read(&mut fields);
-        let list = if entry.section != abi::SHN_UNDEF {
-            &mut found.defined
+        let name_at = strings.offset.saturating_add(entry.name.into());
+        if entry.section != abi::SHN_UNDEF {
+            found.defined.insert(object.name(name_at)?);
         } else if entry.is_needed() {
-            &mut found.needed
-        } else {
-            continue;
-        };
-        list.insert(object.name(strings.offset.saturating_add(entry.name.into()))?);
+            let name = object.name(name_at)?;
+            found.needed.entry(name.clone(), name);
+        }
     }
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! The dynamic symbols of a shared library. A name is looked up as the loader does it, through the
 //! file's own hash table, since a library may export tens of thousands.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::ProgramHeaders;
@@ -11,6 +10,7 @@ use super::relocations::{self, Binding};
 use crate::formats::fields::Fields;
 use crate::formats::reader::{LIMIT, Reader, name_at};
 use crate::formats::{Binary, Export, FileError, Read, VersionNeed};
+use crate::spec::collections::sort;
 
 /// A symbol that a library needs from another.
 #[derive(Clone)]
@@ -194,14 +194,15 @@ impl SymbolTable {
         binary: &Binary,
         wanted: &dyn Fn(Option<&VersionNeed>) -> bool,
     ) -> Read<Vec<Import>> {
-        let mut copied = HashSet::new();
+        let mut copied = Vec::new();
         if binary.is_program {
             relocations::each(&mut self.reader, &self.headers, &mut |relocation| {
                 if relocation.is_copy {
-                    copied.insert(relocation.symbol);
+                    copied.push(relocation.symbol);
                 }
             })?;
         }
+        sort(&mut copied, &Ord::cmp);
         let count = match &self.hash_table {
             // For a library with no exports, GNU ld gives 1 whatever the number of imports.
             HashTable::Gnu(table) if table.first > 1 && !binary.is_program => {
@@ -232,7 +233,8 @@ impl SymbolTable {
             next_index += 1;
             let kind = kinds_by_version.get((version & !VERSYM_HIDDEN) as usize);
             let kind = kind.unwrap_or(&unversioned);
-            if kind.is_wanted && (entry.is_needed() || binary.is_program && copied.contains(&index))
+            if kind.is_wanted
+                && (entry.is_needed() || binary.is_program && copied.binary_search(&index).is_ok())
             {
                 let name = reader.name(strings_at + u64::from(entry.name))?;
                 budget = budget.checked_sub(name.len()).ok_or(FileError::TooLarge)?;
@@ -247,14 +249,11 @@ impl SymbolTable {
         Ok(imports)
     }
 
-    /// When the loader looks up each of `imports`, by their indexes.
-    pub(crate) fn bindings(&mut self, imports: &[Import]) -> Read<HashMap<u32, Binding>> {
-        let mut bindings: HashMap<u32, Binding> = imports
-            .iter()
-            .map(|import| (import.index, Binding::Never))
-            .collect();
+    /// When the loader looks up each symbol, by its index.
+    pub(crate) fn bindings(&mut self) -> Read<Vec<Binding>> {
+        let mut bindings = vec![Binding::Never; self.count.min(LIMIT) as usize];
         relocations::each(&mut self.reader, &self.headers, &mut |relocation| {
-            if let Some(binding) = bindings.get_mut(&relocation.symbol) {
+            if let Some(binding) = bindings.get_mut(relocation.symbol as usize) {
                 *binding = relocation.binding.max(*binding);
             }
         })?;

@@ -1,9 +1,9 @@
 //! An ONNX file: one protobuf message, whose graph is stepped through and never held.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Flaw, Found, Parsed, Reader, check_weights};
+use crate::spec::collections::Map;
 use crate::spec::sdk::models::{ModelTrait, OnnxLevel};
 
 /// How deep graphs may lie in the attributes of each other's nodes.
@@ -31,7 +31,7 @@ enum Value {
 #[derive(Default)]
 struct Contents {
     /// Each file that a tensor lies in, with the size that it must have.
-    weights: BTreeMap<String, u64>,
+    weights: Map<(String, u64)>,
     has_half_floats: bool,
     has_skip_layer_normalization: bool,
 }
@@ -153,7 +153,7 @@ pub(super) fn level(path: &Path, reader: &mut Reader, found: &mut Found) -> Pars
         Ok(()) | Err(Flaw::Unknown | Flaw::CutOff(_)) => {}
         Err(flaw) => return Err(flaw),
     }
-    for (location, size) in contents.weights {
+    for (location, size) in contents.weights.values {
         found
             .data_files
             .push(check_weights(path.with_file_name("").join(location), size)?);
@@ -265,8 +265,8 @@ fn add_tensor(reader: &mut Reader, mut tensor: Message, contents: &mut Contents)
     let Some(location) = location else {
         return Ok(());
     };
-    if contents.weights.len() < MAX_FILES {
-        let size = contents.weights.entry(location).or_default();
+    if contents.weights.values.len() < MAX_FILES {
+        let (_, size) = contents.weights.entry(location.clone(), (location, 0));
         let length = length.unwrap_or(elements.saturating_mul(bits).div_ceil(8));
         *size = offset.saturating_add(length).max(*size);
     }

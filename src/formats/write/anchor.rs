@@ -12,8 +12,7 @@
 use super::ar::{self, Member};
 use super::elf::{self, Section, Strings, Symbol};
 use super::encoder::Encoder;
-use crate::formats::ROOM_SYMBOL;
-use crate::formats::{Binary, NOTE_OWNER, elf_abi as abi};
+use crate::formats::{Binary, NOTE_OWNER, ROOM_SYMBOL, elf_abi as abi};
 
 /// The `st_info` of a global symbol with no type.
 const GLOBAL: u8 = 0x10;

@@ -1,10 +1,10 @@
 //! Writes the [recipe](crate::formats::recipe) for the lazy SDKs of a record.
 
 use crate::formats::record::{Record, RecordedSdk};
+use crate::spec::collections::push_new;
 use crate::spec::requirement::Origin;
 use crate::spec::sdk::{Demand, LAZY, Lookup, Role, STATIC, Sdk};
 use crate::spec::target::{Format, Target};
-use crate::spec::text::push_new;
 use crate::spec::version::Version;
 
 /// Empty if nothing is lazy.

@@ -1,13 +1,12 @@
 //! Linking an SDK that has the extra `lazy`: a [jump table](thunks) for each of its libraries, and
 //! an empty archive for another crate's `-lcublas`.
 
-use std::collections::BTreeSet;
-
 use super::{Builder, Linking, staged_name};
 use crate::formats::{self, read_text};
 use crate::link::stage::Content;
 use crate::link::thunks;
 use crate::resolve::select::Selected;
+use crate::spec::collections::sort;
 use crate::spec::error::Error;
 use crate::spec::target::Target;
 use crate::system::loader::{FileUse, LoadPlan};
@@ -69,33 +68,31 @@ pub(super) fn functions_of(target: &Target, library: &File) -> Result<Vec<String
                 .trim_start_matches("__")
                 .starts_with(|c: char| c.is_ascii_alphabetic())
     };
-    let exports = super::exports(target, library)?.into_iter();
-    let functions = exports.filter(|export| export.is_default && export.is_function());
-    let names: BTreeSet<String> = functions
-        .map(|export| export.name)
-        .filter(is_c_name)
-        .collect();
-    Ok(Vec::from_iter(names))
+    let mut names = Vec::new();
+    for export in super::exports(target, library)? {
+        if export.is_default && export.is_function() && is_c_name(&export.name) {
+            names.push(export.name);
+        }
+    }
+    Ok(each_once(names))
 }
 
 /// The driver's functions, by its library here and by the toolkit's headers, which may be newer.
 pub(super) fn driver_functions(target: &Target, member: &Selected) -> Result<Vec<String>, Error> {
-    let mut names = BTreeSet::new();
+    let mut names = Vec::new();
     for library in member.files_used_as(FileUse::Driver) {
         names.extend(functions_of(target, &library.file)?);
     }
-    for text in member
-        .driver_headers
-        .iter()
-        .filter_map(|header| read_text(header))
-    {
-        names.extend(
-            member
-                .sdk()
-                .driver
-                .into_iter()
-                .flat_map(|driver| (driver.functions_in)(&text)),
-        );
+    for header in &member.driver_headers {
+        if let (Some(driver), Some(text)) = (member.sdk().driver, read_text(header)) {
+            names.extend((driver.functions_in)(&text));
+        }
     }
-    Ok(Vec::from_iter(names))
+    Ok(each_once(names))
+}
+
+fn each_once(mut names: Vec<String>) -> Vec<String> {
+    sort(&mut names, &Ord::cmp);
+    names.dedup();
+    names
 }

@@ -20,6 +20,7 @@ use crate::formats::record::Record;
 use crate::formats::{self, Export};
 use crate::resolve::select::Selected;
 use crate::resolve::solve::Selection;
+use crate::spec::collections::sort;
 use crate::spec::error::{Error, ErrorKind};
 use crate::spec::sdk::{Objects, SdkLibraryName};
 use crate::spec::target::{Format, Target};
@@ -200,7 +201,9 @@ impl Plan {
         };
         // What is built on a toolkit comes before it: linkers read archives once, in order.
         let mut members: Vec<_> = whole.direct_members().collect();
-        members.sort_by_key(|member| member.sdk().is_toolkit());
+        sort(&mut members, &|a, b| {
+            a.sdk().is_toolkit().cmp(&b.sdk().is_toolkit())
+        });
         for member in members {
             let has_jump_table = job.language == Language::Rust && member.has_jump_table();
             for file in &member.files {

@@ -17,11 +17,12 @@ use crate::formats::record::{Record, RecordedSdk};
 use crate::formats::write::recipe::recipe;
 use crate::resolve::select::{Checks, Request};
 use crate::resolve::solve::{Query, Selection, resolve};
+use crate::spec::collections::push_new;
 use crate::spec::error::Error;
 use crate::spec::requirement::Requirement;
 use crate::spec::sdk::{self, LAZY, STATIC, Sdk};
 use crate::spec::target::Target;
-use crate::spec::text::{plain, push_new, show};
+use crate::spec::text::{plain, show};
 use crate::system::env::Env;
 use crate::system::loader::Blame;
 use crate::system::machine::Machine;
@@ -65,7 +66,7 @@ impl Script {
     }
 
     fn new(out_dir: PathBuf, env: &Env) -> Script {
-        let mut directives = Directives::new();
+        let mut directives = Directives::default();
         for sdk in sdk::ALL {
             directives.once(
                 "rustc-check-cfg",

@@ -1,6 +1,5 @@
 //! The installs of one SDK in one batch of places, and why a place has none.
 
-use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 use super::{Install, evidence, layout};
 use crate::formats::FileError;
 use crate::resolve::sources::{Batch, Source};
+use crate::spec::collections::{Set, sort};
 use crate::spec::sdk::Sdk;
 use crate::spec::target::Kind;
 use crate::spec::text::file_name;
@@ -69,7 +69,7 @@ pub(super) fn in_batch(
     let mut empty_places = Vec::new();
     let mut pool = Vec::new();
     let mut mains = Vec::new();
-    let mut seen = HashSet::new();
+    let mut seen = Set::default();
     for place in &batch.places {
         let mut paths = scan.main_libraries(place);
         if batch.source.is_guess(place) {
@@ -85,11 +85,7 @@ pub(super) fn in_batch(
             }
         }
         let (usable, unusable) = scan.open(paths);
-        mains.extend(
-            usable
-                .into_iter()
-                .filter(|file| seen.insert(file.path.clone())),
-        );
+        mains.extend(usable.into_iter().filter(|file| seen.insert(&file.path)));
         candidates.extend(unusable);
     }
 
@@ -98,7 +94,7 @@ pub(super) fn in_batch(
     }
     let install = |main| Arc::new(Install::new(machine, sdk, main, batch, &pool));
     let mut installs: Vec<Arc<Install>> = mains.into_iter().map(install).collect();
-    installs.sort_by(|a, b| b.version.cmp(&a.version));
+    sort(&mut installs, &|a, b| b.version.cmp(&a.version));
     candidates.extend(installs.into_iter().map(Candidate::of));
     candidates
 }

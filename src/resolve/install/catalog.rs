@@ -1,13 +1,12 @@
 //! Every candidate for an SDK, in search order. A source is searched when it is first reached, and
 //! what it has is kept.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Candidate, candidates};
 use crate::resolve::sources::{Batch, Source, Sources, variables};
+use crate::spec::collections::{Cache, Set};
 use crate::spec::sdk::Sdk;
 use crate::spec::target::Kind;
 use crate::system::machine::Machine;
@@ -16,9 +15,19 @@ use crate::system::machine::Machine;
 pub(crate) struct Catalog<'a> {
     machine: &'a Machine,
     pub(crate) sources: Sources,
-    found: RefCell<HashMap<Key, Rc<SourceContents>>>,
+    found: Cache<Rc<SourceContents>>,
     /// The answers of `deciding_variable`, by the SDK's name.
-    variables: RefCell<HashMap<&'static str, Option<String>>>,
+    variables: Cache<Option<String>>,
+}
+
+/// The candidates of a lookup, each once, in search order. A source is searched only when this gets to it.
+pub(crate) struct Candidates<'a> {
+    catalog: &'a Catalog<'a>,
+    lookup: Lookup,
+    sources: std::vec::IntoIter<Source>,
+    /// What is left of the last source that was searched.
+    pending: std::vec::IntoIter<Rc<Candidate>>,
+    seen: Set,
 }
 
 /// What to list the candidates for.
@@ -59,17 +68,8 @@ impl Reach {
     }
 }
 
-/// What was searched for, and where.
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    sdk: &'static str,
-    kind: Kind,
-    source: Source,
-    /// The one place, where it lies beside a chosen SDK.
-    beside: Option<PathBuf>,
-}
-
 /// What one source has of one SDK.
+#[derive(Default)]
 struct SourceContents {
     /// The labels of its batches, to say where mlfind has looked.
     labels: Vec<String>,
@@ -81,48 +81,34 @@ impl<'a> Catalog<'a> {
         Catalog {
             machine,
             sources,
-            found: RefCell::default(),
-            variables: RefCell::default(),
+            found: Cache::default(),
+            variables: Cache::default(),
         }
     }
 
     /// The variable that says where the SDK is, and so is final.
     pub(crate) fn deciding_variable(&self, sdk: &'static Sdk) -> Option<String> {
         let first = || variables::deciding(self.machine, sdk);
-        self.variables
-            .borrow_mut()
-            .entry(sdk.name)
-            .or_insert_with(first)
-            .clone()
+        self.variables.get(sdk.name, &first)
     }
 
-    /// Each candidate once, in search order. A source is searched only when the iterator gets to
-    /// it.
-    pub(crate) fn candidates(&self, lookup: Lookup) -> impl Iterator<Item = Rc<Candidate>> {
-        let mut seen = HashSet::new();
-        let all = self
-            .sources_for(&lookup)
-            .into_iter()
-            .flat_map(move |source| {
-                let batches = self.in_source(&lookup, source).into_iter();
-                batches
-                    .flat_map(|found| found.candidates.clone())
-                    .map(move |candidate| (source, candidate))
-            });
-        // A later source may know more folders of the install that the process holds.
-        all.filter(move |(source, candidate)| {
-            *source == Source::Process || seen.insert(candidate.path.clone().into_os_string())
-        })
-        .map(|(_, candidate)| candidate)
+    pub(crate) fn candidates(&self, lookup: Lookup) -> Candidates<'_> {
+        Candidates {
+            catalog: self,
+            sources: self.sources_for(&lookup).into_iter(),
+            lookup,
+            pending: Default::default(),
+            seen: Set::default(),
+        }
     }
 
     /// The labels of all the places that a lookup searches.
     pub(crate) fn labels(&self, lookup: &Lookup) -> Vec<String> {
-        let found = self
-            .sources_for(lookup)
-            .into_iter()
-            .flat_map(|source| self.in_source(lookup, source));
-        found.flat_map(|found| found.labels.clone()).collect()
+        let mut labels = Vec::new();
+        for source in self.sources_for(lookup) {
+            labels.extend_from_slice(&self.in_source(lookup, source).labels);
+        }
+        labels
     }
 
     fn sources_for(&self, lookup: &Lookup) -> Vec<Source> {
@@ -143,58 +129,62 @@ impl<'a> Catalog<'a> {
         sources
     }
 
-    fn in_source(&self, lookup: &Lookup, source: Source) -> Vec<Rc<SourceContents>> {
-        let mut all = Vec::new();
-        if source == Source::Beside {
-            for (chosen, place) in &lookup.beside {
-                let batches = || {
-                    vec![Batch::new(
-                        source,
-                        &format!("beside {}", chosen.name),
-                        vec![place.clone()],
-                    )]
-                };
-                all.push(self.search(lookup, source, Some(place.clone()), &batches));
-            }
-        }
-        all.push(self.search(lookup, source, None, &|| {
-            self.sources.batches(self.machine, source, lookup.sdk)
-        }));
-        all
+    fn in_source(&self, lookup: &Lookup, source: Source) -> Rc<SourceContents> {
+        let batches = || self.sources.batches(self.machine, source, lookup.sdk);
+        self.search(lookup, source, Path::new(""), &batches)
+    }
+
+    /// What lies in `place`, which is in or around the install of `chosen`.
+    fn beside(&self, lookup: &Lookup, chosen: &Sdk, place: &Path) -> Rc<SourceContents> {
+        let label = format!("beside {}", chosen.name);
+        let batches = || vec![Batch::new(Source::Beside, &label, vec![place.into()])];
+        self.search(lookup, Source::Beside, place, &batches)
     }
 
     fn search(
         &self,
         lookup: &Lookup,
         source: Source,
-        beside: Option<PathBuf>,
+        place: &Path,
         batches: &dyn Fn() -> Vec<Batch>,
     ) -> Rc<SourceContents> {
-        let key = Key {
-            sdk: lookup.sdk.name,
-            kind: lookup.kind,
-            source,
-            beside,
-        };
-        if let Some(found) = self.found.borrow().get(&key) {
-            return found.clone();
-        }
-        let mut found = SourceContents {
-            labels: Vec::new(),
-            candidates: Vec::new(),
-        };
-        for batch in batches() {
-            found.candidates.extend(
-                candidates::in_batch(self.machine, lookup.sdk, lookup.kind, &batch)
-                    .into_iter()
-                    .map(Rc::new),
-            );
-            if source != Source::Beside {
-                found.labels.push(batch.label);
+        let Lookup { sdk, kind, .. } = *lookup;
+        let key = format!("{} {} {} {place:?}", sdk.name, kind as u8, source as u8);
+        self.found.get(key, &|| {
+            let mut found = SourceContents::default();
+            for batch in batches() {
+                for candidate in candidates::in_batch(self.machine, sdk, kind, &batch) {
+                    found.candidates.push(Rc::new(candidate));
+                }
+                if source != Source::Beside {
+                    found.labels.push(batch.label);
+                }
             }
+            Rc::new(found)
+        })
+    }
+}
+
+impl Iterator for Candidates<'_> {
+    type Item = Rc<Candidate>;
+
+    fn next(&mut self) -> Option<Rc<Candidate>> {
+        let (catalog, lookup) = (self.catalog, &self.lookup);
+        while self.pending.len() == 0 {
+            let source = self.sources.next()?;
+            let mut found = Vec::new();
+            if source == Source::Beside {
+                for (chosen, place) in &lookup.beside {
+                    found.extend_from_slice(&catalog.beside(lookup, chosen, place).candidates);
+                }
+            }
+            found.extend_from_slice(&catalog.in_source(lookup, source).candidates);
+            // A later source may know more folders of the install that the process holds.
+            if source != Source::Process {
+                found.retain(|candidate| self.seen.insert(&candidate.path));
+            }
+            self.pending = found.into_iter();
         }
-        let found = Rc::new(found);
-        self.found.borrow_mut().insert(key, found.clone());
-        found
+        self.pending.next()
     }
 }

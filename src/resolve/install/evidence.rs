@@ -4,15 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use super::Install;
-use crate::formats::bill;
 use crate::formats::project::normalized;
-use crate::formats::{self, header};
+use crate::formats::{self, bill, header};
 use crate::spec::sdk::{Sdk, ToolkitMajor};
 use crate::spec::target::{Format, Kind};
 use crate::spec::text::{dotted, file_name, first_numbers};
-use crate::spec::version::Version;
-use crate::spec::version::agree;
-use crate::spec::version::refine;
+use crate::spec::version::{Version, agree, refine};
 use crate::system::disk::{self, below};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::spec::collections::push_new;
 use crate::spec::sdk::{Sdk, holds_stubs};
-use crate::spec::text::push_new;
 use crate::system::disk::{self, parent};
 use crate::system::folders::Folders;
 use crate::system::machine::Machine;

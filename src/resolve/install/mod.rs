@@ -9,9 +9,10 @@ use std::path::PathBuf;
 
 use super::sources::variables::{self, SetVariable};
 use super::sources::{Batch, Source};
+use crate::spec::collections::push_new;
 use crate::spec::sdk::{Part, Sdk, SdkLibraryName, ToolkitMajor};
 use crate::spec::target::Kind;
-use crate::spec::text::{push_new, show};
+use crate::spec::text::show;
 use crate::spec::version::Version;
 use crate::system::disk::{parent, site_packages};
 use crate::system::folders::Folders;
@@ -123,6 +124,11 @@ impl Install {
             &Batch::new(Source::System, "", Vec::new()),
             &[],
         )
+    }
+
+    /// A key that no other live install has. Two sources may each make an install of one library.
+    pub(crate) fn identity(&self) -> String {
+        format!("{self:p}")
     }
 
     pub(crate) fn major(&self) -> Option<u64> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::files::Selecting;
 use crate::formats::text_after;
 use crate::resolve::install::Install;
+use crate::spec::collections::sort;
 use crate::spec::target::Kind;
 use crate::system::loader::FileUse;
 use crate::system::machine::file::File;
@@ -114,7 +115,7 @@ impl Selecting<'_> {
                 found.extend(file.map(|file| (stem.to_owned(), file)));
             }
         }
-        found.sort_by(|(_, a), (_, b)| a.found.cmp(&b.found));
+        sort(&mut found, &|(_, a), (_, b)| a.found.cmp(&b.found));
         found
     }
 }

@@ -15,9 +15,7 @@ impl Selecting<'_> {
         let target = &self.machine.target;
         match main.binary.kind {
             Kind::Shared => self.machine.has_export(main, name),
-            _ if target.format() == Format::Elf => {
-                Some(main.archive_symbols()?.defined.contains(name))
-            }
+            _ if target.format() == Format::Elf => Some(main.archive_symbols()?.defined.has(name)),
             _ => None,
         }
     }

@@ -17,17 +17,15 @@ mod selection;
 pub(crate) mod warnings;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::install::catalog::{Catalog, Lookup, Reach};
-use super::install::{Candidate, Install};
+use super::install::Install;
+use super::install::catalog::{Candidates, Catalog, Lookup, Reach};
 use super::select::{Request, Selected};
 use super::sources::Sources;
+use crate::spec::collections::{Map, push_new};
 use crate::spec::sdk::Manager;
-use crate::spec::text::push_new;
 use crate::system::loader::LoadPlan;
 use crate::system::loader::search::Launch;
 use crate::system::machine::Machine;
@@ -42,7 +40,7 @@ pub(crate) struct Solver<'a> {
     pub(crate) catalog: Catalog<'a>,
     pub(crate) query: Query<'a>,
     /// For each install, what each request has made of it.
-    selected: RefCell<HashMap<*const Install, Vec<Arc<Selected>>>>,
+    selected: RefCell<Map<Vec<Arc<Selected>>>>,
 }
 
 impl<'a> Solver<'a> {
@@ -88,7 +86,7 @@ impl<'a> Solver<'a> {
 
     fn select(&self, install: &Arc<Install>, request: &Request) -> Arc<Selected> {
         let mut all = self.selected.borrow_mut();
-        let of_install = all.entry(Arc::as_ptr(install)).or_default();
+        let of_install = all.entry(install.identity(), Vec::new());
         if let Some(known) = of_install
             .iter()
             .find(|selected| selected.request == *request)
@@ -101,12 +99,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The candidates for `request` beside the installs in `set`, in search order.
-    fn candidates(
-        &self,
-        request: &Request,
-        set: &[Arc<Selected>],
-        reach: Reach,
-    ) -> impl Iterator<Item = Rc<Candidate>> + use<'_, 'a> {
+    fn candidates(&self, request: &Request, set: &[Arc<Selected>], reach: Reach) -> Candidates<'_> {
         self.catalog.candidates(self.lookup(request, set, reach))
     }
 

@@ -8,8 +8,9 @@ use super::{Selection, Solver, warnings};
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::install::{Candidate, Install};
 use crate::resolve::select::{Request, Selected};
+use crate::spec::collections::push_new;
 use crate::spec::sdk::SdkLibraryName;
-use crate::spec::text::{push_new, show};
+use crate::spec::text::show;
 use crate::system::reason::Reason;
 
 /// How many other installs are named where a needed library is missing.

@@ -4,7 +4,6 @@
 //! goes straight back to the last of them, and a member that is to blame alone is never tried
 //! again.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::accept::{Verdict, toolkit_clash};
@@ -12,8 +11,8 @@ use super::{Selection, Solver};
 use crate::resolve::install::Install;
 use crate::resolve::install::catalog::Reach;
 use crate::resolve::select::{Request, Selected};
+use crate::spec::collections::{Set, push_new};
 use crate::spec::sdk::{Sdk, SdkLibraryName};
-use crate::spec::text::push_new;
 use crate::system::loader::{Blame, NeededSdk};
 use crate::system::reason::Reason;
 
@@ -41,7 +40,7 @@ struct Search<'a> {
     /// The dependencies that this branch does without.
     absent: Vec<&'static Sdk>,
     /// Installs that fail whatever the rest of the set is.
-    hopeless: HashSet<*const Install>,
+    hopeless: Set,
     steps: usize,
     /// Whether the search still has to find a near miss. Until then it completes even a set that is
     /// sure to be refused, since a person wants every fault at once.
@@ -82,7 +81,7 @@ impl<'a> Search<'a> {
             reach,
             set: Vec::new(),
             absent: Vec::new(),
-            hopeless: HashSet::new(),
+            hopeless: Set::default(),
             steps: 0,
             owes_reasons: false,
             near_miss: NearMiss::default(),
@@ -159,7 +158,7 @@ impl<'a> Search<'a> {
         if self.steps > MAX_STEPS {
             return Err(Blame::NOBODY);
         }
-        if !goes_on && self.hopeless.contains(&Arc::as_ptr(install)) {
+        if !goes_on && self.hopeless.has(install.identity()) {
             return Err(itself);
         }
         self.set.push(self.solver.select(install, request));
@@ -169,7 +168,7 @@ impl<'a> Search<'a> {
         };
         self.set.pop();
         if branch.as_ref().is_err_and(|blame| *blame == itself) {
-            self.hopeless.insert(Arc::as_ptr(install));
+            self.hopeless.insert(install.identity());
         }
         branch
     }

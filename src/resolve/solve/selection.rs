@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::resolve::select::{Request, Selected};
+use crate::spec::collections::push_new;
 use crate::spec::problem::Problem;
 use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity};
 use crate::spec::target::Target;
-use crate::spec::text::push_new;
-
 use crate::system::env::Supplied;
 use crate::system::loader::{FileUse, LoadPlan};
 use crate::system::machine::settings::Settings;

@@ -46,7 +46,7 @@ pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
 fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
     use std::process::Command;
 
-    use crate::system::machine::process::{self, NoOutput, in_background};
+    use crate::system::machine::process::{self, Background, NoOutput};
 
     let mut modules: Vec<String> = files
         .iter()
@@ -86,7 +86,7 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
                 Err(why) => return machine.note(format!("pkg-config {why}")),
             }
         }
-        let answer = in_background(Box::new(move || {
+        let answer = Background::start(Box::new(move || {
             let library = pkg_config::Config::new()
                 .cargo_metadata(false)
                 .env_metadata(false)
@@ -96,7 +96,7 @@ fn ask(machine: &Machine, sdk: &Sdk, files: &[PathBuf], batch: &mut Batch) {
                 |library| [library.link_paths, library.include_paths],
             )
         }));
-        let Ok([mut libraries, mut includes]) = answer.recv_timeout(limit) else {
+        let Ok([mut libraries, mut includes]) = answer.wait(limit) else {
             return machine.note(format!("pkg-config {}", NoOutput::Hung(limit)));
         };
         libraries.retain(|path| path.is_absolute());

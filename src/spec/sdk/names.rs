@@ -1,6 +1,5 @@
 //! Reading the file names of the SDKs' libraries.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{ALL, Part, Sdk};
@@ -73,25 +72,23 @@ pub(super) fn numbers_after(separator: char, text: &str) -> Option<Vec<u64>> {
 
 type KnownLibrary = (&'static Sdk, &'static str, Option<&'static Part>);
 
-/// The parts and plugins of every SDK, by [`start_of`] their stems.
-static LIBRARIES: LazyLock<BTreeMap<u8, Vec<KnownLibrary>>> = LazyLock::new(|| {
-    let mut libraries: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for sdk in ALL {
-        let parts = sdk.parts().map(|part| (part.stem, Some(part)));
-        let plugins = sdk.plugin_stems().map(|stem| (stem, None));
-        for (stem, part) in parts.chain(plugins) {
-            libraries
-                .entry(start_of(stem))
-                .or_default()
-                .push((*sdk, stem, part));
+/// The parts and plugins of every SDK, by the [`letter`] that their stems start with.
+static LIBRARIES: LazyLock<Vec<Vec<KnownLibrary>>> = LazyLock::new(|| {
+    let mut libraries = vec![Vec::new(); 32];
+    for &sdk in ALL {
+        for part in sdk.parts() {
+            libraries[letter(part.stem)].push((sdk, part.stem, Some(part)));
+        }
+        for stem in sdk.plugin_stems() {
+            libraries[letter(stem)].push((sdk, stem, None));
         }
     }
     libraries
 });
 
-/// Most names are no SDK's, and their first letter tells that soonest.
-fn start_of(stem: &str) -> u8 {
-    stem.bytes().next().unwrap_or_default().to_ascii_lowercase()
+/// The place of the first letter in the alphabet. Most names are no SDK's, and that tells it soonest.
+fn letter(stem: &str) -> usize {
+    usize::from(stem.as_bytes().first().unwrap_or(&0) % 32)
 }
 
 impl SdkLibraryName {
@@ -99,20 +96,17 @@ impl SdkLibraryName {
     pub(crate) fn of(needed: &str) -> Option<SdkLibraryName> {
         let name = base_name(needed);
         let lower = name.to_ascii_lowercase();
-        let start = start_of(lower.strip_prefix("lib").unwrap_or(&lower));
-        LIBRARIES
-            .get(&start)?
-            .iter()
-            .find_map(|&(sdk, stem, part)| {
-                let parsed = sdk.parse_name(&lower, stem)?;
-                Some(SdkLibraryName {
-                    sdk,
-                    stem,
-                    part,
-                    name: name.to_owned(),
-                    number: parsed.numbers.first().copied(),
-                })
+        let start = letter(lower.strip_prefix("lib").unwrap_or(&lower));
+        LIBRARIES[start].iter().find_map(|&(sdk, stem, part)| {
+            let parsed = sdk.parse_name(&lower, stem)?;
+            Some(SdkLibraryName {
+                sdk,
+                stem,
+                part,
+                name: name.to_owned(),
+                number: parsed.numbers.first().copied(),
             })
+        })
     }
 
     pub(crate) fn is_main(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::clause::{Clause, Test};
 use super::{Version, VersionReq};
-use crate::spec::text::push_new;
+use crate::spec::collections::push_new;
 
 impl VersionReq {
     /// The same bounds, simplified, in the operators that both pip and conda know.

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use super::Version;
 use super::clause::{Clause, Test, at_and_just_above};
+use crate::spec::collections::push_new;
 use crate::spec::error::Error;
-use crate::spec::text::push_new;
 
 /// Bounds on a [`Version`], separated by commas: `>=1.17,<2`.
 ///

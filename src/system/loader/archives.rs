@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use super::graph::Graph;
 use super::search::in_system;
 use super::symbols::{LIBC, LIBSTDCXX, RUNTIMES, with_system_libraries};
-use super::{Blame, FileUse, InstallSet};
+use super::{Blame, FileUse, InstallSet, SdkFile};
 use crate::formats::Import;
-use crate::spec::text::push_new;
+use crate::spec::collections::{push_new, sort};
+use crate::spec::text::starts_with_any;
 use crate::system::machine::symbols::Unresolved;
 use crate::system::reason::{Chain, Reason};
 
@@ -38,48 +39,35 @@ pub(super) fn faults(set: InstallSet) -> Vec<(Blame, Reason)> {
     let machine = set.machine;
     let mut archives = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
-        for file in selected
-            .files()
-            .iter()
-            .filter(|file| matches!(file.file_use, FileUse::Archive(_)))
-        {
-            archives.extend(
-                file.file
-                    .archive_symbols()
-                    .map(|symbols| (member, &file.file, symbols)),
-            );
+        for SdkFile { file, file_use, .. } in selected.files() {
+            if let FileUse::Archive(_) = file_use {
+                archives.extend(
+                    file.archive_symbols()
+                        .map(|symbols| (member, file, symbols)),
+                );
+            }
         }
     }
     let mut faults = Vec::new();
     for (member, archive, symbols) in &archives {
-        let is_runtimes = |name: &&String| {
-            OF_NEWER_RUNTIMES
-                .iter()
-                .any(|start| name.starts_with(start))
-                && archives
-                    .iter()
-                    .all(|(_, _, other)| !other.defined.contains(*name))
-        };
-        let imports: Vec<Import> = symbols
-            .needed
-            .iter()
-            .filter(is_runtimes)
-            .cloned()
-            .map(Import::of)
-            .collect();
+        let mut imports = Vec::new();
+        for name in &symbols.needed.values {
+            let is_defined = || archives.iter().any(|(.., other)| other.defined.has(name));
+            if starts_with_any(name, OF_NEWER_RUNTIMES) && !is_defined() {
+                imports.push(Import::of(name.clone()));
+            }
+        }
+        sort(&mut imports, &|a, b| a.name.cmp(&b.name));
         if imports.is_empty() {
             continue;
         }
         let runtimes = with_system_libraries(machine, &Graph::default(), Vec::new(), &RUNTIMES);
         let mut unresolved = Unresolved::default();
         unresolved.add(archive, 0, imports);
-        for runtime in runtimes.iter().flatten() {
+        for runtime in runtimes.as_deref().unwrap_or_default() {
             machine.strike_off(&mut unresolved, runtime);
         }
-        let mut imports: Vec<Import> = unresolved
-            .remaining()
-            .map(|(_, import)| import.clone())
-            .collect();
+        let mut imports = unresolved.into_imports();
         // Nothing is known of a runtime that can't be seen from here.
         let mut suspects: Vec<PathBuf> = Vec::new();
         imports.retain(|import| {

@@ -1,11 +1,10 @@
 //! The libraries of a process, and which of them asks for which.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Blame, FileUse, LoadTime, LoadedLibrary, Provenance};
-use crate::spec::text::{base_name, push_new};
-use crate::system::disk::PathMap;
+use crate::spec::collections::{Map, push_new};
+use crate::spec::text::base_name;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchScope;
 use crate::system::machine::file::File;
@@ -31,9 +30,9 @@ pub(super) struct Graph {
     /// Whether it has the program and the system's libraries too, and not only what an SDK brings.
     pub(super) is_whole: bool,
     /// Each node by its real path.
-    by_path: PathMap<usize>,
+    by_path: Map<usize>,
     /// The node that answers to each name. A process has one library for a name.
-    by_name: HashMap<String, usize>,
+    by_name: Map<usize>,
     ignores_case: bool,
 }
 
@@ -110,21 +109,20 @@ impl Graph {
     }
 
     pub(super) fn push(&mut self, node: Node) -> usize {
-        self.by_path
-            .insert(node.file.path.clone().into(), self.nodes.len());
+        self.by_path.entry(&node.file.path, self.nodes.len());
         self.nodes.push(node);
         self.nodes.len() - 1
     }
 
     /// The node of the file with this real path.
     pub(super) fn node_at(&self, path: &Path) -> Option<usize> {
-        self.by_path.get(path.as_os_str()).copied()
+        self.by_path.get(path).copied()
     }
 
     /// The node that serves a request for `name` without a search.
     pub(super) fn answering(&self, name: &str) -> Option<usize> {
         if self.ignores_case {
-            return self.by_name.get(&name.to_ascii_lowercase()).copied();
+            return self.by_name.get(name.to_ascii_lowercase()).copied();
         }
         self.by_name.get(name).copied()
     }
@@ -138,7 +136,7 @@ impl Graph {
             } else {
                 name.to_owned()
             };
-            self.by_name.entry(name).or_insert(node);
+            self.by_name.entry(name, node);
         }
     }
 

@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use super::search::in_system;
+use crate::spec::collections::sort;
 use crate::spec::sdk::{SdkLibraryName, is_driver_library};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
@@ -49,6 +50,6 @@ pub(super) fn hidden_by(machine: &Machine, dir: &Path) -> Vec<String> {
             hidden.push(name.to_owned());
         }
     }
-    hidden.sort();
+    sort(&mut hidden, &Ord::cmp);
     hidden
 }

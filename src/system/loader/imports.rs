@@ -31,7 +31,7 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
             let Some(exports) = machine.export_names(&supplier.file) else {
                 continue;
             };
-            symbols.retain(|symbol| !exports.contains(symbol));
+            symbols.retain(|symbol| !exports.has(symbol));
             if !symbols.is_empty() {
                 let suspects = vec![supplier.file.found.clone()];
                 graph.add_fault(dependent, supplier.blame, &|graph| Reason::MissingSymbols {

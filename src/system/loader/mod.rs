@@ -32,6 +32,7 @@ use super::machine::Machine;
 use super::machine::file::File;
 use super::machine::location::Location;
 use super::reason::Reason;
+use crate::spec::collections::sort;
 use crate::spec::sdk::{Sdk, SdkLibraryName};
 pub(crate) use blame::Blame;
 use graph::Graph;
@@ -316,7 +317,7 @@ pub(crate) fn predict(process: &Process, select: Select) -> Prediction {
         left_to_device: graph.left_to_device,
         ..LoadPlan::default()
     };
-    plan.left_to_device.sort();
+    sort(&mut plan.left_to_device, &Ord::cmp);
     plan.left_to_device.dedup();
     dispatch::add_files(machine, &mut plan);
     Prediction {

@@ -14,8 +14,9 @@ use super::{
     Blame, FileUse, InstallSet, LoadPlan, LoadedLibrary, Prediction, Provenance, hiding, namesakes,
     versions,
 };
+use crate::spec::collections::push_new;
 use crate::spec::sdk::holds_stubs;
-use crate::spec::text::{base_name, push_new};
+use crate::spec::text::base_name;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::SearchScope;
 use crate::system::machine::file::File;

@@ -4,8 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::{Binary, FileError};
+use crate::spec::collections::push_new;
 use crate::spec::target::Kind;
-use crate::spec::text::{base_name, push_new};
+use crate::spec::text::base_name;
 use crate::system::disk;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{SearchScope, SearchStep, Skips};

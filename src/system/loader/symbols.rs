@@ -1,14 +1,14 @@
 //! Whether every undefined symbol of a library is in what will be loaded. A dependency may be
 //! there, and meet every version need, and still be too old.
 
-use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::graph::{EdgeKind, Graph, Node};
 use super::search::{Launch, in_system};
 use super::{Blame, LoadTime, Member, Provenance};
 use crate::formats::{Binding, Import, VersionNeed};
-use crate::spec::sdk::{self, drivers, is_driver_library, is_driver_symbol};
+use crate::spec::collections::Set;
+use crate::spec::sdk::{self, Opened, drivers, is_driver_library, is_driver_symbol};
 use crate::system::machine::Machine;
 use crate::system::machine::file::File;
 use crate::system::machine::symbols::Unresolved;
@@ -94,19 +94,19 @@ pub(super) fn check(
     for (index, _) in of_later.remaining() {
         graph.nodes[index].leans_on_plugin = true;
     }
-    for file in later_scope.iter().flatten() {
+    for file in later_scope.as_deref().unwrap_or_default() {
         machine.strike_off(&mut of_later, file);
     }
 
-    let mut by_node: BTreeMap<usize, Vec<Import>> = BTreeMap::new();
+    let mut by_node = vec![Vec::new(); graph.nodes.len()];
     // A library that can't be seen from here might have any symbol.
     if later_scope.is_none() {
         of_later = Unresolved::default();
     }
-    for (index, import) in of_start.remaining().chain(of_later.remaining()) {
-        by_node.entry(index).or_default().push(import.clone());
+    for (index, import) in [of_start.remaining(), of_later.remaining()].concat() {
+        by_node[index].push(import);
     }
-    for (index, imports) in by_node {
+    for (index, imports) in by_node.into_iter().enumerate() {
         // `dlopen` and a linker want every symbol at once.
         let may_wait = graph.is_whole && at_start[index] && !launch.binds_now;
         let latest = if may_wait {
@@ -155,8 +155,10 @@ fn report(
     latest: Binding,
 ) {
     let mut is_lazy = false;
-    if machine.conventions().binds_lazily {
-        let bindings = machine.bindings(&graph.nodes[index].file, &imports);
+    if machine.conventions().binds_lazily && !imports.is_empty() {
+        let known = machine.bindings(&graph.nodes[index].file);
+        let bindings =
+            |import: &Import| *known.get(import.index as usize).unwrap_or(&Binding::AtLoad);
         // The loader looks up only what a relocation refers to.
         imports.retain(|import| bindings(import) != Binding::Never);
         is_lazy = latest == Binding::AtFirstCall
@@ -189,10 +191,10 @@ fn report(
 
 /// Whether a symbol is the driver's, or one that an SDK gives its providers as it opens them.
 fn is_supplied_later(members: &[Arc<dyn Member>], name: &str) -> bool {
-    let mut plugins = members.iter().flat_map(|member| member.sdk().opens);
-    is_driver_symbol(name)
-        || plugins
-            .any(|plugin| matches!(plugin.lookup, sdk::Lookup::Bridge(symbol) if symbol == name))
+    let is_bridge =
+        |row: &Opened| matches!(row.lookup, sdk::Lookup::Bridge(symbol) if symbol == name);
+    let has_bridge = |member: &Arc<dyn Member>| member.sdk().opens.iter().any(is_bridge);
+    is_driver_symbol(name) || members.iter().any(has_bridge)
 }
 
 /// `files`, the system's libraries called `names`, and all that those need of the system. `None` if
@@ -203,9 +205,9 @@ pub(super) fn with_system_libraries(
     mut files: Vec<File>,
     names: &[&str],
 ) -> Option<Vec<File>> {
-    let mut held: HashSet<_> = files.iter().map(|file| file.path.clone()).collect();
-    let runtimes = names.iter().filter_map(|name| in_system(machine, name));
-    files.extend(runtimes.filter(|file| held.insert(file.path.clone())));
+    let mut held = Set::default();
+    files.extend(names.iter().filter_map(|name| in_system(machine, name)));
+    files.retain(|file| held.insert(&file.path));
     let mut visited = 0;
     while let Some(file) = files.get(visited).cloned() {
         visited += 1;
@@ -225,7 +227,7 @@ pub(super) fn with_system_libraries(
                 None if is_linked(name) => continue,
                 None => in_system(machine, name)?,
             };
-            if held.insert(needed.path.clone()) {
+            if held.insert(&needed.path) {
                 files.push(needed);
             }
         }

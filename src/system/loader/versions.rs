@@ -4,6 +4,7 @@ use super::graph::Graph;
 use super::search::in_system;
 use super::{Blame, Provenance};
 use crate::formats::{Binary, VersionNeed};
+use crate::spec::collections::sort;
 use crate::spec::sdk::is_driver_library;
 use crate::spec::text::first_numbers;
 use crate::spec::version::Version;
@@ -128,7 +129,9 @@ fn check_needs(machine: &Machine, graph: &mut Graph, dependent: usize, needs: &[
         .map(|need| &*need.version)
         .collect();
     // Of each family, only the highest version is worth a word.
-    unmet.sort_by_key(|version| std::cmp::Reverse((family(version), numbers(version))));
+    sort(&mut unmet, &|a, b| {
+        (family(b), numbers(b)).cmp(&(family(a), numbers(a)))
+    });
     unmet.dedup_by_key(|version| family(version));
     for wanted in unmet {
         let is_toolchains = machine.root().is_none()

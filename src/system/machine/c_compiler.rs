@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::process::{self, NoOutput, Output, in_background};
+use super::process::{self, Background, NoOutput, Output};
 use super::{Compiler, Machine};
+use crate::spec::collections::push_new;
 use crate::spec::target::Target;
-use crate::spec::text::{file_name, one_line, push_new};
+use crate::spec::text::{file_name, one_line};
 use crate::system::disk;
 use crate::system::env::{Env, folders};
 
@@ -53,12 +54,10 @@ pub(crate) fn tool(
         .cargo_metadata(false)
         .cargo_warnings(false)
         .emit_rerun_if_env_changed(false);
-    let answer = in_background(Box::new(move || {
+    let answer = Background::start(Box::new(move || {
         build.try_get_compiler().map_err(|error| error.to_string())
     }));
-    let answer = answer
-        .recv_timeout(limit)
-        .map_err(|_| NoOutput::Hung(limit).to_string())?;
+    let answer = answer.wait(limit).map_err(|why| why.to_string())?;
     answer.map_err(|error| format!("was not found: {}", one_line(&error)))
 }
 

@@ -1,11 +1,11 @@
 //! The exports of a library, with those of the dylibs that it re-exports.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Machine;
 use super::file::File;
 use crate::formats::{self, Export, Import, SymbolTable};
+use crate::spec::collections::Set;
 use crate::spec::target::Format;
 use crate::spec::text::base_name;
 
@@ -23,18 +23,18 @@ impl Machine {
             Format::MachO => "_",
             Format::Pe => "",
         };
-        Some(
-            self.export_names(library)?
-                .contains(&format!("{prefix}{name}")),
-        )
+        Some(self.export_names(library)?.has(format!("{prefix}{name}")))
     }
 
     /// The names that a DLL or a dylib serves. `None` if they can't all be seen from here.
-    pub(crate) fn export_names<'a>(&self, library: &'a File) -> Option<&'a HashSet<String>> {
+    pub(crate) fn export_names<'a>(&self, library: &'a File) -> Option<&'a Set> {
         let read = || {
             let (exports, is_whole) = self.exports_through(library);
-            let names = HashSet::from_iter(exports.into_iter().map(|export| export.name));
-            (is_whole && !names.is_empty()).then_some(names)
+            let mut names = Set::default();
+            for export in &exports {
+                names.insert(&export.name);
+            }
+            (is_whole && !exports.is_empty()).then_some(names)
         };
         library.binary.export_names.get_or_init(read).as_ref()
     }

@@ -77,10 +77,8 @@ fn extends(a: &str, b: &str) -> bool {
 impl Machine {
     /// Reads the library at `found`, whatever it was built for.
     pub(crate) fn open(&self, found: &Path) -> Result<File, FileError> {
-        if let Some(file) = self.files.borrow().get(found.as_os_str()) {
-            return file.clone();
-        }
-        let file = self.follow(found).and_then(|path| {
+        self.files.get(found, &|| {
+            let path = self.follow(found)?;
             let binary = if path.as_os_str() == found.as_os_str() {
                 Arc::new(formats::binary(&path, &self.target)?)
             } else {
@@ -91,9 +89,7 @@ impl Machine {
                 found: found.to_owned(),
                 binary,
             })
-        });
-        self.files.borrow_mut().insert(found.into(), file.clone());
-        file
+        })
     }
 
     /// The library called `name` in `dir`, if the target's loader would take it.

@@ -27,13 +27,13 @@ use std::process::Command;
 
 use once_cell::unsync::OnceCell;
 
-use super::disk::{Disk, PathMap};
+use super::disk::Disk;
 use super::env::Env;
 use super::trust::Trust;
 use crate::formats::FileError;
+use crate::spec::collections::{Cache, push_new};
 use crate::spec::error::Error;
 use crate::spec::target::Target;
-use crate::spec::text::push_new;
 use conventions::{Conventions, Loader};
 use file::File;
 use settings::Settings;
@@ -49,7 +49,7 @@ pub(crate) struct Machine {
     /// The folder that the caller has named as the project.
     given_project: Option<PathBuf>,
     pub(crate) disk: Disk,
-    files: RefCell<PathMap<Result<File, FileError>>>,
+    files: Cache<Result<File, FileError>>,
     symbols: symbols::SymbolCache,
     system: sysroot::SystemDirs,
     compiler: OnceCell<Compiler>,
@@ -94,7 +94,7 @@ impl Machine {
             loader,
             given_project,
             disk: Disk::new(Trust { package_files }),
-            files: RefCell::default(),
+            files: Cache::default(),
             symbols: symbols::SymbolCache::default(),
             system: sysroot::SystemDirs::default(),
             compiler: OnceCell::new(),

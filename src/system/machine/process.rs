@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
@@ -85,48 +85,38 @@ pub(crate) fn run(command: &mut Command, limit: Duration) -> Result<Output, NoOu
     let mut job =
         ProcessGroup::start(command).map_err(|error| NoOutput::NotStarted(error.to_string()))?;
 
-    let (sender, receiver) = mpsc::channel();
-    let stdout = job
-        .child
-        .stdout
-        .take()
-        .map(|pipe| Box::new(pipe) as Box<dyn Read + Send>);
-    let stderr = job
-        .child
-        .stderr
-        .take()
-        .map(|pipe| Box::new(pipe) as Box<dyn Read + Send>);
-    for (index, pipe) in stdout.into_iter().chain(stderr).enumerate() {
-        let sender = sender.clone();
-        in_background(Box::new(move || {
+    let read = |pipe: Option<Box<dyn Read + Send>>| {
+        Background::start(Box::new(move || {
             let mut bytes = Vec::new();
-            let _ = pipe.take(MAX_OUTPUT as u64 + 1).read_to_end(&mut bytes);
-            drop(sender.send((index, bytes)));
-        }));
-    }
-    drop(sender);
-    let mut texts = [String::new(), String::new()];
-    while let Ok((index, bytes)) =
-        receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()))
-    {
-        if bytes.len() > MAX_OUTPUT {
-            return Err(NoOutput::TooMuch);
-        }
-        texts[index] = String::from_utf8_lossy(&bytes).into_owned();
-    }
+            pipe.map(|pipe| pipe.take(MAX_OUTPUT as u64 + 1).read_to_end(&mut bytes));
+            bytes
+        }))
+    };
+    let stdout = read(job.child.stdout.take().map(|pipe| Box::new(pipe) as _));
+    let stderr = read(job.child.stderr.take().map(|pipe| Box::new(pipe) as _));
+    let mut texts = [None, None];
     loop {
-        match job.child.try_wait() {
-            Ok(Some(status)) => {
-                let [stdout, stderr] = texts;
-                let failure = (!status.success()).then(|| status.to_string());
-                return Ok(Output {
-                    failure,
-                    stdout,
-                    stderr,
-                });
+        for (text, pipe) in texts.iter_mut().zip([&stdout, &stderr]) {
+            match pipe.take() {
+                Some(bytes) if bytes.len() > MAX_OUTPUT => return Err(NoOutput::TooMuch),
+                Some(bytes) => *text = Some(String::from_utf8_lossy(&bytes).into_owned()),
+                None => {}
             }
-            Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_micros(200)),
-            _ => return Err(NoOutput::Hung(limit)),
+        }
+        let left = deadline.saturating_duration_since(Instant::now());
+        if texts.contains(&None) && !left.is_zero() {
+            thread::park_timeout(left);
+        } else if let Ok(Some(status)) = job.child.try_wait() {
+            let [stdout, stderr] = texts;
+            return Ok(Output {
+                failure: (!status.success()).then(|| status.to_string()),
+                stdout: stdout.unwrap_or_default(),
+                stderr: stderr.unwrap_or_default(),
+            });
+        } else if left.is_zero() {
+            return Err(NoOutput::Hung(limit));
+        } else {
+            thread::sleep(Duration::from_micros(200));
         }
     }
 }
@@ -183,13 +173,38 @@ impl Drop for ProcessGroup {
     }
 }
 
-/// Does `work` on another thread, so that the caller can stop waiting for it.
-pub(crate) fn in_background<T: Send + 'static>(
-    work: Box<dyn FnOnce() -> T + Send>,
-) -> mpsc::Receiver<T> {
-    let (sender, receiver) = mpsc::channel();
-    let task: Box<dyn FnOnce() + Send> = Box::new(move || drop(sender.send(work())));
-    // If there is no thread to be had, the receiver reports that nothing will come.
-    let _ = thread::Builder::new().spawn(task);
-    receiver
+/// Work on another thread, so that the caller can stop waiting for it. A channel would do, but is 100 kB
+/// of code in each build script.
+pub(crate) struct Background<T>(Arc<Mutex<Option<T>>>);
+
+impl<T: Send + 'static> Background<T> {
+    /// The caller's thread is unparked when `work` is done.
+    pub(crate) fn start(work: Box<dyn FnOnce() -> T + Send>) -> Self {
+        let result = Arc::new(Mutex::new(None));
+        let (shared, caller) = (result.clone(), thread::current());
+        let task: Box<dyn FnOnce() + Send> = Box::new(move || {
+            let answer = work();
+            *shared.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+            caller.unpark();
+        });
+        // If there is no thread to be had, no answer comes.
+        let _ = thread::Builder::new().spawn(task);
+        Background(result)
+    }
+
+    fn take(&self) -> Option<T> {
+        self.0.lock().ok()?.take()
+    }
+
+    #[cfg(feature = "link")]
+    pub(crate) fn wait(&self, limit: Duration) -> Result<T, NoOutput> {
+        let start = Instant::now();
+        loop {
+            match (self.take(), limit.checked_sub(start.elapsed())) {
+                (Some(answer), _) => return Ok(answer),
+                (None, Some(left)) => thread::park_timeout(left),
+                (None, None) => return Err(NoOutput::Hung(limit)),
+            }
+        }
+    }
 }

@@ -1,8 +1,6 @@
 //! Which project a build or a program belongs to. A manifest that mlfind comes upon in a parent
 //! folder counts only if it is [trusted](super::trust).
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -11,15 +9,15 @@ use once_cell::unsync::OnceCell;
 use super::Machine;
 use crate::formats::project::cargo::{self, CargoManifest};
 use crate::formats::project::{PythonProject, Tool, UV};
-use crate::spec::text::push_new;
+use crate::spec::collections::{Cache, push_new};
 use crate::system::disk;
 
 /// The manifests that have been read, by their folders.
 #[derive(Default)]
 pub(super) struct Projects {
     dirs: OnceCell<Vec<PathBuf>>,
-    cargo: RefCell<HashMap<PathBuf, Rc<CargoManifest>>>,
-    python: RefCell<HashMap<PathBuf, Rc<PythonProject>>>,
+    cargo: Cache<Rc<CargoManifest>>,
+    python: Cache<Rc<PythonProject>>,
 }
 
 impl Machine {
@@ -94,27 +92,14 @@ impl Machine {
     }
 
     pub(crate) fn python_project(&self, dir: &Path) -> Rc<PythonProject> {
-        let read = || {
-            Rc::new(PythonProject::read(dir, &|name| {
-                self.disk.has_trusted(dir, name)
-            }))
-        };
-        self.projects
-            .python
-            .borrow_mut()
-            .entry(dir.to_owned())
-            .or_insert_with(read)
-            .clone()
+        let has = |name: &str| self.disk.has_trusted(dir, name);
+        let read = || Rc::new(PythonProject::read(dir, &has));
+        self.projects.python.get(dir, &read)
     }
 
     pub(crate) fn cargo_manifest(&self, dir: &Path) -> Rc<CargoManifest> {
         let read = || Rc::new(CargoManifest::read(dir));
-        self.projects
-            .cargo
-            .borrow_mut()
-            .entry(dir.to_owned())
-            .or_insert_with(read)
-            .clone()
+        self.projects.cargo.get(dir, &read)
     }
 
     pub(crate) fn package_around<'a>(&self, start: &'a Path) -> Option<&'a Path> {

@@ -1,15 +1,13 @@
 //! What libraries export and import, with each answer worked out once.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use super::Machine;
 use super::file::File;
 use crate::formats::{Binding, FileError, Import, SymbolTable, VersionNeed, text_after};
+use crate::spec::collections::{Cache, Map};
 use crate::spec::sdk::Sdk;
-use crate::system::disk::PathMap;
 
 /// How many libraries are kept open. A process may have as few as 256 files.
 const MAX_OPEN: usize = 128;
@@ -18,12 +16,12 @@ const MAX_OPEN: usize = 128;
 #[derive(Default)]
 pub(super) struct SymbolCache {
     /// Those of `lacks_something_of`, by the real paths of its two files.
-    lacks: RefCell<HashMap<[PathBuf; 2], bool>>,
+    lacks: Cache<bool>,
     /// Those of `unresolved`, by the real paths of the user and its suppliers.
-    unresolved: RefCell<HashMap<Vec<OsString>, Vec<Import>>>,
-    tables: RefCell<PathMap<SymbolTable>>,
+    unresolved: Cache<Vec<Import>>,
+    tables: RefCell<Map<Option<SymbolTable>>>,
     /// Those of `name_among_strings`, by the real path and the stem.
-    names: RefCell<HashMap<(PathBuf, &'static str), Option<String>>>,
+    names: Cache<Option<String>>,
 }
 
 /// Imports that no library has served yet.
@@ -38,7 +36,7 @@ pub(crate) struct Unresolved {
     slots: Vec<Option<(usize, Import)>>,
     served: usize,
     /// The places in `slots`, by the imports' names. It is made when it is first of use.
-    by_name: Option<HashMap<String, Vec<usize>>>,
+    by_name: Option<Map<Vec<usize>>>,
 }
 
 impl Unresolved {
@@ -55,11 +53,17 @@ impl Unresolved {
     }
 
     /// Each import that is left, with the number of its binary.
-    pub(crate) fn remaining(&self) -> impl Iterator<Item = (usize, &Import)> {
-        self.slots
-            .iter()
-            .flatten()
-            .map(|(dependent, import)| (self.dependents[*dependent].1, import))
+    pub(crate) fn remaining(&self) -> Vec<(usize, Import)> {
+        let left = |slot: &Option<_>| {
+            slot.clone()
+                .map(|(place, import): (usize, _)| (self.dependents[place].1, import))
+        };
+        self.slots.iter().filter_map(left).collect()
+    }
+
+    /// The imports that are left, where all are of one binary.
+    pub(crate) fn into_imports(self) -> Vec<Import> {
+        Vec::from_iter(self.remaining().into_iter().map(|(_, import)| import))
     }
 
     fn strike_off(&mut self, table: &mut SymbolTable, supplier: &File, heeds_versions: bool) {
@@ -94,20 +98,19 @@ impl Unresolved {
             return (0..self.slots.len()).collect();
         };
         let by_name = self.by_name.get_or_insert_with(|| {
-            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            let mut by_name = Map::default();
             for (place, slot) in self.slots.iter().enumerate() {
                 if let Some((_, import)) = slot {
-                    by_name.entry(import.name.clone()).or_default().push(place);
+                    by_name.entry(&import.name, Vec::new()).push(place);
                 }
             }
             by_name
         });
-        exports
-            .iter()
-            .filter_map(|name| by_name.get(name))
-            .flatten()
-            .copied()
-            .collect()
+        let mut places = Vec::new();
+        for name in &exports {
+            places.extend_from_slice(by_name.get(name).map_or(&[], Vec::as_slice));
+        }
+        places
     }
 }
 
@@ -133,17 +136,11 @@ impl Machine {
             for supplier in suppliers {
                 self.strike_off(&mut unresolved, supplier);
             }
-            unresolved
-                .remaining()
-                .map(|(_, import)| import.clone())
-                .collect()
+            unresolved.into_imports()
         };
-        let key = [&dependent]
-            .into_iter()
-            .chain(suppliers)
-            .map(|file| file.path.clone().into());
-        let mut known = self.symbols.unresolved.borrow_mut();
-        known.entry(key.collect()).or_insert_with(work_out).clone()
+        self.symbols
+            .unresolved
+            .get(key(&[&[dependent], suppliers].concat()), &work_out)
     }
 
     /// Takes from `unresolved` the symbols that `supplier` has. A file that can't be read is taken
@@ -158,37 +155,28 @@ impl Machine {
         }
     }
 
-    /// When the loader looks up each of these imports of `dependent`.
-    pub(crate) fn bindings(
-        &self,
-        dependent: &File,
-        imports: &[Import],
-    ) -> impl Fn(&Import) -> Binding + use<> {
-        let mut bindings = HashMap::new();
+    /// When the loader looks up each symbol of `dependent`, by its index. Empty if that can't be told.
+    pub(crate) fn bindings(&self, dependent: &File) -> Vec<Binding> {
+        let mut bindings = Vec::new();
         self.with_table(dependent, &mut |table| {
-            bindings = table.bindings(imports).unwrap_or_default()
+            bindings = table.bindings().unwrap_or_default()
         });
-        move |import| {
-            bindings
-                .get(&import.index)
-                .copied()
-                .unwrap_or(Binding::AtLoad)
-        }
+        bindings
     }
 
     /// Whether the library's symbols could be opened for `work`.
     fn with_table(&self, file: &File, work: &mut dyn FnMut(&mut SymbolTable)) -> bool {
         let mut tables = self.symbols.tables.borrow_mut();
-        let kept = tables.remove(file.path.as_os_str());
-        let Some(mut table) = kept.or_else(|| SymbolTable::open(&file.path).ok()) else {
-            return false;
-        };
-        work(&mut table);
-        table.forget_pages();
-        if tables.len() == MAX_OPEN {
-            tables.clear();
+        if tables.values.len() == MAX_OPEN {
+            *tables = Map::default();
         }
-        tables.insert(file.path.clone().into(), table);
+        let table = tables.entry(&file.path, None);
+        if table.is_none() {
+            *table = SymbolTable::open(&file.path).ok();
+        }
+        let Some(table) = table else { return false };
+        work(table);
+        table.forget_pages();
         true
     }
 
@@ -206,11 +194,7 @@ impl Machine {
             let prefix = if rest.ends_with(".dll") { "" } else { "lib" };
             Some(format!("{prefix}{stem}{rest}"))
         };
-        let mut names = self.symbols.names.borrow_mut();
-        names
-            .entry((file.path.clone(), stem))
-            .or_insert_with(search)
-            .clone()
+        self.symbols.names.get(file.path.join(stem), &search)
     }
 
     /// Whether a program that was linked against `other` might miss something in `file`, another
@@ -225,12 +209,18 @@ impl Machine {
         if !own.is_empty() && !others.is_empty() {
             return others[1..].iter().any(|version| !own.contains(version));
         }
-        let mut known = self.symbols.lacks.borrow_mut();
-        let key = [file.path.clone(), other.path.clone()];
-        *known
-            .entry(key)
-            .or_insert_with(|| lacks_a_symbol_of(file, other).unwrap_or(false))
+        let compare = || lacks_a_symbol_of(file, other).unwrap_or(false);
+        self.symbols.lacks.get(key(&[file, other]), &compare)
     }
+}
+
+/// The real paths of `files`, as one key. No path has a zero in it.
+fn key(files: &[&File]) -> OsString {
+    let mut key = OsString::new();
+    for file in files {
+        key.extend([file.path.as_os_str(), "\0".as_ref()]);
+    }
+    key
 }
 
 fn lacks_a_symbol_of(file: &File, other: &File) -> Result<bool, FileError> {

@@ -1,6 +1,5 @@
 //! The target's own file system, as far as it can be seen from here, and where its loader searches.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use once_cell::unsync::OnceCell;
@@ -8,6 +7,7 @@ use once_cell::unsync::OnceCell;
 use super::Machine;
 use super::file::File;
 use crate::formats::loader_cache;
+use crate::spec::collections::Map;
 use crate::spec::sdk::holds_stubs;
 use crate::system::disk::{self, below};
 use crate::system::env::folders;
@@ -19,7 +19,7 @@ pub(super) struct SystemDirs {
     sysroot: OnceCell<Option<PathBuf>>,
     default_dirs: OnceCell<Vec<PathBuf>>,
     configured_dirs: OnceCell<Vec<PathBuf>>,
-    loader_cache: OnceCell<HashMap<String, Vec<PathBuf>>>,
+    loader_cache: OnceCell<Map<(String, Vec<PathBuf>)>>,
 }
 
 impl Machine {
@@ -135,7 +135,7 @@ impl Machine {
     }
 
     /// What `ld.so.cache` has: the paths for each SONAME.
-    pub(crate) fn loader_cache(&self) -> &HashMap<String, Vec<PathBuf>> {
+    pub(crate) fn loader_cache(&self) -> &Map<(String, Vec<PathBuf>)> {
         let read = || {
             loader_cache::read(&self.on_target("etc/ld.so.cache"), self.target.architecture)
                 .unwrap_or_default()

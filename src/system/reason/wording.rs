@@ -3,8 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::LockFault;
-use super::{Chain, Instead, Reason};
+use super::{Chain, Instead, LockFault, Reason};
 use crate::spec::sdk::{STATIC, Sdk, ToolkitMajor};
 use crate::spec::text::{file_name, show};
 use crate::spec::version::{Version, VersionReq};

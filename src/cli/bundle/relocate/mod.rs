@@ -6,8 +6,7 @@ mod macho;
 
 use std::collections::HashSet;
 
-use super::Layout;
-use super::Shipped;
+use super::{Layout, Shipped};
 use crate::formats::record::Record;
 use crate::formats::{self, Binary, pe_edits};
 use crate::spec::target::Format;

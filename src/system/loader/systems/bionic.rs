@@ -11,10 +11,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{elf, starts_with_any};
+use super::elf;
 use crate::formats::Binary;
 use crate::spec::sdk::Severity;
 use crate::spec::target::is_in_c_library;
+use crate::spec::text::starts_with_any;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{Conventions, Loader, Runtime, SearchScope, SearchStep};
 use crate::system::machine::file::File;

@@ -13,11 +13,11 @@
 //!
 //! Source: `dyld/Loader.cpp` in dyld.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::starts_with_any;
+use crate::spec::collections::Set;
 use crate::spec::sdk::{Platform, Severity};
+use crate::spec::text::starts_with_any;
 use crate::spec::version::Version;
 use crate::system::disk::below;
 use crate::system::machine::Machine;
@@ -59,7 +59,7 @@ impl Loader for Dyld {
         /// From this SDK on, a repeated `LC_RPATH` is fatal. macOS 15.4 also refused older files.
         const STRICT_SDK: u64 = 26;
         let binary = &library.binary;
-        let mut seen = HashSet::new();
+        let mut seen = Set::default();
         if let Some(entry) = binary.run_path.iter().find(|entry| !seen.insert(*entry)) {
             let severity = if binary.toolchain.first() >= Some(&STRICT_SDK) {
                 Severity::Error

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::spec::text::push_new;
+use crate::spec::collections::push_new;
 use crate::system::disk::below;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{Conventions, Skips};

@@ -72,7 +72,7 @@ impl Loader for Glibc {
 
     fn in_cache(&self, machine: &Machine, name: &str) -> Option<File> {
         let root = machine.root()?;
-        let paths = machine.loader_cache().get(name)?;
+        let (_, paths) = machine.loader_cache().get(name)?;
         let is_for_level = |path: &Path| parent(parent(path)).ends_with(HWCAPS);
         let levels = cpu_levels(machine);
         let for_levels = levels.iter().flat_map(|level| {

@@ -20,7 +20,3 @@ pub(crate) fn loader_of(target: &Target) -> &'static dyn Loader {
         (Format::Elf, ..) => &glibc::Glibc,
     }
 }
-
-fn starts_with_any(name: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| name.starts_with(start))
-}

@@ -10,7 +10,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::starts_with_any;
+use crate::spec::text::starts_with_any;
 use crate::system::machine::Machine;
 use crate::system::machine::conventions::{
     Conventions, Loader, Runtime, SearchScope, SearchStep, Skips,

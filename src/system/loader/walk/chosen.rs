@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
+use crate::spec::collections::{push_new, sort};
 use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
 use crate::spec::target::Kind;
-use crate::spec::text::{base_name, push_new};
+use crate::spec::text::base_name;
 use crate::system::disk::{below, is_there};
 use crate::system::loader::graph::{Edge, EdgeKind, Graph};
 use crate::system::loader::search::{Launch, in_system};
@@ -67,7 +68,7 @@ pub(in crate::system::loader) fn walk(
     let is_linked = |(member, file): &(usize, &SdkFile)| {
         file.file_use == FileUse::Linked && set.members[*member].load_time().is_some()
     };
-    files.sort_by_key(|file| !is_linked(file));
+    sort(&mut files, &|a, b| is_linked(b).cmp(&is_linked(a)));
     for file_use in [FileUse::Linked, FileUse::SubLibrary] {
         for (_, file) in files.iter().filter(|(_, file)| file.file_use == file_use) {
             chosen.add_sdk_dir(&file.location);
