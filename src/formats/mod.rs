@@ -61,6 +61,7 @@ pub(crate) const PE_NOTE_SECTION: &str = ".mlfind";
 pub(crate) const MACHO_NOTE_SECTION: &str = "__mlfind";
 
 /// What a library says about itself.
+#[derive(Default)]
 pub(crate) struct Binary {
     pub(crate) kind: Kind,
     pub(crate) architecture: Architecture,
@@ -111,6 +112,8 @@ pub(crate) struct Binary {
     pub(crate) is_thin: bool,
     /// The symbols of an archive, once they have been asked for.
     pub(crate) archive_symbols: OnceLock<Option<ArchiveSymbols>>,
+    /// The same for its [`fingerprint`].
+    pub(crate) fingerprint: OnceLock<Option<u64>>,
     /// The same for the exports of a DLL or a dylib.
     pub(crate) export_names: OnceLock<Option<Set>>,
 }
@@ -254,8 +257,9 @@ pub(crate) fn fingerprint(path: &Path) -> Option<u64> {
     bytes.extend(reader.up_to(0, END).ok()?);
     bytes.extend(reader.up_to(reader.len.saturating_sub(END), END).ok()?);
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
-    for byte in bytes {
-        hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    let mut rest = &bytes[..];
+    while let [byte, after @ ..] = rest {
+        (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x0100_0000_01b3), after);
     }
     Some(hash)
 }
@@ -275,29 +279,7 @@ impl Binary {
             kind,
             architecture,
             size,
-            is_program: false,
-            interpreter: None,
-            cpu_number: 0,
-            flags: 0,
-            os: None,
-            name: None,
-            needed: Vec::new(),
-            run_path: Vec::new(),
-            has_runpath: false,
-            version_needs: Vec::new(),
-            version_definitions: Vec::new(),
-            stamp: Vec::new(),
-            has_executable_stack: false,
-            delayed: Vec::new(),
-            is_thin: false,
-            archive_symbols: OnceLock::new(),
-            export_names: OnceLock::new(),
-            reexported: Vec::new(),
-            toolchain: Vec::new(),
-            oldest_os: Vec::new(),
-            page_size: 0,
-            import_symbol: None,
-            needs_shared_crt: false,
+            ..Binary::default()
         }
     }
 

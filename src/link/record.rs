@@ -43,7 +43,8 @@ impl Record {
     /// The same, with the files to ship.
     pub(crate) fn with_files(mut self, selection: &Selection) -> Record {
         for library in selection.load_plan.shipped() {
-            let fingerprint = formats::fingerprint(&library.file.path);
+            let read = || formats::fingerprint(&library.file.path);
+            let fingerprint = *library.file.binary.fingerprint.get_or_init(read);
             self.files
                 .extend(library.named_files().map(|(name, source)| RecordedFile {
                     name: name.to_owned(),

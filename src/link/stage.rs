@@ -1,5 +1,5 @@
-//! Writing a plan's files. Each goes to a temporary name first, so that an interrupted or a
-//! parallel build never leaves half a file.
+//! Writing a plan's files. One that replaces another goes to a temporary name first, so that a linker or
+//! a program that is running never sees half a file.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -116,7 +116,11 @@ pub(crate) fn one(content: &Content, path: &Path) -> Result<(), Error> {
             }
             Ok(())
         }),
-        Content::Bytes(bytes) => write(path, bytes),
+        // Nothing reads a new file before the run has succeeded, and the next run replaces it.
+        Content::Bytes(bytes) => match fs::File::create_new(path) {
+            Ok(mut file) => file.write_all(bytes).map_err(failed(path)),
+            Err(_) => write(path, bytes),
+        },
     }
 }
 

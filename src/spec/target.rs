@@ -29,8 +29,9 @@ pub(crate) fn is_in_c_library(name: &str) -> bool {
 }
 
 /// The forms that a library comes in.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
+    #[default]
     Shared,
     Archive,
     /// A Windows import library, which stands for a DLL when a program is linked.
@@ -38,15 +39,16 @@ pub(crate) enum Kind {
 }
 
 /// A system's file format for binaries.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Format {
+    #[default]
     Elf,
     Pe,
     MachO,
 }
 
 /// What a binary must agree with a target on.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Architecture {
     pub(crate) format: Format,
     /// Rust's `target_arch`.

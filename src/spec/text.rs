@@ -104,6 +104,20 @@ pub(crate) fn without_credentials(url: &str) -> String {
     )
 }
 
-pub(crate) fn starts_with_any(name: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| name.starts_with(start))
+/// Most names differ from each start in their first bytes, and unoptimized, a pattern tells that soonest.
+pub(crate) fn starts_with_any(name: &str, mut starts: &[&str]) -> bool {
+    while let [start, others @ ..] = starts {
+        let (mut name, mut start) = (name.as_bytes(), start.as_bytes());
+        while let ([a, name_rest @ ..], [b, start_rest @ ..]) = (name, start) {
+            if *a != *b {
+                break;
+            }
+            (name, start) = (name_rest, start_rest);
+        }
+        if start.is_empty() {
+            return true;
+        }
+        starts = others;
+    }
+    false
 }

@@ -29,34 +29,28 @@ fn append(archive: &mut Vec<u8>, name: &str, contents: &[u8]) {
 /// An archive in the System V format, which the linkers of ELF and of Windows read.
 pub(crate) fn gnu(members: &[Member]) -> Vec<u8> {
     // The member `//` has the names of the others, which give theirs as a place in it.
-    let names: String = members
-        .iter()
-        .map(|member| format!("{}/\n", member.name))
-        .collect();
+    let names = String::from_iter(members.iter().map(|member| format!("{}/\n", member.name)));
     let mut body = Vec::new();
     append(&mut body, "//", names.as_bytes());
-    let mut index_entries = Vec::new();
-    let mut name_at = 0;
+    let (mut places, mut strings, mut name_at) = (Vec::new(), String::new(), 0);
     for member in members {
-        index_entries.extend(member.symbols.iter().map(|symbol| (symbol, body.len())));
+        for symbol in &member.symbols {
+            places.push(body.len());
+            strings += &format!("{symbol}\0");
+        }
         append(&mut body, &format!("/{name_at}"), &member.contents);
         name_at += member.name.len() + "/\n".len();
     }
 
     // The index has a count, the place of each symbol's member, and then the symbols' names.
-    let strings: Vec<u8> = index_entries
-        .iter()
-        .flat_map(|(symbol, _)| symbol.bytes().chain([0]))
-        .collect();
-    let index_size = 4 * (1 + index_entries.len()) + strings.len();
+    let index_size = 4 * (1 + places.len()) + strings.len();
     let body_at = MAGIC.len() + HEADER_SIZE + index_size.next_multiple_of(2);
-    let numbers = [index_entries.len()]
-        .into_iter()
-        .chain(index_entries.iter().map(|(_, at)| body_at + at));
-    let index: Vec<u8> = numbers
-        .flat_map(|number| (number as u32).to_be_bytes())
-        .chain(strings)
-        .collect();
+    let mut index = (places.len() as u32).to_be_bytes().to_vec();
+    for place in places {
+        index.extend_from_slice(&((body_at + place) as u32).to_be_bytes());
+    }
+    index.extend_from_slice(strings.as_bytes());
+
     let mut archive = MAGIC.to_vec();
     append(&mut archive, "/", &index);
     archive.extend(body);

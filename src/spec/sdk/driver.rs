@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{DRIVERS, Device, Symbols};
+use crate::spec::text::starts_with_any;
 use crate::spec::version::Version;
 
 /// How to find a toolkit's driver, and to tell which toolkits it can run.
@@ -83,11 +84,7 @@ impl Driver {
 
     /// Whether this is the name of one of its other libraries.
     pub(crate) fn has_in_family(&self, name: &str) -> bool {
-        let has_start = |start: &&str| {
-            name.get(..start.len())
-                .is_some_and(|head| head.eq_ignore_ascii_case(start))
-        };
-        self.family.iter().any(has_start)
+        starts_with_any(&name.to_ascii_lowercase(), self.family)
     }
 }
 

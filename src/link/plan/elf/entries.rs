@@ -19,7 +19,7 @@ use crate::link::plan::{self, Builder, private_name, staged_name};
 use crate::link::stage::{Content, hash};
 use crate::spec::error::Error;
 use crate::spec::sdk::SdkLibraryName;
-use crate::system::loader::{LoadedLibrary, loader_of};
+use crate::system::loader::{LoadTime, LoadedLibrary, loader_of};
 
 /// What the linker is given for one shared library.
 #[derive(Clone)]
@@ -99,6 +99,8 @@ fn script(
     let mut files = vec![(format!("keep.{}", stubs[0].0), Content::Bytes(keep))];
     files.extend_from_slice(stubs);
     let names = Vec::from_iter(files.iter().map(|(name, _)| name.as_str())).join(" ");
+    // The last stub is the first again.
+    files.pop();
     builder.plan.files.extend(files);
     Content::Bytes(format!("INPUT( {names} )\n").into_bytes())
 }
@@ -110,7 +112,16 @@ fn stubs(
     is_tag: &dyn Fn(&str) -> bool,
 ) -> Result<SharedLibrary, Error> {
     let real = &library.file.binary;
-    let mut exports = plan::exports(&builder.job.selection.target, &library.file)?;
+    // Nothing calls a library like `libcudnn_graph.so.9`, which is only preloaded and has no plain name.
+    // Where all are stubs, no other library on the linker's line asks for its symbols either.
+    let is_called = !builder.plan.names_paths
+        || library.load_time == LoadTime::Start
+        || library.replaces_system_copy
+        || !builder.plain_stems(library).is_empty();
+    let mut exports = Vec::new();
+    if is_called {
+        exports = plan::exports(&builder.job.selection.target, &library.file)?;
+    }
     let is_versioned = |export: &Export| {
         export
             .version_name(real)
