@@ -12,7 +12,7 @@ use crate::resolve::sources::{Source, variables};
 use crate::spec::collections::push_new;
 use crate::spec::sdk::{Gap, HEADERS, Manager, ToolkitMajor};
 use crate::spec::text::show;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::version::VersionReq;
 use crate::system::loader::versions::glibc_with;
 use crate::system::reason::Reason;
 
@@ -330,7 +330,7 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     for reason in reasons() {
         if let Reason::MissingVersion { file, wanted, .. } = reason {
             let fix = match glibc_with(wanted) {
-                Some(glibc) => format!("use a system with glibc {} or later", Version::of(&glibc)),
+                Some(glibc) => format!("use a system with glibc {glibc} or later"),
                 None => format!("upgrade {} to a release that has {wanted}", show(file)),
             };
             push_new(&mut fixes, fix);

@@ -198,9 +198,9 @@ impl Program<'_> {
             || Requirement::any(name.sdk),
             |built| built.requirement.clone(),
         );
-        let release = name
-            .major()
-            .map(|major| VersionReq::series(&(name.sdk.versions.from_name)(&[major])));
+        let from_name = name.sdk.versions.from_name;
+        let release = name.major().and_then(|major| from_name(&[major]));
+        let release = release.map(|release| VersionReq::series(release.release()));
         requirement.bounds = requirement.bounds.and(&release.unwrap_or_default());
         if let Some(part) = name.part.filter(|part| !part.extra.is_empty()) {
             requirement.add(part.extra, Need::Required);
@@ -260,7 +260,7 @@ impl RecordedSdk {
         let sdk = self.requirement.sdk;
         let dir = parent(&self.path);
         let others = machine
-            .named(sdk, dir, sdk.main.stem)
+            .named_in(sdk, dir, sdk.main.stem)
             .into_iter()
             .map(|(path, _)| path);
         let now = [self.path.clone()]

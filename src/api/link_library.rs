@@ -14,7 +14,7 @@ use crate::spec::error::{Error, ErrorKind};
 use crate::spec::requirement::Requirement;
 use crate::spec::sdk::{self, SdkLibraryName, is_driver_library};
 use crate::spec::target::Kind;
-use crate::spec::text::{dotted, file_name, show};
+use crate::spec::text::{file_name, show};
 use crate::spec::version::{Version, VersionReq};
 use crate::system::disk::is_there;
 use crate::system::loader::search::Launch;
@@ -129,14 +129,13 @@ fn demanded_release(machine: &Machine, library: &File, name: &SdkLibraryName) ->
         .version_needs
         .iter()
         .filter(|need| need.library == name.name);
-    let release = needs.find_map(|need| dotted(need.version.strip_prefix(prefix)?))?;
+    let release = needs.find_map(|need| Version::dotted(need.version.strip_prefix(prefix)?))?;
     machine.note(format!(
-        "{} was linked against {} {}, and loads with no other release",
+        "{} was linked against {} {release}, and loads with no other release",
         show(&library.found),
-        name.sdk.title,
-        Version::of(&release)
+        name.sdk.title
     ));
     let mut request = Request::dependency(name.sdk);
-    request.requirement.bounds = VersionReq::series(&release);
+    request.requirement.bounds = VersionReq::series(release.release());
     Some(request)
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::formats::Binary;
 use crate::formats::record::Record;
 use crate::spec::sdk::{Part, Role, SdkLibraryName};
-use crate::spec::target::Kind;
+use crate::spec::target::{Format, Kind};
 use crate::spec::text::{base_name, one_line};
 use crate::spec::version::Version;
 use crate::system::loader::versions::{family, glibc_with, numbers};
@@ -25,7 +25,7 @@ const RUNTIME: &str = "MSVC";
 #[derive(Default)]
 pub(super) struct MinVersions {
     /// By key, the highest version that is needed, and the first file that needs it.
-    versions: BTreeMap<&'static str, (Vec<u64>, String)>,
+    versions: BTreeMap<&'static str, (Version, String)>,
     libraries: BTreeSet<String>,
     /// What a lazy provider needs, and what `load_lazy!` loads. The program starts without them.
     gpu_libraries: BTreeSet<String>,
@@ -63,8 +63,8 @@ impl MinVersions {
             found.needs_proc |= binary.interpreter.is_some()
                 && machine.target.os == "linux"
                 && paths.any(|path| path.starts_with('$'));
-            if binary.os == Some("macos") {
-                found.raise("macOS", binary.oldest_os.clone(), name);
+            if let (Some("macos"), Some(oldest)) = (binary.os, &binary.oldest_os) {
+                found.raise("macOS", oldest.clone(), name);
             }
             let mut of_system = binary.needed.iter().filter(|entry| is_systems(entry));
             if let Some(runtime) = of_system.find_map(|entry| machine.loader.runtime_of(entry)) {
@@ -103,40 +103,41 @@ impl MinVersions {
             .iter()
             .filter(|sdk| sdk.requirement.has_jump_table())
         {
-            let (sdk, major) = (
-                lazy.requirement.sdk,
-                lazy.version.as_ref().map(|version| version.part(0)),
+            let (requirement, sdk) = (&lazy.requirement, lazy.requirement.sdk);
+            let mut parts = Vec::from_iter(
+                requirement
+                    .extras()
+                    .iter()
+                    .filter_map(|extra| sdk.part(extra)),
             );
-            let extras = lazy
-                .requirement
-                .extras()
-                .into_iter()
-                .filter_map(|extra| sdk.part(extra));
-            let main = Some(&sdk.main).filter(|_| !lazy.requirement.is_linked_in());
-            for part in main.into_iter().chain(extras) {
+            if !requirement.is_linked_in() {
+                parts.push(&sdk.main);
+            }
+            let is_elf = machine.target.format() == Format::Elf;
+            for part in parts {
                 let name = machine.target.library_name(part.stem, Kind::Shared);
-                let number = major
-                    .map(|major| part.number_in(major).unwrap_or(major))
-                    .filter(|_| name.ends_with(".so"));
+                let is_drivers = matches!(part.role, Role::Driver | Role::Compiler(_));
                 self.gpu_libraries
-                    .insert(match (part.role, sdk.driver, number) {
-                        (Role::Driver | Role::Compiler(_), Some(driver), None) => {
-                            driver.dll.to_owned()
+                    .insert(match (sdk.driver, &lazy.version) {
+                        (Some(driver), _) if is_drivers && is_elf => driver.soname.to_owned(),
+                        (Some(driver), _) if is_drivers => driver.dll.to_owned(),
+                        (_, Some(version)) if is_elf => {
+                            let major = version.part(0);
+                            format!("{name}.{}", part.number_in(major).unwrap_or(major))
                         }
-                        (Role::Driver | Role::Compiler(_), Some(driver), _) => {
-                            driver.soname.to_owned()
-                        }
-                        (_, _, Some(number)) => format!("{name}.{number}"),
                         _ => name,
                     });
             }
         }
     }
 
-    fn raise(&mut self, key: &'static str, version: Vec<u64>, file: &str) {
-        let highest = self.versions.entry(key).or_default();
-        if version > highest.0 {
-            *highest = (version, file.to_owned());
+    fn raise(&mut self, key: &'static str, version: Version, file: &str) {
+        if self
+            .versions
+            .get(key)
+            .is_none_or(|(known, _)| version > *known)
+        {
+            self.versions.insert(key, (version, file.to_owned()));
         }
     }
 
@@ -149,19 +150,14 @@ impl MinVersions {
             ("CXXABI", "libstdc++ with CXXABI_"),
         ] {
             if let Some((version, file)) = self.versions.get(key) {
-                text += &format!(
-                    "needs {title}{} or later, for {}\n",
-                    Version::of(version),
-                    one_line(file)
-                );
+                text += &format!("needs {title}{version} or later, for {}\n", one_line(file));
             }
         }
         match (self.runtime, self.versions.get(RUNTIME)) {
             (Some(runtime), Some((version, file))) => {
                 text += &format!(
-                    "needs {} {} or later, for {}\n",
+                    "needs {} {version} or later, for {}\n",
                     runtime.title,
-                    Version::of(version),
                     one_line(file)
                 )
             }
@@ -186,7 +182,7 @@ impl MinVersions {
     /// Adds the keys `min_versions`, `min_versions_set_by`, `system_libraries` and `gpu_libraries`.
     pub(super) fn add_to(&self, report: &mut Value) {
         let all = || self.versions.iter();
-        let versions = all().map(|(key, (version, _))| (*key, Version::of(version).to_string()));
+        let versions = all().map(|(key, (version, _))| (*key, version.to_string()));
         report["min_versions"] = Value::from_iter(versions);
         report["min_versions_set_by"] =
             Value::from_iter(all().map(|(key, (_, file))| (*key, &**file)));

@@ -4,23 +4,19 @@
 use std::path::{Path, PathBuf};
 
 use super::read_text;
-use crate::spec::text::{file_name, first_numbers};
+use crate::spec::text::file_name;
+use crate::spec::version::Version;
 
 /// The names of the bills in a folder.
 pub(crate) const PATTERN: &str = "*.cdx.json";
 
 /// The version of the SDK that `library` is of, by one of `bills`. mlfind writes it on the line after
 /// the file's name, so that no program needs a JSON parser for this.
-pub(crate) fn version_of(bills: &[PathBuf], library: &Path) -> Option<Vec<u64>> {
+pub(crate) fn version_of(bills: &[PathBuf], library: &Path) -> Option<Version> {
     bills.iter().find_map(|bill| {
         let text = read_text(bill)?;
         let (_, after) = text.split_once(&format!("{}\",", file_name(library)))?;
-        first_numbers(
-            after
-                .trim_start()
-                .strip_prefix("\"version\":")?
-                .lines()
-                .next()?,
-        )
+        let value = after.trim_start().strip_prefix("\"version\":")?;
+        Version::first_in(value.lines().next()?)
     })
 }

@@ -32,6 +32,7 @@ use std::{fmt, io};
 
 use crate::spec::collections::Set;
 use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Kind, Target};
+use crate::spec::version::Version;
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
 pub(crate) use elf::abi as elf_abi;
@@ -94,12 +95,12 @@ pub(crate) struct Binary {
     /// The symbol versions that it defines.
     pub(crate) version_definitions: Vec<String>,
     /// A DLL's version resource, or a dylib's current version.
-    pub(crate) stamp: Vec<u64>,
+    pub(crate) stamp: Option<Version>,
     /// The version of the linker that made a PE file, or of the SDK that a Mach-O file was built
     /// with.
-    pub(crate) toolchain: Vec<u64>,
+    pub(crate) toolchain: Option<Version>,
     /// The oldest macOS or iOS that it was built for.
-    pub(crate) oldest_os: Vec<u64>,
+    pub(crate) oldest_os: Option<Version>,
     /// The smallest alignment of an ELF file's `PT_LOAD` segments. Pages must be no larger.
     pub(crate) page_size: u64,
     /// For an import library, one of its functions.

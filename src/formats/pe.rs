@@ -4,6 +4,7 @@ use super::fields::Encoding;
 use super::reader::Reader;
 use super::{Binary, ExportKind, FileError, Kind, Read, Span};
 use crate::spec::target::{Architecture, Format, UNKNOWN};
+use crate::spec::version::Version;
 
 /// Every field that is read here is little-endian and has at most 32 bits.
 const ENCODING: Encoding = Encoding {
@@ -76,7 +77,7 @@ struct Image {
     architecture: Architecture,
     is_dll: bool,
     /// The major and minor version of the linker.
-    linker: Vec<u64>,
+    linker: Version,
     /// The address of each [`Directory`], or zero.
     directories: Vec<u32>,
     /// The size of the directory of exports.
@@ -159,7 +160,7 @@ impl Image {
         Ok(Image {
             architecture,
             is_dll: flags & IMAGE_FILE_DLL != 0,
-            linker: vec![optional[2].into(), optional[3].into()],
+            linker: Version::of(&[optional[2].into(), optional[3].into()]),
             export_size: pairs.get(1).copied().unwrap_or(0),
             directories: pairs.into_iter().step_by(2).collect(),
             sections,
@@ -227,11 +228,11 @@ pub(super) fn section(reader: &mut Reader, name: &[u8]) -> Read<Option<Span>> {
 fn binary(reader: &mut Reader, image: &Image) -> Read<Binary> {
     let mut binary = Binary::new(Kind::Shared, image.architecture, reader.len);
     binary.is_program = !image.is_dll;
-    binary.toolchain.clone_from(&image.linker);
+    binary.toolchain = Some(image.linker.clone());
     binary.needed = image.imports(reader, &IMPORTS)?;
     binary.delayed = image.imports(reader, &DELAYED_IMPORTS).unwrap_or_default();
     if let Ok(Some(resources)) = image.directory(Directory::Resources) {
-        binary.stamp = file_version(reader, image, resources).unwrap_or_default();
+        binary.stamp = file_version(reader, image, resources);
     }
     Ok(binary)
 }
@@ -334,7 +335,7 @@ pub(super) fn imported_functions(reader: &mut Reader) -> Read<Vec<(String, Vec<S
 
 /// The four numbers of the version resource. Resources are a tree of three levels, which starts at
 /// `root`: type, name and language.
-fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64>> {
+fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Version> {
     const LEADS_TO_FOLDER: u32 = 1 << 31;
     let mut at = root;
     for wanted in [Some(VERSION_RESOURCE), None, None] {
@@ -356,7 +357,7 @@ fn file_version(reader: &mut Reader, image: &Image, root: u64) -> Option<Vec<u64
         return None;
     };
     let version = [high >> 16, high & 0xffff, low >> 16, low & 0xffff];
-    Some(version.map(u64::from).to_vec())
+    Version::known(&version.map(u64::from))
 }
 
 /// Whether it has an Authenticode signature.

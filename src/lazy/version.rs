@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::Search;
+use crate::formats::Binary;
 use crate::formats::recipe::Recipe;
-use crate::formats::{self, Binary, bill};
-use crate::spec::text::{dotted, file_name, first_numbers};
-use crate::spec::version::{Version, refine};
+use crate::spec::text::file_name;
+use crate::spec::version::Version;
 use crate::system::disk::{self, parent, site_packages};
+use crate::system::evidence::{Evidence, toolkit_in_constants, toolkit_in_names};
 
 impl Search<'_> {
     /// The version of the install that has this main library and these prefixes.
@@ -21,55 +22,26 @@ impl Search<'_> {
         let stem = sdk.value("main")?;
         let real = disk::real(main).ok()?;
         let soname = binary.name.clone().unwrap_or_else(|| file_name(main));
+        let mut known = Evidence::new(sdk.value("version-parts")?.parse().ok()?);
         // A second number in a SONAME, as in `libcudart.so.11.0`, is no minor version.
-        let mut known = self.numbers_in(&soname, stem).unwrap_or_default();
-        known.truncate(1);
-        refine(
-            &mut known,
-            self.numbers_in(&file_name(&real), stem)
-                .filter(|numbers| numbers.len() > 2)
-                .unwrap_or_default(),
-        );
-        for prefix in sdk.values("version-symbols") {
-            for name in &binary.version_definitions {
-                refine(
-                    &mut known,
-                    name.strip_prefix(prefix)
-                        .and_then(dotted)
-                        .unwrap_or_default(),
-                );
-            }
+        let numbers = |name: &str| self.numbers_in(name, stem).unwrap_or_default();
+        known.add(Version::known(&numbers(&soname)).map(|version| version.truncated(1)));
+        if let numbers @ [_, _, _, ..] = &numbers(&file_name(&real))[..] {
+            known.add(Version::known(numbers));
         }
-        refine(
-            &mut known,
-            bill::version_of(&self.disk.glob(parent(&real), bill::PATTERN), &real)
-                .unwrap_or_default(),
-        );
+        if let Some(prefix) = sdk.value("version-symbols") {
+            known.add_definitions(binary, prefix);
+        }
+        known.add_bill(&self.disk, &real);
         for wheel in self.wheels(sdk, &real) {
-            refine(
-                &mut known,
-                wheel
-                    .split_once('-')
-                    .and_then(|(_, rest)| first_numbers(rest))
-                    .unwrap_or_default(),
-            );
+            let (_, version) = wheel.split_once('-').unwrap_or_default();
+            known.add(Version::first_in(version));
         }
         for row in sdk.rows("version-file") {
             let [name, before] = row else { continue };
-            for text in prefixes
-                .iter()
-                .filter_map(|prefix| self.disk.read_below(prefix, name))
-            {
-                refine(
-                    &mut known,
-                    text.split_once(before)
-                        .and_then(|(_, rest)| first_numbers(rest))
-                        .unwrap_or_default(),
-                );
-            }
+            known.add_file(&self.disk, prefixes, name, before);
         }
-        known.truncate(sdk.value("version-parts")?.parse().ok()?);
-        (!known.is_empty()).then(|| Version::of(&known))
+        known.version
     }
 
     /// The names of the records of the SDK's wheels, in the `site-packages` that `main` is in.
@@ -86,30 +58,11 @@ impl Search<'_> {
 
     /// The major version of its toolkit that the install with this main library is built for.
     pub(super) fn built_for(&self, sdk: &Recipe, main: &Path) -> Option<u64> {
-        let number = |text: &str| {
-            text.split(|c: char| !c.is_ascii_digit())
-                .next()?
-                .parse()
-                .ok()
-        };
-        if let [wheel] = &self.wheels(sdk, main)[..] {
-            if let Some(major) = sdk
-                .values("toolkit-marks")
-                .iter()
-                .find_map(|mark| number(wheel.rsplit_once(mark)?.1))
-            {
-                return Some(major);
-            }
-        }
-        let mut files = sdk
-            .values("toolkit-libraries")
-            .into_iter()
-            .flat_map(|stem| self.files_in(parent(main), stem));
-        let (file, _) = files.next()?;
-        sdk.values("toolkit-texts").iter().find_map(|text| {
-            number(&formats::text_after(&file, text, &|after| {
-                number(after).is_some()
-            })?)
+        let in_names = toolkit_in_names(&sdk.values("toolkit-marks"), &self.wheels(sdk, main));
+        in_names.or_else(|| {
+            let first = |stem: &&str| self.files_in(parent(main), stem).into_iter().next();
+            let (library, _) = sdk.values("toolkit-libraries").iter().find_map(first)?;
+            toolkit_in_constants(&sdk.values("toolkit-texts"), &library)
         })
     }
 }

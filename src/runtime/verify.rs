@@ -131,7 +131,7 @@ impl RecordedSdk {
             self.version.as_ref()?;
             return Some((Severity::Warning, "it could not be checked".to_owned()));
         };
-        if loaded.release().len() > 1 && !requirement.bounds.matches(loaded) {
+        if loaded.has_minor() && !requirement.bounds.matches(loaded) {
             // A build that skipped the checks may not have met its own bounds.
             let severity = if requirement.is_met_by(self.version.as_ref()) {
                 Severity::Error

@@ -4,7 +4,8 @@ use std::env::consts;
 use std::fmt;
 
 use super::error::Error;
-use super::text::{dotted, one_line, starts_with_any};
+use super::text::{one_line, starts_with_any};
+use super::version::Version;
 
 /// Whether the ELF library `name` is a part of the C library. Those come from the system, whatever
 /// lies around.
@@ -69,7 +70,7 @@ pub(crate) struct Target {
     pub(crate) os: &'static str,
     pub(crate) env: &'static str,
     /// The oldest glibc that the program is for, as in zig's `x86_64-unknown-linux-gnu.2.28`.
-    pub(crate) glibc: Option<Vec<u64>>,
+    pub(crate) glibc: Option<Version>,
 }
 
 pub(crate) const UNKNOWN: &str = "unknown";
@@ -122,10 +123,10 @@ const SYSTEMS: &[(&str, &str)] = &[
 
 /// The glibc in a triple of zig's, or in the name of the linker that `cargo zigbuild` makes for it:
 /// `zigcc-x86_64-unknown-linux-gnu.2.28-1a2b.sh`.
-pub(crate) fn glibc_in(text: &str) -> Option<Vec<u64>> {
+pub(crate) fn glibc_in(text: &str) -> Option<Version> {
     let (_, version) = text.split_once("-linux-gnu")?.1.split_once('.')?;
     let version = version.split('-').next()?.trim_end_matches(".sh");
-    dotted(version).filter(|numbers| numbers.len() > 1)
+    Version::dotted(version).filter(Version::has_minor)
 }
 
 impl Target {

@@ -75,11 +75,6 @@ pub(crate) fn first_dotted(text: &str) -> Option<&str> {
     Some(rest[..end].trim_end_matches('.'))
 }
 
-/// The numbers of the first run of digits and dots in `text`.
-pub(crate) fn first_numbers(text: &str) -> Option<Vec<u64>> {
-    dotted(first_dotted(text)?)
-}
-
 /// The last part of a path, as text.
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name()

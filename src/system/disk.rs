@@ -205,6 +205,15 @@ impl Disk {
         found
     }
 
+    /// The same for each of `patterns` in turn.
+    pub(crate) fn globs(&self, base: &Path, patterns: &[&str]) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for pattern in patterns {
+            found.extend(self.glob(base, pattern));
+        }
+        found
+    }
+
     /// As [`real`], for what is no link itself.
     pub(crate) fn in_real_dir(&self, path: &Path) -> io::Result<PathBuf> {
         let dir = path.parent().and_then(|dir| self.real_dir(dir));

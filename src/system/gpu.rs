@@ -106,7 +106,7 @@ impl GpuNeed {
             });
         }
         // Of a release whose minor version is unknown, nothing more can be said.
-        if range.has(gpu) || matches!(self, GpuNeed::Toolkit(_)) || version.release().len() < 2 {
+        if range.has(gpu) || matches!(self, GpuNeed::Toolkit(_)) || !version.has_minor() {
             return None;
         }
         let first = table

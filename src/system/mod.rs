@@ -3,6 +3,7 @@
 pub(crate) mod disk;
 pub(crate) mod driver;
 pub(crate) mod env;
+pub(crate) mod evidence;
 #[cfg(feature = "fetch")]
 pub(crate) mod folder_lock;
 pub(crate) mod folders;

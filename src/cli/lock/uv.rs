@@ -10,7 +10,6 @@ use crate::spec::error::{Error, ErrorKind};
 use crate::spec::sdk::LIBRARY_WHEELS;
 use crate::spec::target::Target;
 use crate::spec::text::{one_line, without_credentials};
-use crate::spec::version::Version;
 use crate::system::machine::{Machine, process};
 
 /// A library is the same in the wheels for each Python, but no one Python has every release.
@@ -100,7 +99,7 @@ fn platforms(target: &Target) -> Vec<String> {
     let cpu = target.architecture.cpu;
     match (target.os, target.env, &target.glibc) {
         ("linux", "gnu", Some(glibc)) => {
-            vec![format!("{cpu}-manylinux_2_{}", Version::of(glibc).part(1))]
+            vec![format!("{cpu}-manylinux_2_{}", glibc.part(1))]
         }
         ("linux", "gnu", None) => vec![
             format!("{cpu}-manylinux_2_28"),

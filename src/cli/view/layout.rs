@@ -260,6 +260,7 @@ impl Folder<'_> {
             let mut archives = member
                 .install
                 .files(self.machine, stem, Kind::Archive)
+                .into_iter()
                 .flatten();
             if let (Some(file), false) = (archives.next(), is_rival) {
                 self.add(format!("lib/lib{stem}.a"), Entry::Link(file.path));

@@ -7,6 +7,7 @@ use super::fields::{Encoding, Fields};
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Kind, Read, Span};
 use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Target, UNKNOWN};
+use crate::spec::version::Version;
 
 #[cfg(feature = "cli")]
 pub(crate) mod edit;
@@ -177,10 +178,8 @@ pub(super) fn section(reader: &mut Reader, name: &str) -> Read<Option<Span>> {
 }
 
 /// 13.4.0 for `0x000d_0400`.
-fn version(packed: u32) -> Vec<u64> {
-    [packed >> 16, packed >> 8 & 0xff, packed & 0xff]
-        .map(u64::from)
-        .to_vec()
+fn version(packed: u32) -> Version {
+    Version::of(&[packed >> 16, packed >> 8 & 0xff, packed & 0xff].map(u64::from))
 }
 
 /// One load command.
@@ -262,7 +261,7 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
             }
             LC_ID_DYLIB => {
                 // The current version comes after the place of the path and a time.
-                binary.stamp = version(command.fields(12)?.skip(8).u32());
+                binary.stamp = Some(version(command.fields(12)?.skip(8).u32()));
                 binary.name = Some(command.path()?);
             }
             LC_LOAD_WEAK_DYLIB => binary.delayed.push(command.path()?),
@@ -287,8 +286,8 @@ pub(super) fn binary(reader: &mut Reader) -> Read<Binary> {
                     _ => continue,
                 };
                 binary.os = Some(os);
-                binary.oldest_os = version(fields.u32())[..2].to_vec();
-                binary.toolchain = version(fields.u32());
+                binary.oldest_os = Some(version(fields.u32()).truncated(2));
+                binary.toolchain = Some(version(fields.u32()));
             }
             _ => {}
         }

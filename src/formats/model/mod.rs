@@ -215,14 +215,7 @@ impl ModelFile {
     /// Why a release that meets the bound may still not load it.
     pub(crate) fn doubt(&self, sdk: &'static Sdk, installed: &Version) -> Option<String> {
         match &self.needs {
-            Needs::Builder(built)
-                if sdk == models::RUNS_PLANS
-                    && built
-                        .release()
-                        .iter()
-                        .zip(installed.release())
-                        .any(|(a, b)| a != b) =>
-            {
+            Needs::Builder(built) if sdk == models::RUNS_PLANS && !built.agrees_with(installed) => {
                 Some(format!(
                     "{} was built by {built}, and loads in {installed} only if it was built as \
                      version-compatible",

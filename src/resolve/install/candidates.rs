@@ -121,10 +121,7 @@ impl Scan<'_> {
         let dirs = self.folders.lib_dirs(prefixes);
         let mut paths = Vec::new();
         for stem in self.stems(kind) {
-            for (path, name) in dirs
-                .iter()
-                .flat_map(|dir| self.machine.named(self.sdk, dir, stem))
-            {
+            for (path, name) in self.machine.named(self.sdk, &dirs, stem) {
                 if (name.kind == Kind::Shared) == (kind == Kind::Shared) {
                     paths.push(path);
                 }
@@ -242,11 +239,8 @@ impl Scan<'_> {
         let homes = self.folders.homes(place);
         let dirs = self.folders.lib_dirs(&homes);
         let stems = [self.stems(Kind::Shared), self.stems(Kind::Archive)].concat();
-        let mut forms = stems.iter().flat_map(|stem| {
-            dirs.iter()
-                .flat_map(|dir| self.machine.named(self.sdk, dir, stem))
-        });
-        let other_form = forms.next();
+        let first = |stem: &&str| self.machine.named(self.sdk, &dirs, stem).into_iter().next();
+        let other_form = stems.iter().find_map(first);
         for (pattern, why) in self.sdk.layout.traces {
             let is_shared_install = other_form
                 .as_ref()
@@ -258,7 +252,7 @@ impl Scan<'_> {
             {
                 return Ok(Instead::Trace(
                     why,
-                    evidence::of_packaging(self.machine, self.sdk, &homes).map(Box::new),
+                    evidence::of_packaging(self.machine, self.sdk, &homes),
                 ));
             }
         }

@@ -100,18 +100,15 @@ impl Install {
             main,
             root,
             version: None,
-            prefixes: prefixes.clone(),
+            prefixes,
             lib_dirs,
             include_dirs,
             named_includes,
             version_header: None,
             header_fault: None,
-            toolkit: sdk
-                .built_on
-                .zip(toolkit_major)
-                .map(|(toolkit, major)| ToolkitMajor { toolkit, major }),
+            toolkit: toolkit_major.and_then(|major| Some(sdk.built_on?.in_major(major))),
         };
-        evidence::weigh(machine, &mut install, &prefixes);
+        evidence::weigh(machine, &mut install);
         install
     }
 
@@ -177,36 +174,42 @@ impl Install {
         if self.is_foreign(wanted.part, wanted.number) {
             return None;
         }
-        by_name().or_else(|| {
-            self.files(machine, wanted.stem, Kind::Shared)
-                .flatten()
-                .find(answers)
-        })
+        by_name().or_else(|| self.shared(machine, wanted.stem).into_iter().find(answers))
     }
 
-    /// Every file named like the library `stem`, the nearest folder's first.
-    pub(crate) fn files<'a>(
-        &'a self,
-        machine: &'a Machine,
-        stem: &'a str,
+    /// Every file named like the library `stem`, the nearest folder's first, or why it won't do.
+    pub(crate) fn files(
+        &self,
+        machine: &Machine,
+        stem: &str,
         kind: Kind,
-    ) -> impl Iterator<Item = Result<File, Reason>> + 'a {
-        let named = self
-            .lib_dirs
-            .iter()
-            .flat_map(move |dir| machine.named(self.sdk, dir, stem));
-        // On Windows an archive is named like an import library.
-        let of_kind =
-            move |found: Kind| found == kind || (found, kind) == (Kind::Import, Kind::Archive);
-        named
-            .filter(move |(_, name)| of_kind(name.kind))
-            .map(move |(path, _)| usable(machine, &path, kind))
+    ) -> Vec<Result<File, Reason>> {
+        let mut files = Vec::new();
+        for (path, name) in machine.named(self.sdk, &self.lib_dirs, stem) {
+            // On Windows an archive is named like an import library.
+            if name.kind == kind || (name.kind, kind) == (Kind::Import, Kind::Archive) {
+                files.push(usable(machine, &path, kind));
+            }
+        }
+        files
+    }
+
+    /// Its shared libraries called `stem`, whatever their numbers.
+    pub(crate) fn shared(&self, machine: &Machine, stem: &str) -> Vec<File> {
+        let files = self.files(machine, stem, Kind::Shared);
+        files.into_iter().filter_map(Result::ok).collect()
+    }
+
+    /// The first of those that has the install's major number, or none.
+    pub(crate) fn of_own_major(&self, machine: &Machine, stem: &str) -> Option<File> {
+        let is_own = |file: &File| [None, self.major()].contains(&self.number_of(file, stem));
+        self.shared(machine, stem).into_iter().find(is_own)
     }
 
     /// The own names of its shared libraries called `stem`, whatever their numbers.
     pub(crate) fn names_of(&self, machine: &Machine, stem: &str) -> Vec<String> {
         let mut names = Vec::new();
-        for file in self.files(machine, stem, Kind::Shared).flatten() {
+        for file in self.shared(machine, stem) {
             push_new(&mut names, file.own_name());
         }
         names

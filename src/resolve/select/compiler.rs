@@ -6,7 +6,7 @@ use super::Selected;
 use crate::formats;
 use crate::spec::problem::ProblemKind;
 use crate::spec::sdk::{KernelCompiler, Part};
-use crate::spec::text::{first_numbers, show};
+use crate::spec::text::show;
 use crate::spec::version::Version;
 use crate::system::disk::below;
 use crate::system::reason::Reason;
@@ -43,11 +43,8 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
     let stated = formats::text_after(&path, compiler.version_after, &|after| {
         after.starts_with(char::is_numeric)
     });
-    if let Some((numbers, toolkit)) = stated
-        .and_then(|text| first_numbers(&text))
-        .zip(install.version.as_ref())
-    {
-        let version = Version::of(&numbers);
+    let stated = stated.and_then(|text| Version::first_in(&text));
+    if let (Some(version), Some(toolkit)) = (stated, &install.version) {
         if version.part(0) != toolkit.part(0) {
             let unfit = vec![format!("{} of {version}", show(&path))];
             return selected.faults.push(Reason::MissingPart {
@@ -56,7 +53,7 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
                 unfit,
             });
         }
-        if toolkit.release().len() > 1 && version.part(1) != toolkit.part(1) {
+        if toolkit.has_minor() && version.part(1) != toolkit.part(1) {
             let text = format!(
                 "{} is {version}, but the runtime and its headers are {toolkit}; install both at \
                  one release",

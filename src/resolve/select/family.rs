@@ -66,7 +66,7 @@ impl Selecting<'_> {
                 if stems.contains(&stem) {
                     continue;
                 }
-                let mains = machine.named(install.sdk, dir, install.sdk.main.stem);
+                let mains = machine.named_in(install.sdk, dir, install.sdk.main.stem);
                 let main = mains.iter().find_map(|(path, _)| {
                     machine
                         .open(path)
@@ -76,14 +76,12 @@ impl Selecting<'_> {
                 let release =
                     main.and_then(|main| Install::around(machine, install.sdk, main).version);
                 let is_same_release = release == install.version
-                    && release
-                        .as_ref()
-                        .is_some_and(|version| version.release().len() > 1);
+                    && release.as_ref().is_some_and(|version| version.has_minor());
                 if let (false, Some(opener)) = (is_same_release, opener_of(&stem)) {
                     self.selected.faults.push(Reason::MixesReleases {
                         opener,
                         other: other.found,
-                        release: release.map(Box::new),
+                        release,
                     });
                 }
                 stems.push(stem);

@@ -86,12 +86,14 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
 /// The best way to load the main library that has the providers beside it.
 fn main_location(machine: &Machine, install: &Install, extras: &[&Part]) -> Location {
     let has_providers = |location: &Location| {
-        let mut providers = extras.iter().filter(|part| part.is_provider());
-        providers.all(|part| {
-            !machine
-                .named(install.sdk, &location.dir, part.stem)
+        let lacks = |stem| {
+            machine
+                .named_in(install.sdk, &location.dir, stem)
                 .is_empty()
-        })
+        };
+        !extras
+            .iter()
+            .any(|part| part.is_provider() && lacks(part.stem))
     };
     let best = machine
         .locations(&install.main)
@@ -170,10 +172,7 @@ impl Selecting<'_> {
     }
 
     fn add_linked(&mut self, part: &Part) {
-        let files = self
-            .install
-            .files(self.machine, part.stem, Kind::Shared)
-            .collect();
+        let files = self.install.files(self.machine, part.stem, Kind::Shared);
         self.add_best(part, FileUse::Linked, files);
     }
 
@@ -236,21 +235,17 @@ impl Selecting<'_> {
     }
 
     fn add_archive(&mut self, part: &Part, archive: &Archive) {
-        let named = archive
-            .stems
-            .iter()
-            .flat_map(|stem| self.install.files(self.machine, stem, Kind::Archive));
-        let files: Vec<Result<File, Reason>> = named.collect();
-        if let Some(file) = files
-            .iter()
-            .flatten()
-            .find(|file| file.binary.kind == Kind::Archive)
-        {
-            return self.add(
-                archive.stems[0],
-                FileUse::Archive(archive.objects),
-                file.clone(),
-            );
+        let file_use = FileUse::Archive(archive.objects);
+        let mut first_fault = None;
+        for stem in archive.stems {
+            for found in self.install.files(self.machine, stem, Kind::Archive) {
+                match found {
+                    Ok(file) if file.binary.kind == Kind::Archive => {
+                        return self.add(archive.stems[0], file_use, file);
+                    }
+                    other => first_fault = first_fault.or(other.err()),
+                }
+            }
         }
         let Some(since) = archive.required_since else {
             return;
@@ -258,7 +253,7 @@ impl Selecting<'_> {
         if self.install.major().is_some_and(|major| major < since) {
             return;
         }
-        match files.into_iter().find_map(Result::err) {
+        match first_fault {
             Some(fault) => self.selected.faults.push(fault),
             None => self.missing(part, archive.stems[0], Kind::Archive, Vec::new()),
         }
@@ -272,38 +267,29 @@ impl Selecting<'_> {
         let Some(driver) = install.sdk.driver else {
             return;
         };
+        let mut dirs = Vec::new();
+        for dir in &install.lib_dirs {
+            dirs.extend([dir.join(driver.stub_dir), dir.clone()]);
+        }
         let in_toolkit = |kind| {
-            let dirs = install
-                .lib_dirs
-                .iter()
-                .flat_map(|dir| [dir.join(driver.stub_dir), dir.clone()]);
-            let named = dirs.flat_map(|dir| machine.named(install.sdk, &dir, part.stem));
+            let mut named = machine.named(install.sdk, &dirs, part.stem);
+            named.retain(|(_, name)| name.kind == kind);
             named
-                .filter(|(_, name)| name.kind == kind)
-                .find_map(|(path, _)| usable(machine, &path, kind).ok())
+                .iter()
+                .find_map(|(path, _)| usable(machine, path, kind).ok())
         };
+        let installed = || machine.driver_library(driver);
         let (kind, file) = match machine.target.format() {
-            Format::Pe => (
-                Kind::Import,
-                in_toolkit(Kind::Import).or_else(|| machine.driver_library(driver)),
-            ),
+            Format::Pe => (Kind::Import, in_toolkit(Kind::Import).or_else(installed)),
             _ => (
                 Kind::Shared,
-                machine
-                    .driver_library(driver)
-                    .or_else(|| in_toolkit(Kind::Shared)),
+                installed().or_else(|| in_toolkit(Kind::Shared)),
             ),
         };
         if self.selected.request.purpose != Purpose::Load {
-            let found = driver
-                .headers
-                .iter()
-                .map(|header| headers::path_of(install, header));
-            let found: Vec<_> = found.collect();
-            if found.first().is_some_and(Option::is_some) {
-                self.selected
-                    .driver_headers
-                    .extend(found.into_iter().flatten());
+            let path_of = |header: &&str| headers::path_of(install, header);
+            if driver.headers.first().and_then(path_of).is_some() {
+                self.selected.driver_headers = driver.headers.iter().filter_map(path_of).collect();
             }
         }
         // A jump table is made from a library's exports.
@@ -326,11 +312,10 @@ impl Selecting<'_> {
                     .as_ref()
                     .is_none_or(|name| name.eq_ignore_ascii_case(&dll))
             };
-            sdk_file.import = self
+            let named = self
                 .install
-                .files(self.machine, sdk_file.stem, Kind::Import)
-                .flatten()
-                .find(is_its);
+                .files(self.machine, sdk_file.stem, Kind::Import);
+            sdk_file.import = named.into_iter().filter_map(Result::ok).find(is_its);
         }
     }
 }

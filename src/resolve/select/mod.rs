@@ -94,7 +94,7 @@ impl Selected {
             selected.extras.push(LAZY);
         }
         if !requirement.is_met_by(install.version.as_ref()) {
-            let found = install.version.clone().map(Box::new);
+            let found = install.version.clone();
             selected.faults.push(Reason::Version {
                 sdk,
                 found,

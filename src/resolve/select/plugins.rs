@@ -38,7 +38,7 @@ impl Selecting<'_> {
 
     /// Adds a provider that nobody has asked for, if it is there.
     pub(super) fn add_usual(&mut self, stem: &'static str) {
-        if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
+        if let Some(file) = self.beside_main(stem).into_iter().find_map(Result::ok) {
             if self
                 .selected
                 .files
@@ -77,20 +77,11 @@ impl Selecting<'_> {
         let machine = self.machine;
         let sdk = self.install.sdk;
         let mut dirs = vec![self.main.dir.clone()];
-        dirs.extend(
-            sdk.layout
-                .provider_dirs
-                .iter()
-                .flat_map(|pattern| machine.disk.glob(&self.main.dir, pattern)),
-        );
-        let other_stems = sdk
-            .other_stems
-            .iter()
-            .filter(|(usual, _)| *usual == stem)
-            .map(|(_, other)| *other);
+        dirs.extend(machine.disk.globs(&self.main.dir, sdk.layout.provider_dirs));
+        let other = sdk.other_stems.iter().find(|(usual, _)| *usual == stem);
         let mut files = Vec::new();
-        for stem in [stem].into_iter().chain(other_stems) {
-            for (path, name) in dirs.iter().flat_map(|dir| machine.named(sdk, dir, stem)) {
+        for stem in other.map_or(vec![stem], |(_, other)| vec![stem, other]) {
+            for (path, name) in machine.named(sdk, &dirs, stem) {
                 if name.kind == Kind::Shared {
                     files.push(usable(machine, &path, Kind::Shared));
                 }
@@ -100,18 +91,8 @@ impl Selecting<'_> {
     }
 
     pub(super) fn add_sub_library(&mut self, stem: &'static str, majors: &[u64]) {
-        let install = self.install;
         let major = self.install.major();
-        let is_of_this_major = |file: &File| {
-            install
-                .number_of(file, stem)
-                .is_none_or(|number| Some(number) == major)
-        };
-        if let Some(file) = install
-            .files(self.machine, stem, Kind::Shared)
-            .flatten()
-            .find(is_of_this_major)
-        {
+        if let Some(file) = self.install.of_own_major(self.machine, stem) {
             self.add(stem, FileUse::SubLibrary, file);
         } else if major.is_some_and(|major| majors.contains(&major)) {
             self.selected.missing_sub_libraries.push(stem);
@@ -137,7 +118,7 @@ impl Selecting<'_> {
                 .iter()
                 .any(|import| import.name == symbol)
         };
-        if let Some(file) = self.beside_main(stem).into_iter().flatten().next() {
+        if let Some(file) = self.beside_main(stem).into_iter().find_map(Result::ok) {
             self.add(stem, FileUse::RequiredPlugin, file);
             // It is opened before the providers.
             self.selected.files[first_provider..].rotate_right(1);

@@ -8,7 +8,6 @@ use crate::formats::text_after;
 use crate::resolve::select::Selected;
 use crate::spec::problem::ProblemKind;
 use crate::spec::sdk::{BINDINGS, Bindings};
-use crate::spec::target::Kind;
 use crate::spec::text::first_dotted;
 use crate::spec::version::Version;
 use crate::system::reason::Reason;
@@ -50,18 +49,13 @@ pub(super) fn warnings(solver: &Solver, selected: &Selected) -> Vec<Reason> {
                 .filter(|newest| !is_settled || newest.part(0) < installed.part(0));
             texts.extend(newest.map(|newest| bindings.too_old(&release, &newest, installed)));
             let eager = &bindings.eager;
-            let lacks = || {
-                install
-                    .files(machine, eager.stem, Kind::Shared)
-                    .flatten()
-                    .next()
-                    .is_some_and(|file| machine.has_export(&file, eager.function) == Some(false))
-            };
-            texts.extend(
-                bindings
-                    .would_panic(&release)
-                    .filter(|_| installed.part(0) == eager.sdk_major && lacks()),
-            );
+            if let Some(text) = bindings.would_panic(&release) {
+                let library = install.shared(machine, eager.stem).into_iter().next();
+                let has = library.and_then(|file| machine.has_export(&file, eager.function));
+                if installed.part(0) == eager.sdk_major && has == Some(false) {
+                    texts.push(text);
+                }
+            }
         }
     }
     texts

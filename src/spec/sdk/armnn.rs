@@ -115,8 +115,8 @@ pub(super) static SDK: Sdk = Sdk {
         ],
         from_macros: |numbers| match numbers {
             // Up to 19.08 there is only the string "YYYYMMPP".
-            [date] => vec![date / 10_000 % 100, date / 100 % 100, date % 100],
-            _ => numbers.to_vec(),
+            [date] => Version::of(&[date / 10_000 % 100, date / 100 % 100, date % 100]),
+            _ => Version::of(numbers),
         },
         releases: RELEASES,
         ..Versions::PLAIN

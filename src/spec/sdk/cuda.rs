@@ -250,16 +250,10 @@ pub(super) static SDK: Sdk = Sdk {
         from_macros: |number| decode(number[0]),
         from_name: |numbers| match numbers {
             // Every CUDA 11 has the SONAME libcudart.so.11.0, and the DLL cudart64_110.dll.
-            [11, 0] => vec![11],
-            _ => numbers.to_vec(),
+            [11, 0] => Version::known(&[11]),
+            _ => Version::known(numbers),
         },
-        from_resource: |numbers| {
-            if numbers[3] >= 1000 {
-                decode(numbers[3])
-            } else {
-                Vec::new()
-            }
-        },
+        from_resource: |stamp| (stamp.part(3) >= 1000).then(|| decode(stamp.part(3))),
         files: &[
             ("version.json", "\"cuda\""),
             ("version.txt", "CUDA Version"),
@@ -380,8 +374,8 @@ pub(super) fn dll_numbers(text: &str) -> Option<Vec<u64>> {
 }
 
 /// 12090 is 12.9.
-pub(super) fn decode(number: u64) -> Vec<u64> {
-    vec![number / 1000, number % 1000 / 10]
+pub(super) fn decode(number: u64) -> Version {
+    Version::of(&[number / 1000, number % 1000 / 10])
 }
 
 unsafe fn ask(symbols: Symbols) -> Option<Version> {
@@ -392,8 +386,5 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
             std::mem::transmute(symbols(c"cudaRuntimeGetVersion")?);
         get(&mut number)
     };
-    if status != 0 || number <= 0 {
-        return None;
-    }
-    Some(Version::of(&decode(number as u64)))
+    (status == 0 && number > 0).then(|| decode(number as u64))
 }

@@ -116,7 +116,7 @@ fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
         return None;
     }
     let release = match query.present {
-        Some(version) if version.release().len() < 2 => VersionReq::major(major),
+        Some(version) if !version.has_minor() => VersionReq::major(major),
         Some(version) => VersionReq::series(&[major, version.part(1)]),
         None => query.bounds.and(&VersionReq::major(major)),
     };

@@ -40,7 +40,7 @@ pub(crate) struct Driver {
     /// Reads the driver's version from a file name, or from `report`.
     pub(crate) from_text: fn(&str) -> Option<Version>,
     /// The same from the version resource of its DLL.
-    pub(crate) from_resource: fn(&[u64]) -> Option<Version>,
+    pub(crate) from_resource: fn(&Version) -> Option<Version>,
     /// The newest toolkit that a driver of this version supports in full.
     pub(crate) ceiling: fn(&Version) -> Option<Version>,
     /// Asks the loaded library for the newest toolkit that it supports.

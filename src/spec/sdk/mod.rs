@@ -147,6 +147,14 @@ impl Sdk {
         ALL.iter().any(|sdk| sdk.built_on == Some(self))
     }
 
+    /// One major version of this toolkit.
+    pub(crate) fn in_major(&'static self, major: u64) -> ToolkitMajor {
+        ToolkitMajor {
+            toolkit: self,
+            major,
+        }
+    }
+
     /// The toolkit whose version decides which build of this SDK, with these extras, will do.
     pub(crate) fn toolkit_with(&'static self, extras: &[&str]) -> Option<&'static Sdk> {
         if self.is_toolkit() {

@@ -62,11 +62,8 @@ pub(super) static DRIVER: Driver = Driver {
     from_tool,
     from_text,
     // 32.0.15.6094 is 560.94.
-    from_resource: |numbers| {
-        let &[_, _, high, low] = numbers else {
-            return None;
-        };
-        let digits = high % 10 * 10_000 + low;
+    from_resource: |stamp| {
+        let digits = stamp.part(2) % 10 * 10_000 + stamp.part(3);
         Version::as_spelled(&format!("{}.{:02}", digits / 100, digits % 100))
             .filter(|driver| driver.part(0) >= 100)
     },
@@ -129,7 +126,7 @@ fn ceiling(driver: &Version) -> Option<Version> {
 
 /// The version in `word`, if it has two numbers or more.
 fn version_in(word: &str) -> Option<Version> {
-    Version::as_spelled(first_dotted(word)?).filter(|version| version.release().len() >= 2)
+    Version::as_spelled(first_dotted(word)?).filter(|version| version.has_minor())
 }
 
 /// The first dotted number that can be a driver's. WSL's `libcuda.so.1.1` has none.
@@ -169,7 +166,7 @@ unsafe fn ask(symbols: Symbols) -> DriverAnswer {
     };
     match status {
         STUB_LIBRARY => DriverAnswer::Stub,
-        0 if number > 0 => DriverAnswer::Ceiling(Version::of(&cuda::decode(number as u64))),
+        0 if number > 0 => DriverAnswer::Ceiling(cuda::decode(number as u64)),
         _ => DriverAnswer::Unknown,
     }
 }

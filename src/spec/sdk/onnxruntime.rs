@@ -130,9 +130,9 @@ pub(super) static SDK: Sdk = Sdk {
     },
     versions: Versions {
         macros: &[&["ORT_API_VERSION"]],
-        from_macros: |api| vec![1, api[0]],
+        from_macros: |api| Version::of(&[1, api[0]]),
         // What follows the minor is a date in some releases.
-        from_resource: |numbers| numbers[..2].to_vec(),
+        from_resource: |stamp| Some(stamp.truncated(2)),
         symbol_prefix: Some("VERS_"),
         files: &[("VERSION_NUMBER", "")],
         wheel: "onnxruntime",

@@ -105,10 +105,10 @@ pub(super) static SDK: Sdk = Sdk {
         ]],
         from_name: |numbers| match *numbers {
             // The SONAME of 2026.5.1 ends in 2651.
-            [packed] if packed >= 2200 => vec![2000 + packed / 100, packed / 10 % 10, packed % 10],
-            _ => numbers.to_vec(),
+            [n] if n >= 2200 => Version::known(&[2000 + n / 100, n / 10 % 10, n % 10]),
+            _ => Version::known(numbers),
         },
-        from_resource: |numbers| numbers[..3].to_vec(),
+        from_resource: |stamp| Some(stamp.truncated(3)),
         wheel: "openvino",
         ..Versions::PLAIN
     },

@@ -179,11 +179,11 @@ pub(crate) struct Versions {
     /// Sets of macros, of which the first that a header defines counts.
     pub(crate) macros: &'static [&'static [&'static str]],
     /// What the values of those macros tell.
-    pub(crate) from_macros: fn(&[u64]) -> Vec<u64>,
+    pub(crate) from_macros: fn(&[u64]) -> Version,
     /// What the numbers in a library's file name tell.
-    pub(crate) from_name: fn(&[u64]) -> Vec<u64>,
+    pub(crate) from_name: fn(&[u64]) -> Option<Version>,
     /// What the four numbers of a DLL's version resource tell.
-    pub(crate) from_resource: fn(&[u64]) -> Vec<u64>,
+    pub(crate) from_resource: fn(&Version) -> Option<Version>,
     /// What comes before the version in an ELF version definition, if each release has its own.
     pub(crate) symbol_prefix: Option<&'static str>,
     /// A file in the prefix, and the text after which the version comes.
@@ -351,9 +351,9 @@ impl Versions {
         parts: 3,
         packages_are_finer: false,
         macros: &[],
-        from_macros: <[u64]>::to_vec,
-        from_name: <[u64]>::to_vec,
-        from_resource: |_| Vec::new(),
+        from_macros: Version::of,
+        from_name: Version::known,
+        from_resource: |_| None,
         symbol_prefix: None,
         files: &[],
         wheel: "",

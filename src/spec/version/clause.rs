@@ -99,10 +99,10 @@ fn why_no_operator(text: &str) -> String {
 impl Test {
     /// The test for an operator and a version. The error reads after the bound's text.
     fn of(operator: &str, version: Version) -> Result<Test, String> {
-        if !version.local.is_empty() && !["==", "!=", "="].contains(&operator) {
+        if !version.0.local.is_empty() && !["==", "!=", "="].contains(&operator) {
             return Err("has a local label, which only `==` and `!=` take".to_owned());
         }
-        let length = version.release.len();
+        let length = version.0.release.len();
         let sharing = |numbers| Test::Within(version.clone(), version.next(numbers));
         Ok(match operator {
             "=" if version.is_plain() => Test::Within(version.earliest(), version.next(length)),
@@ -118,6 +118,7 @@ impl Test {
             // Cargo's `^` holds every number up to the first that is not zero.
             _ => sharing(
                 version
+                    .0
                     .release
                     .iter()
                     .position(|&n| n != 0)
@@ -132,7 +133,7 @@ impl Test {
             return Err("has `.*` after something other than numbers".to_owned());
         }
         let start = prefix.earliest();
-        let end = prefix.next(prefix.release.len());
+        let end = prefix.next(prefix.0.release.len());
         match operator {
             "==" | "=" => Ok(Test::Within(start, end)),
             "!=" => Ok(Test::Outside(start, end)),
@@ -141,7 +142,7 @@ impl Test {
     }
     pub(super) fn passes(&self, v: &Version) -> bool {
         let is = |other: &Version| {
-            if other.local.is_empty() {
+            if other.0.local.is_empty() {
                 v.cmp_public(other).is_eq()
             } else {
                 v == other
@@ -151,16 +152,12 @@ impl Test {
             Test::AtLeast(bound) => v >= bound,
             Test::AtMost(bound) => v.cmp_public(bound).is_le(),
             Test::Above(bound) => {
-                let without_post = Version {
-                    post: None,
-                    dev: None,
-                    ..v.clone()
-                };
+                let without_post = v.with(|new| (new.post, new.dev) = (None, None));
                 let post_release_of_bound =
-                    v.post.is_some() && without_post.cmp_public(bound).is_eq();
+                    v.0.post.is_some() && without_post.cmp_public(bound).is_eq();
                 v.cmp_public(bound).is_gt() && !post_release_of_bound
             }
-            Test::Below(bound) if bound.pre.is_some() || bound.dev.is_some() => v < bound,
+            Test::Below(bound) if bound.0.pre.is_some() || bound.0.dev.is_some() => v < bound,
             Test::Below(bound) => *v < bound.earliest(),
             Test::Is(other) => is(other),
             Test::IsNot(other) => !is(other),
@@ -192,29 +189,15 @@ impl Test {
 /// `edge` and the versions closest above it. Any range that is not empty starts at one of these.
 /// `depth` is more numbers than any version in play has.
 pub(super) fn at_and_just_above(edge: &Version, depth: usize) -> [Version; 5] {
-    let public = Version {
-        local: Vec::new(),
-        ..edge.clone()
-    };
-    let next_dev_or_post = match edge.dev {
-        Some(dev) => Version {
-            dev: Some(dev + 1),
-            ..public.clone()
-        },
-        None => Version {
-            post: Some(edge.post.map_or(0, |post| post + 1)),
-            ..public.earliest()
-        },
-    };
-    let next_pre = Version {
-        pre: edge.pre.map(|(stage, n)| (stage, n + 1)),
-        post: None,
-        ..public.earliest()
-    };
-    let labelled = Version {
-        local: vec![Local::Word("~".to_owned())],
-        ..public
-    };
+    let public = edge.with(|new| new.local.clear());
+    let next_dev_or_post = public.with(|new| match new.dev {
+        Some(dev) => new.dev = Some(dev + 1),
+        None => (new.post, new.dev) = (Some(new.post.map_or(0, |post| post + 1)), Some(0)),
+    });
+    let next_pre = public.earliest().with(|new| {
+        (new.pre, new.post) = (new.pre.map(|(stage, n)| (stage, n + 1)), None);
+    });
+    let labelled = public.with(|new| new.local = vec![Local::Word("~".to_owned())]);
     [
         edge.clone(),
         labelled,

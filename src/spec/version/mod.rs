@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use super::error::Error;
-use super::text::{dotted, one_line};
+use super::text::{dotted, first_dotted, one_line};
 pub(crate) use releases::Release;
 pub use specifier::VersionReq;
 
@@ -41,7 +41,11 @@ pub(crate) fn check_length(text: &str) -> Result<(), Error> {
 /// # Ok::<(), mlfind::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Version {
+pub struct Version(Box<Parts>);
+
+/// Boxed, since errors and reasons hold versions.
+#[derive(Clone, Default)]
+struct Parts {
     epoch: u64,
     release: Vec<u64>,
     pre: Option<(Stage, u64)>,
@@ -66,80 +70,104 @@ pub(super) enum Local {
 impl Version {
     /// The dotted numbers: `[1, 23, 2]` for `1.23.2rc1`. Never empty.
     pub fn release(&self) -> &[u64] {
-        &self.release
+        &self.0.release
     }
 
+    /// `release` must have a number.
     pub(crate) fn of(release: &[u64]) -> Self {
-        let release = if release.is_empty() {
-            vec![0]
-        } else {
-            release.to_vec()
-        };
-        Version {
-            epoch: 0,
-            release,
-            pre: None,
-            post: None,
-            dev: None,
-            local: Vec::new(),
-            spelling: None,
-        }
+        Version(Box::default()).with(|new| new.release = release.to_vec())
+    }
+
+    /// `None` if there are no numbers, as in the name `libcudart.so`.
+    pub(crate) fn known(release: &[u64]) -> Option<Self> {
+        (!release.is_empty()).then(|| Version::of(release))
+    }
+
+    /// Reads `1.2.3`, and nothing else.
+    pub(crate) fn dotted(text: &str) -> Option<Self> {
+        Version::known(&dotted(text)?)
+    }
+
+    /// The first run of digits and dots in `text`.
+    pub(crate) fn first_in(text: &str) -> Option<Self> {
+        Version::dotted(first_dotted(text)?)
     }
 
     /// Reads dotted numbers, and keeps their leading zeros for display: `535.261.03`.
     pub(crate) fn as_spelled(text: &str) -> Option<Self> {
-        Some(Version {
-            spelling: Some(text.into()),
-            ..Version::of(&dotted(text)?)
-        })
+        Some(Version::dotted(text)?.with(|new| new.spelling = Some(text.into())))
+    }
+
+    /// A copy with some parts changed.
+    fn with(&self, change: impl FnOnce(&mut Parts)) -> Self {
+        let mut copy = self.clone();
+        change(&mut copy.0);
+        copy
+    }
+
+    /// At most the first `length` numbers, and nothing after them.
+    pub(crate) fn truncated(&self, length: usize) -> Self {
+        Version::of(&self.release()[..length.min(self.release().len())])
+    }
+
+    /// Whether it has a second number. A file's name often tells only the first.
+    pub(crate) fn has_minor(&self) -> bool {
+        self.release().len() > 1
+    }
+
+    /// Whether the numbers that both have are the same.
+    pub(crate) fn agrees_with(&self, other: &Version) -> bool {
+        self.release()
+            .iter()
+            .zip(other.release())
+            .all(|(a, b)| a == b)
     }
 
     /// One of the dotted numbers; those left out are zero.
     pub(crate) fn part(&self, index: usize) -> u64 {
-        self.release.get(index).copied().unwrap_or(0)
+        self.0.release.get(index).copied().unwrap_or(0)
     }
 
     /// The first `length` numbers, padded with zeros, and nothing after them.
     pub(super) fn prefix(&self, length: usize) -> Self {
-        let mut prefix = Version {
-            epoch: self.epoch,
-            ..Version::of(&self.release)
-        };
-        prefix.release.resize(length, 0);
+        let mut prefix = Version::of(self.release());
+        prefix.0.epoch = self.0.epoch;
+        prefix.0.release.resize(length, 0);
         prefix
     }
 
     /// The release after all that share the first `length` numbers.
     pub(super) fn next(&self, length: usize) -> Self {
         let mut next = self.prefix(length);
-        next.release[length - 1] += 1;
+        next.0.release[length - 1] += 1;
         next
     }
 
     /// The lowest version that counts as leading up to this one.
     pub(super) fn earliest(&self) -> Self {
-        Version {
-            dev: Some(0),
-            ..self.clone()
-        }
+        self.with(|new| new.dev = Some(0))
     }
 
     pub(super) fn is_plain(&self) -> bool {
-        self.pre.is_none() && self.post.is_none() && self.dev.is_none() && self.local.is_empty()
+        self.0.pre.is_none()
+            && self.0.post.is_none()
+            && self.0.dev.is_none()
+            && self.0.local.is_empty()
     }
 
     /// Compares everything but the local label.
     pub(super) fn cmp_public(&self, other: &Self) -> Ordering {
         let numbers = self
+            .0
             .epoch
-            .cmp(&other.epoch)
+            .cmp(&other.0.epoch)
             .then(self.significant().cmp(other.significant()));
         numbers.then(self.suffix_key().cmp(&other.suffix_key()))
     }
 
     /// The dotted numbers without trailing zeros.
     fn significant(&self) -> &[u64] {
-        let mut release = &self.release[..];
+        let mut release = &self.0.release[..];
         while let [rest @ .., 0] = release {
             release = rest;
         }
@@ -148,16 +176,16 @@ impl Version {
 
     /// Orders the suffixes of one release: dev, pre-release, final, post.
     fn suffix_key(&self) -> [u64; 4] {
-        let (stage, number) = match self.pre {
+        let (stage, number) = match self.0.pre {
             Some((stage, number)) => (stage as u64 + 1, number),
-            None if self.post.is_none() && self.dev.is_some() => (0, 0),
+            None if self.0.post.is_none() && self.0.dev.is_some() => (0, 0),
             None => (u64::MAX, 0),
         };
         [
             stage,
             number,
-            self.post.map_or(0, |post| post + 1),
-            self.dev.unwrap_or(u64::MAX),
+            self.0.post.map_or(0, |post| post + 1),
+            self.0.dev.unwrap_or(u64::MAX),
         ]
     }
 }
@@ -196,10 +224,10 @@ impl Cursor<'_> {
         self.eat("v");
         let mut version = Version::of(&[self.number()?]);
         if self.eat("!") {
-            version.epoch = std::mem::replace(&mut version.release[0], self.number()?);
+            version.0.epoch = std::mem::replace(&mut version.0.release[0], self.number()?);
         }
         while let Some(number) = self.number_after(&['.']) {
-            version.release.push(number);
+            version.0.release.push(number);
         }
         // Longer spellings come before the shorter ones that they start with.
         for (stage, words) in [
@@ -208,20 +236,20 @@ impl Cursor<'_> {
             (2, &["preview", "pre", "rc", "c"]),
         ] {
             if let Some(number) = self.tagged(words) {
-                version.pre = Some((stage, number));
+                version.0.pre = Some((stage, number));
                 break;
             }
         }
-        version.post = self
+        version.0.post = self
             .number_after(&['-'])
             .or_else(|| self.tagged(&["post", "rev", "r"]));
-        version.dev = self.tagged(&["dev"]);
+        version.0.dev = self.tagged(&["dev"]);
         if self.eat("+") {
             for segment in self.0.split(SEPARATORS) {
                 if segment.is_empty() || !segment.bytes().all(|b| b.is_ascii_alphanumeric()) {
                     return None;
                 }
-                version.local.push(
+                version.0.local.push(
                     segment
                         .parse()
                         .map_or_else(|_| Local::Word(segment.to_owned()), Local::Number),
@@ -267,27 +295,27 @@ impl Cursor<'_> {
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(spelling) = &self.spelling {
+        if let Some(spelling) = &self.0.spelling {
             return f.pad(spelling);
         }
-        let mut text = if self.epoch == 0 {
+        let mut text = if self.0.epoch == 0 {
             String::new()
         } else {
-            format!("{}!", self.epoch)
+            format!("{}!", self.0.epoch)
         };
-        for (index, number) in self.release.iter().enumerate() {
+        for (index, number) in self.0.release.iter().enumerate() {
             text += &format!("{}{number}", if index == 0 { "" } else { "." });
         }
-        if let Some((stage, number)) = self.pre {
+        if let Some((stage, number)) = self.0.pre {
             text += &format!("{}{number}", STAGES[stage]);
         }
-        if let Some(post) = self.post {
+        if let Some(post) = self.0.post {
             text += &format!(".post{post}");
         }
-        if let Some(dev) = self.dev {
+        if let Some(dev) = self.0.dev {
             text += &format!(".dev{dev}");
         }
-        for (index, segment) in self.local.iter().enumerate() {
+        for (index, segment) in self.0.local.iter().enumerate() {
             text.push(if index == 0 { '+' } else { '.' });
             match segment {
                 Local::Word(word) => text += word,
@@ -306,7 +334,8 @@ impl fmt::Debug for Version {
 
 impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.cmp_public(other).then(self.local.cmp(&other.local))
+        self.cmp_public(other)
+            .then(self.0.local.cmp(&other.0.local))
     }
 }
 
@@ -327,23 +356,11 @@ impl Eq for Version {}
 impl Hash for Version {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (
-            self.epoch,
+            self.0.epoch,
             self.significant(),
             self.suffix_key(),
-            &self.local,
+            &self.0.local,
         )
             .hash(state);
-    }
-}
-
-/// Whether the numbers that both have are the same.
-pub(crate) fn agree(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
-}
-
-/// Takes `more` if it says all that `known` does, and more.
-pub(crate) fn refine(known: &mut Vec<u64>, more: Vec<u64>) {
-    if more.len() > known.len() && agree(known, &more) {
-        *known = more;
     }
 }

@@ -1,7 +1,7 @@
 //! Bounds as a package manager takes them.
 
+use super::VersionReq;
 use super::clause::{Clause, Test};
-use super::{Version, VersionReq};
 use crate::spec::collections::push_new;
 
 impl VersionReq {
@@ -14,10 +14,8 @@ impl VersionReq {
         for clause in &self.clauses {
             match &clause.test {
                 Test::Within(start, end) => {
-                    split.clauses.push(Clause::at_least(Version {
-                        dev: None,
-                        ..start.clone()
-                    }));
+                    let start = start.with(|new| new.dev = None);
+                    split.clauses.push(Clause::at_least(start));
                     split.clauses.push(Clause::below(end.clone()));
                 }
                 _ => split.clauses.push(clause.clone()),

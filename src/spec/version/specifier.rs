@@ -69,7 +69,7 @@ impl VersionReq {
         edges.extend(self.clauses.iter().flat_map(|clause| clause.test.edges()));
         let depth = edges
             .iter()
-            .map(|edge| edge.release.len())
+            .map(|edge| edge.0.release.len())
             .max()
             .unwrap_or(0);
         edges
@@ -96,7 +96,7 @@ impl VersionReq {
     /// Every version that starts with `numbers`.
     pub(crate) fn series(numbers: &[u64]) -> VersionReq {
         let start = Version::of(numbers);
-        let end = start.next(start.release.len());
+        let end = start.next(start.0.release.len());
         VersionReq {
             clauses: vec![Clause {
                 text: format!("=={start}.*"),
@@ -153,7 +153,7 @@ impl VersionReq {
 
     /// Whether some bound turns on a number that `known` leaves out: `<1.20.1` for 1.20.
     pub(crate) fn depends_on_unknown_numbers(&self, known: &Version, parts: usize) -> bool {
-        let length = known.release.len();
+        let length = known.0.release.len();
         if length >= parts {
             return false;
         }
@@ -162,7 +162,7 @@ impl VersionReq {
             // `==1.20` is how such an install is pinned, but `==1.20.0` asks for the zero. A major
             // alone is too little to pin.
             Test::Is(bound) | Test::AtMost(bound) if bound == known => {
-                length == 1 || bound.release.len() > length
+                length == 1 || bound.0.release.len() > length
             }
             test => test.edges().iter().any(is_inside),
         })

@@ -22,9 +22,9 @@ pub(crate) enum DriverStatus {
     /// The loader takes this library, which has every symbol and no code.
     Stub(PathBuf),
     Installed {
-        known: Box<DriverVersion>,
+        known: DriverVersion,
         /// Its library and that file's version, if the kernel module is of a newer branch than that.
-        behind_module: Option<(PathBuf, Box<Version>)>,
+        behind_module: Option<(PathBuf, Version)>,
     },
 }
 
@@ -41,12 +41,12 @@ pub(crate) enum DriverFaultKind {
     Missing,
     Stub(PathBuf),
     /// A toolkit's `compat` copy of the library serves only a kernel module that is older than itself.
-    BehindModule(PathBuf, Box<Version>),
+    BehindModule(PathBuf, Version),
     /// The driver supports toolkits only up to `ceiling`. `enough` is the first driver that would do.
     TooOld {
-        version: Option<String>,
-        ceiling: Box<Version>,
-        toolkit: Box<Version>,
+        version: Option<Version>,
+        ceiling: Version,
+        toolkit: Version,
         enough: Option<u64>,
     },
 }
@@ -66,10 +66,10 @@ impl DriverStatus {
     ) -> DriverStatus {
         let behind_module = library.zip(module).and_then(|(library, module)| {
             let version = (driver.from_text)(&file_name(library))?;
-            (version.part(0) < module.part(0)).then(|| (library.to_owned(), module.into()))
+            (version.part(0) < module.part(0)).then(|| (library.to_owned(), module))
         });
         DriverStatus::Installed {
-            known: known.into(),
+            known,
             behind_module,
         }
     }
@@ -124,17 +124,13 @@ impl DriverStatus {
                     .ceiling
                     .as_ref()
                     .filter(|ceiling| *ceiling < toolkit)?;
-                let is_other_major = ceiling.part(0) < toolkit.part(0);
-                let needed = &toolkit.release()[..if is_other_major {
-                    1
-                } else {
-                    toolkit.release().len()
-                }];
+                let major = toolkit.truncated(1);
+                let needed = if *ceiling < major { &major } else { toolkit };
                 DriverFaultKind::TooOld {
-                    version: known.version.as_ref().map(Version::to_string),
-                    ceiling: ceiling.clone().into(),
-                    toolkit: toolkit.clone().into(),
-                    enough: (driver.oldest_for)(&Version::of(needed)),
+                    version: known.version.clone(),
+                    ceiling: ceiling.clone(),
+                    toolkit: toolkit.clone(),
+                    enough: (driver.oldest_for)(needed),
                 }
             }
         };

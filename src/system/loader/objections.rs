@@ -4,7 +4,6 @@
 use super::graph::Graph;
 use super::{Blame, Provenance};
 use crate::spec::sdk::Severity;
-use crate::spec::version::Version;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 
@@ -32,16 +31,15 @@ fn old_runtime(machine: &Machine, graph: &Graph, dependent: usize) -> Option<(Se
         let runtime = machine.loader.runtime_of(&edge.name)?;
         let wanted = (runtime.oldest_for)(&node.file.binary)?;
         let file = &graph.nodes[edge.to].file;
-        let has = file
-            .binary
-            .stamp
-            .get(..2)
-            .filter(|has| has[0] == wanted[0] && **has < *wanted)?;
+        let has = file.binary.stamp.as_ref()?.truncated(2);
+        if has.part(0) != wanted.part(0) || has >= wanted {
+            return None;
+        }
         let reason = Reason::OldRuntime {
             chain: graph.chain(dependent, Some(&edge.name)),
             file: file.found.clone(),
-            has: Version::of(has).into(),
-            wanted: Version::of(&wanted).into(),
+            has,
+            wanted,
             fix: runtime.fix,
         };
         Some((Severity::Error, reason))

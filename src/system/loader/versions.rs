@@ -6,7 +6,6 @@ use super::{Blame, Provenance};
 use crate::formats::{Binary, VersionNeed};
 use crate::spec::collections::sort;
 use crate::spec::sdk::is_driver_library;
-use crate::spec::text::first_numbers;
 use crate::spec::version::Version;
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
@@ -16,9 +15,9 @@ pub(crate) fn family(version: &str) -> &str {
     version.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-/// `[2, 38]` for `GLIBC_2.38`.
-pub(crate) fn numbers(version: &str) -> Option<Vec<u64>> {
-    first_numbers(&version[family(version).len()..])
+/// 2.38 for `GLIBC_2.38`.
+pub(crate) fn numbers(version: &str) -> Option<Version> {
+    Version::first_in(&version[family(version).len()..])
 }
 
 /// The loader lets a library with no versions at all pass.
@@ -61,9 +60,9 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
 }
 
 /// The oldest glibc that has `version`, if that is one of glibc's.
-pub(crate) fn glibc_with(version: &str) -> Option<Vec<u64>> {
+pub(crate) fn glibc_with(version: &str) -> Option<Version> {
     match family(version) {
-        "GLIBC_ABI_DT_RELR" => Some(vec![2, 36]),
+        "GLIBC_ABI_DT_RELR" => Version::known(&[2, 36]),
         "GLIBC_" => numbers(version),
         _ => None,
     }
@@ -83,8 +82,8 @@ fn check_glibc(machine: &Machine, graph: &mut Graph, dependent: usize) {
     if let Some((wanted, library)) = newest.filter(|(wanted, _)| is_shipped && wanted > limit) {
         graph.add_fault(dependent, Blame::NOBODY, &|graph| Reason::NewerThanTarget {
             chain: graph.chain(dependent, Some(&library)),
-            wanted: Box::new(Version::of(&wanted)),
-            limit: Box::new(Version::of(limit)),
+            wanted: wanted.clone(),
+            limit: limit.clone(),
         });
     }
 }

@@ -6,6 +6,7 @@ use super::Machine;
 use super::file::File;
 use crate::formats::Binary;
 use crate::spec::sdk::Severity;
+use crate::spec::version::Version;
 use crate::system::reason::Reason;
 
 /// The rules by which one system's loader turns the name of a dependency into a file.
@@ -81,7 +82,7 @@ pub(crate) struct Runtime {
     /// Whether it goes into a bundle. If not, it is installed on the machine.
     pub(crate) is_shipped: bool,
     /// The oldest version that serves a binary, where the binary tells that.
-    pub(crate) oldest_for: fn(&Binary) -> Option<Vec<u64>>,
+    pub(crate) oldest_for: fn(&Binary) -> Option<Version>,
 }
 
 /// Which unfit files a loader passes over, to go on with its search.

@@ -43,7 +43,8 @@ impl Machine {
             return DriverStatus::Missing;
         }
         let from_name = library.as_ref().and_then(|file| {
-            (driver.from_text)(&file.file_name()).or((driver.from_resource)(&file.binary.stamp))
+            let stamped = file.binary.stamp.as_ref().and_then(driver.from_resource);
+            (driver.from_text)(&file.file_name()).or(stamped)
         });
         let version = from_name.or(module.clone());
         let mut ceiling = version.as_ref().and_then(driver.ceiling);

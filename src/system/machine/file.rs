@@ -6,10 +6,11 @@ use std::{fs, io};
 
 use super::Machine;
 use crate::formats::{self, ArchiveSymbols, Binary, FileError};
+use crate::spec::collections::sort;
 use crate::spec::sdk::{FileName, Sdk};
 use crate::spec::target::Kind;
-use crate::spec::text::{base_name, file_name};
-use crate::system::disk::{parent, real, rooted};
+use crate::spec::text::{base_name, file_name, starts_with_any};
+use crate::system::disk::{DirEntry, parent, real, rooted};
 use crate::system::reason::Reason;
 
 /// How many symbolic links may lead to a file, as in Linux.
@@ -110,26 +111,35 @@ impl Machine {
             .filter(|file| self.loader.has_right_cpu(self, file))
     }
 
-    /// The files of the library `stem` in `dir`, those with the highest numbers first.
-    pub(crate) fn named(&self, sdk: &Sdk, dir: &Path, stem: &str) -> Vec<(PathBuf, FileName)> {
+    /// The files of the library `stem` in `dirs`. In each folder, those with the highest numbers come first.
+    pub(crate) fn named(
+        &self,
+        sdk: &Sdk,
+        dirs: &[PathBuf],
+        stem: &str,
+    ) -> Vec<(PathBuf, FileName)> {
+        let mut found = Vec::new();
+        for dir in dirs {
+            found.extend(self.named_in(sdk, dir, stem));
+        }
+        found
+    }
+
+    /// The same for one folder.
+    pub(crate) fn named_in(&self, sdk: &Sdk, dir: &Path, stem: &str) -> Vec<(PathBuf, FileName)> {
         let bare = stem.to_lowercase();
-        let prefixed = format!("lib{bare}");
-        let mut found: Vec<(PathBuf, FileName)> = Vec::new();
-        for entry in &self.disk.list(dir).entries {
-            if !entry.lower.starts_with(&prefixed) && !entry.lower.starts_with(&bare) {
-                continue;
-            }
-            if let Some(parsed) = sdk.parse_name(&entry.lower, stem) {
-                let path = dir.join(&entry.name);
-                if !self.disk.admits(dir, &path) {
-                    continue;
-                }
-                let at = found.partition_point(|(other, name)| {
-                    (&name.numbers, other) > (&parsed.numbers, &path)
-                });
-                found.insert(at, (path, parsed));
+        let starts = [&*bare, &format!("lib{bare}")];
+        let mut found = Vec::new();
+        for DirEntry { name, lower } in &self.disk.list(dir).entries {
+            if starts_with_any(lower, &starts) {
+                let parsed = sdk.parse_name(lower, stem);
+                found.extend(parsed.map(|parsed| (dir.join(name), parsed)));
             }
         }
+        found.retain(|(path, _)| self.disk.admits(dir, path));
+        sort(&mut found, &|a, b| {
+            (&b.1.numbers, &b.0).cmp(&(&a.1.numbers, &a.0))
+        });
         found
     }
 

@@ -68,7 +68,7 @@ impl Machine {
         let behind =
             |package: &str, wanted: String, installed: Option<&Version>| Reason::BehindPin {
                 wanted: format!("{package}{wanted}"),
-                installed: installed.cloned().map(Box::new),
+                installed: installed.cloned(),
             };
         let pin = self.pin_of(sdk)?;
         let installed = pins().find_map(|pin| self.package_in(prefix, pin.manager, &pin.name));

@@ -4,7 +4,7 @@ use super::Machine;
 use crate::formats::read_text;
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk::{Platform, Sdk};
-use crate::spec::text::{first_numbers, one_line};
+use crate::spec::text::one_line;
 use crate::spec::version::Version;
 
 /// A distribution or a C library.
@@ -81,13 +81,13 @@ impl Machine {
         let (_, after) = list.split_once("<key>ProductVersion</key>")?;
         Some(Component {
             name: "macOS".to_owned(),
-            version: version_in(after),
+            version: Version::first_in(after),
         })
     }
 
     fn windows(&self) -> Option<Component> {
         let kernel = self.library(&self.system32()?, "kernel32.dll");
-        let version = kernel.and_then(|file| file.binary.stamp.get(..3).map(Version::of));
+        let version = kernel.and_then(|file| Some(file.binary.stamp.as_ref()?.truncated(3)));
         Some(Component {
             name: "Windows".to_owned(),
             version,
@@ -105,7 +105,8 @@ impl Machine {
             .find_map(|(file, name_keys, version_key)| {
                 let text = read_text(&self.on_target(file))?;
                 let name = name_keys.iter().find_map(|key| release_value(&text, key))?;
-                let version = release_value(&text, version_key).and_then(|text| version_in(&text));
+                let version =
+                    release_value(&text, version_key).and_then(|text| Version::first_in(&text));
                 Some(Component { name, version })
             })
     }
@@ -132,16 +133,12 @@ impl Machine {
             .binary
             .version_definitions
             .iter()
-            .filter_map(|name| version_in(name.strip_prefix("GLIBC_")?));
+            .filter_map(|name| Version::first_in(name.strip_prefix("GLIBC_")?));
         Component {
             name: "glibc".to_owned(),
             version: running.or(defined.max()),
         }
     }
-}
-
-fn version_in(text: &str) -> Option<Version> {
-    first_numbers(text).map(|numbers| Version::of(&numbers))
 }
 
 /// A value of `os-release` or `lsb-release`.

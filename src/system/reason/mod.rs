@@ -52,19 +52,19 @@ pub(crate) enum Reason {
     /// Its version is out of bounds, or not known well enough.
     Version {
         sdk: &'static Sdk,
-        found: Option<Box<Version>>,
+        found: Option<Version>,
         bounds: VersionReq,
     },
     /// The project asks for the package `wanted`, with its bounds, and its environment has another.
     BehindPin {
         wanted: String,
-        installed: Option<Box<Version>>,
+        installed: Option<Version>,
     },
     /// Its headers are of another release than its library.
     HeaderVersion {
         header: PathBuf,
-        headers: Box<Version>,
-        library: Box<Version>,
+        headers: Version,
+        library: Version,
     },
     /// It lacks one of its own libraries. `unfit` are files of that name from another release.
     MissingPart {
@@ -131,7 +131,7 @@ pub(crate) enum Reason {
     MixesReleases {
         opener: String,
         other: PathBuf,
-        release: Option<Box<Version>>,
+        release: Option<Version>,
     },
     /// A file with the main library's name lacks a function that every release has.
     NoEntryPoint {
@@ -156,8 +156,8 @@ pub(crate) enum Reason {
     OldRuntime {
         chain: Chain,
         file: PathBuf,
-        has: Box<Version>,
-        wanted: Box<Version>,
+        has: Version,
+        wanted: Version,
         fix: &'static str,
     },
     /// A dylib has this `LC_RPATH` twice.
@@ -168,8 +168,8 @@ pub(crate) enum Reason {
     /// A dylib was built for a newer macOS than the program is for.
     NewerMacOs {
         file: PathBuf,
-        wanted: Box<Version>,
-        limit: Box<Version>,
+        wanted: Version,
+        limit: Version,
     },
     /// A library's segments are aligned for pages of 4 KB.
     SmallPages(PathBuf),
@@ -189,8 +189,8 @@ pub(crate) enum Reason {
     /// It needs a newer glibc than the oldest that the target names, which is `limit`.
     NewerThanTarget {
         chain: Chain,
-        wanted: Box<Version>,
-        limit: Box<Version>,
+        wanted: Version,
+        limit: Version,
     },
     /// A folder that must be on the run path has older copies of these libraries of the system.
     HidesSystemLibraries {
@@ -261,7 +261,7 @@ pub(crate) enum Instead {
     /// The SDK's library in some other form, by its file name.
     OtherForm(String),
     /// An install that can't be linked, in the words of the SDK's table, with its version.
-    Trace(&'static str, Option<Box<Version>>),
+    Trace(&'static str, Option<Version>),
 }
 
 /// A reason, with how much it matters and what to do about it.

@@ -65,7 +65,7 @@ impl fmt::Display for Reason {
             Lock(LockFault::Failed(why, _)) => f.write_str(why),
             NoLibrary { wanted, instead } => write!(f, "it has no {wanted}{instead}"),
             Version { sdk, found, bounds } => {
-                f.write_str(&why_out_of_bounds(sdk, found.as_deref(), bounds))
+                f.write_str(&why_out_of_bounds(sdk, found.as_ref(), bounds))
             }
             HeaderVersion {
                 header,

@@ -231,7 +231,7 @@ fn is_the_sdks_alone(machine: &Machine, install: &Install, root: &Path) -> bool 
     // What was copied into a toolkit is not under the toolkit's licence.
     let is_toolkits = sdk.built_on.is_some_and(|toolkit| {
         !machine
-            .named(toolkit, install.main.dir(), toolkit.main.stem)
+            .named_in(toolkit, install.main.dir(), toolkit.main.stem)
             .is_empty()
     });
     is_vendors && !is_project && !is_toolkits

@@ -61,7 +61,7 @@ impl Loader for Dyld {
         let binary = &library.binary;
         let mut seen = Set::default();
         if let Some(entry) = binary.run_path.iter().find(|entry| !seen.insert(*entry)) {
-            let severity = if binary.toolchain.first() >= Some(&STRICT_SDK) {
+            let severity = if binary.toolchain >= Some(Version::of(&[STRICT_SDK])) {
                 Severity::Error
             } else {
                 Severity::Warning
@@ -89,14 +89,14 @@ impl Loader for Dyld {
             return None;
         }
         let limit: Version = named.or_else(here)?;
-        let wanted = Version::of(&binary.oldest_os);
+        let wanted = binary.oldest_os.clone()?;
         (wanted > limit).then(|| {
             (
                 Severity::Warning,
                 Reason::NewerMacOs {
                     file: library.path.clone(),
-                    wanted: wanted.into(),
-                    limit: limit.into(),
+                    wanted,
+                    limit,
                 },
             )
         })

@@ -30,7 +30,12 @@ static VISUAL_CPP: Runtime = Runtime {
     title: "the Microsoft Visual C++ Redistributable",
     fix: "install the latest Microsoft Visual C++ Redistributable: winget install Microsoft.VCRedist.2015+.x64, or .arm64",
     is_shipped: false,
-    oldest_for: |binary| (binary.toolchain.first() == Some(&14)).then(|| binary.toolchain.clone()),
+    oldest_for: |binary| {
+        binary
+            .toolchain
+            .clone()
+            .filter(|linker| linker.part(0) == 14)
+    },
 };
 
 pub(super) struct Windows;

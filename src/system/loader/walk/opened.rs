@@ -27,12 +27,9 @@ pub(super) fn files_for(
             .filter_map(|dir| machine.library(dir, name))
             .collect();
     }
-    let named = dirs
-        .iter()
-        .flat_map(|dir| machine.named(row.sdk, dir, row.stem));
-    named
-        .filter_map(|(path, _)| usable(machine, &path, Kind::Shared).ok())
-        .collect()
+    let open = |(path, _): &(PathBuf, _)| usable(machine, path, Kind::Shared).ok();
+    let named = machine.named(row.sdk, dirs, row.stem);
+    named.iter().filter_map(open).collect()
 }
 
 impl Walk<'_> {
