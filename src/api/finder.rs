@@ -20,7 +20,6 @@ use crate::spec::target::{Target, glibc_in};
 use crate::spec::text::{file_name, one_line};
 use crate::system::env::{Env, Supplied};
 use crate::system::images;
-use crate::system::loader::loader_of;
 use crate::system::machine::Machine;
 use crate::system::machine::settings::Settings;
 use crate::system::running::Running;
@@ -237,12 +236,11 @@ impl Finder {
     }
 
     fn machine_for(&self, env: Env, settings: Settings, target: Target) -> Machine {
-        let loader = loader_of(&target);
         let settings = Settings {
             gpu: self.gpu,
             ..settings
         };
-        Machine::new(env, settings, target, loader, self.project.clone())
+        Machine::new(env, settings, target, self.project.clone())
     }
 
     /// The query for these requests as they are.

@@ -12,8 +12,8 @@ use crate::spec::target::{Format, Kind};
 use crate::spec::text::{base_name, one_line};
 use crate::spec::version::Version;
 use crate::system::loader::versions::{family, glibc_with, numbers};
+use crate::system::loader_rules::Runtime;
 use crate::system::machine::Machine;
-use crate::system::machine::conventions::Runtime;
 
 /// The families of version needs besides glibc's. Less the `_`, each is its key in the JSON.
 const FAMILIES: [&str; 3] = ["GLIBCXX_", "CXXABI_", "GCC_"];

@@ -133,11 +133,7 @@ impl RecordedSdk {
         };
         if loaded.has_minor() && !requirement.bounds.matches(loaded) {
             // A build that skipped the checks may not have met its own bounds.
-            let severity = if requirement.is_met_by(self.version.as_ref()) {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
+            let severity = Severity::error_if(requirement.is_met_by(self.version.as_ref()));
             return Some((severity, format!("that does not meet {requirement}")));
         }
         let built = self.version.as_ref()?;
@@ -204,11 +200,7 @@ impl Verifier<'_> {
             );
             // A plugin may have a toolkit of its own; only what the program links must be the only
             // one.
-            let severity = if entry.origin == Origin::Direct {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
+            let severity = Severity::error_if(entry.origin == Origin::Direct);
             self.add(severity, ProblemKind::Conflict, text);
         }
         for path in copies {
@@ -260,11 +252,8 @@ impl Verifier<'_> {
         };
         if let Some(fault) = status.fault(driver, toolkit) {
             let can_do_without = fault.is_absence() && !entry.requirement.requires(part.extra);
-            let severity = if can_do_without {
-                Severity::Warning
-            } else {
-                fault.severity()
-            };
+            let severity =
+                Severity::error_if(!can_do_without && fault.severity() == Severity::Error);
             push_new(
                 &mut self.diagnostics,
                 Diagnostic::new(severity, Reason::Driver(fault)),

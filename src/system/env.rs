@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -97,6 +97,11 @@ impl Env {
     /// The value of `name` for the target, under the narrowest of its names that is set.
     pub(crate) fn first_scoped(&self, name: &str, target: &Target) -> Option<OsString> {
         self.scoped(&[name], target).pop().map(|(_, value)| value)
+    }
+
+    /// Where Windows keeps its own DLLs.
+    pub(crate) fn system32(&self) -> Option<PathBuf> {
+        Some(Path::new(&self.peek("SystemRoot")?).join("System32"))
     }
 
     /// A command that gets these variables.

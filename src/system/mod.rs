@@ -12,6 +12,8 @@ pub(crate) mod images;
 #[cfg(feature = "search")]
 pub(crate) mod loader;
 #[cfg(feature = "search")]
+pub(crate) mod loader_rules;
+#[cfg(feature = "search")]
 pub(crate) mod machine;
 #[cfg(feature = "search")]
 pub(crate) mod reason;

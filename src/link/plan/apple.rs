@@ -6,14 +6,14 @@
 
 use std::path::Path;
 
-use super::{Beside, Builder, LibKind, Linking, Runtimes};
+use super::{Beside, Builder, Job, LibKind, Linking, Runtimes};
 use crate::formats::write::ar;
 use crate::formats::write::macho::{note_object, tbd};
 use crate::link::package::Audience;
 use crate::link::stage::Content;
 use crate::spec::error::Error;
 use crate::system::disk;
-use crate::system::loader::{LoadedLibrary, SdkFile, loader_of};
+use crate::system::loader::{LoadedLibrary, SdkFile};
 use crate::system::machine::Machine;
 use crate::system::machine::settings::RunPath;
 
@@ -77,13 +77,8 @@ fn add_library(builder: &mut Builder, library: &LoadedLibrary) -> Result<(), Err
         let exports = if file.binary.reexported.is_empty() {
             super::exports(target, file)?
         } else {
-            let machine = Machine::new(
-                builder.job.env.clone(),
-                builder.job.selection.settings,
-                target.clone(),
-                loader_of(target),
-                None,
-            );
+            let Job { env, selection, .. } = builder.job;
+            let machine = Machine::new(env.clone(), selection.settings, target.clone(), None);
             machine.exports_through(file).0
         };
         (".tbd", Content::Bytes(tbd(target, &install_name, &exports)))

@@ -26,7 +26,8 @@ use crate::spec::sdk::{Objects, SdkLibraryName};
 use crate::spec::target::{Format, Target};
 use crate::spec::text::{file_name, show};
 use crate::system::env::Env;
-use crate::system::loader::{FileUse, LoadedLibrary, SdkFile, loader_of};
+use crate::system::loader::{FileUse, LoadedLibrary, SdkFile};
+use crate::system::loader_rules::loader_of;
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
 

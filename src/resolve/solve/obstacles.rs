@@ -8,8 +8,8 @@ use crate::spec::sdk::ViewValue;
 use crate::spec::target::{Format, Kind, Target};
 use crate::spec::text::plain;
 use crate::system::loader::FileUse;
+use crate::system::loader_rules::Loader;
 use crate::system::machine::Machine;
-use crate::system::machine::conventions::Loader;
 use crate::system::machine::settings::Settings;
 use crate::system::reason::Reason;
 
@@ -21,10 +21,9 @@ impl Selection {
         let mut obstacles = self
             .direct_members()
             .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
-        let bad_dir =
-            self.load_plan.run_path.iter().find(|dir| {
-                !can_be_on_run_path(crate::system::loader::loader_of(&self.target), dir)
-            });
+        let bad_dir = self.load_plan.run_path.iter().find(|dir| {
+            !can_be_on_run_path(crate::system::loader_rules::loader_of(&self.target), dir)
+        });
         obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
     }
 }

@@ -97,6 +97,16 @@ pub(crate) enum Severity {
     Error,
 }
 
+impl Severity {
+    pub(crate) fn error_if(is_grave: bool) -> Severity {
+        if is_grave {
+            Severity::Error
+        } else {
+            Severity::Warning
+        }
+    }
+}
+
 /// The variables that other tools read for an SDK, beyond mlfind's own `<NAME>_ROOT` and the like.
 pub(crate) struct Variables {
     /// Other names for where the SDK is, in order.

@@ -1,7 +1,7 @@
 //! The driver, loaded and started. Its errors are sentences for a customer.
 
 use std::ffi::{CStr, c_void};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -132,11 +132,7 @@ fn installed(driver: &Driver, env: &Env) -> Option<PathBuf> {
     let host = Target::host();
     let mut paths = Vec::new();
     if host.format() == Format::Pe {
-        paths.push(
-            Path::new(&env.peek("SystemRoot")?)
-                .join("System32")
-                .join(driver.dll),
-        );
+        paths.push(env.system32()?.join(driver.dll));
     } else {
         // The loader takes a relative folder too.
         let listed = env.peek("LD_LIBRARY_PATH").unwrap_or_default();

@@ -21,7 +21,7 @@ mod preload;
 pub(crate) mod search;
 mod stacks;
 mod symbols;
-mod systems;
+
 pub(crate) mod versions;
 mod walk;
 
@@ -38,7 +38,6 @@ pub(crate) use blame::Blame;
 use graph::Graph;
 pub(crate) use member::{FileUse, Member, SdkFile};
 use search::Launch;
-pub(crate) use systems::loader_of;
 
 /// How many files may be passed over, for a later copy, in one set.
 const MAX_PASSED_OVER: usize = 8;

@@ -5,6 +5,7 @@ use super::graph::Graph;
 use super::{Blame, Provenance};
 use crate::spec::sdk::Severity;
 use crate::system::machine::Machine;
+use crate::system::machine::file::File;
 use crate::system::reason::Reason;
 
 pub(super) fn check(machine: &Machine, graph: &mut Graph) {
@@ -13,9 +14,13 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
         if node.provenance == Provenance::System {
             continue;
         }
-        match old_runtime(machine, graph, dependent)
-            .or_else(|| machine.loader.objection(machine, &node.file))
-        {
+        let File { path, binary, .. } = &node.file;
+        let of_loader = || {
+            machine
+                .loader
+                .objection(path, binary, &|| machine.oldest_macos())
+        };
+        match old_runtime(machine, graph, dependent).or_else(of_loader) {
             Some((Severity::Error, reason)) => {
                 graph.add_fault(dependent, Blame::NOBODY, &|_| reason.clone())
             }

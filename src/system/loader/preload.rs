@@ -17,8 +17,8 @@ use super::{
 use crate::spec::collections::push_new;
 use crate::spec::sdk::holds_stubs;
 use crate::spec::text::base_name;
+use crate::system::loader_rules::SearchScope;
 use crate::system::machine::Machine;
-use crate::system::machine::conventions::SearchScope;
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
 use crate::system::reason::Reason;

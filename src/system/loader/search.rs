@@ -1,5 +1,5 @@
 //! One search of the loader, for one name. The steps and their order are the
-//! [system's](super::systems).
+//! [system's](crate::system::loader_rules).
 
 use std::path::{Path, PathBuf};
 
@@ -8,8 +8,8 @@ use crate::spec::collections::push_new;
 use crate::spec::target::Kind;
 use crate::spec::text::base_name;
 use crate::system::disk;
+use crate::system::loader_rules::{SearchScope, SearchStep, Skips};
 use crate::system::machine::Machine;
-use crate::system::machine::conventions::{SearchScope, SearchStep, Skips};
 use crate::system::machine::file::File;
 
 /// What is known of how a program is started. Of a program that is yet to be linked, nothing is.
@@ -110,7 +110,7 @@ impl Launch {
         }
         let mut entry = from_origin.unwrap_or(entry).to_owned();
         if entry.contains('$') {
-            for (token, value) in machine.loader.tokens(machine) {
+            for (token, value) in machine.loader.tokens(&machine.system()) {
                 entry = entry
                     .replace(&format!("${{{token}}}"), &value)
                     .replace(&format!("${token}"), &value);
@@ -188,7 +188,7 @@ impl Launch {
                 }
                 SearchStep::System => {
                     let cached = if self.reads_cache {
-                        machine.loader.in_cache(machine, name).map(Ok)
+                        machine.in_loader_cache(name).map(Ok)
                     } else {
                         first_in(machine, machine.configured_dirs(), name).filter(Result::is_ok)
                     };
@@ -219,12 +219,9 @@ fn first_in(
 ) -> Option<Result<File, (PathBuf, FileError)>> {
     let skips = machine.conventions().skips;
     for dir in dirs {
-        for dir in machine
-            .loader
-            .preferred_subfolders(machine, dir)
-            .iter()
-            .chain([dir])
-        {
+        let mut dirs = machine.loader.preferred_subfolders(&machine.system(), dir);
+        dirs.push(dir.clone());
+        for dir in &dirs {
             let path = dir.join(name);
             match machine.library(dir, name) {
                 Some(file) if file.binary.kind == Kind::Shared => return Some(Ok(file)),

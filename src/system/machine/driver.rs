@@ -13,7 +13,7 @@ impl Machine {
     pub(crate) fn driver_library(&self, driver: &Driver) -> Option<File> {
         let root = self.root()?;
         if self.target.format() == Format::Pe {
-            return self.library(&self.system32()?, driver.dll);
+            return self.library(&self.env.system32()?, driver.dll);
         }
         // The loader takes a relative folder too.
         let listed = self

@@ -106,9 +106,11 @@ impl Machine {
                     .name,
             );
         }
-        self.open(&path)
-            .ok()
-            .filter(|file| self.loader.has_right_cpu(self, file))
+        let file = self.open(&path).ok()?;
+        let own = file.binary.architecture;
+        let is_hybrid =
+            || self.loader.is_hybrid(own.cpu, &self.target) && self.is_default_dir(file.dir());
+        (own == self.target.architecture || is_hybrid()).then_some(file)
     }
 
     /// The files of the library `stem` in `dirs`. In each folder, those with the highest numbers come first.

@@ -3,7 +3,7 @@
 
 #[cfg(feature = "link")]
 pub(crate) mod c_compiler;
-pub(crate) mod conventions;
+
 mod driver;
 pub(crate) mod environments;
 mod exports;
@@ -29,12 +29,12 @@ use once_cell::unsync::OnceCell;
 
 use super::disk::Disk;
 use super::env::Env;
+use super::loader_rules::{Conventions, Loader, loader_of};
 use super::trust::Trust;
 use crate::formats::FileError;
 use crate::spec::collections::{Cache, push_new};
 use crate::spec::error::Error;
 use crate::spec::target::Target;
-use conventions::{Conventions, Loader};
 use file::File;
 use settings::Settings;
 
@@ -80,7 +80,6 @@ impl Machine {
         env: Env,
         settings: Settings,
         target: Target,
-        loader: &'static dyn Loader,
         given_project: Option<PathBuf>,
     ) -> Self {
         let cargos = env.peek("CARGO_MANIFEST_DIR").map(PathBuf::from);
@@ -90,13 +89,13 @@ impl Machine {
             env,
             settings,
             is_native: target.is_native(),
+            loader: loader_of(&target),
             target,
-            loader,
             given_project,
             disk: Disk::new(Trust { package_files }),
             files: Cache::default(),
-            symbols: symbols::SymbolCache::default(),
-            system: sysroot::SystemDirs::default(),
+            symbols: Default::default(),
+            system: Default::default(),
             compiler: OnceCell::new(),
             python_packages: OnceCell::new(),
             extension_packages: OnceCell::new(),

@@ -76,6 +76,13 @@ impl Machine {
         }
     }
 
+    /// The oldest macOS that a program is built for: the one that Cargo is told of, or else this one.
+    pub(crate) fn oldest_macos(&self) -> Option<Version> {
+        let named = self.env.get("MACOSX_DEPLOYMENT_TARGET");
+        let named = named.and_then(|text| text.to_str()?.parse().ok());
+        named.or_else(|| self.operating_system().version_of(Platform::MacOs).cloned())
+    }
+
     fn macos(&self) -> Option<Component> {
         let list = read_text(&self.on_target("System/Library/CoreServices/SystemVersion.plist"))?;
         let (_, after) = list.split_once("<key>ProductVersion</key>")?;
@@ -86,7 +93,7 @@ impl Machine {
     }
 
     fn windows(&self) -> Option<Component> {
-        let kernel = self.library(&self.system32()?, "kernel32.dll");
+        let kernel = self.library(&self.env.system32()?, "kernel32.dll");
         let version = kernel.and_then(|file| Some(file.binary.stamp.as_ref()?.truncated(3)));
         Some(Component {
             name: "Windows".to_owned(),

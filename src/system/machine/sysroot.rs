@@ -9,8 +9,9 @@ use super::file::File;
 use crate::formats::loader_cache;
 use crate::spec::collections::Map;
 use crate::spec::sdk::holds_stubs;
-use crate::system::disk::{self, below};
+use crate::system::disk::{self, below, parent, rooted};
 use crate::system::env::folders;
+use crate::system::loader_rules::System;
 
 /// What has been found out about the target's file system so far.
 #[derive(Default)]
@@ -52,7 +53,12 @@ impl Machine {
                 .iter()
                 .any(|entry| is_libc(&entry.lower))
         };
-        if self.loader.default_dirs(self, &root).iter().any(has_libc) {
+        if self
+            .loader
+            .default_dirs(&self.system_at(&root))
+            .iter()
+            .any(has_libc)
+        {
             Some(root)
         } else {
             None
@@ -85,21 +91,31 @@ impl Machine {
         }
     }
 
-    /// A path on the target, or else on this machine, which may hold the target's libraries too.
-    pub(crate) fn on_target(&self, absolute: &str) -> PathBuf {
-        below(self.root().unwrap_or(Path::new("/")), absolute)
+    /// What the loader's rules are told of the target.
+    pub(crate) fn system(&self) -> System<'_> {
+        self.system_at(self.root().unwrap_or(Path::new("/")))
     }
 
-    /// Where Windows keeps its own DLLs.
-    pub(crate) fn system32(&self) -> Option<PathBuf> {
-        Some(Path::new(&self.env.peek("SystemRoot")?).join("System32"))
+    fn system_at<'a>(&'a self, root: &'a Path) -> System<'a> {
+        System {
+            disk: &self.disk,
+            env: &self.env,
+            target: &self.target,
+            root,
+            is_native: self.is_native,
+        }
+    }
+
+    /// A path on the target, or else on this machine, which may hold the target's libraries too.
+    pub(crate) fn on_target(&self, absolute: &str) -> PathBuf {
+        below(self.system().root, absolute)
     }
 
     /// The folders that the target's loader searches unasked. In a cross build with no sysroot, the
     /// toolchain's own libraries stand in for them.
     pub(crate) fn default_dirs(&self) -> &[PathBuf] {
         self.system.default_dirs.get_or_init(|| match self.root() {
-            Some(root) => self.loader.default_dirs(self, root),
+            Some(root) => self.loader.default_dirs(&self.system_at(root)),
             None if self.conventions().has_sysroots => {
                 let mut dirs = self.compiler().lib_dirs.clone();
                 dirs.extend(disk::real(
@@ -124,7 +140,7 @@ impl Machine {
         self.system
             .configured_dirs
             .get_or_init(|| match self.root() {
-                Some(root) => self.loader.configured_dirs(self, root),
+                Some(root) => self.loader.configured_dirs(&self.system_at(root)),
                 None => Vec::new(),
             })
     }
@@ -134,13 +150,17 @@ impl Machine {
         self.configured_dirs().iter().chain(self.default_dirs())
     }
 
-    /// What `ld.so.cache` has: the paths for each SONAME.
-    pub(crate) fn loader_cache(&self) -> &Map<(String, Vec<PathBuf>)> {
-        let read = || {
-            loader_cache::read(&self.on_target("etc/ld.so.cache"), self.target.architecture)
-                .unwrap_or_default()
+    /// The library that the loader takes from `ld.so.cache` for this name.
+    pub(crate) fn in_loader_cache(&self, name: &str) -> Option<File> {
+        let (root, path) = (self.root()?, self.on_target("etc/ld.so.cache"));
+        let read = || loader_cache::read(&path, self.target.architecture).unwrap_or_default();
+        let cached = || {
+            let entry = self.system.loader_cache.get_or_init(read).get(name);
+            entry.cloned().unwrap_or_default().1
         };
-        self.system.loader_cache.get_or_init(read)
+        let open = |path: &PathBuf| self.library(&rooted(root, parent(path)), name);
+        let paths = self.loader.in_cache(&self.system(), &cached);
+        paths.iter().find_map(open)
     }
 
     /// The folders of the loader's variable that may hold an SDK.

@@ -19,7 +19,8 @@ use crate::link::plan::{self, Builder, private_name, staged_name};
 use crate::link::stage::{Content, hash};
 use crate::spec::error::Error;
 use crate::spec::sdk::SdkLibraryName;
-use crate::system::loader::{LoadTime, LoadedLibrary, loader_of};
+use crate::system::loader::{LoadTime, LoadedLibrary};
+use crate::system::loader_rules::loader_of;
 
 /// What the linker is given for one shared library.
 #[derive(Clone)]

@@ -19,7 +19,8 @@ use crate::resolve::select::Selected;
 use crate::spec::error::Error;
 use crate::spec::sdk::Lazy;
 use crate::spec::text::file_name;
-use crate::system::loader::{FileUse, LoadTime, LoadedLibrary, SdkFile, loader_of};
+use crate::system::loader::{FileUse, LoadTime, LoadedLibrary, SdkFile};
+use crate::system::loader_rules::loader_of;
 use crate::system::machine::file::File;
 use crate::system::machine::settings::RunPath;
 #[cfg(feature = "cli")]

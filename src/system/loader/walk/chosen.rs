@@ -15,7 +15,7 @@ use crate::system::loader::search::{Launch, in_system};
 use crate::system::loader::{
     Blame, FileUse, InstallSet, LoadTime, Member, NeededSdk, Provenance, SdkFile, versions,
 };
-use crate::system::machine::conventions::SearchStep;
+use crate::system::loader_rules::SearchStep;
 use crate::system::machine::file::{File, usable};
 use crate::system::machine::location::Location;
 use crate::system::reason::Reason;

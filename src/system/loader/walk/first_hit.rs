@@ -14,8 +14,8 @@ use crate::system::loader::search::Hit;
 use crate::system::loader::{
     Blame, FileUse, LoadTime, Member, NeededSdk, Process, Provenance, Select,
 };
+use crate::system::loader_rules::SearchStep;
 use crate::system::machine::Machine;
-use crate::system::machine::conventions::SearchStep;
 use crate::system::machine::file::File;
 use crate::system::machine::location::Location;
 use crate::system::reason::Reason;

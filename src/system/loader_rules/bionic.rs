@@ -11,14 +11,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::elf;
+use super::{Conventions, Loader, OldestMacOs, Runtime, SearchScope, SearchStep, System, elf};
 use crate::formats::Binary;
 use crate::spec::sdk::Severity;
 use crate::spec::target::is_in_c_library;
 use crate::spec::text::starts_with_any;
-use crate::system::machine::Machine;
-use crate::system::machine::conventions::{Conventions, Loader, Runtime, SearchScope, SearchStep};
-use crate::system::machine::file::File;
 use crate::system::reason::Reason;
 
 /// What every device has, beyond the C library.
@@ -45,8 +42,8 @@ impl Loader for Bionic {
         is_in_c_library(name) || starts_with_any(name, PUBLIC_LIBRARIES)
     }
 
-    fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
-        elf::usual_dirs(machine, root)
+    fn default_dirs(&self, system: &System) -> Vec<PathBuf> {
+        elf::usual_dirs(system)
     }
 
     fn runtime_of(&self, name: &str) -> Option<&'static Runtime> {
@@ -58,10 +55,14 @@ impl Loader for Bionic {
         })
     }
 
-    fn objection(&self, _: &Machine, library: &File) -> Option<(Severity, Reason)> {
-        let binary = &library.binary;
+    fn objection(
+        &self,
+        path: &Path,
+        binary: &Binary,
+        _: OldestMacOs,
+    ) -> Option<(Severity, Reason)> {
         let is_misaligned = binary.architecture.bits == 64 && binary.page_size < 16 << 10;
-        is_misaligned.then(|| (Severity::Warning, Reason::SmallPages(library.path.clone())))
+        is_misaligned.then(|| (Severity::Warning, Reason::SmallPages(path.into())))
     }
 
     fn run_path<'a>(&self, binary: &'a Binary) -> Vec<&'a str> {

@@ -1,13 +1,43 @@
-//! What mlfind must know of a system's dynamic loader. Each has a file in `loader/systems/`.
+//! What mlfind must know of a system's dynamic loader. Each has a file here.
+
+mod bionic;
+mod dyld;
+mod elf;
+mod glibc;
+mod musl;
+mod windows;
 
 use std::path::{Path, PathBuf};
 
-use super::Machine;
-use super::file::File;
+use super::disk::Disk;
+use super::env::Env;
+use super::reason::Reason;
 use crate::formats::Binary;
 use crate::spec::sdk::Severity;
+use crate::spec::target::{Format, Target};
 use crate::spec::version::Version;
-use crate::system::reason::Reason;
+
+/// The loader of `target`. The BSDs and other ELF systems are taken to follow glibc's rules.
+pub(crate) fn loader_of(target: &Target) -> &'static dyn Loader {
+    match (target.format(), target.os, target.env) {
+        (Format::Pe, ..) => &windows::Windows,
+        (Format::MachO, ..) => &dyld::Dyld,
+        (Format::Elf, "android", _) => &bionic::Bionic,
+        (Format::Elf, _, "musl" | "ohos") => &musl::Musl,
+        (Format::Elf, ..) => &glibc::Glibc,
+    }
+}
+
+/// The file system that a loader searches.
+pub(crate) struct System<'a> {
+    pub(crate) disk: &'a Disk,
+    pub(crate) env: &'a Env,
+    pub(crate) target: &'a Target,
+    /// Where its `/` is.
+    pub(crate) root: &'a Path,
+    /// Whether it runs on this machine's CPU.
+    pub(crate) is_native: bool,
+}
 
 /// The rules by which one system's loader turns the name of a dependency into a file.
 pub(crate) trait Loader: Sync {
@@ -16,21 +46,21 @@ pub(crate) trait Loader: Sync {
     /// Whether a library of this name is a part of the operating system, as `libc.so.6` is.
     fn is_system_library(&self, name: &str) -> bool;
 
-    /// The folders that it searches unasked, on a system whose `/` is `root`.
-    fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf>;
+    /// The folders that it searches unasked.
+    fn default_dirs(&self, system: &System) -> Vec<PathBuf>;
 
     /// The folders that it can be set up to search, such as those in `ld.so.conf`.
-    fn configured_dirs(&self, _machine: &Machine, _root: &Path) -> Vec<PathBuf> {
+    fn configured_dirs(&self, _: &System) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    /// The library that its cache has under this name.
-    fn in_cache(&self, _machine: &Machine, _name: &str) -> Option<File> {
-        None
+    /// The paths that its cache has for a name, in the order that it tries them.
+    fn in_cache(&self, _: &System, _cached: &dyn Fn() -> Vec<PathBuf>) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// The folders below `dir` that it searches before `dir` itself.
-    fn preferred_subfolders(&self, _machine: &Machine, _dir: &Path) -> Vec<PathBuf> {
+    fn preferred_subfolders(&self, _: &System, _dir: &Path) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -40,7 +70,7 @@ pub(crate) trait Loader: Sync {
     }
 
     /// The value of a token in a run path other than the origin's, such as `$LIB`.
-    fn tokens(&self, _machine: &Machine) -> Vec<(&'static str, String)> {
+    fn tokens(&self, _: &System) -> Vec<(&'static str, String)> {
         Vec::new()
     }
 
@@ -52,9 +82,9 @@ pub(crate) trait Loader: Sync {
     fn search_order(&self, scope: &SearchScope, program: &[PathBuf], name: &str)
     -> Vec<SearchStep>;
 
-    /// Whether a process of the target can load this library.
-    fn has_right_cpu(&self, machine: &Machine, library: &File) -> bool {
-        library.binary.architecture == machine.target.architecture
+    /// Whether a library in its default folders may say that it is for `cpu`, and load in `target` too.
+    fn is_hybrid(&self, _cpu: &str, _target: &Target) -> bool {
+        false
     }
 
     /// The runtime that a library of this name belongs to, if it comes with compilers and is no
@@ -63,8 +93,8 @@ pub(crate) trait Loader: Sync {
         None
     }
 
-    /// What it has against a library, beyond what the library needs.
-    fn objection(&self, _machine: &Machine, _library: &File) -> Option<(Severity, Reason)> {
+    /// What it has against the library at a path, beyond what that library needs.
+    fn objection(&self, _: &Path, _: &Binary, _: OldestMacOs) -> Option<(Severity, Reason)> {
         None
     }
 
@@ -73,6 +103,9 @@ pub(crate) trait Loader: Sync {
         true
     }
 }
+
+/// Gives the oldest macOS that a program is for.
+pub(crate) type OldestMacOs<'a> = &'a dyn Fn() -> Option<Version>;
 
 /// A compiler's runtime that a machine may lack.
 pub(crate) struct Runtime {

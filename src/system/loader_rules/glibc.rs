@@ -16,13 +16,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::elf;
+use super::{Conventions, Loader, SearchScope, SearchStep, System, elf};
 use crate::formats::read_text;
+use crate::spec::collections::sort;
 use crate::spec::target::is_in_c_library;
-use crate::system::disk::{parent, rooted};
-use crate::system::machine::Machine;
-use crate::system::machine::conventions::{Conventions, Loader, SearchScope, SearchStep};
-use crate::system::machine::file::File;
+use crate::system::disk::parent;
 
 /// How many files `ld.so.conf` may include; they may include each other.
 const MAX_CONF_FILES: usize = 256;
@@ -44,12 +42,12 @@ impl Loader for Glibc {
         is_in_c_library(name)
     }
 
-    fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
-        elf::usual_dirs(machine, root)
+    fn default_dirs(&self, system: &System) -> Vec<PathBuf> {
+        elf::usual_dirs(system)
     }
 
-    fn configured_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
-        let mut dirs = Vec::new();
+    fn configured_dirs(&self, system: &System) -> Vec<PathBuf> {
+        let (root, mut dirs) = (system.root, Vec::new());
         let mut files = vec![root.join("etc/ld.so.conf")];
         for _ in 0..MAX_CONF_FILES {
             let Some(file) = files.pop() else { break };
@@ -61,46 +59,44 @@ impl Loader for Glibc {
                     } else {
                         parent(&file)
                     };
-                    files.extend(machine.disk.glob(base, pattern).into_iter().rev());
+                    files.extend(system.disk.glob(base, pattern).into_iter().rev());
                 } else if line.starts_with('/') {
                     dirs.push(line.to_owned());
                 }
             }
         }
-        elf::existing(machine, root, dirs.iter())
+        elf::existing(system, &dirs)
     }
 
-    fn in_cache(&self, machine: &Machine, name: &str) -> Option<File> {
-        let root = machine.root()?;
-        let (_, paths) = machine.loader_cache().get(name)?;
-        let is_for_level = |path: &Path| parent(parent(path)).ends_with(HWCAPS);
-        let levels = cpu_levels(machine);
-        let for_levels = levels.iter().flat_map(|level| {
-            paths
+    fn in_cache(&self, system: &System, cached: &dyn Fn() -> Vec<PathBuf>) -> Vec<PathBuf> {
+        let (levels, mut paths) = (cpu_levels(system), cached());
+        // One for no level comes last, and one for a level that the CPU lacks is left out.
+        let rank = |path: &PathBuf| {
+            let is_plain = !parent(parent(path)).ends_with(HWCAPS);
+            let level = levels
                 .iter()
-                .filter(move |path| parent(path).ends_with(level))
-        });
-        let plain = paths.iter().filter(|path| !is_for_level(path));
-        for_levels
-            .chain(plain)
-            .find_map(|path| machine.library(&rooted(root, parent(path)), name))
+                .position(|level| parent(path).ends_with(level));
+            level.or(is_plain.then_some(levels.len()))
+        };
+        paths.retain(|path| rank(path).is_some());
+        sort(&mut paths, &|a, b| rank(a).cmp(&rank(b)));
+        paths
     }
 
-    fn preferred_subfolders(&self, machine: &Machine, dir: &Path) -> Vec<PathBuf> {
-        let Some(hwcaps) = machine.disk.real_dir(&dir.join(HWCAPS)) else {
+    fn preferred_subfolders(&self, system: &System, dir: &Path) -> Vec<PathBuf> {
+        let Some(hwcaps) = system.disk.real_dir(&dir.join(HWCAPS)) else {
             return Vec::new();
         };
-        cpu_levels(machine)
+        cpu_levels(system)
             .iter()
             .map(|level| hwcaps.join(level))
             .collect()
     }
 
-    fn tokens(&self, machine: &Machine) -> Vec<(&'static str, String)> {
-        let root = machine.root().unwrap_or(Path::new("/"));
+    fn tokens(&self, system: &System) -> Vec<(&'static str, String)> {
         vec![
-            ("LIB", elf::lib_dir_name(machine, root)),
-            ("PLATFORM", machine.target.architecture.cpu.to_owned()),
+            ("LIB", elf::lib_dir_name(system)),
+            ("PLATFORM", system.target.architecture.cpu.to_owned()),
         ]
     }
 
@@ -123,8 +119,8 @@ impl Loader for Glibc {
 }
 
 /// The folders in `glibc-hwcaps` that this machine's CPU can use, the best first.
-fn cpu_levels(machine: &Machine) -> &'static [&'static str] {
-    if !machine.is_native {
+fn cpu_levels(system: &System) -> &'static [&'static str] {
+    if !system.is_native {
         return &[];
     }
     #[cfg(target_arch = "x86_64")]

@@ -15,14 +15,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{Conventions, Loader, OldestMacOs, SearchScope, SearchStep, Skips, System};
+use crate::formats::Binary;
 use crate::spec::collections::Set;
-use crate::spec::sdk::{Platform, Severity};
+use crate::spec::sdk::Severity;
 use crate::spec::text::starts_with_any;
 use crate::spec::version::Version;
 use crate::system::disk::below;
-use crate::system::machine::Machine;
-use crate::system::machine::conventions::{Conventions, Loader, SearchScope, SearchStep, Skips};
-use crate::system::machine::file::File;
 use crate::system::reason::Reason;
 
 pub(super) struct Dyld;
@@ -51,55 +50,38 @@ impl Loader for Dyld {
         starts_with_any(name, &["/usr/lib/", "/System/"])
     }
 
-    fn default_dirs(&self, _: &Machine, _: &Path) -> Vec<PathBuf> {
+    fn default_dirs(&self, _: &System) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    fn objection(&self, machine: &Machine, library: &File) -> Option<(Severity, Reason)> {
+    fn objection(
+        &self,
+        path: &Path,
+        binary: &Binary,
+        oldest: OldestMacOs,
+    ) -> Option<(Severity, Reason)> {
         /// From this SDK on, a repeated `LC_RPATH` is fatal. macOS 15.4 also refused older files.
         const STRICT_SDK: u64 = 26;
-        let binary = &library.binary;
-        let mut seen = Set::default();
-        if let Some(entry) = binary.run_path.iter().find(|entry| !seen.insert(*entry)) {
-            let severity = if binary.toolchain >= Some(Version::of(&[STRICT_SDK])) {
-                Severity::Error
-            } else {
-                Severity::Warning
-            };
+        let (file, mut seen) = (path.to_owned(), Set::default());
+        if let Some(entry) = binary.run_path.iter().find(|entry| !seen.insert(entry)) {
+            let is_strict = binary.toolchain >= Version::known(&[STRICT_SDK]);
+            let entry = entry.clone();
             return Some((
-                severity,
-                Reason::RepeatedRunPath {
-                    file: library.path.clone(),
-                    entry: entry.clone(),
-                },
+                Severity::error_if(is_strict),
+                Reason::RepeatedRunPath { file, entry },
             ));
         }
         // dyld ignores `minos`, and such a library fails only where it lacks a symbol.
-        let named = machine
-            .env
-            .get("MACOSX_DEPLOYMENT_TARGET")
-            .and_then(|text| text.to_str()?.parse().ok());
-        let here = || {
-            machine
-                .operating_system()
-                .version_of(Platform::MacOs)
-                .cloned()
-        };
-        if binary.os != Some("macos") {
+        let (Some("macos"), Some(wanted)) = (binary.os, binary.oldest_os.clone()) else {
             return None;
-        }
-        let limit: Version = named.or_else(here)?;
-        let wanted = binary.oldest_os.clone()?;
-        (wanted > limit).then(|| {
-            (
-                Severity::Warning,
-                Reason::NewerMacOs {
-                    file: library.path.clone(),
-                    wanted,
-                    limit,
-                },
-            )
-        })
+        };
+        let limit = oldest().filter(|limit| *limit < wanted)?;
+        let reason = Reason::NewerMacOs {
+            file,
+            wanted,
+            limit,
+        };
+        Some((Severity::Warning, reason))
     }
 
     fn passes_run_path_down(&self, _: &SearchScope) -> bool {

@@ -12,13 +12,11 @@
 //!
 //! Source: `ldso/dynlink.c` in musl.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::elf;
+use super::{Conventions, Loader, SearchScope, SearchStep, Skips, System, elf};
 use crate::formats::{Binary, read_text};
 use crate::spec::target::is_in_c_library;
-use crate::system::machine::Machine;
-use crate::system::machine::conventions::{Conventions, Loader, SearchScope, SearchStep, Skips};
 
 pub(super) struct Musl;
 
@@ -37,19 +35,18 @@ impl Loader for Musl {
         is_in_c_library(name)
     }
 
-    fn default_dirs(&self, machine: &Machine, root: &Path) -> Vec<PathBuf> {
-        let cpu = match machine.target.architecture.cpu {
+    fn default_dirs(&self, system: &System) -> Vec<PathBuf> {
+        let cpu = match system.target.architecture.cpu {
             "x86" => "i386",
             cpu => cpu,
         };
-        let files = machine.disk.glob(root, &format!("etc/ld-musl-{cpu}*.path"));
+        let pattern = format!("etc/ld-musl-{cpu}*.path");
+        let files = system.disk.glob(system.root, &pattern);
         let list = files.first().and_then(|file| read_text(file));
         let list = list.as_deref().unwrap_or("/lib:/usr/local/lib:/usr/lib");
-        elf::existing(
-            machine,
-            root,
-            list.split([':', '\n']).filter(|dir| dir.starts_with('/')),
-        )
+        let mut dirs = Vec::from_iter(list.split([':', '\n']).map(str::to_owned));
+        dirs.retain(|dir| dir.starts_with('/'));
+        elf::existing(system, &dirs)
     }
 
     /// Any token but `$ORIGIN` voids the whole run path.

@@ -8,14 +8,11 @@
 //!
 //! Source: "Dynamic-link library search order" in Microsoft's documentation of Win32.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::{Conventions, Loader, Runtime, SearchScope, SearchStep, Skips, System};
+use crate::spec::target::Target;
 use crate::spec::text::starts_with_any;
-use crate::system::machine::Machine;
-use crate::system::machine::conventions::{
-    Conventions, Loader, Runtime, SearchScope, SearchStep, Skips,
-};
-use crate::system::machine::file::File;
 
 /// The DLLs of Windows itself that programs and SDKs import, less their `.dll`.
 const SYSTEM_DLLS: &str = "advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 \
@@ -67,22 +64,15 @@ impl Loader for Windows {
             || name.strip_suffix(".dll").is_some_and(is_listed)
     }
 
-    fn default_dirs(&self, machine: &Machine, _: &Path) -> Vec<PathBuf> {
+    fn default_dirs(&self, system: &System) -> Vec<PathBuf> {
         // `SystemRoot` may spell the folder in another case.
-        Vec::from_iter(
-            machine
-                .system32()
-                .and_then(|dir| machine.disk.real_dir(&dir)),
-        )
+        let dir = system.env.system32();
+        Vec::from_iter(dir.and_then(|dir| system.disk.real_dir(&dir)))
     }
 
     /// On Arm, the DLLs in System32 say that they are for Arm, and load in x86-64 programs too.
-    fn has_right_cpu(&self, machine: &Machine, library: &File) -> bool {
-        let (own, wanted) = (library.binary.architecture, machine.target.architecture);
-        let is_hybrid = || {
-            (own.cpu, wanted.cpu) == ("aarch64", "x86_64") && machine.is_default_dir(library.dir())
-        };
-        own == wanted || is_hybrid()
+    fn is_hybrid(&self, cpu: &str, target: &Target) -> bool {
+        cpu == "aarch64" && target.architecture.cpu == "x86_64"
     }
 
     fn runtime_of(&self, name: &str) -> Option<&'static Runtime> {
