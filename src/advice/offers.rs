@@ -33,9 +33,10 @@ fn query<'a>(
 
 /// What is known not to exist, of all that is lacking.
 pub(super) fn gap(machine: &Machine, request: &Request, lacks: &[Lack]) -> Option<Gap> {
-    lacks
-        .iter()
-        .find_map(|lack| (lack.sdk.gap)(&query(machine, request, lack, Manager::Pip, None)))
+    lacks.iter().find_map(|lack| {
+        lack.sdk
+            .gap(&query(machine, request, lack, Manager::Pip, None))
+    })
 }
 
 /// The wheels for one lack on any machine of the target, whatever driver this one has.
@@ -46,7 +47,7 @@ pub(super) fn wheels(
     toolkit: Option<ToolkitMajor>,
 ) -> Vec<Package> {
     let bounds = lack.bounds_on(machine);
-    (lack.sdk.packages)(&PackageQuery {
+    lack.sdk.packages_for(&PackageQuery {
         bounds: &bounds,
         ..query(machine, request, lack, Manager::Pip, toolkit)
     })
@@ -70,7 +71,7 @@ pub(super) fn install_command(
         let mut packages = Vec::new();
         for lack in lacks {
             let bounds = lack.bounds_on(machine);
-            let more = (lack.sdk.packages)(&PackageQuery {
+            let more = lack.sdk.packages_for(&PackageQuery {
                 bounds: &bounds,
                 ceiling: if toolkit.is_none() { ceiling } else { None },
                 driver_runs: driver_runs.as_ref(),

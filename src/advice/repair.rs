@@ -47,8 +47,7 @@ impl Lack {
             .settings
             .gpu
             .map(|gpu| self.sdk.releases_for_gpu(gpu, &self.extras));
-        let narrowed = self.bounds.intersect(&for_gpu.unwrap_or_default());
-        narrowed.unwrap_or_else(|_| self.bounds.clone())
+        self.bounds.narrowed(&for_gpu.unwrap_or_default())
     }
 
     pub(super) fn whole(sdk: &'static Sdk, extras: Vec<&'static str>, bounds: VersionReq) -> Lack {
@@ -265,10 +264,7 @@ impl<'a> Repair<'a> {
                 let mut next = version.release().to_vec();
                 *next.last_mut()? += 1;
                 let lack = self.lack(name.sdk);
-                lack.bounds = lack
-                    .bounds
-                    .intersect(&VersionReq::at_least(&next))
-                    .unwrap_or(lack.bounds.clone());
+                lack.bounds = lack.bounds.narrowed(&VersionReq::at_least(&next));
             }
         }
         Some(())

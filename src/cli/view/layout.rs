@@ -294,7 +294,7 @@ impl Folder<'_> {
             .database
             .as_ref()
             .is_some_and(|database| database.manager == Manager::Pip);
-        let packages = (install.sdk.packages)(&PackageQuery {
+        let packages = install.sdk.packages_for(&PackageQuery {
             manager: if is_wheel {
                 Manager::Pip
             } else {

@@ -124,7 +124,16 @@ pub(super) static SDK: Sdk = Sdk {
 
     // `armnn::GetVersion` returns a C++ string, and older releases lack it.
     ask: None,
-    packages,
+    packages: &[
+        apt("libarmnn-dev", "main headers serializer"),
+        apt("libarmnntfliteparser-dev", "tflite-parser"),
+        apt("libarmnn-cpuref-backend{major}", "cpuref"),
+        apt("libarmnn-cpuacc-backend{major}", "cpuacc").on("aarch64 arm"),
+        apt("libarmnn-gpuacc-backend{major}", "gpuacc").on("aarch64 arm"),
+    ],
+    apt_has: |debian, bounds| {
+        bounds.is_any() || debian == Some(12) && bounds.matches(&Version::of(&[22, 0, 0]))
+    },
     smoke_test: SmokeTest::with_headers(include_str!("smoke_tests/armnn.cpp")),
     ..Sdk::PLAIN
 };
@@ -173,34 +182,3 @@ const RELEASES: &[Release] = &[
     release([26, 1], [36, 0], [36, 1]),
     release([26, 7], [36, 0], [37, 0]),
 ];
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    let Manager::Apt { debian } = query.manager else {
-        return Vec::new();
-    };
-    let is_shipped = debian == Some(12) && query.bounds.matches(&Version::of(&[22, 0, 0]));
-    let version_fits = query.present.is_some() || query.bounds.is_any() || is_shipped;
-    let is_arm = matches!(query.platform().1, "aarch64" | "arm");
-    let is_packaged = |extra: &&str| match *extra {
-        "cpuacc" | "gpuacc" => is_arm,
-        _ => ["tflite-parser", "serializer", "cpuref", HEADERS].contains(extra),
-    };
-    if !version_fits || !query.extras.iter().all(is_packaged) {
-        return Vec::new();
-    }
-    let mut packages = vec![Package::any("libarmnn-dev")];
-    if query.wants("tflite-parser") {
-        packages.push(Package::any("libarmnntfliteparser-dev"));
-    }
-    // No package depends on a backend, and no network runs without one. Its name ends in the ABI
-    // number.
-    let abi = query
-        .present
-        .map_or("*".to_owned(), |version| version.part(0).to_string());
-    for backend in ["cpuref", "cpuacc", "gpuacc"] {
-        if query.wants(backend) || backend == "cpuref" && query.present.is_none() {
-            packages.push(Package::any(&format!("libarmnn-{backend}-backend{abi}")));
-        }
-    }
-    packages
-}

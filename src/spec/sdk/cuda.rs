@@ -277,8 +277,8 @@ pub(super) static SDK: Sdk = Sdk {
     ask: Some(ask),
     older_minor: Severity::Warning,
     archive_is_c: true,
-    packages: cuda_packages::packages,
-    gap: cuda_packages::gap,
+    packages: cuda_packages::ROWS,
+    packaged_majors: &[12, 13, 11],
     view: ViewRules {
         variables: &[
             ("CUDA_PATH", ROOT),

@@ -7,6 +7,9 @@ const fn sub_library(stem: &'static str, majors: &'static [u64]) -> Opened {
     Opened::plugin(&SDK, stem, Lookup::SubLibrary(majors))
 }
 
+const WHEEL: PackageRow = wheel("nvidia-cudnn-cu{toolkit}", "main headers");
+const CONDA: PackageRow = conda("cudnn", "main headers");
+
 pub(super) static SDK: Sdk = Sdk {
     name: "cudnn",
     title: "cuDNN",
@@ -121,7 +124,16 @@ pub(super) static SDK: Sdk = Sdk {
         GpuRange::new([9, 11], 75, GpuRange::OPEN, 0),
     ],
     ask: Some(ask),
-    packages,
+    packages: &[
+        // There is no cuDNN 8 for CUDA 13.
+        WHEEL.releases(">=8").up_to_toolkit(12),
+        WHEEL.releases(">=9").since_toolkit(13),
+        CONDA.releases(">=8").up_to_toolkit(12),
+        CONDA.releases(">=9").since_toolkit(13),
+        conda("cuda-version", "main").pin(Pin::Toolkit),
+        apt("libcudnn{major}-dev", "main headers").releases("==8.*"),
+        apt("libcudnn{major}-dev-cuda-{toolkit}", "main headers").releases(">=9"),
+    ],
     view: ViewRules {
         variables: &[
             ("CUDNN_PATH", ROOT),
@@ -157,33 +169,4 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         get()
     };
     decode(number as u64)
-}
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    let Some(cuda) = cuda_packages::major_for(query) else {
-        return Vec::new();
-    };
-    // There is no cuDNN 8 for CUDA 13.
-    let oldest = if cuda >= 13 { 9 } else { 8 };
-    if query.wants(STATIC) || !query.bounds.overlaps(&VersionReq::at_least(&[oldest])) {
-        return Vec::new();
-    }
-    let bounds = query.bounds.clone();
-    match query.manager {
-        Manager::Pip => vec![Package::new(&format!("nvidia-cudnn-cu{cuda}"), bounds)],
-        Manager::Conda => vec![
-            Package::new("cudnn", bounds),
-            Package::new("cuda-version", VersionReq::series(&[cuda])),
-        ],
-        Manager::Apt { .. } => match (
-            query.present.map(|version| version.part(0)),
-            query.major_of(&cuda::SDK),
-        ) {
-            (Some(major @ ..=8), _) => vec![Package::any(&format!("libcudnn{major}-dev"))],
-            (Some(major), Some(cuda)) => {
-                vec![Package::any(&format!("libcudnn{major}-dev-cuda-{cuda}"))]
-            }
-            _ => Vec::new(),
-        },
-    }
 }

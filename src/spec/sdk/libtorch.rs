@@ -87,7 +87,18 @@ pub(super) static SDK: Sdk = Sdk {
     needs_same_minor: true,
     // Such as NVTX, cuSPARSELt and NVSHMEM, by release.
     wheel_brings_others: true,
-    packages,
+    packages: &[
+        wheel("torch", "main headers cuda").on("linux-x86_64"),
+        // For these, the wheels on PyPI are built for the CPU.
+        wheel("torch", "main headers").on("linux-aarch64 macos-aarch64 windows-x86_64"),
+        conda("libtorch", "main headers"),
+        apt("libtorch-dev", "main headers"),
+    ],
+    apt_has: |debian, bounds| match debian {
+        Some(12) => bounds.overlaps(&VersionReq::series(&[1, 13])),
+        Some(13) => bounds.overlaps(&VersionReq::series(&[2, 6])),
+        _ => false,
+    },
     view: ViewRules {
         variables: &[
             ("LIBTORCH", ROOT),
@@ -125,55 +136,4 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         return None;
     }
     Some(Version::of(&[major, minor, patch]))
-}
-
-/// PyPI's wheels for Linux are built for CUDA 12 from 2.1 on, and for 13 from 2.11 on. Each brings
-/// its own CUDA, so bounds that rule out the toolkit that is there are left as they are.
-fn releases_for_toolkit(query: &PackageQuery) -> VersionReq {
-    let releases = match query
-        .toolkit
-        .or(query.ceiling)
-        .and(cuda_packages::major_for(query))
-    {
-        _ if query.platform() != ("linux", "x86_64") => VersionReq::default(),
-        Some(12) => VersionReq::between(&[2, 1], &[2, 11]),
-        Some(13) if query.toolkit.is_some() => VersionReq::at_least(&[2, 11]),
-        _ => VersionReq::default(),
-    };
-    query
-        .bounds
-        .intersect(&releases)
-        .unwrap_or_else(|_| query.bounds.clone())
-}
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    let bounds = query.bounds.clone();
-    let has_wheel = match query.platform() {
-        ("linux", "x86_64") => true,
-        // For these, the wheels on PyPI are built for the CPU.
-        ("linux" | "macos", "aarch64") | ("windows", "x86_64") => !query.wants("cuda"),
-        _ => false,
-    };
-    match query.manager {
-        _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip if has_wheel => vec![Package::with_dependencies(
-            "torch",
-            releases_for_toolkit(query),
-        )],
-        Manager::Conda if !query.wants("cuda") => vec![Package::new("libtorch", bounds)],
-        Manager::Apt { debian } if !query.wants("cuda") => {
-            let is_shipped = |release: &[u64]| bounds.overlaps(&VersionReq::series(release));
-            let fits = match debian {
-                Some(12) => is_shipped(&[1, 13]),
-                Some(13) => is_shipped(&[2, 6]),
-                _ => false,
-            };
-            if fits || query.present.is_some() {
-                vec![Package::any("libtorch-dev")]
-            } else {
-                Vec::new()
-            }
-        }
-        _ => Vec::new(),
-    }
 }

@@ -4,18 +4,22 @@
 mod armnn;
 mod bindings;
 mod cuda;
+
 mod cuda_packages;
 mod cudnn;
 mod custom;
-mod dispatchers;
+
 mod driver;
 mod gpu;
 mod libtorch;
+mod mkl;
 pub(crate) mod models;
 mod names;
 mod nccl;
 mod nvcc;
 mod nvidia_driver;
+#[cfg(feature = "search")]
+mod offers;
 mod onnxruntime;
 mod opened;
 mod openvino;
@@ -33,10 +37,12 @@ use super::target::Format;
 use super::version::{Version, VersionReq};
 pub(crate) use bindings::*;
 pub(crate) use custom::*;
-pub(crate) use dispatchers::*;
 pub(crate) use driver::*;
 pub(crate) use gpu::*;
+pub(crate) use mkl::*;
 pub(crate) use names::*;
+#[cfg(feature = "search")]
+pub(crate) use offers::*;
 pub(crate) use opened::*;
 pub(crate) use packages::*;
 pub(crate) use parts::*;

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use super::*;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::version::Version;
 
 pub(super) static SDK: Sdk = Sdk {
     name: "nccl",
@@ -47,10 +47,12 @@ pub(super) static SDK: Sdk = Sdk {
     lazy: Lazy::Thunks,
     gpu_code: &["nccl"],
     ask: Some(ask),
-    packages,
-    gap: |query| {
-        (query.target.os != "linux").then(|| Gap::Anywhere("there is no NCCL but for Linux; add `; target_os == 'linux'` to the requirement, and pass it to link_all".to_owned()))
-    },
+    packages: &[
+        wheel("nvidia-nccl-cu{toolkit}", "main headers").on("linux"),
+        conda("nccl", "main headers").on("linux"),
+        conda("cuda-version", "main").pin(Pin::Toolkit).on("linux"),
+        apt("libnccl-dev", "main headers static"),
+    ],
     view: ViewRules {
         variables: &[("NCCL_HOME", ROOT), ("NCCL_ROOT_DIR", ROOT)],
         watchful_crates: &["cudarc"],
@@ -69,22 +71,4 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         get(&mut number);
     }
     cudnn::decode(number.try_into().ok()?)
-}
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    let Some(cuda) = cuda_packages::major_for(query) else {
-        return Vec::new();
-    };
-    let bounds = query.bounds.clone();
-    match query.manager {
-        _ if query.target.os != "linux" => Vec::new(),
-        Manager::Apt { .. } if query.present.is_some() => vec![Package::any("libnccl-dev")],
-        Manager::Apt { .. } => Vec::new(),
-        _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip => vec![Package::new(&format!("nvidia-nccl-cu{cuda}"), bounds)],
-        Manager::Conda => vec![
-            Package::new("nccl", bounds),
-            Package::new("cuda-version", VersionReq::series(&[cuda])),
-        ],
-    }
 }

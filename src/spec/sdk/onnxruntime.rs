@@ -5,7 +5,15 @@ use std::ffi::{CStr, c_char, c_void};
 use super::names::numbers_after;
 use super::*;
 use crate::spec::target::Target;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::version::Version;
+
+const WHEEL: PackageRow = wheel("onnxruntime", "main").releases(">=1.19");
+
+/// The wheel of a build with more providers.
+const fn build(name: &'static str, brings: &'static str) -> PackageRow {
+    let row = wheel(name, brings);
+    row.releases(">=1.19").replaces("onnxruntime")
+}
 
 pub(super) static SDK: Sdk = Sdk {
     name: "onnxruntime",
@@ -161,8 +169,17 @@ pub(super) static SDK: Sdk = Sdk {
             oldest: &[10],
         },
     ],
-    packages,
-    gap,
+    packages: &[
+        // The wheels have no headers, and older ones have only the Python module.
+        WHEEL.on("macos-x86_64").releases(">=1.20,<1.24"),
+        WHEEL.on("macos-aarch64").releases(">=1.20"),
+        WHEEL.on("linux-x86_64 linux-aarch64 windows-x86_64 windows-aarch64"),
+        build("onnxruntime-gpu", "cuda tensorrt"),
+        build("onnxruntime-openvino", "openvino").on("linux-x86_64 windows-x86_64"),
+        conda("onnxruntime-cpp", "main headers"),
+        apt("libonnxruntime-dev", "main headers"),
+    ],
+    apt_has: |debian, bounds| debian >= Some(13) && bounds.is_any(),
     view: ViewRules {
         variables: &[
             ("ORT_LIB_PATH", ViewValue::Path("lib")),
@@ -198,123 +215,4 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         }
         CStr::from_ptr(text).to_str().ok()?.parse().ok()
     }
-}
-
-fn gap(query: &PackageQuery) -> Option<Gap> {
-    match query.platform() {
-("macos", _) if wants_gpu(query) => Some(Gap::Anywhere(cuda_packages::NOT_ON_APPLE.to_owned())),
-("macos", "x86_64") if !query.bounds.overlaps(&VersionReq::between(&[1], &[1, 24])) => Some(Gap::InWheels(
-"no release after 1.23 was built for Intel Macs; allow onnxruntime<1.24 there, or build it from source".to_owned())),
-_ => None,
-}
-}
-
-fn wants_gpu(query: &PackageQuery) -> bool {
-    query.wants("cuda") || query.wants("tensorrt")
-}
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    match query.manager {
-        _ if query.wants(STATIC) => Vec::new(),
-        Manager::Pip => {
-            let mut wheels = Vec::from_iter(wheel(query));
-            // The wheel's extra would bring the newest cuDNN, whatever the GPU.
-            if let (Some(gpu), true) = (
-                query.gpu,
-                wheels.iter().any(|wheel| wheel.needs_dependencies),
-            ) {
-                let bounds = GpuRange::releases_for(cudnn::SDK.packaged_gpus, gpu)
-                    .and(&VersionReq::major(9));
-                if !bounds.matches(&Version::of(&[9, 99])) {
-                    wheels.extend((cudnn::SDK.packages)(&PackageQuery {
-                        bounds: &bounds,
-                        extras: &[],
-                        ..*query
-                    }));
-                }
-            }
-            wheels
-        }
-        _ if wants_gpu(query) || query.wants("openvino") => Vec::new(),
-        Manager::Conda => vec![Package::new("onnxruntime-cpp", query.bounds.clone())],
-        Manager::Apt { debian }
-            if query.present.is_some() || debian >= Some(13) && query.bounds.is_any() =>
-        {
-            vec![Package::any("libonnxruntime-dev")]
-        }
-        Manager::Apt { .. } => Vec::new(),
-    }
-}
-
-fn wheel(query: &PackageQuery) -> Option<Package> {
-    // The wheels have no headers.
-    if query.wants(HEADERS) {
-        return None;
-    }
-    let package = if wants_gpu(query) {
-        gpu_wheel(query)?
-    } else if query.wants("openvino") {
-        let wheel = Package {
-            replaces: Some("onnxruntime"),
-            ..Package::new("onnxruntime-openvino", query.bounds.clone())
-        };
-        Some(wheel).filter(|_| matches!(query.platform(), ("linux" | "windows", "x86_64")))?
-    } else {
-        Package::new("onnxruntime", query.bounds.clone())
-    };
-    // Older wheels have only the Python module.
-    let with_library = match query.platform() {
-        ("macos", "x86_64") => VersionReq::between(&[1, 20], &[1, 24]),
-        ("macos", _) => VersionReq::at_least(&[1, 20]),
-        (_, "x86_64" | "aarch64") => VersionReq::at_least(&[1, 19]),
-        _ => return None,
-    };
-    package.bounds.intersect(&with_library).ok()?;
-    Some(Package {
-        usable: with_library,
-        ..package
-    })
-}
-
-fn gpu_wheel(query: &PackageQuery) -> Option<Package> {
-    let for_cuda_13 = VersionReq::at_least(&[1, 27]);
-    let is_free =
-        query.toolkit.is_none() && query.ceiling.is_none_or(|ceiling| ceiling.major >= 13);
-    let mut major = cuda_packages::major_for(query)?;
-    // The x86-64 wheels for CUDA 13 have nothing for a B200 or a B300, and those for 12 have PTX.
-    if query.gpu.is_some_and(|gpu| gpu.0 / 10 == 10) && query.platform().1 == "x86_64" {
-        major = 12;
-    }
-    let built_for_toolkit = match major {
-        // Wheels for Arm start with those for CUDA 13.
-        12 if query.platform().1 == "aarch64" && is_free => for_cuda_13,
-        12 if query.platform().1 == "x86_64" => VersionReq::between(&[1, 19], &[1, 27]),
-        13 => for_cuda_13,
-        _ => return None,
-    };
-    let bounds = match query.bounds.intersect(&built_for_toolkit) {
-        Ok(bounds) => bounds,
-        // With no CUDA and no driver to match, whichever build the bounds allow will do.
-        Err(_) if is_free && query.platform().1 == "x86_64" => query.bounds.clone(),
-        Err(_) => return None,
-    };
-    // The wheel's own extras bring CUDA and cuDNN, but 1.21 is the first that has them, and those
-    // of 1.27.0 name packages that don't exist. Without them, the next message names what is
-    // missing.
-    let has_extras = [
-        VersionReq::between(&[1, 21], &[1, 27]),
-        VersionReq::at_least(&[1, 27, 1]),
-    ];
-    let name = if query.toolkit.is_none()
-        && !query.wants(LAZY)
-        && has_extras.iter().any(|releases| releases.overlaps(&bounds))
-    {
-        "onnxruntime-gpu[cuda,cudnn]"
-    } else {
-        "onnxruntime-gpu"
-    };
-    Some(Package {
-        replaces: Some("onnxruntime"),
-        ..Package::new(name, bounds)
-    })
 }

@@ -20,11 +20,13 @@ pub(crate) struct Opened {
     pub(crate) demand: fn(&Version, &Target) -> Demand,
 }
 
-/// How the opener finds it. All but the first are the SDK's plugins: files of the same install.
+/// How the opener finds it. All but the first two are the SDK's plugins: files of the same install.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Lookup {
     /// By name, through the loader's search.
     ByName,
+    /// In the opener's own folder, whatever numbers it has. `stem` is a pattern.
+    Beside,
     /// By name, with the main library's major number. These majors are known to have it.
     SubLibrary(&'static [u64]),
     /// Every library whose stem starts with `stem` is a sub-library too, whether or not the table

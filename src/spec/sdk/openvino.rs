@@ -1,7 +1,6 @@
 //! OpenVINO.
 
 use super::*;
-use crate::spec::version::VersionReq;
 
 /// A device's plugin, or a reader of one format of models.
 const fn provider(extra: &'static str, stem: &'static str) -> Part {
@@ -16,6 +15,16 @@ const fn provider(extra: &'static str, stem: &'static str) -> Part {
 const fn with_npu(stem: &'static str) -> Opened {
     Opened::plugin(&SDK, stem, Lookup::Usual(Some("npu")))
 }
+
+/// The wheel of 2024.0 has no C library, and that of 2024.6 has.
+const fn in_wheel(brings: &'static str) -> PackageRow {
+    let row = wheel("openvino", brings);
+    row.releases(">=2024.6").pin(Pin::Installed)
+}
+
+const CPUS: &str = "x86_64 aarch64";
+/// Where there are plugins for Intel's GPUs and NPUs.
+const INTEL: &str = "linux-x86_64 windows-x86_64";
 
 pub(super) static SDK: Sdk = Sdk {
     name: "openvino",
@@ -112,7 +121,18 @@ pub(super) static SDK: Sdk = Sdk {
         wheel: "openvino",
         ..Versions::PLAIN
     },
-    packages,
+    packages: &[
+        in_wheel("main headers cpu onnx").on(CPUS),
+        in_wheel("gpu npu").on(INTEL),
+        conda("libopenvino", "main").pin(Pin::Installed).on(CPUS),
+        conda_part("libopenvino-intel-cpu-plugin", "main cpu").on("x86_64"),
+        conda_part("libopenvino-arm-cpu-plugin", "main cpu").on("aarch64"),
+        conda_part("libopenvino-ir-frontend", "main").on(CPUS),
+        conda_part("libopenvino-intel-gpu-plugin", "gpu").on(INTEL),
+        conda_part("libopenvino-intel-npu-plugin", "npu").on(INTEL),
+        conda_part("libopenvino-onnx-frontend", "onnx"),
+        conda_part("libopenvino-dev", "headers"),
+    ],
     view: ViewRules {
         variables: &[
             ("OPENVINO_INSTALL_DIR", ROOT),
@@ -134,48 +154,3 @@ pub(super) static SDK: Sdk = Sdk {
     smoke_test: SmokeTest::without_headers(include_str!("smoke_tests/openvino.c")),
     ..Sdk::PLAIN
 };
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    let (os, cpu) = query.platform();
-    let lacks_device =
-        (query.wants("gpu") || query.wants("npu")) && (os == "macos" || cpu != "x86_64");
-    if query.wants(STATIC) || lacks_device || !matches!(cpu, "x86_64" | "aarch64") {
-        return Vec::new();
-    }
-    let bounds = match query.present {
-        Some(version) => VersionReq::series(version.release()),
-        None => query.bounds.clone(),
-    };
-    match query.manager {
-        // The wheel of 2024.0 has no C library, and that of 2024.6 has.
-        Manager::Pip if bounds.overlaps(&VersionReq::at_least(&[2024, 6])) => {
-            vec![Package::new("openvino", bounds)]
-        }
-        Manager::Conda => {
-            let cpu_plugin = if cpu == "aarch64" {
-                "arm-cpu-plugin"
-            } else {
-                "intel-cpu-plugin"
-            };
-            let mut parts = vec![cpu_plugin, "ir-frontend"];
-            for (extra, part) in [
-                ("gpu", "intel-gpu-plugin"),
-                ("npu", "intel-npu-plugin"),
-                ("onnx", "onnx-frontend"),
-                (HEADERS, "dev"),
-            ] {
-                if query.wants(extra) {
-                    parts.push(part);
-                }
-            }
-            let mut packages = vec![Package::new("libopenvino", bounds)];
-            packages.extend(
-                parts
-                    .iter()
-                    .map(|part| Package::any(&format!("libopenvino-{part}"))),
-            );
-            packages
-        }
-        _ => Vec::new(),
-    }
-}

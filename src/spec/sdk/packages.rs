@@ -1,8 +1,4 @@
-//! What an SDK's table is asked when something must be installed, and what it answers.
-
-use super::{GpuArchitecture, Sdk, ToolkitMajor};
-use crate::spec::target::Target;
-use crate::spec::version::{Version, VersionReq};
+//! The shape of the rows that name an SDK's packages. `offers` turns them into what a fix installs.
 
 /// A family of packages. Several tools may install from one: pip, uv and Poetry all take wheels.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,99 +11,102 @@ pub(crate) enum Manager {
     },
 }
 
-/// Asks which packages would supply an SDK, or complete an install of it.
-pub(crate) struct PackageQuery<'a> {
-    pub(crate) manager: Manager,
-    pub(crate) target: &'a Target,
-    /// Whether a program is to be linked against the packages, and not only to load them.
-    pub(crate) is_for_linking: bool,
-    /// The version of the install that only lacks `extras`; `None` if the SDK itself is wanted
-    /// too.
-    pub(crate) present: Option<&'a Version>,
-    pub(crate) extras: &'a [&'static str],
-    /// The headers that an install has been found to lack.
-    pub(crate) missing_headers: &'a [&'static str],
-    pub(crate) bounds: &'a VersionReq,
-    /// The toolkit that is there, or that another library was built for.
-    pub(crate) toolkit: Option<ToolkitMajor>,
-    /// The newest toolkit that the driver runs.
-    pub(crate) ceiling: Option<ToolkitMajor>,
-    /// The same with its minor version.
-    pub(crate) driver_runs: Option<&'a Version>,
-    /// The GPU, if it is known.
-    pub(crate) gpu: Option<GpuArchitecture>,
-}
-
-impl PackageQuery<'_> {
-    pub(super) fn wants(&self, extra: &str) -> bool {
-        self.extras.contains(&extra)
-    }
-
-    /// The major version of `toolkit` that the packages must be built for, if that is settled.
-    pub(super) fn major_of(&self, toolkit: &'static Sdk) -> Option<u64> {
-        Some(self.toolkit.filter(|known| known.toolkit == toolkit)?.major)
-    }
-
-    /// The newest major version of `toolkit` that the driver runs, if there is a driver.
-    pub(super) fn ceiling_of(&self, toolkit: &'static Sdk) -> Option<u64> {
-        Some(self.ceiling.filter(|known| known.toolkit == toolkit)?.major)
-    }
-
-    /// Whether the target is one that GPU packages are built for.
-    pub(super) fn is_gpu_platform(&self) -> bool {
-        matches!(
-            self.platform(),
-            ("linux", "x86_64" | "aarch64") | ("windows", "x86_64")
-        )
-    }
-
-    /// Rust's `target_os` and `target_arch`.
-    pub(super) fn platform(&self) -> (&'static str, &'static str) {
-        (self.target.os, self.target.architecture.cpu)
-    }
-}
-
-/// What no package has, and what to ask for instead.
-pub(crate) enum Gap {
-    /// Nobody makes it.
-    Anywhere(String),
-    /// It is in its maker's own packages, or in conda's.
-    InWheels(String),
-}
-
-/// A package to install.
-pub(crate) struct Package {
-    /// As its manager spells it, with the extras of a wheel.
-    pub(crate) name: String,
-    pub(crate) bounds: VersionReq,
-    /// The releases that have what is wanted. It is written only where a project has pinned
-    /// another.
-    pub(crate) usable: VersionReq,
+/// One package of an SDK.
+pub(crate) struct PackageRow {
+    pub(super) manager: Manager,
+    /// `{major}` is the SDK's major version, and `{toolkit}` that of its toolkit.
+    pub(super) name: &'static str,
+    /// The extras that it is installed for, with spaces between them. `main` is the SDK itself.
+    pub(super) brings: &'static str,
+    /// Where it exists: words like `linux`, `aarch64` and `windows-x86_64`. Empty for anywhere.
+    pub(super) platforms: &'static str,
+    /// The bounds on the releases that have what it brings.
+    pub(super) releases: &'static str,
+    /// The first and the last major version of the toolkit that it is for.
+    pub(super) toolkits: [u64; 2],
+    pub(super) pin: Pin,
     /// A package that owns the same files, and must go first.
-    pub(crate) replaces: Option<&'static str>,
-    /// Whether its libraries need those of the packages that it depends on.
-    pub(crate) needs_dependencies: bool,
+    pub(super) replaces: Option<&'static str>,
 }
 
-impl Package {
-    pub(super) fn new(name: &str, bounds: VersionReq) -> Self {
-        Package {
-            name: name.to_owned(),
-            bounds,
-            usable: VersionReq::default(),
-            replaces: None,
-            needs_dependencies: name.contains('['),
-        }
+/// The bounds that a package is asked for with.
+#[derive(Clone, Copy)]
+pub(super) enum Pin {
+    /// Those on the SDK.
+    Release,
+    /// The release that is installed, if one is, and else those on the SDK.
+    Installed,
+    /// The toolkit's major version.
+    Toolkit,
+    /// The number that the library's SONAME has in that toolkit.
+    Soname,
+    /// None: another package of the same command settles them.
+    Any,
+}
+
+pub(super) const fn wheel(name: &'static str, brings: &'static str) -> PackageRow {
+    PackageRow {
+        manager: Manager::Pip,
+        name,
+        brings,
+        platforms: "",
+        releases: "",
+        toolkits: [0, u64::MAX],
+        pin: Pin::Release,
+        replaces: None,
+    }
+}
+
+/// A package of conda-forge.
+pub(super) const fn conda(name: &'static str, brings: &'static str) -> PackageRow {
+    PackageRow {
+        manager: Manager::Conda,
+        ..wheel(name, brings)
+    }
+}
+
+/// One that follows the release of another.
+pub(super) const fn conda_part(name: &'static str, brings: &'static str) -> PackageRow {
+    conda(name, brings).pin(Pin::Any)
+}
+
+/// It completes an install that apt has made. `Sdk::apt_has` says where it can make a new one.
+pub(super) const fn apt(name: &'static str, brings: &'static str) -> PackageRow {
+    PackageRow {
+        manager: Manager::Apt { debian: None },
+        pin: Pin::Any,
+        ..wheel(name, brings)
+    }
+}
+
+impl PackageRow {
+    pub(super) const fn on(mut self, platforms: &'static str) -> Self {
+        self.platforms = platforms;
+        self
     }
 
-    pub(super) fn with_dependencies(name: &str, bounds: VersionReq) -> Self {
-        Package {
-            needs_dependencies: true,
-            ..Package::new(name, bounds)
-        }
+    pub(super) const fn releases(mut self, bounds: &'static str) -> Self {
+        self.releases = bounds;
+        self
     }
 
-    pub(super) fn any(name: &str) -> Self {
-        Package::new(name, VersionReq::default())
+    pub(super) const fn up_to_toolkit(mut self, major: u64) -> Self {
+        self.toolkits[1] = major;
+        self
+    }
+
+    pub(super) const fn since_toolkit(mut self, major: u64) -> Self {
+        self.toolkits[0] = major;
+        self
+    }
+
+    pub(super) const fn pin(mut self, pin: Pin) -> Self {
+        self.pin = pin;
+        self
+    }
+
+    pub(super) const fn replaces(mut self, package: &'static str) -> Self {
+        self.replaces = Some(package);
+        self
     }
 }

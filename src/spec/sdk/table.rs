@@ -6,9 +6,9 @@ use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr::NonNull;
 
-use super::{Driver, Gap, GpuRange, Opened, Package, PackageQuery, Part, ViewRules, names};
+use super::{Driver, GpuRange, Opened, PackageRow, Part, ViewRules, names};
 use crate::spec::target::Format;
-use crate::spec::version::{Release, Version};
+use crate::spec::version::{Release, Version, VersionReq};
 
 /// All that is known about one SDK.
 pub(crate) struct Sdk {
@@ -66,10 +66,12 @@ pub(crate) struct Sdk {
     pub(crate) wheel_brings_others: bool,
     /// The oldest hosts that its makers support, newest release first.
     pub(crate) host_floors: &'static [HostFloor],
-    /// The packages that answer a query; none where they are not known.
-    pub(crate) packages: fn(&PackageQuery) -> Vec<Package>,
-    /// What is known not to exist, of what a query asks for.
-    pub(crate) gap: fn(&PackageQuery) -> Option<Gap>,
+    /// The packages that it comes in.
+    pub(crate) packages: &'static [PackageRow],
+    /// Whether apt has a release within these bounds, on this Debian or on a relative of Debian.
+    pub(crate) apt_has: fn(Option<u64>, &VersionReq) -> bool,
+    /// For a toolkit, the majors that have packages. The first runs on the most machines.
+    pub(crate) packaged_majors: &'static [u64],
     /// What other build scripts expect of it.
     pub(crate) view: ViewRules,
     /// What `--check` compiles and runs.
@@ -268,8 +270,9 @@ impl Sdk {
         wheel_brings_others: false,
         other_stems: &[],
         host_floors: &[],
-        packages: |_| Vec::new(),
-        gap: |_| None,
+        packages: &[],
+        apt_has: |_, _| false,
+        packaged_majors: &[],
         view: ViewRules::PLAIN,
         smoke_test: SmokeTest::without_headers(""),
     };

@@ -1,7 +1,7 @@
 //! TensorRT.
 
 use super::*;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::version::Version;
 
 pub(super) static SDK: Sdk = Sdk {
     name: "tensorrt",
@@ -125,10 +125,12 @@ pub(super) static SDK: Sdk = Sdk {
         GpuRange::new([10, 8], 75, GpuRange::OPEN, 0),
     ],
     ask: Some(ask),
-    packages,
-    gap: |query| {
-        (!has_wheel(query)).then(|| Gap::InWheels("the wheels of TensorRT's libraries start at 10; ask for tensorrt>=10, or use NVIDIA's archive".to_owned()))
-    },
+    packages: &[
+        wheel("tensorrt-cu{toolkit}-libs", "main onnx-parser plugin").releases(">=10"),
+        apt("libnvinfer-dev", "main headers static"),
+        apt("libnvonnxparsers-dev", "onnx-parser"),
+        apt("libnvinfer-plugin-dev", "plugin"),
+    ],
     view: ViewRules {
         variables: &[("TENSORRT_HOME", ROOT)],
         ..ViewRules::PLAIN
@@ -145,33 +147,4 @@ unsafe fn ask(symbols: Symbols) -> Option<Version> {
         get()
     };
     cudnn::decode(number.try_into().ok()?)
-}
-
-/// The wheels that are named for a toolkit start at 10.
-fn has_wheel(query: &PackageQuery) -> bool {
-    query.bounds.overlaps(&VersionReq::at_least(&[10]))
-}
-
-fn packages(query: &PackageQuery) -> Vec<Package> {
-    match (query.manager, cuda_packages::major_for(query)) {
-        (Manager::Pip, Some(cuda))
-            if !query.wants(HEADERS) && !query.wants(STATIC) && has_wheel(query) =>
-        {
-            vec![Package::new(
-                &format!("tensorrt-cu{cuda}-libs"),
-                query.bounds.clone(),
-            )]
-        }
-        (Manager::Apt { .. }, _) if query.present.is_some() => {
-            let mut packages = vec![Package::any("libnvinfer-dev")];
-            if query.wants("onnx-parser") {
-                packages.push(Package::any("libnvonnxparsers-dev"));
-            }
-            if query.wants("plugin") {
-                packages.push(Package::any("libnvinfer-plugin-dev"));
-            }
-            packages
-        }
-        _ => Vec::new(),
-    }
 }

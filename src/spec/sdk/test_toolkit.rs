@@ -2,7 +2,7 @@
 //! crate's unit tests, which show that the other folders treat every vendor alike.
 
 use super::*;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::version::Version;
 
 pub(crate) static TOOLKIT: Sdk = Sdk {
     name: "acme",
@@ -13,7 +13,8 @@ pub(crate) static TOOLKIT: Sdk = Sdk {
         ..Part::PLAIN
     },
     driver: Some(&DRIVER),
-    packages: |query| vec![Package::new("acme-runtime", query.bounds.clone())],
+    packages: &[wheel("acme-runtime", "main")],
+    packaged_majors: &[6, 5],
     ..Sdk::PLAIN
 };
 
@@ -44,13 +45,7 @@ pub(crate) static NETWORKS: Sdk = Sdk {
         ..Headers::PLAIN
     },
     built_on: Some(&TOOLKIT),
-    packages: |query| match query.major_of(&TOOLKIT).or(query.ceiling_of(&TOOLKIT)) {
-        Some(major) => vec![Package::new(
-            &format!("acmenn-for-{major}"),
-            VersionReq::default(),
-        )],
-        None => vec![Package::any("acmenn")],
-    },
+    packages: &[wheel("acmenn-for-{toolkit}", "main")],
     smoke_test: SmokeTest::with_headers(
         r#"#include <acmenn.h>
 #include <stdio.h>

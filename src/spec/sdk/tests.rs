@@ -18,7 +18,7 @@ fn wheels(triple: &str, name: &str, extras: &[&'static str], bounds: &str) -> Ve
         driver_runs: None,
         gpu: None,
     };
-    let packages = (named(name).unwrap().packages)(&query);
+    let packages = named(name).unwrap().packages_for(&query);
     packages
         .iter()
         .map(|package| format!("{}{}", package.name, package.bounds))
@@ -65,4 +65,21 @@ fn onnxruntimes_host_floors_start_where_its_wheels_do() {
     };
     assert_eq!(oldest(Platform::Glibc, [1, 16]), [2, 17]);
     assert_eq!(oldest(Platform::Glibc, [1, 17]), [2, 28]);
+}
+
+#[test]
+fn every_row_of_packages_is_well_formed() {
+    for sdk in super::ALL {
+        let mut known = [vec!["main"], sdk.extra_names()].concat();
+        if sdk.name == "cuda" {
+            known.extend(["crt", "cccl", "culibos", "nvptxcompiler"]);
+            known.extend(sdk.parts().map(|part| part.stem));
+        }
+        for row in sdk.packages {
+            assert!(row.releases.parse::<crate::VersionReq>().is_ok());
+            for word in row.brings.split(' ') {
+                assert!(known.contains(&word), "{}: {word}", row.name);
+            }
+        }
+    }
 }

@@ -55,6 +55,11 @@ impl VersionReq {
         both
     }
 
+    /// The bounds of both if some version meets them, and else these.
+    pub(crate) fn narrowed(&self, other: &VersionReq) -> VersionReq {
+        self.intersect(other).unwrap_or_else(|_| self.clone())
+    }
+
     pub(crate) fn is_any(&self) -> bool {
         self.clauses.is_empty()
     }

@@ -1,11 +1,12 @@
-//! The files that a [`Dispatcher`] opens beside itself. They go wherever it goes.
+//! The files that a dispatcher, such as MKL's `libmkl_core.so`, opens beside itself. They go wherever it goes.
 //!
 //! They stay out of the graph. They all export the same symbols, so a program must never preload
 //! one of them, and they take their imports from whatever the dispatcher has loaded.
 
 use super::{FileUse, LoadPlan, LoadedLibrary, Provenance};
-use crate::spec::sdk::Dispatcher;
+use crate::spec::sdk::OPENED_BY_OTHERS;
 use crate::spec::target::Kind;
+use crate::system::disk;
 use crate::system::machine::Machine;
 use crate::system::machine::location::Location;
 
@@ -17,21 +18,25 @@ pub(super) fn add_files(machine: &Machine, plan: &mut LoadPlan) {
         if library.provenance != Provenance::Private {
             continue;
         }
-        let Some(dispatcher) = Dispatcher::named(&library.file.own_name()) else {
-            continue;
-        };
-        let dir = library.location.dir.clone();
-        for entry in &machine.disk.list(&dir).entries {
-            let name = entry.name.to_string_lossy();
-            if dispatcher.opens(&name) {
-                let location = Location {
-                    dir: dir.clone(),
-                    name: name.into_owned(),
-                };
-                add_file(machine, plan, location);
+        let (opener, dir) = (library.file.own_name(), library.location.dir.clone());
+        for row in OPENED_BY_OTHERS {
+            if row.by != stem_of(&opener) {
+                continue;
+            }
+            for entry in &machine.disk.list(&dir).entries {
+                let (dir, name) = (dir.clone(), entry.name.to_string_lossy().into_owned());
+                if disk::fits(row.stem, stem_of(&name)) {
+                    add_file(machine, plan, Location { dir, name });
+                }
             }
         }
     }
+}
+
+/// A file's name without `lib`, and without all from the first dot on.
+fn stem_of(file_name: &str) -> &str {
+    let name = file_name.strip_prefix("lib").unwrap_or(file_name);
+    name.split('.').next().unwrap_or(name)
 }
 
 fn add_file(machine: &Machine, plan: &mut LoadPlan, location: Location) {
