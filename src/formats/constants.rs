@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read as _, Seek, SeekFrom};
 use std::path::Path;
 
 use super::reader::{self, Reader};
-use super::{Read, Span, elf, pe};
+use super::{Read, Span};
 
 /// How much of what follows a match is returned, in bytes.
 const MAX_TEXT_AFTER: usize = 32;
@@ -17,11 +17,7 @@ pub(crate) fn text_after(path: &Path, text: &str, wanted: &dyn Fn(&str) -> bool)
 
 fn search(path: &Path, text: &[u8], wanted: &dyn Fn(&str) -> bool) -> Read<Option<String>> {
     let mut reader = Reader::open(path)?;
-    let span = match reader.up_to(0, 2)?.as_slice() {
-        b"MZ" => pe::section(&mut reader, b".rdata")?,
-        _ => elf::section(&mut reader, ".rodata")?,
-    };
-    let Span { offset, size } = span.unwrap_or_default();
+    let Span { offset, size } = super::section(&mut reader, ".rodata", b".rdata")?;
     // The search skips to each place that has one byte of the text: a capital or a sign, if it has
     // one.
     let anchor = text

@@ -78,6 +78,16 @@ pub(crate) fn exports(path: &Path, target: &Target) -> Read<Vec<Export>> {
     Ok(named.into_iter().map(export).collect())
 }
 
+/// The same of a library for this system. A lazy program then holds only that system's reader.
+#[cfg(feature = "lazy")]
+pub(crate) fn native_exports(path: &Path) -> Read<Vec<Export>> {
+    if cfg!(target_os = "linux") {
+        SymbolTable::open(path)?.exports()
+    } else {
+        exports(path, &Target::host())
+    }
+}
+
 /// Each dependency of a PE or Mach-O file, with the symbols that must be in that very library.
 pub(crate) fn imports_by_library(path: &Path, target: &Target) -> Read<Vec<(String, Vec<String>)>> {
     match target.format() {

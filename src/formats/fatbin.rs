@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::fields::Encoding;
 use super::reader::Reader;
-use super::{FileError, Read, elf, pe};
+use super::{FileError, Read};
 use crate::spec::sdk::{CodeForm, CodeScope, DeviceCode, GpuArchitecture};
 
 const ENCODING: Encoding = Encoding {
@@ -33,11 +33,7 @@ const FLAG_FAMILY: u64 = 1 << 21;
 /// Each kind of code in any container of the library. Empty if it has no device code.
 pub(crate) fn device_code(path: &Path) -> Read<Vec<DeviceCode>> {
     let mut reader = Reader::open(path)?;
-    let section = match reader.up_to(0, 2)?.as_slice() {
-        b"MZ" => pe::section(&mut reader, b".nv_fatb")?,
-        _ => elf::section(&mut reader, ".nv_fatbin")?,
-    };
-    let section = section.unwrap_or_default();
+    let section = super::section(&mut reader, ".nv_fatbin", b".nv_fatb")?;
     reader.narrow(section.offset.min(reader.len), section.size)?;
 
     let mut code = Vec::new();

@@ -40,7 +40,7 @@ pub(crate) use elf::abi as elf_abi;
 pub(crate) use elf::edit as elf_edit;
 pub(crate) use elf::relocations::Binding;
 pub(crate) use elf::symbols::{Import, SymbolTable};
-pub(crate) use exports::{Export, ExportKind, exports, imports_by_library};
+pub(crate) use exports::*;
 pub(crate) use fatbin::device_code;
 #[cfg(feature = "cli")]
 pub(crate) use macho::edit as macho_edit;
@@ -201,6 +201,15 @@ pub(crate) fn program(path: &Path, target: &Target) -> Read<(Binary, Vec<Vec<u8>
             Ok((binary, notes_in(&mut reader, section)?))
         }
     }
+}
+
+/// The section that has the first name in an ELF file, and the second in a PE file. Empty if there is none.
+fn section(reader: &mut Reader, in_elf: &str, in_pe: &[u8]) -> Read<Span> {
+    let span = match reader.up_to(0, 2)?.as_slice() {
+        b"MZ" => pe::section(reader, in_pe)?,
+        _ => elf::section(reader, in_elf)?,
+    };
+    Ok(span.unwrap_or_default())
 }
 
 /// The notes in the section of a PE or Mach-O file. The linker joins them, and zeros end each.

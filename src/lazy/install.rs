@@ -328,7 +328,7 @@ fn read(path: &Path) -> Result<Binary, String> {
 }
 
 fn exports(path: &Path) -> Vec<String> {
-    let exports = formats::exports(path, &Target::host()).unwrap_or_default();
+    let exports = formats::native_exports(path).unwrap_or_default();
     exports.into_iter().map(|export| export.name).collect()
 }
 

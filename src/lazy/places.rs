@@ -110,7 +110,8 @@ impl Search<'_> {
         for sdk in sdks {
             for start in sdk.values("variable-family") {
                 let is_member = |(name, _): &(OsString, _)| {
-                    name.to_string_lossy().to_uppercase().starts_with(start)
+                    let name = name.to_ascii_uppercase();
+                    name.as_encoded_bytes().starts_with(start.as_bytes())
                 };
                 places.extend(
                     self.env

@@ -13,7 +13,7 @@ use crate::spec::error::{Error, ErrorKind};
 use crate::spec::problem::{Problem, ProblemKind};
 use crate::spec::sdk::{Demand, Device, Driver, FileName, drivers};
 use crate::spec::target::Kind;
-use crate::spec::text::{dotted, file_name};
+use crate::spec::text::{dotted, file_name, one_line};
 use crate::spec::version::{Version, VersionReq};
 use crate::system::disk::{self, Disk};
 use crate::system::driver::LoadedDriver;
@@ -92,7 +92,7 @@ impl<'a> Search<'a> {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric()) {
             return Err(Error::invalid(format!(
                 "load_lazy! takes only an SDK's name, and not `{}`: extras and bounds go in the build script",
-                name.escape_debug()
+                one_line(name)
             )));
         }
         let mut names = Vec::new();
@@ -233,7 +233,7 @@ impl<'a> Search<'a> {
                     }
                     version = install.version;
                     wants.extend(install.wants);
-                    found.libraries.splice(..0, install.libraries);
+                    found.libraries = [install.libraries, found.libraries].concat();
                     found.warnings.extend(
                         install
                             .warnings
