@@ -6,10 +6,8 @@ use super::in_project;
 use super::installer::{Installer, Wanted, bounds_for, is_installed};
 use super::shell::{self, word};
 use crate::formats::project::is_made_by_uv;
-use crate::spec::collections::push_new;
-use crate::spec::text::quote;
-use crate::system::disk::{self, below};
-use crate::system::machine::Machine;
+use crate::spec::{push_new, quote};
+use crate::system::{Machine, below, disk};
 
 /// `None` if a bound or a path can't be written in a command.
 pub(super) fn install(

@@ -4,17 +4,11 @@ use super::installer::Installer;
 use super::offers::{self, by_hand, install_command};
 use super::repair::{Lack, Repair};
 use super::{Diagnosis, in_project, lock, quality, shell};
-use crate::resolve::install::Install;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::Request;
-use crate::resolve::solve::{Refusal, Selection, Solver, Warning};
-use crate::resolve::sources::{Source, variables};
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Gap, HEADERS, Manager, ToolkitMajor};
-use crate::spec::text::show;
-use crate::spec::version::VersionReq;
-use crate::system::loader::versions::glibc_with;
-use crate::system::reason::Reason;
+use crate::resolve::{
+    Install, Reach, Refusal, Request, Selection, Solver, Source, Warning, variables,
+};
+use crate::spec::{Gap, HEADERS, Manager, ToolkitMajor, VersionReq, push_new, show};
+use crate::system::{Reason, glibc_with};
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
     let mut fixes = lock::for_refusals(diagnosis);

@@ -9,12 +9,8 @@ use super::shell::{self, word};
 use crate::formats::project::{
     Dependency, Group, Locked, PIXI, PythonProject, Subcommand, Tool, normalized,
 };
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Manager, Sdk};
-use crate::spec::text::quote;
-use crate::spec::version::VersionReq;
-use crate::system::machine::Machine;
-use crate::system::machine::pins::PinningProject;
+use crate::spec::{Manager, Sdk, VersionReq, push_new, quote};
+use crate::system::{Machine, PinningProject};
 
 /// Whether a project has an environment.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,14 +6,9 @@ use std::rc::Rc;
 
 use crate::formats::project::{DOT_VENV, PIXI, PythonProject, Tool, UV, normalized};
 use crate::formats::read_text;
-use crate::resolve::install::Install;
-use crate::resolve::solve::Solver;
-use crate::spec::sdk::{Manager, Package, Sdk};
-use crate::spec::version::VersionReq;
-use crate::system::disk;
-use crate::system::machine::Machine;
-use crate::system::machine::packages::Database;
-use crate::system::machine::platform::release_value;
+use crate::resolve::{Install, Solver};
+use crate::spec::{Manager, Package, Sdk, VersionReq};
+use crate::system::{Database, Machine, disk, release_value};
 
 /// A package manager, with the place that it would install into.
 pub(super) enum Installer {

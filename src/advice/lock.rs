@@ -2,11 +2,9 @@
 
 use super::repair::Lack;
 use super::{Diagnosis, offers, quality, shell};
-use crate::resolve::select::Purpose;
-use crate::resolve::sources::Source;
-use crate::spec::text::{quote, show};
-use crate::system::disk::{parent, site_packages};
-use crate::system::reason::{LockFault, Reason};
+use crate::resolve::{Purpose, Source};
+use crate::spec::{quote, show};
+use crate::system::{LockFault, Reason, parent, site_packages};
 
 /// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.
 fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {

@@ -1,13 +1,9 @@
 //! The one shape of every failure: what was asked, each refusal, and where else mlfind looked.
 
 use super::Diagnosis;
-use crate::resolve::select::Purpose;
-use crate::resolve::solve::{OnFailure, Refusal};
-use crate::spec::collections::push_new;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{one_line, show};
-use crate::system::machine::settings::DEFER;
-use crate::system::reason::Reason;
+use crate::resolve::{OnFailure, Purpose, Refusal};
+use crate::spec::{Error, ErrorKind, one_line, push_new, show};
+use crate::system::{DEFER, Reason};
 
 /// `mlfind --all` shows the rest.
 const MAX_REFUSALS: usize = 12;

@@ -18,11 +18,9 @@ pub(crate) mod wheels;
 
 use std::sync::Arc;
 
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::Request;
-use crate::resolve::solve::{Refusal, Resolution, Review, Selection, Solver, Unmet};
-use crate::spec::error::Error;
-use crate::system::reason::Reason;
+use crate::resolve::{Reach, Refusal, Request, Resolution, Review, Selection, Solver, Unmet};
+use crate::spec::Error;
+use crate::system::Reason;
 
 /// A request that can't be met beside the others.
 pub(crate) struct Failure {

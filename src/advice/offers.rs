@@ -3,11 +3,9 @@
 use super::installer::Installer;
 use super::repair::Lack;
 use super::{commands, shell};
-use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::{OnFailure, Solver};
-use crate::spec::sdk::{Gap, HEADERS, LAZY, Manager, Package, PackageQuery, ToolkitMajor};
-use crate::spec::version::Version;
-use crate::system::machine::Machine;
+use crate::resolve::{OnFailure, Purpose, Request, Solver};
+use crate::spec::{Gap, HEADERS, LAZY, Manager, Package, PackageQuery, ToolkitMajor, Version};
+use crate::system::Machine;
 
 fn query<'a>(
     machine: &'a Machine,

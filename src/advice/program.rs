@@ -6,18 +6,11 @@ use super::remedy::{self, REBUILD, Subject};
 use super::{explain_unmet, shell};
 use crate::formats::read_text;
 use crate::formats::record::{Record, RecordedSdk};
-use crate::resolve::install::Install;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::Solver;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::{self, STATIC, SdkLibraryName, Severity};
-use crate::spec::text::{base_name, quote, show};
-use crate::spec::version::VersionReq;
-use crate::system::disk::parent;
-use crate::system::loader::Process;
-use crate::system::machine::Machine;
-use crate::system::reason::{Diagnostic, Reason};
+use crate::resolve::{Install, Purpose, Reach, Request, Solver};
+use crate::spec::{
+    Need, Requirement, STATIC, SdkLibraryName, Severity, VersionReq, base_name, quote, sdk, show,
+};
+use crate::system::{Diagnostic, Machine, Process, Reason, parent};
 
 /// A built program, and how it is started.
 pub(crate) struct Program<'a> {

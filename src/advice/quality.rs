@@ -1,9 +1,7 @@
 //! What another install must be like, so that it is not refused for the same reason.
 
-use crate::spec::text::file_name;
-use crate::system::gpu::GpuFault;
-use crate::system::loader::versions::{family, glibc_with};
-use crate::system::reason::Reason;
+use crate::spec::file_name;
+use crate::system::{GpuFault, Reason, family, glibc_with};
 
 /// Reads after "an install of ONNX Runtime that". `None` where the requirement itself says it.
 pub(super) fn of(reason: &Reason) -> Option<String> {

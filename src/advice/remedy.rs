@@ -1,11 +1,9 @@
 //! What to do about a reason that no package of an SDK cures. A build and `--program` both ask here.
 
 use super::shell;
-use crate::resolve::install::Install;
-use crate::spec::sdk::{LAZY, Lazy, STATIC};
-use crate::spec::text::{file_name, quote, show};
-use crate::system::disk::parent;
-use crate::system::reason::Reason;
+use crate::resolve::Install;
+use crate::spec::{LAZY, Lazy, STATIC, file_name, quote, show};
+use crate::system::{Reason, parent};
 
 /// What a reason is about.
 #[derive(Clone, Copy)]

@@ -4,16 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::remedy::{self, Subject};
-use crate::resolve::install::Install;
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Refusal;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{HEADERS, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor};
-use crate::spec::target::Kind;
-use crate::spec::text::{file_name, show};
-use crate::spec::version::{Version, VersionReq};
-use crate::system::machine::Machine;
-use crate::system::reason::{BuiltFor, Chain, Reason};
+use crate::resolve::{Install, Refusal, Selected};
+use crate::spec::{
+    HEADERS, Kind, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor, Version, VersionReq, file_name,
+    push_new, show,
+};
+use crate::system::{BuiltFor, Chain, Machine, Reason};
 
 /// An SDK that must be installed, or added to.
 pub(super) struct Lack {

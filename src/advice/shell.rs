@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::spec::text::{plain, quote, show};
+use crate::spec::{plain, quote, show};
 
 /// `path` as one word, if a command can hold it.
 pub(super) fn word(path: &Path) -> Option<String> {

@@ -4,13 +4,9 @@ use super::installer::bounds_for;
 use super::repair::{Lack, Repair};
 use super::{fixes, offers};
 use crate::formats::project::normalized;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::Request;
-use crate::resolve::solve::Resolution;
-use crate::spec::sdk::{Gap, Sdk};
-use crate::spec::text::quote;
-use crate::system::machine::Machine;
-use crate::system::reason::Reason;
+use crate::resolve::{Reach, Request, Resolution};
+use crate::spec::{Gap, Sdk, quote};
+use crate::system::{Machine, Reason};
 
 /// A wheel to ask the resolver for.
 #[derive(Clone, PartialEq)]

@@ -4,9 +4,8 @@ use super::Library;
 #[cfg(feature = "bindgen")]
 use crate::link::directives::BindgenWatcher;
 use crate::link::{directives, kernels};
-use crate::spec::error::Error;
-use crate::system::env::Env;
-use crate::system::machine::c_compiler;
+use crate::spec::Error;
+use crate::system::{Env, c_compiler};
 
 /// The builder of a library that has no files, as on docs.rs or under `MLFIND_DEFER`. There are no
 /// headers to compile against, so its tools are the program that does nothing.

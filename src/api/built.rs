@@ -5,10 +5,7 @@ use std::fmt;
 use super::Finder;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::runtime::verify::{self, Minors};
-use crate::spec::error::Error;
-use crate::spec::problem::Problem;
-use crate::spec::requirement::Requirement;
-use crate::spec::version::Version;
+use crate::spec::{Error, Problem, Requirement, Version};
 
 /// What a crate's build script linked; see [`built!`](crate::built).
 #[derive(Clone)]

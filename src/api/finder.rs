@@ -7,22 +7,12 @@ use std::sync::Arc;
 
 use super::{Host, Library, Outcome, report};
 use crate::advice;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::{Query, Selection, resolve};
-use crate::resolve::sources::{Fetch, variables};
-use crate::spec::collections::Set;
-use crate::spec::error::Error;
-use crate::spec::problem::Problem;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::{self, GpuArchitecture};
-use crate::spec::target::{Target, glibc_in};
-use crate::spec::text::{file_name, one_line};
-use crate::system::env::{Env, Supplied};
-use crate::system::images;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::Settings;
-use crate::system::running::Running;
+use crate::resolve::{Fetch, Purpose, Query, Reach, Request, Selection, resolve, variables};
+use crate::spec::{
+    Error, GpuArchitecture, Need, Problem, Requirement, Set, Target, file_name, glibc_in, one_line,
+    sdk,
+};
+use crate::system::{Env, Machine, Running, Settings, Supplied, images};
 
 /// How many different requirements one call takes. Each is held against all those before it.
 const MAX_REQUIREMENTS: usize = 500;

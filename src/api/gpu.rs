@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::spec::sdk::Device;
+use crate::spec::Device;
 
 /// A GPU that the libraries have code for; see [`Loaded::gpu`](crate::Loaded::gpu).
 #[derive(Clone, Debug)]

@@ -1,13 +1,8 @@
 //! The machine that the program runs on.
 
 use super::Library;
-use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{self, Driver, HOST_DRIVER};
-use crate::spec::version::Version;
-use crate::system::driver::DriverStatus;
-use crate::system::machine::Machine;
-use crate::system::machine::platform::OperatingSystem;
-use crate::system::reason::Reason;
+use crate::spec::{Driver, HOST_DRIVER, Problem, ProblemKind, Version, sdk};
+use crate::system::{DriverStatus, Machine, OperatingSystem, Reason};
 
 /// This machine: its system, C library, compiler and GPU driver. See
 /// [`Finder::host`](crate::Finder::host).

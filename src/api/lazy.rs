@@ -3,7 +3,7 @@
 use super::Loaded;
 use crate::lazy;
 pub use crate::lazy::tables::{FunctionText, Tables};
-use crate::spec::error::Error;
+use crate::spec::Error;
 
 /// Finds and loads an SDK that the build script linked with the extra `lazy`, and binds every
 /// function of it that the program can call. It gives a `Result<Loaded, Error>`.

@@ -4,13 +4,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::spec::problem::Problem;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::{self, Sdk};
-use crate::spec::version::Version;
-use crate::system::loader::LoadedLibrary;
+use crate::resolve::{Selected, Selection};
+use crate::spec::{Problem, Requirement, Sdk, Version, sdk};
+use crate::system::LoadedLibrary;
 
 /// An install that fits.
 ///

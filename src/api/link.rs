@@ -6,14 +6,9 @@ use std::sync::Arc;
 use super::finder::{applicable, merged, single};
 use super::{Finder, Library};
 use crate::link::{Script, directives, smoke_test};
-use crate::resolve::select::Purpose;
-use crate::resolve::solve::{OnFailure, Query, Selection};
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::requirement::Requirement;
-use crate::spec::target::Target;
-use crate::system::env::Env;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::Settings;
+use crate::resolve::{OnFailure, Purpose, Query, Selection};
+use crate::spec::{Error, ErrorKind, Requirement, Target};
+use crate::system::{Env, Machine, Settings};
 
 impl Finder {
     /// As [`link`](crate::link).

@@ -6,20 +6,12 @@ use std::sync::Arc;
 use super::link::unless_deferred;
 use super::{Finder, Library};
 use crate::link::{Script, directives};
-use crate::resolve::install::Install;
-use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::{OnFailure, Query, Selection};
-use crate::resolve::sources::Source;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::{self, SdkLibraryName, is_driver_library};
-use crate::spec::target::Kind;
-use crate::spec::text::{file_name, show};
-use crate::spec::version::{Version, VersionReq};
-use crate::system::disk::is_there;
-use crate::system::loader::search::Launch;
-use crate::system::machine::Machine;
-use crate::system::machine::file::{File, usable};
+use crate::resolve::{Install, OnFailure, Purpose, Query, Request, Selection, Source};
+use crate::spec::{
+    Error, ErrorKind, Kind, Requirement, SdkLibraryName, Version, VersionReq, file_name,
+    is_driver_library, sdk, show,
+};
+use crate::system::{File, Launch, Machine, is_there, usable};
 
 impl Finder {
     /// As [`link_library`](crate::link_library).

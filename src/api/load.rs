@@ -4,17 +4,10 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use super::{Finder, Gpu, Library};
-use crate::resolve::select::Purpose;
-use crate::resolve::solve::{Selection, gpu};
+use crate::resolve::{Purpose, Selection, gpu};
 use crate::runtime::load;
-use crate::spec::error::Error;
-use crate::spec::sdk::ToolkitMajor;
-use crate::spec::version::Version;
-use crate::system::driver::LoadedDriver;
-use crate::system::env::Env;
-use crate::system::gpu::GpuNeed;
-use crate::system::images;
-use crate::system::turn::Turn;
+use crate::spec::{Error, ToolkitMajor, Version};
+use crate::system::{Env, GpuNeed, LoadedDriver, Turn, images};
 
 impl Finder {
     /// As [`load`](crate::load).

@@ -7,9 +7,7 @@ use std::ptr::NonNull;
 
 use super::Gpu;
 use crate::lazy::Found;
-use crate::spec::error::Error;
-use crate::spec::problem::Problem;
-use crate::spec::version::Version;
+use crate::spec::{Error, Problem, Version};
 
 /// An SDK that [`load_lazy!`](crate::load_lazy) has loaded. It stays loaded when this is dropped.
 #[derive(Clone)]

@@ -5,11 +5,9 @@ use std::path::Path;
 
 use super::Finder;
 use crate::formats::model::ModelFile;
-use crate::resolve::sources::variables;
-use crate::spec::error::Error;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::STATIC;
-use crate::system::machine::Machine;
+use crate::resolve::variables;
+use crate::spec::{Error, Need, Requirement, STATIC};
+use crate::system::Machine;
 
 /// What a model file is, and what it takes to run it. Only its headers are read, whatever its size.
 ///

@@ -4,12 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Library;
 use crate::advice::Failure;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::solve::{Refusal, Resolution};
-use crate::spec::error::Error;
-use crate::spec::problem::Problem;
-use crate::spec::requirement::Requirement;
-use crate::spec::version::Version;
+use crate::resolve::{Reach, Refusal, Resolution};
+use crate::spec::{Error, Problem, Requirement, Version};
 
 /// What became of one requirement; see [`Finder::report`](crate::Finder::report).
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::formats::project::cargo::CargoConfig;
-use crate::system::machine::Machine;
+use crate::system::Machine;
 
 /// Those in `.cargo` here and above, then that in Cargo's home. An earlier file outranks a later one.
 pub(super) fn files(machine: &Machine) -> Vec<CargoConfig> {

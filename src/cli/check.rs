@@ -5,7 +5,7 @@ use std::thread;
 
 use super::console::{Console, coloured};
 use crate::api::Library;
-use crate::spec::text::{one_line, show};
+use crate::spec::{one_line, show};
 
 /// What a check's program answered, or why the check failed.
 pub(super) type CheckResult = Result<String, String>;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::api::{Host, Library, Model, Outcome};
-use crate::spec::problem::Problem;
+use crate::spec::Problem;
 
 /// What the command has learned.
 pub(super) struct Findings {

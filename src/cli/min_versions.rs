@@ -7,13 +7,8 @@ use serde_json::{Value, json};
 
 use crate::formats::Binary;
 use crate::formats::record::Record;
-use crate::spec::sdk::{Part, Role, SdkLibraryName};
-use crate::spec::target::{Format, Kind};
-use crate::spec::text::{base_name, one_line};
-use crate::spec::version::Version;
-use crate::system::loader::versions::{family, glibc_with, numbers};
-use crate::system::loader_rules::Runtime;
-use crate::system::machine::Machine;
+use crate::spec::{Format, Kind, Part, Role, SdkLibraryName, Version, base_name, one_line};
+use crate::system::{Machine, Runtime, family, glibc_with, numbers};
 
 /// The families of version needs besides glibc's. Less the `_`, each is its key in the JSON.
 const FAMILIES: [&str; 3] = ["GLIBCXX_", "CXXABI_", "GCC_"];

@@ -18,7 +18,7 @@ mod view;
 use std::process::ExitCode;
 
 use crate::api::Finder;
-use crate::spec::error::{Error, ErrorKind};
+use crate::spec::{Error, ErrorKind};
 use console::{Console, coloured, print_error};
 use options::{Action, Options, OutputFormat};
 

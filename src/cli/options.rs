@@ -8,8 +8,7 @@ use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand,
 
 use super::bundle::Layout;
 use super::pins;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::{self, GpuArchitecture, HEADERS, STATIC};
+use crate::spec::{GpuArchitecture, HEADERS, Requirement, STATIC, sdk};
 
 /// Explains what mlfind finds on this machine.
 ///

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::findings::Findings;
 use crate::api::Library;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::HEADERS;
+use crate::spec::{HEADERS, Requirement};
 
 const HEADING: &str = "# mlfind pins, format ";
 const FORMAT: u32 = 1;

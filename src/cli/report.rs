@@ -10,7 +10,7 @@ use super::min_versions::MinVersions;
 use super::options::{Options, OutputFormat};
 use super::{Stop, check, json, pins, table};
 use crate::api::{Finder, Library, Model};
-use crate::spec::error::Error;
+use crate::spec::Error;
 
 /// Whether all went well.
 pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Result<bool, Stop> {

@@ -9,8 +9,7 @@ use super::console::{BOLD, DIM, GREEN, RED, YELLOW, coloured};
 use super::findings::Findings;
 use super::options::Options;
 use crate::api::{Host, Library, Outcome};
-use crate::spec::sdk::HOST_DRIVER;
-use crate::spec::text::show;
+use crate::spec::{HOST_DRIVER, show};
 
 const WIDTH: usize = 100;
 

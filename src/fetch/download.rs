@@ -10,10 +10,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Fetcher, failed};
 use crate::formats::project::lock::LockedFile;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{one_line, show, without_credentials};
-use crate::system::env::Env;
-use crate::system::typed;
+use crate::spec::{Error, ErrorKind, one_line, show, without_credentials};
+use crate::system::{Env, typed};
 
 const MIRROR: &str = "MLFIND_MIRROR";
 const ATTEMPTS: u32 = 3;

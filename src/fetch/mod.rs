@@ -11,12 +11,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use crate::formats::project::lock::{LockedFile, LockedSet};
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{file_name, show};
-use crate::system::env::Supplied;
-use crate::system::folder_lock::FolderLock;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::switch;
+use crate::spec::{Error, ErrorKind, file_name, show};
+use crate::system::{FolderLock, Machine, Supplied, switch};
 use download::Mirror;
 
 /// In a set's folder, the list of its files. Each line has a CRC-32 and a path.

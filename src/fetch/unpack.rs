@@ -10,10 +10,8 @@ use rawzip::{CompressionMethod, ZipArchive};
 
 use super::{CONTENTS, failed};
 use crate::formats::project::lock::LockedFile;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{one_line, show};
-use crate::system::disk::parent;
-use crate::system::store::{ARCHIVE, WHEELS};
+use crate::spec::{Error, ErrorKind, one_line, show};
+use crate::system::{ARCHIVE, WHEELS, parent};
 
 /// An archive may unpack to this many times its size, and to `ALLOWANCE` more. Each entry counts as a block.
 const MAX_RATIO: u64 = 100;

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Read, elf, macho};
-use crate::spec::collections::{Map, Set};
-use crate::spec::target::{Format, Kind, UNKNOWN};
+use crate::spec::{Format, Kind, Map, Set, UNKNOWN};
 
 /// How an archive starts.
 pub(crate) const MAGIC: &[u8] = b"!<arch>\n";

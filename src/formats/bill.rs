@@ -4,8 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::read_text;
-use crate::spec::text::file_name;
-use crate::spec::version::Version;
+use crate::spec::{Version, file_name};
 
 /// The names of the bills in a folder.
 pub(crate) const PATTERN: &str = "*.cdx.json";

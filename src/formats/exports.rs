@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::reader::Reader;
 use super::{Binary, Read, SymbolTable, macho, pe};
-use crate::spec::target::{Format, Target};
+use crate::spec::{Format, Target};
 
 /// A symbol that a library defines for others.
 pub(crate) struct Export {

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::fields::Encoding;
 use super::reader::Reader;
 use super::{FileError, Read};
-use crate::spec::sdk::{CodeForm, CodeScope, DeviceCode, GpuArchitecture};
+use crate::spec::{CodeForm, CodeScope, DeviceCode, GpuArchitecture};
 
 const ENCODING: Encoding = Encoding {
     is_64_bit: true,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::reader::{self, LIMIT};
 use super::{FileError, Read};
-use crate::spec::collections::Map;
+use crate::spec::Map;
 
 /// How many macros may stand between a version's name and its number.
 const MAX_HOPS: usize = 16;

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::fields::Encoding;
 use super::reader::{Reader, name_at};
 use super::{FileError, Read};
-use crate::spec::collections::Map;
-use crate::spec::target::Architecture;
+use crate::spec::{Architecture, Map};
 
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 /// Before 2.32, `ldconfig` put a table in this format first.

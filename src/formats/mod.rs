@@ -30,9 +30,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{fmt, io};
 
-use crate::spec::collections::Set;
-use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Kind, Target};
-use crate::spec::version::Version;
+use crate::spec::{Architecture, Format, IOS_SIMULATOR, Kind, Set, Target, Version};
 pub(crate) use archive::{ArchiveSymbols, Edit};
 pub(crate) use constants::text_after;
 pub(crate) use elf::abi as elf_abi;

@@ -3,8 +3,7 @@
 use super::fields::Encoding;
 use super::reader::Reader;
 use super::{Binary, ExportKind, FileError, Kind, Read, Span};
-use crate::spec::target::{Architecture, Format, UNKNOWN};
-use crate::spec::version::Version;
+use crate::spec::{Architecture, Format, UNKNOWN, Version};
 
 /// Every field that is read here is little-endian and has at most 32 bits.
 const ENCODING: Encoding = Encoding {

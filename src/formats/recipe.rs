@@ -4,7 +4,7 @@
 //! It is one line. Each row ends in `|`, and has tabs between its cells: an SDK's name, a key, and
 //! values. The recipes of several crates are joined as they are. `write/recipe.rs` has every key.
 
-use crate::spec::collections::push_new;
+use crate::spec::push_new;
 
 /// The rows for one SDK, without its name.
 pub(crate) struct Recipe<'a> {

@@ -18,10 +18,7 @@
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::spec::collections::push_new;
-use crate::spec::requirement::{Origin, Requirement};
-use crate::spec::text::file_name;
-use crate::spec::version::Version;
+use crate::spec::{Origin, Requirement, Version, file_name, push_new};
 
 /// What one build script, and those that it inherits from, have linked.
 #[derive(Clone, Default)]

@@ -5,12 +5,8 @@ use std::ffi::CString;
 use super::install::Library;
 use super::{Found, Search};
 use crate::formats::recipe::Recipe;
-use crate::spec::sdk::GpuRange;
-use crate::spec::text::dotted;
-use crate::spec::version::Version;
-use crate::system::driver::LoadedDriver;
-use crate::system::gpu::{GpuNeed, Release, compiler_version};
-use crate::system::{disk, images};
+use crate::spec::{GpuRange, Version, dotted};
+use crate::system::{GpuNeed, LoadedDriver, Release, compiler_version, disk, images};
 
 impl Search<'_> {
     /// What one SDK, in this version, asks of a GPU by its tables.

@@ -6,12 +6,8 @@ use super::Search;
 use super::places::Candidate;
 use crate::formats::recipe::Recipe;
 use crate::formats::{self, Binary, FileError};
-use crate::spec::sdk::Demand;
-use crate::spec::target::{Kind, Target, is_in_c_library};
-use crate::spec::text::{file_name, show};
-use crate::spec::version::Version;
-use crate::system::disk::parent;
-use crate::system::images;
+use crate::spec::{Demand, Kind, Target, Version, file_name, is_in_c_library, show};
+use crate::system::{images, parent};
 
 /// A library that the program, or another library, asks for.
 #[derive(Clone)]

@@ -12,10 +12,8 @@ mod version;
 use std::ffi::CString;
 use std::sync::atomic::Ordering;
 
-use crate::spec::error::{Error, ErrorKind};
-use crate::system::images;
-use crate::system::running::Running;
-use crate::system::turn::Turn;
+use crate::spec::{Error, ErrorKind};
+use crate::system::{Running, Turn, images};
 pub(crate) use search::{Found, Search};
 
 /// Loads the SDK `name`, and binds every function of it and of its toolkit that any crate of the

@@ -5,13 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::Search;
 use crate::formats::recipe::Recipe;
-use crate::spec::collections::push_new;
-use crate::spec::target::Target;
-use crate::system::disk::{self, parent};
-use crate::system::env::folders;
-use crate::system::folders::Folders;
-use crate::system::running::programs_on_path;
-use crate::system::{images, store, typed};
+use crate::spec::{Target, push_new};
+use crate::system::{Folders, disk, folders, images, parent, programs_on_path, store, typed};
 
 /// A folder that has a main library of the SDK.
 #[derive(PartialEq)]

@@ -8,19 +8,11 @@ use super::install::{Install, Library, Want};
 use super::places::Candidate;
 use crate::formats::lazy_function::LazyFunction;
 use crate::formats::recipe::Recipe;
-use crate::spec::collections::push_new;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{Demand, Device, Driver, FileName, drivers};
-use crate::spec::target::Kind;
-use crate::spec::text::{dotted, file_name, one_line};
-use crate::spec::version::{Version, VersionReq};
-use crate::system::disk::{self, Disk};
-use crate::system::driver::LoadedDriver;
-use crate::system::env::Env;
-use crate::system::gpu::GpuNeed;
-use crate::system::images;
-use crate::system::running::Running;
+use crate::spec::{
+    Demand, Device, Driver, Error, ErrorKind, FileName, Kind, Problem, ProblemKind, Version,
+    VersionReq, dotted, drivers, file_name, one_line, push_new,
+};
+use crate::system::{Disk, Env, GpuNeed, LoadedDriver, Running, disk, images};
 
 /// A message names at most this many installs that won't do.
 const MAX_INSTALLS: usize = 3;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::Search;
 use crate::formats::Binary;
 use crate::formats::recipe::Recipe;
-use crate::spec::text::file_name;
-use crate::spec::version::Version;
-use crate::system::disk::{self, parent, site_packages};
-use crate::system::evidence::{Evidence, toolkit_in_constants, toolkit_in_names};
+use crate::spec::{Version, file_name};
+use crate::system::{
+    Evidence, disk, parent, site_packages, toolkit_in_constants, toolkit_in_names,
+};
 
 impl Search<'_> {
     /// The version of the install that has this main library and these prefixes.

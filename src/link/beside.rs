@@ -9,12 +9,9 @@ use super::plan::Beside;
 use super::stage::{self, failed, hash};
 use crate::formats::read_text;
 use crate::formats::record::{self, Record, field};
-use crate::resolve::solve::Selection;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::text::{file_name, show};
-use crate::system::disk::{below, parent};
-use crate::system::env::{Env, folders};
+use crate::resolve::Selection;
+use crate::spec::{Error, file_name, push_new, show};
+use crate::system::{Env, below, folders, parent};
 
 /// The folders that Cargo puts programs in.
 pub(super) struct ProgramDirs {

@@ -3,12 +3,8 @@
 
 use super::directives::Directives;
 use crate::formats::record::{self, Record, RecordedSdk, field};
-use crate::spec::collections::{push_new, sort};
-use crate::spec::error::Error;
-use crate::spec::requirement::Origin;
-use crate::spec::text::{one_line, show};
-use crate::system::disk::parent;
-use crate::system::env::Env;
+use crate::spec::{Error, Origin, one_line, push_new, show, sort};
+use crate::system::{Env, parent};
 
 /// All that one build script passes on, its dependencies' share included. It is written as a
 /// [record](crate::formats::record) with more keys.

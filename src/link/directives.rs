@@ -6,10 +6,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::spec::collections::Set;
-use crate::spec::error::Error;
-use crate::spec::text::{one_line, plain};
-use crate::system::env::Env;
+use crate::spec::{Error, Set, one_line, plain};
+use crate::system::Env;
 
 /// What a build script has said, so that a later call says only what is new.
 #[derive(Default)]

@@ -5,16 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::project::{Dependency, Group, PythonProject, normalized};
 use crate::formats::read_text;
-use crate::resolve::solve::Selection;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::sdk::{Manager, Sdk};
-use crate::spec::text::show;
-use crate::spec::version::{Version, VersionReq};
-use crate::system::disk::{self, site_packages};
-use crate::system::machine::Machine;
-use crate::system::machine::packages::{Database, InstalledPackage};
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selection;
+use crate::spec::{Error, Manager, Sdk, Version, VersionReq, push_new, show};
+use crate::system::{Database, InstalledPackage, Machine, RunPath, disk, site_packages};
 
 pub(super) struct Extension {
     /// Its `pyproject.toml`.

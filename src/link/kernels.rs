@@ -1,11 +1,9 @@
 //! Compiling kernels with a toolkit's own compiler.
 
 use super::directives;
-use crate::resolve::solve::Selection;
-use crate::spec::sdk::KernelCompiler;
-use crate::spec::text::{file_name, one_line};
-use crate::system::env::Env;
-use crate::system::machine::c_compiler::{self, Language};
+use crate::resolve::Selection;
+use crate::spec::{KernelCompiler, file_name, one_line};
+use crate::system::{Env, Language, c_compiler};
 
 /// Has `build` run the compiler of a member of `selection`. False if that member has none.
 pub(crate) fn configure(build: &mut cc::Build, selection: &Selection, index: usize) -> bool {

@@ -3,12 +3,9 @@
 
 use std::path::Path;
 
-use crate::resolve::solve::Selection;
-use crate::spec::error::Error;
-use crate::spec::text::{file_name, show};
-use crate::system::disk::{self, parent};
-use crate::system::machine::Machine;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selection;
+use crate::spec::{Error, file_name, show};
+use crate::system::{Machine, RunPath, disk, parent};
 
 const BUNDLE: &str = "mlfind --program PROGRAM --bundle DIR";
 

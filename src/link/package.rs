@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::formats::project::cargo::CargoManifest;
-use crate::system::env::Env;
+use crate::system::Env;
 
 /// The programs that a build script's directives must serve.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use crate::formats;
 use crate::formats::record::{Record, RecordedFile, RecordedSdk};
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::spec::requirement::{Origin, Requirement};
-use crate::system::loader::LoadTime;
+use crate::resolve::{Selected, Selection};
+use crate::spec::{Origin, Requirement};
+use crate::system::LoadTime;
 
 impl Record {
     /// What a selection has, with the paths of this machine.

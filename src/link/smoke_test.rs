@@ -11,16 +11,9 @@ use super::beside;
 use super::package::Audience;
 use super::plan::{self, Job, LibKind, Plan};
 use super::stage::{self, failed};
-use crate::resolve::solve::Selection;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::sdk::{HEADERS, Objects};
-use crate::spec::target::Format;
-use crate::spec::text::{file_name, one_line, quote, show};
-use crate::system::disk::is_there;
-use crate::system::env::Env;
-use crate::system::machine::c_compiler::{self, Language};
-use crate::system::machine::process;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selection;
+use crate::spec::{Error, ErrorKind, Format, HEADERS, Objects, file_name, one_line, quote, show};
+use crate::system::{Env, Language, RunPath, c_compiler, is_there, process};
 
 /// How many times as long as a question to a tool the compiler may take, and the program.
 const COMPILE_TIMEOUTS: u32 = 12;

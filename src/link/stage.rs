@@ -7,8 +7,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::formats::Edit;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{file_name, show};
+use crate::spec::{Error, ErrorKind, file_name, show};
 
 /// What a staged file is.
 #[derive(Clone)]

@@ -22,11 +22,7 @@ use super::directives::Directives;
 use super::stage::{self, hash};
 use crate::formats::lazy_function::LazyFunction;
 use crate::formats::read_text;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::sdk::Sdk;
-use crate::spec::target::{Format, Target};
-use crate::spec::text::file_name;
+use crate::spec::{Error, Format, Sdk, Target, file_name, push_new};
 
 /// Writes the assembly for one target.
 struct Assembler {

@@ -10,13 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::advice::Failure;
-use crate::resolve::install::Install;
-use crate::resolve::solve::Selection;
-use crate::resolve::sources::variables;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::SdkLibraryName;
-use crate::system::disk::{self, DirEntry, parent};
-use crate::system::machine::Machine;
+use crate::resolve::{Install, Selection, variables};
+use crate::spec::{SdkLibraryName, push_new};
+use crate::system::{DirEntry, Machine, disk, parent};
 
 /// How many links in a row are followed.
 const MAX_HOPS: usize = 8;

@@ -7,3 +7,8 @@ pub(crate) mod install;
 pub(crate) mod select;
 pub(crate) mod solve;
 pub(crate) mod sources;
+
+pub(crate) use install::*;
+pub(crate) use select::*;
+pub(crate) use solve::*;
+pub(crate) use sources::*;

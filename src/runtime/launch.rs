@@ -6,18 +6,9 @@ use std::sync::Arc;
 
 use crate::formats::record::Record;
 use crate::formats::{self, FileError};
-use crate::resolve::install::Install;
-use crate::resolve::select::{Purpose, Request, Selected};
-use crate::spec::error::Error;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::{LAZY, Lazy, Role, Sdk};
-use crate::spec::target::Target;
-use crate::spec::text::show;
-use crate::system::loader::search::Launch;
-use crate::system::loader::{self, Blame, Prediction, Process};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::{disk, trust};
+use crate::resolve::{Install, Purpose, Request, Selected};
+use crate::spec::{Error, LAZY, Lazy, Need, Requirement, Role, Sdk, Target, show};
+use crate::system::{Blame, File, Launch, Machine, Prediction, Process, disk, loader, trust};
 
 /// Reads a program or a cdylib, and what its notes say of its build. Of a file with code for
 /// several CPUs, the part for `target` is read.

@@ -4,19 +4,11 @@ use std::ffi::{CString, c_void};
 use std::path::PathBuf;
 use std::ptr::NonNull;
 
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::spec::error::Error;
-use crate::spec::sdk::{STATIC, drivers, holds_stubs};
-use crate::spec::target::Kind;
-use crate::spec::text::{file_name, show};
-use crate::system::disk::parent;
-use crate::system::driver::LoadedDriver;
-use crate::system::env::folders;
-use crate::system::images;
-use crate::system::loader::{FileUse, LoadTime, Provenance, SdkFile};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::resolve::{Selected, Selection};
+use crate::spec::{Error, Kind, STATIC, drivers, file_name, holds_stubs, show};
+use crate::system::{
+    File, FileUse, LoadTime, LoadedDriver, Machine, Provenance, SdkFile, folders, images, parent,
+};
 
 /// Loads the libraries of a selection whose first member is the one that was asked for.
 pub(crate) fn load(machine: &Machine, selection: &Selection) -> Result<(), Error> {

@@ -5,21 +5,12 @@ use std::sync::Arc;
 
 use super::launch;
 use crate::formats::record::{Record, RecordedSdk};
-use crate::resolve::install::Install;
-use crate::resolve::select::Selected;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::requirement::Origin;
-use crate::spec::sdk::{Driver, STATIC, Sdk, Severity};
-use crate::spec::target::Kind;
-use crate::spec::text::{file_name, show};
-use crate::spec::version::Version;
-use crate::system::driver::DriverStatus;
-use crate::system::loader::{Prediction, Process};
-use crate::system::machine::Machine;
-use crate::system::reason::{Diagnostic, Reason};
-use crate::system::{disk, images};
+use crate::resolve::{Install, Selected};
+use crate::spec::{
+    Driver, Error, Kind, Origin, Problem, ProblemKind, STATIC, Sdk, Severity, Version, file_name,
+    push_new, show,
+};
+use crate::system::{Diagnostic, DriverStatus, Machine, Prediction, Process, Reason, disk, images};
 
 /// Which minor versions may be loaded in place of the build's.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,3 +8,12 @@ pub(crate) mod sdk;
 pub(crate) mod target;
 pub(crate) mod text;
 pub(crate) mod version;
+
+pub(crate) use collections::*;
+pub(crate) use error::*;
+pub(crate) use problem::*;
+pub(crate) use requirement::*;
+pub(crate) use sdk::*;
+pub(crate) use target::*;
+pub(crate) use text::*;
+pub(crate) use version::*;

@@ -10,8 +10,7 @@ use glob::{MatchOptions, Pattern};
 
 use super::trust::{self, Trust, UntrustedOwner};
 use crate::formats::read_text;
-use crate::spec::collections::{Cache, push_new, sort};
-use crate::spec::text::file_name;
+use crate::spec::{Cache, file_name, push_new, sort};
 
 /// Up to this length, a path is resolved a name at a time. A hostile one would overflow the stack.
 const LONGEST_SHORTCUT: usize = 512;

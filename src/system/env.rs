@@ -8,8 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::trust;
-use crate::spec::collections::push_new;
-use crate::spec::target::Target;
+use crate::spec::{Target, push_new};
 
 /// Variables that stand in for those of the process.
 pub(crate) type Supplied = Arc<[(OsString, OsString)]>;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{Disk, parent};
 use crate::formats::{self, Binary, bill};
-use crate::spec::version::Version;
+use crate::spec::Version;
 
 /// What is known of one version so far. Each source may add numbers, if it agrees with those before it.
 pub(crate) struct Evidence {

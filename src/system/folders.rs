@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::disk::{self, Disk};
-use crate::spec::sdk::holds_stubs;
-use crate::spec::text::file_name;
+use crate::spec::{file_name, holds_stubs};
 
 /// Below a place that someone names: an unpacked package, a Windows conda prefix, and wheels, which
 /// Debian's pip puts under `local`.

@@ -6,9 +6,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::formats::{self, FileError};
-use crate::spec::sdk::{DeviceCode, Driver, FileName, GpuArchitecture, GpuRange};
-use crate::spec::text::{file_name, show};
-use crate::spec::version::Version;
+use crate::spec::{
+    DeviceCode, Driver, FileName, GpuArchitecture, GpuRange, Version, file_name, show,
+};
 
 /// One thing that a program asks of a GPU or its driver.
 #[derive(Clone)]

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 
 use super::disk::parent;
-use crate::spec::error::Error;
-use crate::spec::text::{one_line, show};
+use crate::spec::{Error, one_line, show};
 
 /// The path of each library, in the order that they were loaded.
 pub(crate) fn loaded() -> Vec<PathBuf> {

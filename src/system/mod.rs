@@ -23,3 +23,24 @@ pub(crate) mod trust;
 #[cfg(feature = "lazy")]
 pub(crate) mod turn;
 pub(crate) mod typed;
+
+pub(crate) use disk::*;
+pub(crate) use driver::*;
+pub(crate) use env::*;
+pub(crate) use evidence::*;
+#[cfg(feature = "fetch")]
+pub(crate) use folder_lock::*;
+pub(crate) use folders::*;
+pub(crate) use gpu::*;
+#[cfg(feature = "search")]
+pub(crate) use loader::*;
+#[cfg(feature = "search")]
+pub(crate) use loader_rules::*;
+#[cfg(feature = "search")]
+pub(crate) use machine::*;
+#[cfg(feature = "search")]
+pub(crate) use reason::*;
+pub(crate) use running::*;
+pub(crate) use store::*;
+#[cfg(feature = "lazy")]
+pub(crate) use turn::*;

@@ -6,8 +6,7 @@ use super::disk::{self, Disk, parent, site_packages};
 use super::env::{Env, folders};
 use super::{images, trust};
 use crate::formats;
-use crate::spec::collections::push_new;
-use crate::spec::text::file_name;
+use crate::spec::{file_name, push_new};
 
 /// What the process that is searching knows of itself.
 #[derive(Clone, Default)]

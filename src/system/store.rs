@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::Disk;
 use super::env::Env;
-use crate::spec::error::Error;
+use crate::spec::Error;
 
 /// In a set's folder, where its wheels are unpacked together, and where an archive is.
 pub(crate) const WHEELS: &str = "site-packages";

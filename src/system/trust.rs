@@ -7,7 +7,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::spec::text::show;
+use crate::spec::show;
 pub(crate) use system::{gains_rights, is_public};
 use system::{is_current_user, owner_of};
 

@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 use super::layout::relative;
 use crate::formats::bill::PATTERN;
 use crate::formats::read_text;
-use crate::spec::collections::push_new;
-use crate::system::disk::{Disk, parent};
+use crate::spec::push_new;
+use crate::system::{Disk, parent};
 
 /// The property that names an SDK which a file was bundled for, in a bill that has no program.
 const WANTED_BY: &str = "mlfind:for";

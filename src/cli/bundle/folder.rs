@@ -10,10 +10,8 @@ use tempfile::TempDir;
 use super::bill::Entry;
 use super::copy::sha256;
 use crate::formats;
-use crate::spec::target::Target;
-use crate::spec::text::{quote, show};
-use crate::system::disk::{self, is_there, parent};
-use crate::system::folder_lock::FolderLock;
+use crate::spec::{Target, quote, show};
+use crate::system::{FolderLock, disk, is_there, parent};
 
 /// How the name of the hidden folder starts.
 const STAGING: &str = ".mlfind-partial-";

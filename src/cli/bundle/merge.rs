@@ -5,10 +5,8 @@ use std::path::PathBuf;
 
 use super::bill::{Bill, Entry};
 use super::folder::{Folder, failed};
-use crate::spec::collections::push_new;
-use crate::spec::sdk::SdkLibraryName;
-use crate::spec::text::file_name;
-use crate::system::disk::parent;
+use crate::spec::{SdkLibraryName, file_name, push_new};
+use crate::system::parent;
 
 /// What is to happen to the folder. The paths are from there.
 pub(super) struct Merge {

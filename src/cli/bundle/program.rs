@@ -8,13 +8,9 @@ use crate::cli::Stop;
 use crate::cli::console::Console;
 use crate::cli::min_versions::MinVersions;
 use crate::cli::program::{ProgramReport, Start, examine};
-use crate::resolve::solve::Solver;
-use crate::spec::error::Error;
-use crate::spec::sdk::{Severity, is_driver_dir, is_driver_library};
-use crate::spec::text::show;
-use crate::system::disk::parent;
-use crate::system::loader::{LoadTime, LoadedLibrary, Provenance};
-use crate::system::reason::Diagnostic;
+use crate::resolve::Solver;
+use crate::spec::{Error, Severity, is_driver_dir, is_driver_library, show};
+use crate::system::{Diagnostic, LoadTime, LoadedLibrary, Provenance, parent};
 
 const OWN_FOLDER: &str = "bundle it into another folder, or give it a --lib-dir of its own";
 

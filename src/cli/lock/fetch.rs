@@ -11,12 +11,9 @@ use crate::cli::console::{Console, print_error};
 use crate::cli::options::Wanted;
 use crate::fetch::{self, Fetcher, Workspace};
 use crate::formats::project::lock::{LockedFile, LockedSet};
-use crate::resolve::sources::Sources;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::text::{quote, show};
-use crate::system::machine::Machine;
-use crate::system::store;
+use crate::resolve::Sources;
+use crate::spec::{Error, push_new, quote, show};
+use crate::system::{Machine, store};
 
 /// Does `work` with a fetcher that names each of `files`, and shows a terminal how far it is.
 pub(super) fn with_progress<T>(

@@ -13,14 +13,8 @@ use super::console::Console;
 use super::options::{LockOptions, Wanted};
 use crate::api::Finder;
 use crate::formats::project::lock::{self, Lock, LockedFile, LockedSet};
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::requirement::Requirement;
-use crate::spec::target::Target;
-use crate::spec::text::show;
-use crate::system::disk::parent;
-use crate::system::folder_lock::FolderLock;
-use crate::system::machine::Machine;
+use crate::spec::{Error, Requirement, Target, push_new, show};
+use crate::system::{FolderLock, Machine, parent};
 use trial::Trial;
 
 pub(super) fn run(

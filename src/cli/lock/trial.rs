@@ -10,16 +10,11 @@ use crate::api::Finder;
 use crate::api::finder::{applicable, merged};
 use crate::fetch::{self, Workspace};
 use crate::formats::project::lock::{LockedFile, LockedSet};
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::{Purpose, Request};
-use crate::resolve::solve::{OnFailure, Query, Resolution, resolve};
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::{self, HEADERS, LAZY, Lazy};
-use crate::spec::version::{Version, VersionReq};
-use crate::system::machine::Machine;
-use crate::system::store;
+use crate::resolve::{OnFailure, Purpose, Query, Reach, Request, Resolution, resolve};
+use crate::spec::{
+    Error, HEADERS, LAZY, Lazy, Need, Requirement, Version, VersionReq, push_new, sdk,
+};
+use crate::system::{Machine, store};
 
 /// How many releases are tried, from the newest down.
 const MAX_RELEASES: usize = 4;

@@ -6,11 +6,8 @@ use std::time::Duration;
 use crate::advice::wheels::Wheel;
 use crate::formats::project::Toml;
 use crate::formats::project::lock::LockedFile;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::sdk::LIBRARY_WHEELS;
-use crate::spec::target::Target;
-use crate::spec::text::{one_line, without_credentials};
-use crate::system::machine::{Machine, process};
+use crate::spec::{Error, ErrorKind, LIBRARY_WHEELS, Target, one_line, without_credentials};
+use crate::system::{Machine, process};
 
 /// A library is the same in the wheels for each Python, but no one Python has every release.
 const PYTHONS: [&str; 3] = ["3.12", "3.14", "3.10"];

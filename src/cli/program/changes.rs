@@ -5,18 +5,10 @@ use std::collections::HashMap;
 use super::{ProgramReport, Start};
 use crate::advice::remedy::REBUILD;
 use crate::formats;
-use crate::resolve::install::Install;
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::select::Request;
-use crate::resolve::solve::Solver;
-use crate::resolve::sources::Source;
+use crate::resolve::{Install, Reach, Request, Solver, Source};
 use crate::runtime::verify::Minors;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::Severity;
-use crate::spec::text::show;
-use crate::system::disk::parent;
-use crate::system::machine::environments::EnvironmentKind;
-use crate::system::reason::Diagnostic;
+use crate::spec::{Severity, push_new, show};
+use crate::system::{Diagnostic, EnvironmentKind, parent};
 
 impl ProgramReport {
     /// Holds each SDK that it will load against the release that it was built with.

@@ -6,17 +6,10 @@ use super::ProgramReport;
 use crate::formats::lazy_function::LazyFunction;
 use crate::formats::write::recipe::recipe;
 use crate::lazy::Search;
-use crate::resolve::solve::gpu::{self, Stage, Used};
+use crate::resolve::{Stage, Used, gpu};
 use crate::runtime::launch;
-use crate::spec::sdk::{LAZY, SdkLibraryName};
-use crate::spec::target::Target;
-use crate::spec::text::one_line;
-use crate::spec::version::Version;
-use crate::system::gpu::GpuNeed;
-use crate::system::loader::LoadTime;
-use crate::system::machine::{Machine, process};
-use crate::system::reason::Reason;
-use crate::system::running::Running;
+use crate::spec::{LAZY, SdkLibraryName, Target, Version, one_line};
+use crate::system::{GpuNeed, LoadTime, Machine, Reason, Running, process};
 
 /// Does what each `load_lazy!` of `program` and its `gpu()` would do, short of loading an SDK. That
 /// starts the driver. Gives the device that the program would get, for people.

@@ -10,22 +10,15 @@ use std::path::{Path, PathBuf};
 use crate::advice::program::{Program, build_dirs};
 use crate::formats::record::Record;
 use crate::formats::text_after;
-use crate::resolve::install::Install;
-use crate::resolve::solve::Solver;
-use crate::resolve::solve::bindings::release_in;
+use crate::resolve::{Install, Solver, release_in};
 use crate::runtime::launch;
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::sdk::{BINDINGS, SdkLibraryName, Severity, drivers, holds_stubs};
-use crate::spec::text::{quote, show};
-use crate::system::disk::rooted;
-use crate::system::driver::DriverStatus;
-use crate::system::loader::search::Launch;
-use crate::system::loader::{Blame, LoadPlan, Process};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::reason::{Diagnostic, Reason};
-use crate::system::running::Running;
+use crate::spec::{
+    BINDINGS, Error, SdkLibraryName, Severity, drivers, holds_stubs, push_new, quote, show,
+};
+use crate::system::{
+    Blame, Diagnostic, DriverStatus, File, Launch, LoadPlan, Machine, Process, Reason, Running,
+    rooted,
+};
 
 /// A program, as this machine's loader sees it.
 #[derive(Default)]

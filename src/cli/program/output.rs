@@ -12,11 +12,10 @@ use crate::cli::json::{optional, path};
 use crate::cli::min_versions::MinVersions;
 use crate::cli::options::{Options, OutputFormat};
 use crate::cli::{Stop, bundle};
-use crate::resolve::solve::Solver;
+use crate::resolve::Solver;
 use crate::runtime::launch;
-use crate::spec::sdk::Severity;
-use crate::spec::text::{one_line, show};
-use crate::system::reason::Diagnostic;
+use crate::spec::{Severity, one_line, show};
+use crate::system::Diagnostic;
 
 /// Whether the program, or with `--bundle` its copy, will start.
 pub(in crate::cli) fn run(

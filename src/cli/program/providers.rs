@@ -3,11 +3,8 @@
 
 use super::ProgramReport;
 use crate::formats::text_after;
-use crate::spec::sdk::{self, Lookup};
-use crate::spec::target::Kind;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::reason::Diagnostic;
+use crate::spec::{Kind, Lookup, sdk};
+use crate::system::{Diagnostic, File, Machine};
 
 impl ProgramReport {
     pub(super) fn add_providers(&mut self, machine: &Machine, program: &File) {

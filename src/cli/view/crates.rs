@@ -4,8 +4,8 @@ use std::ffi::OsString;
 
 use serde_json::Value;
 
-use crate::spec::text::file_name;
-use crate::system::machine::{Machine, process};
+use crate::spec::file_name;
+use crate::system::{Machine, process};
 
 /// How many times as long as any other tool Cargo may take, since it may have to download.
 const TIMEOUTS: u32 = 24;

@@ -14,19 +14,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::resolve::sources::Source;
-use crate::resolve::sources::view::RECORD;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Manager, PackageQuery, STATIC};
-use crate::spec::target::Kind;
-use crate::spec::text::file_name;
-use crate::spec::version::{Version, VersionReq};
-use crate::system::disk::{self, parent};
-use crate::system::loader::FileUse;
-use crate::system::machine::Machine;
-use crate::system::store::Lasting;
+use crate::resolve::{RECORD, Selected, Selection, Source};
+use crate::spec::{Kind, Manager, PackageQuery, STATIC, Version, VersionReq, file_name, push_new};
+use crate::system::{FileUse, Lasting, Machine, disk, parent};
 
 /// Marks a view whose install a later view must keep: one that `run` has made for the command that
 /// is running, or one whose variables have replaced the user's own. Any other view was only the

@@ -16,12 +16,9 @@ use std::process::Command;
 use super::console::{Console, coloured_warning, print_error};
 use super::{BAD_USAGE, Stop};
 use crate::api::Finder;
-use crate::resolve::solve::Selection;
-use crate::spec::requirement::{Need, Requirement};
-use crate::spec::sdk::LAZY;
-use crate::spec::text::one_line;
-use crate::system::machine::Machine;
-use crate::system::store::Lasting;
+use crate::resolve::Selection;
+use crate::spec::{LAZY, Need, Requirement, one_line};
+use crate::system::{Lasting, Machine};
 use variables::Variables;
 
 /// What `env` writes its variables for.

@@ -9,12 +9,10 @@ use crate::cli::cargo_config;
 use crate::formats::project::cargo::{LockedCrate, locked_crates};
 use crate::formats::read_text;
 use crate::link::stage;
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
+use crate::resolve::{Selected, Selection};
 use crate::runtime::launch;
-use crate::spec::text::{file_name, quote, show};
-use crate::system::disk::parent;
-use crate::system::machine::Machine;
+use crate::spec::{file_name, quote, show};
+use crate::system::{Machine, parent};
 
 /// Has Cargo link again each program that has another install than the view at `view`. Returns what
 /// the user must clean, for as long as it is there.

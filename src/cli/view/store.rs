@@ -13,13 +13,9 @@ use super::layout::{Entries, Entry};
 use crate::formats::{fingerprint, read_text};
 use crate::link::stage::{self, Content, failed};
 use crate::link::view;
-use crate::resolve::solve::Selection;
-use crate::spec::error::Error;
-use crate::spec::text::{plain, show};
-use crate::system::disk::{is_there, parent};
-use crate::system::loader::FileUse;
-use crate::system::machine::Machine;
-use crate::system::store::Lasting;
+use crate::resolve::Selection;
+use crate::spec::{Error, plain, show};
+use crate::system::{FileUse, Lasting, Machine, is_there, parent};
 
 /// Changes whenever the same inputs would give other files.
 const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));

@@ -6,12 +6,9 @@ use std::path::{Path, PathBuf};
 use super::layout::{BINDING, has};
 use super::{View, crates};
 use crate::formats::read_text;
-use crate::resolve::solve::Selection;
-use crate::resolve::sources::view::{RECORD, folder_of};
-use crate::spec::sdk::{self, ViewValue};
-use crate::system::disk;
-use crate::system::env::folders as folders_in;
-use crate::system::machine::Machine;
+use crate::resolve::{RECORD, Selection, folder_of};
+use crate::spec::{ViewValue, sdk};
+use crate::system::{Machine, disk, folders as folders_in};
 
 /// What becomes of one variable.
 pub(super) enum Change {

@@ -4,7 +4,7 @@ use super::abi::{self, Sizes};
 use crate::formats::fields::Encoding;
 use crate::formats::reader::Reader;
 use crate::formats::{Binary, FileError, Read, Span};
-use crate::spec::target::{Architecture, Format, Kind, UNKNOWN};
+use crate::spec::{Architecture, Format, Kind, UNKNOWN};
 
 /// The size of `e_ident`, which starts the header and tells how the rest is encoded.
 const IDENTIFICATION: usize = 16;

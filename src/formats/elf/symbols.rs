@@ -10,7 +10,7 @@ use super::relocations::{self, Binding};
 use crate::formats::fields::Fields;
 use crate::formats::reader::{LIMIT, Reader, name_at};
 use crate::formats::{Binary, Export, FileError, Read, VersionNeed};
-use crate::spec::collections::sort;
+use crate::spec::sort;
 
 /// A symbol that a library needs from another.
 #[derive(Clone)]

@@ -6,8 +6,7 @@ use std::path::Path;
 use super::fields::{Encoding, Fields};
 use super::reader::{Reader, name_at};
 use super::{Binary, FileError, Kind, Read, Span};
-use crate::spec::target::{Architecture, Format, IOS_SIMULATOR, Target, UNKNOWN};
-use crate::spec::version::Version;
+use crate::spec::{Architecture, Format, IOS_SIMULATOR, Target, UNKNOWN, Version};
 
 #[cfg(feature = "cli")]
 pub(crate) mod edit;

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::{FileError, read_text};
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::text::{quote, show};
+use crate::spec::{Error, ErrorKind, quote, show};
 
 /// How a Git LFS pointer starts.
 pub(super) const LFS_POINTER: &str = "version https://git-lfs";

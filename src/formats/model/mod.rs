@@ -12,14 +12,10 @@ use std::path::{Path, PathBuf};
 
 use super::FileError;
 use super::reader::Reader;
-use crate::spec::error::Error;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::Sdk;
 use crate::spec::sdk::models::{
-    self, BEYOND_ONNX_LEVELS, KnownFault, ModelTrait, ONNX_LEVELS, OnnxLevel,
+    BEYOND_ONNX_LEVELS, KnownFault, ModelTrait, ONNX_LEVELS, OnnxLevel,
 };
-use crate::spec::text::show;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::{Error, Requirement, Sdk, Version, VersionReq, models, show};
 use flaw::{Flaw, LFS_POINTER};
 
 /// How a file of `torch.save` started before it was a zip.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Flaw, Found, Parsed, Reader, check_weights};
-use crate::spec::collections::Map;
+use crate::spec::Map;
 use crate::spec::sdk::models::{ModelTrait, OnnxLevel};
 
 /// How deep graphs may lie in the attributes of each other's nodes.

@@ -1,8 +1,8 @@
 //! A TensorRT plan. NVIDIA doesn't document its header; this is what real plans of 8.6 have.
 
 use super::{Flaw, Needs, Parsed, Reader, number};
+use crate::spec::Version;
 use crate::spec::sdk::models::RUNS_PLANS;
-use crate::spec::version::Version;
 
 /// `None` if the file, which starts with `head`, is no plan.
 pub(super) fn needs(reader: &mut Reader, head: &[u8]) -> Parsed<Option<Needs>> {

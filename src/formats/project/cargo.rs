@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::locked_packages;
 use super::toml_file::Toml;
 use crate::formats::read_text;
-use crate::spec::version::Version;
+use crate::spec::Version;
 
 /// What mlfind needs of a `Cargo.toml`.
 #[derive(Default)]

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::Toml;
 use crate::formats::read_text;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::{LAZY, Lazy, Sdk};
-use crate::spec::text::{base_name, one_line, show, without_credentials};
-use crate::spec::version::Version;
+use crate::spec::{
+    LAZY, Lazy, Requirement, Sdk, Version, base_name, one_line, show, without_credentials,
+};
 
 pub(crate) const NAME: &str = "mlfind.lock";
 const VERSION: u64 = 1;

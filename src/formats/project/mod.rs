@@ -12,8 +12,7 @@ mod uv;
 use std::path::{Path, PathBuf};
 
 use super::read_text;
-use crate::spec::sdk::Manager;
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::{Manager, Version, VersionReq};
 pub(crate) use toml_file::Toml;
 pub(crate) use uv::has_made as is_made_by_uv;
 

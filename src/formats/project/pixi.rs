@@ -3,8 +3,7 @@
 use super::pyproject::in_table;
 use super::toml_file::Toml;
 use super::{Dependency, Group, Locked, Subcommand, Tool, normalized};
-use crate::spec::sdk::Manager;
-use crate::spec::text::base_name;
+use crate::spec::{Manager, base_name};
 
 pub(super) static TOOL: Tool = Tool {
     program: "pixi",

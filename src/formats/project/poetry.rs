@@ -3,7 +3,7 @@
 use super::pyproject::in_table;
 use super::toml_file::Toml;
 use super::{Dependency, Group, Subcommand, Tool};
-use crate::spec::sdk::Manager;
+use crate::spec::Manager;
 
 pub(super) static TOOL: Tool = Tool {
     program: "poetry",

@@ -2,8 +2,7 @@
 
 use super::toml_file::Toml;
 use super::{Dependency, Group, normalized};
-use crate::spec::sdk::Manager;
-use crate::spec::version::VersionReq;
+use crate::spec::{Manager, VersionReq};
 
 pub(super) fn dependencies(pyproject: Toml) -> Vec<Dependency> {
     let mut all = in_list(pyproject.get("project.dependencies"), Group::Main);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Group, Subcommand, Tool, pyproject};
 use crate::formats::read_text;
-use crate::spec::sdk::Manager;
+use crate::spec::Manager;
 
 pub(super) static TOOL: Tool = Tool {
     program: "uv",

@@ -1,7 +1,7 @@
 //! Writes small COFF objects, as "PE Format" in Microsoft's documentation lays them out.
 
 use super::encoder::Encoder;
-use crate::spec::target::Target;
+use crate::spec::Target;
 
 /// The flags of a section of data that is aligned to 4 bytes.
 pub(crate) const READ_ONLY: u32 = 0x4030_0040;

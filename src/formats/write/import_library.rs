@@ -8,7 +8,7 @@ use super::ar::{self, Member};
 use super::coff::{self, EXTERNAL, SECTION, STATIC, Section, Symbol, WRITABLE, WRITABLE_WORDS};
 use super::encoder::Encoder;
 use crate::formats::Export;
-use crate::spec::target::Target;
+use crate::spec::Target;
 
 const LAST_DESCRIPTOR: &str = "__NULL_IMPORT_DESCRIPTOR";
 const DESCRIPTOR_SIZE: usize = 20;

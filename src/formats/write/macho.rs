@@ -2,7 +2,7 @@
 
 use super::encoder::Encoder;
 use crate::formats::{Export, ExportKind, MACHO_NOTE_SECTION};
-use crate::spec::target::Target;
+use crate::spec::Target;
 
 /// An object with one section, which has the note and outlasts `-dead_strip`. It names no platform,
 /// and so fits any.

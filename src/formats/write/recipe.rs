@@ -1,11 +1,9 @@
 //! Writes the [recipe](crate::formats::recipe) for the lazy SDKs of a record.
 
 use crate::formats::record::{Record, RecordedSdk};
-use crate::spec::collections::push_new;
-use crate::spec::requirement::Origin;
-use crate::spec::sdk::{Demand, LAZY, Lookup, Role, STATIC, Sdk};
-use crate::spec::target::{Format, Target};
-use crate::spec::version::Version;
+use crate::spec::{
+    Demand, Format, LAZY, Lookup, Origin, Role, STATIC, Sdk, Target, Version, push_new,
+};
 
 /// Empty if nothing is lazy.
 pub(crate) fn recipe(record: &Record) -> String {

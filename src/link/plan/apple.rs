@@ -11,11 +11,8 @@ use crate::formats::write::ar;
 use crate::formats::write::macho::{note_object, tbd};
 use crate::link::package::Audience;
 use crate::link::stage::Content;
-use crate::spec::error::Error;
-use crate::system::disk;
-use crate::system::loader::{LoadedLibrary, SdkFile};
-use crate::system::machine::Machine;
-use crate::system::machine::settings::RunPath;
+use crate::spec::Error;
+use crate::system::{LoadedLibrary, Machine, RunPath, SdkFile, disk};
 
 pub(super) struct Apple;
 

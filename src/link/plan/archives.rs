@@ -2,10 +2,9 @@
 
 use super::{Builder, LibKind, Linking};
 use crate::link::stage::Content;
-use crate::resolve::select::Selected;
-use crate::spec::sdk::Objects;
-use crate::spec::text::one_line;
-use crate::system::loader::{FileUse, SdkFile};
+use crate::resolve::Selected;
+use crate::spec::{Objects, one_line};
+use crate::system::{FileUse, SdkFile};
 
 pub(super) fn add(
     linking: &dyn Linking,

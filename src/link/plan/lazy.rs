@@ -5,12 +5,9 @@ use super::{Builder, Linking, staged_name};
 use crate::formats::{self, read_text};
 use crate::link::stage::Content;
 use crate::link::thunks;
-use crate::resolve::select::Selected;
-use crate::spec::collections::sort;
-use crate::spec::error::Error;
-use crate::spec::target::Target;
-use crate::system::loader::{FileUse, LoadPlan};
-use crate::system::machine::file::File;
+use crate::resolve::Selected;
+use crate::spec::{Error, Target, sort};
+use crate::system::{File, FileUse, LoadPlan};
 
 /// `whole` is the load plan that the SDK would have if it were linked as usual.
 pub(super) fn add(

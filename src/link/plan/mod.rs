@@ -18,18 +18,11 @@ use super::package::Audience;
 use super::stage::{Content, hash};
 use crate::formats::record::Record;
 use crate::formats::{self, Export};
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::spec::collections::sort;
-use crate::spec::error::{Error, ErrorKind};
-use crate::spec::sdk::{Objects, SdkLibraryName};
-use crate::spec::target::{Format, Target};
-use crate::spec::text::{file_name, show};
-use crate::system::env::Env;
-use crate::system::loader::{FileUse, LoadedLibrary, SdkFile};
-use crate::system::loader_rules::loader_of;
-use crate::system::machine::file::File;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::{Selected, Selection};
+use crate::spec::{
+    Error, ErrorKind, Format, Objects, SdkLibraryName, Target, file_name, show, sort,
+};
+use crate::system::{Env, File, FileUse, LoadedLibrary, RunPath, SdkFile, loader_of};
 
 /// One way of linking: a file format, with its linkers.
 trait Linking {

@@ -7,11 +7,9 @@ use crate::formats::write::coff::{self, Section, Symbol};
 use crate::formats::write::import_library;
 use crate::formats::{Export, PE_NOTE_SECTION};
 use crate::link::stage::Content;
-use crate::resolve::select::Selected;
-use crate::spec::error::Error;
-use crate::spec::target::Kind;
-use crate::system::loader::{FileUse, SdkFile};
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selected;
+use crate::spec::{Error, Kind};
+use crate::system::{FileUse, RunPath, SdkFile};
 
 /// Microsoft's linker takes a DLL's import library.
 pub(super) struct Msvc;

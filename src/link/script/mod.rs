@@ -15,18 +15,9 @@ use super::{beside, lifetime, thunks, watch};
 use crate::advice;
 use crate::formats::record::{Record, RecordedSdk};
 use crate::formats::write::recipe::recipe;
-use crate::resolve::select::{Checks, Request};
-use crate::resolve::solve::{Query, Selection, resolve};
-use crate::spec::collections::push_new;
-use crate::spec::error::Error;
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::{self, LAZY, STATIC, Sdk};
-use crate::spec::target::Target;
-use crate::spec::text::{plain, show};
-use crate::system::env::Env;
-use crate::system::loader::Blame;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::{DEFER, Settings};
+use crate::resolve::{Checks, Query, Request, Selection, resolve};
+use crate::spec::{Error, LAZY, Requirement, STATIC, Sdk, Target, plain, push_new, sdk, show};
+use crate::system::{Blame, DEFER, Env, Machine, Settings};
 
 /// The state of one build script.
 pub(crate) struct Script {

@@ -7,11 +7,9 @@ use crate::link::extension::Extension;
 use crate::link::package::Audience;
 use crate::link::plan::{Beside, Job, Language, Plan};
 use crate::link::stage::{self, Content};
-use crate::resolve::solve::Selection;
-use crate::spec::error::Error;
-use crate::system::env::Env;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selection;
+use crate::spec::Error;
+use crate::system::{Env, Machine, RunPath};
 
 impl Script {
     pub(super) fn carry_out(

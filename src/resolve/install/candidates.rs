@@ -7,15 +7,10 @@ use std::sync::Arc;
 use super::{Install, evidence, layout};
 use crate::formats::FileError;
 use crate::resolve::sources::{Batch, Source};
-use crate::spec::collections::{Set, sort};
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Kind;
-use crate::spec::text::file_name;
-use crate::system::disk::{below, is_there, parent, site_packages};
-use crate::system::folders::Folders;
-use crate::system::machine::Machine;
-use crate::system::machine::file::{File, usable};
-use crate::system::reason::{Instead, Reason};
+use crate::spec::{Kind, Sdk, Set, file_name, sort};
+use crate::system::{
+    File, Folders, Instead, Machine, Reason, below, is_there, parent, site_packages, usable,
+};
 
 /// How many names one library may have in a folder: with no number, and with one to three.
 const MAX_COPIES: usize = 4;

@@ -6,10 +6,8 @@ use std::rc::Rc;
 
 use super::{Candidate, candidates};
 use crate::resolve::sources::{Batch, Source, Sources, variables};
-use crate::spec::collections::{Cache, Set};
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Kind;
-use crate::system::machine::Machine;
+use crate::spec::{Cache, Kind, Sdk, Set};
+use crate::system::Machine;
 
 /// The installs of all SDKs on one machine.
 pub(crate) struct Catalog<'a> {

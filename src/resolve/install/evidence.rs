@@ -6,16 +6,11 @@ use std::path::{Path, PathBuf};
 use super::Install;
 use crate::formats::project::normalized;
 use crate::formats::{FileError, header};
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Format;
-use crate::spec::text::file_name;
-use crate::spec::version::Version;
-use crate::system::disk::{self, below};
-use crate::system::evidence::{Evidence, toolkit_in_constants, toolkit_in_names};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::packages::{Database, InstalledPackage};
-use crate::system::reason::Reason;
+use crate::spec::{Format, Sdk, Version, file_name};
+use crate::system::{
+    Database, Evidence, File, InstalledPackage, Machine, Reason, below, disk, toolkit_in_constants,
+    toolkit_in_names,
+};
 
 /// The version that the packaging of one of `homes` states, where there is no library to ask.
 pub(super) fn of_packaging(machine: &Machine, sdk: &Sdk, homes: &[PathBuf]) -> Option<Version> {

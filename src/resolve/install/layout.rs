@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Sdk, holds_stubs};
-use crate::system::disk::{self, parent};
-use crate::system::folders::Folders;
-use crate::system::machine::Machine;
+use crate::spec::{Sdk, holds_stubs, push_new};
+use crate::system::{Folders, Machine, disk, parent};
 
 impl<'a> Folders<'a> {
     pub(crate) fn of(machine: &'a Machine, sdk: &'static Sdk) -> Self {

@@ -7,20 +7,13 @@ mod layout;
 
 use std::path::PathBuf;
 
-use super::sources::variables::{self, SetVariable};
-use super::sources::{Batch, Source};
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Part, Sdk, SdkLibraryName, ToolkitMajor};
-use crate::spec::target::Kind;
-use crate::spec::text::show;
-use crate::spec::version::Version;
-use crate::system::disk::{parent, site_packages};
-use crate::system::folders::Folders;
-use crate::system::machine::Machine;
-use crate::system::machine::file::{File, usable};
-use crate::system::machine::packages::{Database, InstalledPackage};
-use crate::system::reason::Reason;
+use super::sources::{Batch, SetVariable, Source, variables};
+use crate::spec::{Kind, Part, Sdk, SdkLibraryName, ToolkitMajor, Version, push_new, show};
+use crate::system::{
+    Database, File, Folders, InstalledPackage, Machine, Reason, parent, site_packages, usable,
+};
 pub(crate) use candidates::Candidate;
+pub(crate) use catalog::*;
 
 /// One install of one SDK, known by its main library.
 pub(crate) struct Install {

@@ -4,12 +4,8 @@ use std::path::PathBuf;
 
 use super::Selected;
 use crate::formats;
-use crate::spec::problem::ProblemKind;
-use crate::spec::sdk::{KernelCompiler, Part};
-use crate::spec::text::show;
-use crate::spec::version::Version;
-use crate::system::disk::below;
-use crate::system::reason::Reason;
+use crate::spec::{KernelCompiler, Part, ProblemKind, Version, show};
+use crate::system::{Reason, below};
 
 /// Fills in the compiler that `part` stands for, or why the install has none.
 pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static KernelCompiler) {

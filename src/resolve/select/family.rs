@@ -6,11 +6,8 @@ use std::path::Path;
 use super::files::Selecting;
 use crate::formats::text_after;
 use crate::resolve::install::Install;
-use crate::spec::collections::sort;
-use crate::spec::target::Kind;
-use crate::system::loader::FileUse;
-use crate::system::machine::file::File;
-use crate::system::reason::{Chain, Reason};
+use crate::spec::{Kind, sort};
+use crate::system::{Chain, File, FileUse, Reason};
 
 impl Selecting<'_> {
     /// Adds the sub-libraries that the table doesn't know, and the faults of those that are

@@ -2,15 +2,10 @@
 
 use super::{Purpose, Selected, compiler, headers};
 use crate::resolve::install::Install;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{Archive, Lookup, Opened, Part, Role, STATIC, SdkLibraryName};
-use crate::spec::target::{Format, Kind};
-use crate::spec::text::file_name;
-use crate::system::loader::{FileUse, SdkFile};
-use crate::system::machine::Machine;
-use crate::system::machine::file::{File, usable};
-use crate::system::machine::location::Location;
-use crate::system::reason::Reason;
+use crate::spec::{
+    Archive, Format, Kind, Lookup, Opened, Part, Role, STATIC, SdkLibraryName, file_name, push_new,
+};
+use crate::system::{File, FileUse, Location, Machine, Reason, SdkFile, usable};
 
 /// Adds to one `Selected` the files of one install.
 pub(super) struct Selecting<'a> {

@@ -5,12 +5,8 @@ use std::path::PathBuf;
 use super::{BorrowedHeader, Purpose, Selected};
 use crate::formats::{self, header};
 use crate::resolve::install::Install;
-use crate::spec::collections::push_new;
-use crate::spec::sdk::{HEADERS, Part};
-use crate::system::disk::{self, below};
-use crate::system::loader::FileUse;
-use crate::system::machine::Machine;
-use crate::system::reason::Reason;
+use crate::spec::{HEADERS, Part, push_new};
+use crate::system::{FileUse, Machine, Reason, below, disk};
 
 /// Fills in the include folders and defines for the main library and these extras.
 pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part]) {

@@ -12,16 +12,11 @@ use std::sync::Arc;
 
 use super::install::Install;
 use super::sources::Source;
-use crate::spec::sdk::{
-    HEADERS, KernelCompiler, LAZY, Lazy, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
-    is_driver_library,
+use crate::spec::{
+    HEADERS, KernelCompiler, Kind, LAZY, Lazy, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
+    Version, is_driver_library,
 };
-use crate::spec::target::Kind;
-use crate::spec::version::Version;
-use crate::system::loader::{FileUse, LoadTime, Member, SdkFile};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::reason::Reason;
+use crate::system::{File, FileUse, LoadTime, Machine, Member, Reason, SdkFile};
 pub(crate) use request::{Checks, Leniency, Purpose, Request};
 
 /// An install as one request would use it, with all that is wrong with it by itself.

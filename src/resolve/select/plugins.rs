@@ -2,11 +2,8 @@
 
 use super::files::Selecting;
 use crate::formats::SymbolTable;
-use crate::spec::sdk::Part;
-use crate::spec::target::{Format, Kind};
-use crate::system::loader::{FileUse, SdkFile};
-use crate::system::machine::file::{File, usable};
-use crate::system::reason::Reason;
+use crate::spec::{Format, Kind, Part};
+use crate::system::{File, FileUse, Reason, SdkFile, usable};
 
 impl Selecting<'_> {
     /// Whether the main library exports `name`. `None` if that can't be told.

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use crate::resolve::install::Install;
-use crate::spec::requirement::{Need, Origin, Requirement};
-use crate::spec::sdk::{STATIC, Sdk};
-use crate::spec::target::Kind;
+use crate::spec::{Kind, Need, Origin, Requirement, STATIC, Sdk};
 
 /// An SDK that a selection must have.
 #[derive(Clone)]

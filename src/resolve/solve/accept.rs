@@ -9,13 +9,11 @@ use super::{Selection, Solver, Warning, gpu};
 use crate::resolve::install::Install;
 use crate::resolve::select::{self, Checks, Leniency, Purpose, Selected};
 use crate::resolve::sources::{Held, variables};
-use crate::spec::sdk::{self, GpuArchitecture, HEADERS, Sdk};
-use crate::spec::target::Kind;
-use crate::system::loader::{self, Blame, InstallSet, LoadPlan, NeededSdk, Prediction};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::settings::RunPath;
-use crate::system::reason::{BuiltFor, Reason};
+use crate::spec::{GpuArchitecture, HEADERS, Kind, Sdk, sdk};
+use crate::system::{
+    Blame, BuiltFor, File, InstallSet, LoadPlan, Machine, NeededSdk, Prediction, Reason, RunPath,
+    loader,
+};
 
 /// What the rules make of a set.
 pub(super) enum Verdict {

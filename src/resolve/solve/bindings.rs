@@ -6,11 +6,8 @@ use super::{OnFailure, Solver};
 use crate::formats::project::cargo;
 use crate::formats::text_after;
 use crate::resolve::select::Selected;
-use crate::spec::problem::ProblemKind;
-use crate::spec::sdk::{BINDINGS, Bindings};
-use crate::spec::text::first_dotted;
-use crate::spec::version::Version;
-use crate::system::reason::Reason;
+use crate::spec::{BINDINGS, Bindings, ProblemKind, Version, first_dotted};
+use crate::system::Reason;
 
 /// The release of the crate that a program was built with. The paths in its panic messages tell.
 pub(crate) fn release_in(program: &Path, bindings: &Bindings) -> Option<Version> {

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::{Query, Selection, Solver, optional, warnings};
-use crate::resolve::install::catalog::Reach;
+use crate::resolve::install::Reach;
 use crate::resolve::select::{Leniency, Request};
-use crate::spec::sdk::STATIC;
-use crate::system::loader::LoadPlan;
-use crate::system::machine::Machine;
+use crate::spec::STATIC;
+use crate::system::{LoadPlan, Machine};
 
 /// A request that can't be met.
 pub(crate) struct Unmet {

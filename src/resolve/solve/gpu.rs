@@ -4,11 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::resolve::select::Selected;
-use crate::spec::sdk::{self, GpuArchitecture, Role, Sdk, ToolkitMajor};
-use crate::spec::version::Version;
-use crate::system::gpu::{GpuNeed, Release, compiler_version};
-use crate::system::loader::LoadedLibrary;
-use crate::system::reason::Reason;
+use crate::spec::{GpuArchitecture, Role, Sdk, ToolkitMajor, Version, sdk};
+use crate::system::{GpuNeed, LoadedLibrary, Reason, Release, compiler_version};
 
 /// An SDK that a program uses, with its version and extras.
 pub(crate) type Used = (&'static Sdk, Option<Version>, Vec<&'static str>);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::Solver;
 use crate::resolve::select::{self, Selected};
 use crate::resolve::sources::variables;
-use crate::spec::sdk::{self, SdkLibraryName};
-use crate::system::loader::{self, Blame, InstallSet, LoadPlan, LoadTime, LoadedLibrary};
-use crate::system::reason::Reason;
+use crate::spec::{SdkLibraryName, sdk};
+use crate::system::{Blame, InstallSet, LoadPlan, LoadTime, LoadedLibrary, Reason, loader};
 
 /// The member `user` loads the member `lazy` when the program starts.
 pub(super) struct Conflict {

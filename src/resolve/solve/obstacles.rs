@@ -4,14 +4,8 @@ use std::path::Path;
 
 use super::Selection;
 use crate::resolve::select::Selected;
-use crate::spec::sdk::ViewValue;
-use crate::spec::target::{Format, Kind, Target};
-use crate::spec::text::plain;
-use crate::system::loader::FileUse;
-use crate::system::loader_rules::Loader;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::Settings;
-use crate::system::reason::Reason;
+use crate::spec::{Format, Kind, Target, ViewValue, plain};
+use crate::system::{FileUse, Loader, Machine, Reason, Settings};
 
 impl Selection {
     /// What would keep a selection that was not made for linking from being linked in the usual

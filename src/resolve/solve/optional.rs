@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Selection, Solver};
-use crate::resolve::install::catalog::Reach;
+use crate::resolve::install::Reach;
 use crate::resolve::select::{Purpose, Request};
-use crate::spec::sdk::{HEADERS, LAZY, STATIC};
+use crate::spec::{HEADERS, LAZY, STATIC};
 
 /// `selection` with each optional extra and dependency that it can have.
 pub(super) fn add(solver: &Solver, mut selection: Arc<Selection>) -> Arc<Selection> {

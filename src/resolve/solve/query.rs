@@ -7,7 +7,7 @@ use super::Selection;
 use crate::formats::model::ModelFile;
 use crate::resolve::select::Request;
 use crate::resolve::sources::Sources;
-use crate::spec::problem::Problem;
+use crate::spec::Problem;
 
 /// The caller's own checks: what they have against the member at an index of a selection.
 pub(crate) type CallersCheck<'a> = Box<dyn Fn(&Arc<Selection>, usize) -> Vec<Problem> + 'a>;

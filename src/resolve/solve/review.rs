@@ -5,13 +5,10 @@ use std::sync::Arc;
 
 use super::search::NearMiss;
 use super::{Selection, Solver, warnings};
-use crate::resolve::install::catalog::Reach;
-use crate::resolve::install::{Candidate, Install};
+use crate::resolve::install::{Candidate, Install, Reach};
 use crate::resolve::select::{Request, Selected};
-use crate::spec::collections::push_new;
-use crate::spec::sdk::SdkLibraryName;
-use crate::spec::text::show;
-use crate::system::reason::Reason;
+use crate::spec::{SdkLibraryName, push_new, show};
+use crate::system::Reason;
 
 /// How many other installs are named where a needed library is missing.
 const MAX_INSTEAD: usize = 3;

@@ -8,13 +8,10 @@ use std::sync::Arc;
 
 use super::accept::{Verdict, toolkit_clash};
 use super::{Selection, Solver};
-use crate::resolve::install::Install;
-use crate::resolve::install::catalog::Reach;
+use crate::resolve::install::{Install, Reach};
 use crate::resolve::select::{Request, Selected};
-use crate::spec::collections::{Set, push_new};
-use crate::spec::sdk::{Sdk, SdkLibraryName};
-use crate::system::loader::{Blame, NeededSdk};
-use crate::system::reason::Reason;
+use crate::spec::{Sdk, SdkLibraryName, Set, push_new};
+use crate::system::{Blame, NeededSdk, Reason};
 
 /// Where a machine made to defeat the search is given up on; real ones take a few hundred steps.
 const MAX_STEPS: usize = 200_000;

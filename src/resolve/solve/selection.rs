@@ -6,14 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::resolve::select::{Request, Selected};
-use crate::spec::collections::push_new;
-use crate::spec::problem::Problem;
-use crate::spec::sdk::{HEADERS, STATIC, Sdk, Severity};
-use crate::spec::target::Target;
-use crate::system::env::Supplied;
-use crate::system::loader::{FileUse, LoadPlan};
-use crate::system::machine::settings::Settings;
-use crate::system::reason::{Diagnostic, Reason};
+use crate::spec::{HEADERS, Problem, STATIC, Sdk, Severity, Target, push_new};
+use crate::system::{Diagnostic, FileUse, LoadPlan, Reason, Settings, Supplied};
 
 /// Installs that work together.
 #[derive(Clone)]

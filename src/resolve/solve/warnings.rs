@@ -4,22 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Selection, Solver, Warning};
-use crate::resolve::install::Install;
-use crate::resolve::install::catalog::Reach;
+use crate::resolve::install::{Install, Reach};
 use crate::resolve::select::{Purpose, Request, Selected};
 use crate::resolve::sources::{Source, variables};
-use crate::spec::problem::ProblemKind;
 use crate::spec::sdk::models::KNOWN_FAULTS;
-use crate::spec::sdk::{Role, holds_stubs};
-use crate::spec::target::Kind;
-use crate::spec::text::show;
-use crate::system::disk;
-use crate::system::folders::Folders;
-use crate::system::loader::FileUse;
-use crate::system::machine::Machine;
-use crate::system::machine::environments::EnvironmentKind;
-use crate::system::machine::settings::RunPath;
-use crate::system::reason::Reason;
+use crate::spec::{Kind, ProblemKind, Role, holds_stubs, show};
+use crate::system::{EnvironmentKind, FileUse, Folders, Machine, Reason, RunPath, disk};
 
 pub(super) fn add(solver: &Solver, selection: &mut Arc<Selection>) {
     let machine = solver.machine;

@@ -1,9 +1,8 @@
 //! Where other variables hint that an SDK may be: around its headers, or in its toolkit.
 
 use super::{Batch, Source, variables};
-use crate::spec::sdk::Sdk;
-use crate::system::disk::parent;
-use crate::system::machine::Machine;
+use crate::spec::Sdk;
+use crate::system::{Machine, parent};
 
 pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
     let mut batches = Vec::new();

@@ -1,7 +1,7 @@
 //! The search folders of the target's C compiler.
 
 use super::{Batch, Source};
-use crate::system::machine::Machine;
+use crate::system::Machine;
 
 pub(super) fn batches(machine: &Machine) -> Vec<Batch> {
     let compiler = machine.compiler();

@@ -1,7 +1,7 @@
 //! Python and conda environments.
 
 use super::{Batch, Source};
-use crate::system::machine::environments::Environment;
+use crate::system::Environment;
 
 /// A batch for each, so that an earlier environment wins over a newer install in a later one.
 pub(super) fn batches(source: Source, environments: Vec<Environment>) -> Vec<Batch> {

@@ -4,12 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Batch, Source, Sources, variables};
 use crate::formats::project::lock::{self, Lock, LockedSet};
-use crate::spec::error::Error;
-use crate::spec::sdk::Sdk;
-use crate::system::disk::parent;
-use crate::system::machine::Machine;
-use crate::system::reason::{LockFault, Reason};
-use crate::system::store;
+use crate::spec::{Error, Sdk};
+use crate::system::{LockFault, Machine, Reason, parent, store};
 
 /// Puts a set into the store, at this folder.
 pub(crate) type Fetch = fn(&Machine, &LockedSet, &Path) -> Result<(), Error>;

@@ -13,14 +13,12 @@ pub(crate) mod view;
 
 use std::path::{Path, PathBuf};
 
-use crate::spec::requirement::Requirement;
-use crate::spec::sdk::Sdk;
-use crate::system::machine::Machine;
-use crate::system::reason::Reason;
-use crate::system::running::Running;
-use crate::system::{trust, typed};
+use crate::spec::{Requirement, Sdk};
+use crate::system::{Machine, Reason, Running, trust, typed};
 pub(crate) use lock::Fetch;
 pub(crate) use running::Held;
+pub(crate) use variables::*;
+pub(crate) use view::*;
 
 /// A kind of place to look in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,10 +4,8 @@
 use std::path::PathBuf;
 
 use super::{Batch, Source};
-use crate::spec::sdk::Sdk;
-use crate::system::disk::parent;
-use crate::system::env::folders;
-use crate::system::machine::Machine;
+use crate::spec::Sdk;
+use crate::system::{Machine, folders, parent};
 
 pub(super) fn batches(machine: &Machine, sdk: &Sdk) -> Vec<Batch> {
     let list = |name| machine.env.first_scoped(name, &machine.target);

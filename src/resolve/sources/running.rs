@@ -3,13 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Batch, Source};
-use crate::spec::sdk::{Sdk, SdkLibraryName};
-use crate::spec::text::file_name;
-use crate::system::disk::parent;
-use crate::system::machine::Machine;
-use crate::system::machine::environments::Environment;
-use crate::system::machine::file::File;
-use crate::system::running::Running;
+use crate::spec::{Sdk, SdkLibraryName, file_name};
+use crate::system::{Environment, File, Machine, Running, parent};
 
 /// A library of an SDK that the process has loaded.
 pub(crate) struct Held {

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use super::{Batch, Source};
 use crate::formats::read_text;
-use crate::spec::sdk::Sdk;
-use crate::system::disk::{self, parent};
-use crate::system::machine::Machine;
+use crate::spec::Sdk;
+use crate::system::{Machine, disk, parent};
 
 /// A tool that is smaller than this may be a script around the real one.
 const LARGEST_WRAPPER: u64 = 16 << 10;

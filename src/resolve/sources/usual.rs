@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Batch, Source};
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Format;
-use crate::system::machine::Machine;
+use crate::spec::{Format, Sdk};
+use crate::system::Machine;
 
 const LABEL: &str = "usual places";
 pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {

@@ -4,13 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::{Batch, Source, view};
-use crate::spec::error::Error;
-use crate::spec::sdk::Sdk;
-use crate::spec::target::Format;
-use crate::spec::text::{one_line, show};
-use crate::system::machine::Machine;
-use crate::system::machine::settings::switch;
-use crate::system::typed;
+use crate::spec::{Error, Format, Sdk, one_line, show};
+use crate::system::{Machine, switch, typed};
 
 /// A variable that is set, under the name that it was set by.
 pub(crate) struct SetVariable {

@@ -4,8 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::read_text;
-use crate::system::disk::parent;
-use crate::system::machine::Machine;
+use crate::system::{Machine, parent};
 
 /// The file in an SDK's folder of a view. It has a path on each line: the main library, and then
 /// the prefixes with other parts.

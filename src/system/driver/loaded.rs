@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::DriverStatus;
 use crate::formats;
-use crate::spec::sdk::{Device, Driver, Severity, holds_stubs};
-use crate::spec::target::{Format, Target};
-use crate::spec::text::{file_name, one_line, show};
-use crate::spec::version::Version;
+use crate::spec::{
+    Device, Driver, Format, Severity, Target, Version, file_name, holds_stubs, one_line, show,
+};
 use crate::system::disk::{self, Disk, parent};
 use crate::system::env::Env;
 use crate::system::gpu::GpuNeed;

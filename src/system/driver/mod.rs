@@ -9,9 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{self, parent};
 use crate::formats::read_text;
-use crate::spec::sdk::{Driver, DriverVersion, Severity, holds_stubs};
-use crate::spec::text::{file_name, show};
-use crate::spec::version::Version;
+use crate::spec::{Driver, DriverVersion, Severity, Version, file_name, holds_stubs, show};
 #[cfg(feature = "lazy")]
 pub(crate) use loaded::LoadedDriver;
 

@@ -7,9 +7,8 @@ use super::search::in_system;
 use super::symbols::{LIBC, LIBSTDCXX, RUNTIMES, with_system_libraries};
 use super::{Blame, FileUse, InstallSet, SdkFile};
 use crate::formats::Import;
-use crate::spec::collections::{push_new, sort};
-use crate::spec::text::starts_with_any;
-use crate::system::machine::symbols::Unresolved;
+use crate::spec::{push_new, sort, starts_with_any};
+use crate::system::machine::Unresolved;
 use crate::system::reason::{Chain, Reason};
 
 /// How the names start that newer releases of glibc and libstdc++ make code refer to.

@@ -4,11 +4,9 @@
 //! one of them, and they take their imports from whatever the dispatcher has loaded.
 
 use super::{FileUse, LoadPlan, LoadedLibrary, Provenance};
-use crate::spec::sdk::OPENED_BY_OTHERS;
-use crate::spec::target::Kind;
+use crate::spec::{Kind, OPENED_BY_OTHERS};
 use crate::system::disk;
-use crate::system::machine::Machine;
-use crate::system::machine::location::Location;
+use crate::system::machine::{Location, Machine};
 
 /// Adds the files of each dispatcher that is shipped. Such a file may be a dispatcher too.
 pub(super) fn add_files(machine: &Machine, plan: &mut LoadPlan) {

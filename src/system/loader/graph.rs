@@ -3,12 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Blame, FileUse, LoadTime, LoadedLibrary, Provenance};
-use crate::spec::collections::{Map, push_new};
-use crate::spec::text::base_name;
+use crate::spec::{Map, base_name, push_new};
 use crate::system::loader_rules::SearchScope;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::location::Location;
+use crate::system::machine::{File, Location, Machine};
 use crate::system::reason::{Chain, Reason};
 
 /// How many libraries are tried for a later copy, in one round.

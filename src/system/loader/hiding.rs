@@ -5,10 +5,8 @@
 use std::path::Path;
 
 use super::search::in_system;
-use crate::spec::collections::sort;
-use crate::spec::sdk::{SdkLibraryName, is_driver_library};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::spec::{SdkLibraryName, is_driver_library, sort};
+use crate::system::machine::{File, Machine};
 
 /// The system's library of the same name as `file`, if that is another file.
 pub(super) fn namesake(machine: &Machine, file: &File, name: &str) -> Option<File> {

@@ -3,11 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::LoadTime;
-use crate::spec::sdk::{Objects, Sdk, SdkLibraryName, ToolkitMajor};
-use crate::spec::version::Version;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::location::Location;
+use crate::spec::{Objects, Sdk, SdkLibraryName, ToolkitMajor, Version};
+use crate::system::machine::{File, Location, Machine};
 
 /// One install of an SDK, as a program uses it.
 pub(crate) trait Member {

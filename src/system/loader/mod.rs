@@ -28,16 +28,14 @@ mod walk;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::machine::Machine;
-use super::machine::file::File;
-use super::machine::location::Location;
+use super::machine::{File, Location, Machine};
 use super::reason::Reason;
-use crate::spec::collections::sort;
-use crate::spec::sdk::{Sdk, SdkLibraryName};
+use crate::spec::{Sdk, SdkLibraryName, sort};
 pub(crate) use blame::Blame;
 use graph::Graph;
 pub(crate) use member::{FileUse, Member, SdkFile};
-use search::Launch;
+pub(crate) use search::*;
+pub(crate) use versions::*;
 
 /// How many files may be passed over, for a later copy, in one set.
 const MAX_PASSED_OVER: usize = 8;

@@ -3,10 +3,8 @@
 
 use super::graph::{EdgeKind, Graph};
 use super::{InstallSet, Provenance};
-use crate::spec::sdk::SdkLibraryName;
-use crate::spec::text::base_name;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::spec::{SdkLibraryName, base_name};
+use crate::system::machine::{File, Machine};
 use crate::system::reason::Reason;
 
 /// Whether no other file of this name can stand in for `library`. A newer `libstdc++.so.6` or

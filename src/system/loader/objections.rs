@@ -3,9 +3,8 @@
 
 use super::graph::Graph;
 use super::{Blame, Provenance};
-use crate::spec::sdk::Severity;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::spec::Severity;
+use crate::system::machine::{File, Machine};
 use crate::system::reason::Reason;
 
 pub(super) fn check(machine: &Machine, graph: &mut Graph) {

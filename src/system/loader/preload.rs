@@ -14,13 +14,9 @@ use super::{
     Blame, FileUse, InstallSet, LoadPlan, LoadedLibrary, Prediction, Provenance, hiding, namesakes,
     versions,
 };
-use crate::spec::collections::push_new;
-use crate::spec::sdk::holds_stubs;
-use crate::spec::text::base_name;
+use crate::spec::{base_name, holds_stubs, push_new};
 use crate::system::loader_rules::SearchScope;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::settings::RunPath;
+use crate::system::machine::{File, Machine, RunPath};
 use crate::system::reason::Reason;
 
 /// A graph, with what follows from it for each node.

@@ -4,13 +4,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::{Binary, FileError};
-use crate::spec::collections::push_new;
-use crate::spec::target::Kind;
-use crate::spec::text::base_name;
+use crate::spec::{Kind, base_name, push_new};
 use crate::system::disk;
 use crate::system::loader_rules::{SearchScope, SearchStep, Skips};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
+use crate::system::machine::{File, Machine};
 
 /// What is known of how a program is started. Of a program that is yet to be linked, nothing is.
 #[derive(Default)]

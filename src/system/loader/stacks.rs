@@ -2,8 +2,7 @@
 
 use super::graph::Graph;
 use super::{Blame, LoadTime};
-use crate::spec::sdk::Platform;
-use crate::spec::version::Version;
+use crate::spec::{Platform, Version};
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 

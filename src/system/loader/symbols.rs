@@ -7,11 +7,8 @@ use super::graph::{EdgeKind, Graph, Node};
 use super::search::{Launch, in_system};
 use super::{Blame, LoadTime, Member, Provenance};
 use crate::formats::{Binding, Import, VersionNeed};
-use crate::spec::collections::Set;
-use crate::spec::sdk::{self, Opened, drivers, is_driver_library, is_driver_symbol};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::symbols::Unresolved;
+use crate::spec::{Opened, Set, drivers, is_driver_library, is_driver_symbol, sdk};
+use crate::system::machine::{File, Machine, Unresolved};
 use crate::system::reason::Reason;
 
 pub(super) const LIBC: &str = "libc.so.6";

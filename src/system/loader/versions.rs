@@ -4,9 +4,7 @@ use super::graph::Graph;
 use super::search::in_system;
 use super::{Blame, Provenance};
 use crate::formats::{Binary, VersionNeed};
-use crate::spec::collections::sort;
-use crate::spec::sdk::is_driver_library;
-use crate::spec::version::Version;
+use crate::spec::{Version, is_driver_library, sort};
 use crate::system::machine::Machine;
 use crate::system::reason::Reason;
 

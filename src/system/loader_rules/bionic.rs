@@ -13,9 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Conventions, Loader, OldestMacOs, Runtime, SearchScope, SearchStep, System, elf};
 use crate::formats::Binary;
-use crate::spec::sdk::Severity;
-use crate::spec::target::is_in_c_library;
-use crate::spec::text::starts_with_any;
+use crate::spec::{Severity, is_in_c_library, starts_with_any};
 use crate::system::reason::Reason;
 
 /// What every device has, beyond the C library.

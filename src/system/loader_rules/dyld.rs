@@ -17,10 +17,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Conventions, Loader, OldestMacOs, SearchScope, SearchStep, Skips, System};
 use crate::formats::Binary;
-use crate::spec::collections::Set;
-use crate::spec::sdk::Severity;
-use crate::spec::text::starts_with_any;
-use crate::spec::version::Version;
+use crate::spec::{Set, Severity, Version, starts_with_any};
 use crate::system::disk::below;
 use crate::system::reason::Reason;
 

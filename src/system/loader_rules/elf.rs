@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Conventions, Skips, System};
-use crate::spec::collections::push_new;
+use crate::spec::push_new;
 use crate::system::disk::below;
 
 pub(super) const CONVENTIONS: Conventions = Conventions {

@@ -18,8 +18,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Conventions, Loader, SearchScope, SearchStep, System, elf};
 use crate::formats::read_text;
-use crate::spec::collections::sort;
-use crate::spec::target::is_in_c_library;
+use crate::spec::{is_in_c_library, sort};
 use crate::system::disk::parent;
 
 /// How many files `ld.so.conf` may include; they may include each other.

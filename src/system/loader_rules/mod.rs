@@ -13,9 +13,7 @@ use super::disk::Disk;
 use super::env::Env;
 use super::reason::Reason;
 use crate::formats::Binary;
-use crate::spec::sdk::Severity;
-use crate::spec::target::{Format, Target};
-use crate::spec::version::Version;
+use crate::spec::{Format, Severity, Target, Version};
 
 /// The loader of `target`. The BSDs and other ELF systems are taken to follow glibc's rules.
 pub(crate) fn loader_of(target: &Target) -> &'static dyn Loader {

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use super::{Conventions, Loader, SearchScope, SearchStep, Skips, System, elf};
 use crate::formats::{Binary, read_text};
-use crate::spec::target::is_in_c_library;
+use crate::spec::is_in_c_library;
 
 pub(super) struct Musl;
 

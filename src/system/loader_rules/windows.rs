@@ -11,8 +11,7 @@
 use std::path::PathBuf;
 
 use super::{Conventions, Loader, Runtime, SearchScope, SearchStep, Skips, System};
-use crate::spec::target::Target;
-use crate::spec::text::starts_with_any;
+use crate::spec::{Target, starts_with_any};
 
 /// The DLLs of Windows itself that programs and SDKs import, less their `.dll`.
 const SYSTEM_DLLS: &str = "advapi32 avrt bcrypt bcryptprimitives cabinet cfgmgr32 combase comctl32 \

@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use super::process::{self, Background, NoOutput, Output};
 use super::{Compiler, Machine};
-use crate::spec::collections::push_new;
-use crate::spec::target::Target;
-use crate::spec::text::{file_name, one_line};
+use crate::spec::{Target, file_name, one_line, push_new};
 use crate::system::disk;
 use crate::system::env::{Env, folders};
 

@@ -2,8 +2,7 @@
 
 use super::Machine;
 use super::file::File;
-use crate::spec::sdk::{Driver, DriverVersion, holds_stubs};
-use crate::spec::target::Format;
+use crate::spec::{Driver, DriverVersion, Format, holds_stubs};
 use crate::system::disk;
 use crate::system::driver::{DriverStatus, kernel_module};
 

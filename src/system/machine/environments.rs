@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Machine, process};
 use crate::formats::project::{DOT_VENV, PIXI, POETRY, Tool, UV};
-use crate::spec::collections::push_new;
+use crate::spec::push_new;
 use crate::system::typed;
 
 /// A Python or conda environment.

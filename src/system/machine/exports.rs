@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use super::Machine;
 use super::file::File;
 use crate::formats::{self, Export, Import, SymbolTable};
-use crate::spec::collections::Set;
-use crate::spec::target::Format;
-use crate::spec::text::base_name;
+use crate::spec::{Format, Set, base_name};
 
 impl Machine {
     /// Whether a shared library exports the C function or variable `name`. `None` if that can't be

@@ -6,10 +6,7 @@ use std::{fs, io};
 
 use super::Machine;
 use crate::formats::{self, ArchiveSymbols, Binary, FileError};
-use crate::spec::collections::sort;
-use crate::spec::sdk::{FileName, Sdk};
-use crate::spec::target::Kind;
-use crate::spec::text::{base_name, file_name, starts_with_any};
+use crate::spec::{FileName, Kind, Sdk, base_name, file_name, sort, starts_with_any};
 use crate::system::disk::{DirEntry, parent, real, rooted};
 use crate::system::reason::Reason;
 

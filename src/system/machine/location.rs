@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Machine;
 use super::file::File;
-use crate::spec::collections::push_new;
+use crate::spec::push_new;
 use crate::system::disk::parent;
 
 /// A folder without links in it, and a name in that folder.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Machine;
 use crate::formats::project::lock::{self, Lock};
-use crate::spec::error::Error;
+use crate::spec::Error;
 use crate::system::disk;
 
 #[derive(Default)]

@@ -32,11 +32,17 @@ use super::env::Env;
 use super::loader_rules::{Conventions, Loader, loader_of};
 use super::trust::Trust;
 use crate::formats::FileError;
-use crate::spec::collections::{Cache, push_new};
-use crate::spec::error::Error;
-use crate::spec::target::Target;
-use file::File;
-use settings::Settings;
+use crate::spec::{Cache, Error, Target, push_new};
+#[cfg(feature = "link")]
+pub(crate) use c_compiler::*;
+pub(crate) use environments::*;
+pub(crate) use file::*;
+pub(crate) use location::*;
+pub(crate) use packages::*;
+pub(crate) use pins::*;
+pub(crate) use platform::*;
+pub(crate) use settings::*;
+pub(crate) use symbols::*;
 
 /// One look at one machine, for one target.
 pub(crate) struct Machine {

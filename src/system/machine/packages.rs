@@ -6,9 +6,7 @@ use super::Machine;
 use super::file::File;
 use crate::formats::project::normalized;
 use crate::formats::read_text;
-use crate::spec::sdk::{Manager, Sdk};
-use crate::spec::text::{base_name, file_name};
-use crate::spec::version::Version;
+use crate::spec::{Manager, Sdk, Version, base_name, file_name};
 use crate::system::disk::{self, site_packages};
 
 /// A folder that packages are installed in.

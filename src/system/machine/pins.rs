@@ -8,8 +8,7 @@ use super::Machine;
 use super::environments::Environment;
 use super::packages::InstalledPackage;
 use crate::formats::project::{Dependency, Group, PythonProject, Tool};
-use crate::spec::sdk::{self, Sdk};
-use crate::spec::version::Version;
+use crate::spec::{Sdk, Version, sdk};
 use crate::system::reason::Reason;
 
 /// A project that lists a package of some SDK, and has an environment.

@@ -2,10 +2,7 @@
 
 use super::Machine;
 use crate::formats::read_text;
-use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{Platform, Sdk};
-use crate::spec::text::one_line;
-use crate::spec::version::Version;
+use crate::spec::{Platform, Problem, ProblemKind, Sdk, Version, one_line};
 
 /// A distribution or a C library.
 #[derive(Clone, Debug)]

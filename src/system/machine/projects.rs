@@ -9,7 +9,7 @@ use once_cell::unsync::OnceCell;
 use super::Machine;
 use crate::formats::project::cargo::{self, CargoManifest};
 use crate::formats::project::{PythonProject, Tool, UV};
-use crate::spec::collections::{Cache, push_new};
+use crate::spec::{Cache, push_new};
 use crate::system::disk;
 
 /// The manifests that have been read, by their folders.

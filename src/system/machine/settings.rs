@@ -3,10 +3,7 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
-use crate::spec::error::Error;
-use crate::spec::sdk::GpuArchitecture;
-use crate::spec::target::Kind;
-use crate::spec::text::one_line;
+use crate::spec::{Error, GpuArchitecture, Kind, one_line};
 use crate::system::env::Env;
 
 /// The switch that lets a build go on, as far as the linker, when nothing fits.

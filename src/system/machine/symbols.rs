@@ -6,8 +6,7 @@ use std::ffi::OsString;
 use super::Machine;
 use super::file::File;
 use crate::formats::{Binding, FileError, Import, SymbolTable, VersionNeed, text_after};
-use crate::spec::collections::{Cache, Map};
-use crate::spec::sdk::Sdk;
+use crate::spec::{Cache, Map, Sdk};
 
 /// How many libraries are kept open. A process may have as few as 256 files.
 const MAX_OPEN: usize = 128;

@@ -8,10 +8,9 @@ use super::driver::DriverFault;
 use super::gpu::GpuFault;
 use super::trust::UntrustedOwner;
 use crate::formats::FileError;
-use crate::spec::error::Error;
-use crate::spec::problem::{Problem, ProblemKind};
-use crate::spec::sdk::{GpuArchitecture, Sdk, Severity, ToolkitMajor};
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::{
+    Error, GpuArchitecture, Problem, ProblemKind, Sdk, Severity, ToolkitMajor, Version, VersionReq,
+};
 
 /// The names of the libraries that lead from an install to one that it needs.
 #[derive(Clone, PartialEq)]

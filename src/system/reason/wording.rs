@@ -4,9 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{Chain, Instead, LockFault, Reason};
-use crate::spec::sdk::{STATIC, Sdk, ToolkitMajor};
-use crate::spec::text::{file_name, show};
-use crate::spec::version::{Version, VersionReq};
+use crate::spec::{STATIC, Sdk, ToolkitMajor, Version, VersionReq, file_name, show};
 
 /// How many libraries in the middle of a chain are named.
 const MAX_BETWEEN: usize = 6;

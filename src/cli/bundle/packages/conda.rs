@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Sought, SourcePackage, is_licence};
 use crate::cli::bundle::bill::files_below;
 use crate::formats::read_text;
-use crate::spec::text::{file_name, without_credentials};
+use crate::spec::{file_name, without_credentials};
 
 pub(super) fn packages(sought: &Sought, prefix: &Path) -> Vec<SourcePackage> {
     let Sought { machine, files, .. } = sought;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Sought, SourcePackage, header};
 use crate::formats::read_text;
-use crate::spec::text::file_name;
-use crate::system::machine::platform::release_value;
+use crate::spec::file_name;
+use crate::system::release_value;
 
 const COMMON: &str = "/usr/share/common-licenses/";
 

@@ -14,12 +14,9 @@ use super::Shipped;
 use super::bill::Bill;
 use super::copy::sha256;
 use crate::formats::record::RecordedSdk;
-use crate::resolve::install::Install;
-use crate::spec::sdk::{Sdk, SdkLibraryName};
-use crate::spec::text::{base_name, file_name};
-use crate::spec::version::Version;
-use crate::system::disk;
-use crate::system::machine::Machine;
+use crate::resolve::Install;
+use crate::spec::{Sdk, SdkLibraryName, Version, base_name, file_name};
+use crate::system::{Machine, disk};
 
 /// A wheel, a conda or Debian package, or a vendor's archive.
 #[derive(Default)]

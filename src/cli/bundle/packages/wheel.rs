@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
 use super::{Sought, SourcePackage, header, is_licence};
 use crate::formats::read_text;
-use crate::spec::sdk::Manager;
-use crate::system::machine::packages::{Database, InstalledPackage, WheelFile};
+use crate::spec::Manager;
+use crate::system::{Database, InstalledPackage, WheelFile};
 
 pub(super) fn packages(sought: &Sought, site: &Path) -> Vec<SourcePackage> {
     let wheels = sought.machine.packages(

@@ -3,8 +3,8 @@
 use super::{Contents, REBUILD, Shipped, note_without_paths};
 use crate::formats::Binary;
 use crate::formats::elf_edit::{Changes, edits};
-use crate::spec::text::{base_name, show};
-use crate::system::loader::search::looks_beside_itself;
+use crate::spec::{base_name, show};
+use crate::system::looks_beside_itself;
 
 const ORIGIN: &str = "$ORIGIN";
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Contents, Shipped, note_without_paths};
 use crate::formats::Binary;
 use crate::formats::macho_edit::{Changes, EditError, edits};
-use crate::spec::text::{base_name, quote, show};
+use crate::spec::{base_name, quote, show};
 
 const HERE: &str = "@loader_path";
 

@@ -9,9 +9,8 @@ use std::collections::HashSet;
 use super::{Layout, Shipped};
 use crate::formats::record::Record;
 use crate::formats::{self, Binary, pe_edits};
-use crate::spec::target::Format;
-use crate::spec::text::{base_name, show};
-use crate::system::machine::Machine;
+use crate::spec::{Format, base_name, show};
+use crate::system::Machine;
 
 pub(super) const REBUILD: &str = "build the program with MLFIND_RPATH=origin, or with the way to its --lib-dir such as '$ORIGIN/../lib', and bundle that";
 

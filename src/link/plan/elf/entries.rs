@@ -17,10 +17,8 @@ use crate::formats::write::keeper::Keeper;
 use crate::formats::write::link_stub::{self, Versions};
 use crate::link::plan::{self, Builder, private_name, staged_name};
 use crate::link::stage::{Content, hash};
-use crate::spec::error::Error;
-use crate::spec::sdk::SdkLibraryName;
-use crate::system::loader::{LoadTime, LoadedLibrary};
-use crate::system::loader_rules::loader_of;
+use crate::spec::{Error, SdkLibraryName};
+use crate::system::{LoadTime, LoadedLibrary, loader_of};
 
 /// What the linker is given for one shared library.
 #[derive(Clone)]

@@ -15,14 +15,9 @@ use crate::formats::write::link_stub::{self, Versions};
 use crate::formats::{self, Export, archive};
 use crate::link::package::Audience;
 use crate::link::stage::{Content, hash};
-use crate::resolve::select::Selected;
-use crate::spec::error::Error;
-use crate::spec::sdk::Lazy;
-use crate::spec::text::file_name;
-use crate::system::loader::{FileUse, LoadTime, LoadedLibrary, SdkFile};
-use crate::system::loader_rules::loader_of;
-use crate::system::machine::file::File;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::Selected;
+use crate::spec::{Error, Lazy, file_name};
+use crate::system::{File, FileUse, LoadTime, LoadedLibrary, RunPath, SdkFile, loader_of};
 #[cfg(feature = "cli")]
 pub(super) use entries::SharedLibrary;
 

@@ -19,11 +19,9 @@ use crate::link::package::Audience;
 use crate::link::plan::{Job, Language, Linking, Plan, lazy};
 use crate::link::stage::Content;
 use crate::link::thunks::marker_symbol;
-use crate::resolve::select::Selected;
-use crate::resolve::solve::Selection;
-use crate::spec::error::Error;
-use crate::system::machine::Machine;
-use crate::system::machine::settings::RunPath;
+use crate::resolve::{Selected, Selection};
+use crate::spec::Error;
+use crate::system::{Machine, RunPath};
 
 /// The files that link the shared libraries of `selection`, in the linker's order.
 pub(crate) fn linker_inputs(

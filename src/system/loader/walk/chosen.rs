@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
-use crate::spec::collections::{push_new, sort};
-use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
-use crate::spec::target::Kind;
-use crate::spec::text::base_name;
+use crate::spec::{
+    Kind, Opened, SdkLibraryName, base_name, is_driver_dir, is_driver_library, push_new, sort,
+};
 use crate::system::disk::{below, is_there};
 use crate::system::loader::graph::{Edge, EdgeKind, Graph};
 use crate::system::loader::search::{Launch, in_system};
@@ -16,8 +15,7 @@ use crate::system::loader::{
     Blame, FileUse, InstallSet, LoadTime, Member, NeededSdk, Provenance, SdkFile, versions,
 };
 use crate::system::loader_rules::SearchStep;
-use crate::system::machine::file::{File, usable};
-use crate::system::machine::location::Location;
+use crate::system::machine::{File, Location, usable};
 use crate::system::reason::Reason;
 
 const MAX_DEPTH: usize = 128;

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::opened::files_for;
 use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
-use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
-use crate::spec::text::{base_name, file_name};
+use crate::spec::{Opened, SdkLibraryName, base_name, file_name, is_driver_dir, is_driver_library};
 use crate::system::disk::rooted;
 use crate::system::loader::graph::{EdgeKind, Graph};
 use crate::system::loader::search::Hit;
@@ -15,9 +14,7 @@ use crate::system::loader::{
     Blame, FileUse, LoadTime, Member, NeededSdk, Process, Provenance, Select,
 };
 use crate::system::loader_rules::SearchStep;
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::location::Location;
+use crate::system::machine::{File, Location, Machine};
 use crate::system::reason::Reason;
 
 /// The node of the program.

@@ -11,10 +11,8 @@ use std::sync::Arc;
 use super::graph::{Edge, EdgeKind, Graph, Node, Root};
 use super::search::Launch;
 use super::{Blame, FileUse, LoadTime, Member, NeededSdk, Provenance};
-use crate::spec::sdk::{Opened, SdkLibraryName, is_driver_library};
-use crate::system::machine::Machine;
-use crate::system::machine::file::File;
-use crate::system::machine::location::Location;
+use crate::spec::{Opened, SdkLibraryName, is_driver_library};
+use crate::system::machine::{File, Location, Machine};
 use crate::system::reason::Reason;
 
 /// How a name gets its file.

@@ -3,15 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Found, Walk};
-use crate::spec::sdk::{Demand, Opened};
-use crate::spec::target::Kind;
-use crate::spec::text::file_name;
-use crate::spec::version::Version;
+use crate::spec::{Demand, Kind, Opened, Version, file_name};
 use crate::system::loader::graph::{Edge, EdgeKind};
 use crate::system::loader::{Blame, Member, NeededSdk};
-use crate::system::machine::Machine;
-use crate::system::machine::file::{File, usable};
-use crate::system::machine::location::Location;
+use crate::system::machine::{File, Location, Machine, usable};
 use crate::system::reason::{Chain, Reason};
 
 /// The files in `dirs` that may be the library of `row`: the one called `stated`, if that is known.
