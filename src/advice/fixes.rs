@@ -7,7 +7,7 @@ use super::{Diagnosis, in_project, lock, quality, shell};
 use crate::resolve::{
     Install, Reach, Refusal, Request, Selection, Solver, Source, Warning, variables,
 };
-use crate::spec::{Gap, HEADERS, Manager, ToolkitMajor, VersionReq, push_new, show};
+use crate::spec::{Gap, HEADERS, Manager, ToolkitMajor, VersionReq, add_new, push_new, show};
 use crate::system::{Reason, glibc_with};
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
@@ -29,16 +29,10 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
 }
 
 fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
-    let mut reasons = diagnosis
-        .review
-        .refusals
-        .iter()
-        .flat_map(|refusal| &refusal.reasons);
+    let (machine, sdk) = (diagnosis.solver.machine, diagnosis.request.sdk());
+    let mut reasons = diagnosis.reasons().into_iter();
     if reasons.any(|reason| matches!(reason, Reason::BehindPin { .. })) {
-        return Vec::from_iter(in_project::sync(
-            diagnosis.solver.machine,
-            diagnosis.request.sdk(),
-        ));
+        return Vec::from_iter(in_project::sync(machine, sdk));
     }
     let mut fixes = Vec::new();
     if is_blocked_by_earlier_call(diagnosis) {
@@ -55,8 +49,6 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
         };
         fixes.push(fix.to_owned());
     }
-    let machine = diagnosis.solver.machine;
-    let sdk = diagnosis.request.sdk();
     if let (Some(variable), Some((selection, index))) =
         (&diagnosis.variable, diagnosis.review.fitting.first())
     {
@@ -162,13 +154,7 @@ fn is_blocked_by_earlier_call(diagnosis: &Diagnosis) -> bool {
     if !has_earlier || refusals.is_empty() {
         return false;
     }
-    let earlier = diagnosis
-        .beside
-        .direct_members()
-        .map(|member| &member.request);
-    let all = earlier
-        .filter(|earlier| earlier.sdk() != request.sdk())
-        .chain([request]);
+    let all = diagnosis.requests().into_iter();
     let afresh: Vec<Request> = all.map(|request| request.settled_on(None)).collect();
     diagnosis.solver.search(&afresh, Reach::BUILD).is_some()
 }
@@ -239,9 +225,7 @@ fn for_repair(diagnosis: &Diagnosis, mut repair: Repair) -> Vec<String> {
         fixes.push(instead);
     }
     fixes.extend(hints);
-    for advice in repair.advice {
-        push_new(&mut fixes, advice);
-    }
+    add_new(&mut fixes, repair.advice);
     fixes
 }
 
@@ -259,21 +243,17 @@ fn command_for_same_wheel(diagnosis: &Diagnosis, install: &Install) -> Option<St
 
 /// The toolkit of another member, if an install was refused for being built for another.
 fn toolkit_of_clash(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
-    let refusals = diagnosis.review.refusals.iter();
-    refusals
-        .flat_map(|refusal| &refusal.reasons)
-        .find_map(|reason| match reason {
-            Reason::Toolkit { own, other } if own.sdk == diagnosis.request.sdk() => {
-                Some(other.toolkit)
-            }
-            _ => None,
-        })
+    let mut reasons = diagnosis.reasons().into_iter();
+    reasons.find_map(|reason| match reason {
+        Reason::Toolkit { own, other } if own.sdk == diagnosis.request.sdk() => Some(other.toolkit),
+        _ => None,
+    })
 }
 
 fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     let machine = diagnosis.solver.machine;
     let refusals = &diagnosis.review.refusals;
-    let reasons = || refusals.iter().flat_map(|refusal| &refusal.reasons);
+    let reasons = || diagnosis.reasons().into_iter();
     let mut toolkit = toolkit_here(diagnosis).or_else(|| toolkit_of_clash(diagnosis));
     if reasons().any(|reason| matches!(reason, Reason::Gpu { .. })) {
         toolkit = None;
@@ -306,12 +286,8 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     }
 
     let mut qualities = Vec::new();
-    for quality in refusals
-        .iter()
-        .take(1)
-        .flat_map(|refusal| &refusal.reasons)
-        .filter_map(quality::of)
-    {
+    let first = refusals.first().map_or(&[][..], |first| &first.reasons);
+    for quality in first.iter().filter_map(quality::of) {
         push_new(&mut qualities, quality);
     }
     // Someone who has set a variable more likely mistyped it than lacks the SDK.

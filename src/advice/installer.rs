@@ -125,7 +125,9 @@ impl Installer {
                 .unwrap_or(Path::new(""))
                 .join(DOT_VENV),
         );
-        Installer::apt(machine).into_iter().chain([venv]).collect()
+        let mut installers = Vec::from_iter(Installer::apt(machine));
+        installers.push(venv);
+        installers
     }
 
     fn apt(machine: &Machine) -> Option<Installer> {

@@ -10,15 +10,10 @@ use crate::system::{LockFault, Reason, parent, site_packages};
 fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
     let machine = diagnosis.solver.machine;
     let mut command = format!("mlfind {subcommand}");
-    let earlier = diagnosis
-        .beside
-        .direct_members()
-        .map(|member| &member.request);
-    for request in earlier
-        .chain([diagnosis.request])
-        .filter(|request| !request.sdk().is_custom)
-    {
-        command += &format!(" {}", quote(&request.requirement.to_string()));
+    for request in diagnosis.requests() {
+        if !request.sdk().is_custom {
+            command += &format!(" {}", quote(&request.requirement.to_string()));
+        }
     }
     if !machine.is_native {
         command += &format!(" --target {}", machine.target.triple);

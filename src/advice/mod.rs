@@ -40,6 +40,26 @@ struct Diagnosis<'a> {
     variable: Option<String>,
 }
 
+impl Diagnosis<'_> {
+    /// The reasons of all the refusals.
+    fn reasons(&self) -> Vec<&Reason> {
+        let mut reasons = Vec::new();
+        for refusal in &self.review.refusals {
+            reasons.extend(&refusal.reasons);
+        }
+        reasons
+    }
+
+    /// The requests of the call, up to the one that has failed.
+    fn requests(&self) -> Vec<&Request> {
+        let earlier = self.beside.direct_members().map(|member| &member.request);
+        let mut requests = Vec::from_iter(earlier);
+        requests.retain(|earlier| earlier.sdk() != self.request.sdk());
+        requests.push(self.request);
+        requests
+    }
+}
+
 /// Explains each request that can't be met, and gives each warning that has a fix that fix.
 pub(crate) fn explain(resolution: &mut Resolution) -> Vec<Failure> {
     let Resolution {

@@ -101,17 +101,9 @@ fn driver_ceiling(machine: &Machine, lacks: &[Lack]) -> Option<(ToolkitMajor, Ve
     let toolkit = lacks
         .iter()
         .find_map(|lack| lack.sdk.toolkit_with(&lack.extras))?;
-    let ceiling = machine
-        .driver_by_any_means(toolkit.driver?)
-        .ceiling()?
-        .clone();
-    Some((
-        ToolkitMajor {
-            toolkit,
-            major: ceiling.part(0),
-        },
-        ceiling,
-    ))
+    let status = machine.driver_by_any_means(toolkit.driver?);
+    let ceiling = status.ceiling()?;
+    Some((toolkit.in_major(ceiling.part(0)), ceiling.clone()))
 }
 
 /// What to get without a package manager, and which variable to set to it. `qualities` are what the

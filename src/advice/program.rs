@@ -71,10 +71,7 @@ impl Program<'_> {
                 &[&fix],
             );
         }
-        let configured = machine
-            .configured_dirs()
-            .iter()
-            .find_map(|dir| machine.library(dir, name));
+        let configured = machine.library_in(machine.configured_dirs(), name);
         if let Some(file) = configured.filter(|file| file.found.ends_with(entry)) {
             return because(
                 &format!("{} is not in the loader's cache", show(&file.found)),
@@ -143,24 +140,23 @@ impl Program<'_> {
         }
         match sdk_name {
             Some(name) => (None, self.for_sdk_library(&name, recorded)),
-            None => match build_dirs(machine, self.process.program.dir())
-                .iter()
-                .find_map(|dir| machine.library(dir, name))
-            {
-                Some(file) => because(
-                    &format!(
-                        "its build has left {}, where only `cargo run` looks",
-                        show(&file.found)
+            None => {
+                match machine.library_in(&build_dirs(machine, self.process.program.dir()), name) {
+                    Some(file) => because(
+                        &format!(
+                            "its build has left {}, where only `cargo run` looks",
+                            show(&file.found)
+                        ),
+                        &[&bundle],
                     ),
-                    &[&bundle],
-                ),
-                None => (
-                    None,
-                    vec![format!(
-                        "install the package that has {name}; if the program's own build made it, {ship}"
-                    )],
-                ),
-            },
+                    None => (
+                        None,
+                        vec![format!(
+                            "install the package that has {name}; if the program's own build made it, {ship}"
+                        )],
+                    ),
+                }
+            }
         }
     }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::remedy::{self, Subject};
 use crate::resolve::{Install, Refusal, Selected};
 use crate::spec::{
-    HEADERS, Kind, Role, STATIC, Sdk, SdkLibraryName, ToolkitMajor, Version, VersionReq, file_name,
-    push_new, show,
+    HEADERS, Kind, STATIC, Sdk, SdkLibraryName, ToolkitMajor, Version, VersionReq, add_new,
+    file_name, push_new, show,
 };
 use crate::system::{BuiltFor, Chain, Machine, Reason};
 
@@ -44,6 +44,13 @@ impl Lack {
             .gpu
             .map(|gpu| self.sdk.releases_for_gpu(gpu, &self.extras));
         self.bounds.narrowed(&for_gpu.unwrap_or_default())
+    }
+
+    /// Asks for the extra that has this library, if it takes one.
+    fn add_part(&mut self, name: &SdkLibraryName) {
+        if let Some(part) = name.part.filter(|part| !part.extra.is_empty()) {
+            push_new(&mut self.extras, part.extra);
+        }
     }
 
     pub(super) fn whole(sdk: &'static Sdk, extras: Vec<&'static str>, bounds: VersionReq) -> Lack {
@@ -100,10 +107,12 @@ impl<'a> Repair<'a> {
     /// the set uses. An SDK's libraries all come from one install, so a part that went elsewhere
     /// would not count.
     pub(super) fn replace_companions(&mut self) {
-        let files = self.set.iter().flat_map(|member| &member.files);
-        let needed = files.flat_map(|file| &file.file.binary.needed);
-        let needed: Vec<SdkLibraryName> =
-            needed.filter_map(|name| SdkLibraryName::of(name)).collect();
+        let mut needed = Vec::new();
+        for member in self.set {
+            for file in &member.files {
+                needed.extend(file.file.needed_of_sdks());
+            }
+        }
         for lack in self
             .lacks
             .iter_mut()
@@ -116,18 +125,12 @@ impl<'a> Repair<'a> {
             for member in self.set.iter().filter(|member| member.sdk() == lack.sdk) {
                 let requirement = &member.request.requirement;
                 lack.bounds = lack.bounds.and(&requirement.bounds);
-                for extra in requirement.extras() {
-                    push_new(&mut lack.extras, extra);
-                }
+                add_new(&mut lack.extras, requirement.extras());
             }
-            let parts = needed
-                .iter()
-                .filter(|name| name.sdk == lack.sdk)
-                .filter_map(|name| name.part);
-            for part in
-                parts.filter(|part| !part.extra.is_empty() && !matches!(part.role, Role::Driver))
-            {
-                push_new(&mut lack.extras, part.extra);
+            for name in &needed {
+                if name.sdk == lack.sdk {
+                    lack.add_part(name);
+                }
             }
         }
     }
@@ -269,11 +272,7 @@ impl<'a> Repair<'a> {
     /// Asks for the library of another SDK that has this file name.
     fn add_library(&mut self, file: &str) -> Option<()> {
         let name = SdkLibraryName::of(file)?;
-        let toolkit_major = name.toolkit_major();
-        self.toolkit = self.toolkit.or(toolkit_major.map(|major| ToolkitMajor {
-            toolkit: name.sdk,
-            major,
-        }));
+        self.toolkit = self.toolkit.or(name.toolkit());
         let can_be_added_to = |install: &&Install| {
             name.part.is_some() && !name.is_main() && !install.is_foreign(name.part, name.number)
         };
@@ -288,9 +287,7 @@ impl<'a> Repair<'a> {
                     .and(&major.map(VersionReq::major).unwrap_or_default())
             }
         }
-        if let Some(part) = name.part.filter(|part| !part.extra.is_empty()) {
-            push_new(&mut lack.extras, part.extra);
-        }
+        lack.add_part(&name);
         Some(())
     }
 

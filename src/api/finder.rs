@@ -237,10 +237,7 @@ impl Finder {
     pub(crate) fn plain_query(&self, requests: Vec<Request>) -> Query<'_> {
         let check = |selection: &Arc<Selection>, index| {
             let library = Library::of(selection, index);
-            self.checks
-                .iter()
-                .flat_map(|check| check(&library))
-                .collect()
+            Vec::from_iter(self.checks.iter().map(|check| check(&library))).concat()
         };
         let mut query = Query {
             requests,

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use crate::resolve::{Selected, Selection};
 use crate::spec::{Problem, Requirement, Sdk, Version, sdk};
-use crate::system::LoadedLibrary;
 
 /// An install that fits.
 ///
@@ -166,11 +165,13 @@ impl Library {
     ///
     /// A file may come with several names. Make the later ones links, or it will be loaded twice.
     pub fn runtime_files(&self) -> Vec<(&str, &Path)> {
-        let libraries = self
-            .selection()
-            .into_iter()
-            .flat_map(|selection| selection.load_plan.shipped());
-        libraries.flat_map(LoadedLibrary::named_files).collect()
+        let mut files = Vec::new();
+        if let Some(selection) = self.selection() {
+            for library in selection.load_plan.shipped() {
+                files.extend(library.named_files());
+            }
+        }
+        files
     }
 }
 

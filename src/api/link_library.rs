@@ -8,8 +8,7 @@ use super::{Finder, Library};
 use crate::link::{Script, directives};
 use crate::resolve::{Install, OnFailure, Purpose, Query, Request, Selection, Source};
 use crate::spec::{
-    Error, ErrorKind, Kind, Requirement, SdkLibraryName, Version, VersionReq, file_name,
-    is_driver_library, sdk, show,
+    Error, ErrorKind, Kind, Requirement, SdkLibraryName, Version, VersionReq, file_name, sdk, show,
 };
 use crate::system::{File, Launch, Machine, is_there, usable};
 
@@ -72,22 +71,14 @@ impl Finder {
             on_failure,
             ..self.plain_query(Vec::new())
         };
-        let needed = file
-            .binary
-            .needed
-            .iter()
-            .filter(|name| !is_driver_library(name));
-        for name in needed
-            .filter_map(|name| SdkLibraryName::of(name))
-            .filter(|name| name.is_main() && name.sdk != requirement.sdk)
-        {
-            query
-                .sources
-                .beside_custom_library
-                .extend(copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found)));
-            query
-                .requests
-                .extend(demanded_release(machine, &file, &name));
+        for name in file.needed_of_sdks() {
+            if name.is_main() && name.sdk != requirement.sdk {
+                let copy = copy_beside(machine, &file, &name).map(|copy| (name.sdk, copy.found));
+                query.sources.beside_custom_library.extend(copy);
+                query
+                    .requests
+                    .extend(demanded_release(machine, &file, &name));
+            }
         }
         let install = Install {
             source: Source::Root,
@@ -109,7 +100,7 @@ fn copy_beside(machine: &Machine, library: &File, name: &SdkLibraryName) -> Opti
         .scope(machine, &library.binary, &dir, None)
         .run_path;
     dirs.push(dir);
-    dirs.iter().find_map(|dir| machine.library(dir, &name.name))
+    machine.library_in(&dirs, &name.name)
 }
 
 /// The request for the one release of an SDK that `library` runs on, if a version need such as

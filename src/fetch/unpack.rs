@@ -11,7 +11,8 @@ use rawzip::{CompressionMethod, ZipArchive};
 use super::{CONTENTS, failed};
 use crate::formats::project::lock::LockedFile;
 use crate::spec::{Error, ErrorKind, one_line, show};
-use crate::system::{ARCHIVE, WHEELS, parent};
+use crate::system::parent;
+use crate::system::store::{ARCHIVE, WHEELS};
 
 /// An archive may unpack to this many times its size, and to `ALLOWANCE` more. Each entry counts as a block.
 const MAX_RATIO: u64 = 100;

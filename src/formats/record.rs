@@ -18,7 +18,7 @@
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::spec::{Origin, Requirement, Version, file_name, push_new};
+use crate::spec::{Origin, Requirement, Version, add_new, file_name};
 
 /// What one build script, and those that it inherits from, have linked.
 #[derive(Clone, Default)]
@@ -192,15 +192,11 @@ impl Record {
         if self.target.is_empty() {
             self.target = other.target;
         }
-        for sdk in other.sdks {
-            push_new(&mut self.sdks, sdk);
-        }
+        add_new(&mut self.sdks, other.sdks);
         let known = self.files.clone();
         self.files
             .extend(other.files.into_iter().filter(|file| !known.contains(file)));
-        for name in other.unknown_sdks {
-            push_new(&mut self.unknown_sdks, name);
-        }
+        add_new(&mut self.unknown_sdks, other.unknown_sdks);
     }
 }
 

@@ -159,9 +159,10 @@ impl Search<'_> {
             .iter()
             .any(|name| self.disk.has_trusted(dir, name))
         {
-            for pattern in [".venv", "venv", ".pixi/envs/default", ".pixi/envs/*"] {
-                found.extend(self.disk.glob(dir, pattern));
-            }
+            found = self.disk.globs(
+                dir,
+                &[".venv", "venv", ".pixi/envs/default", ".pixi/envs/*"],
+            );
         }
         found.retain(|prefix| self.disk.trusts(dir, prefix));
         found

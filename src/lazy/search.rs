@@ -10,7 +10,7 @@ use crate::formats::lazy_function::LazyFunction;
 use crate::formats::recipe::Recipe;
 use crate::spec::{
     Demand, Device, Driver, Error, ErrorKind, FileName, Kind, Problem, ProblemKind, Version,
-    VersionReq, dotted, drivers, file_name, one_line, push_new,
+    VersionReq, add_new, dotted, drivers, file_name, one_line, push_new,
 };
 use crate::system::{Disk, Env, GpuNeed, LoadedDriver, Running, disk, images};
 
@@ -88,9 +88,7 @@ impl<'a> Search<'a> {
             )));
         }
         let mut names = Vec::new();
-        for used in Recipe::of(recipes, name).values("lazy") {
-            push_new(&mut names, used);
-        }
+        add_new(&mut names, Recipe::of(recipes, name).values("lazy"));
         let sdks = Vec::from_iter(names.into_iter().map(|name| Recipe::of(recipes, name)));
         let soname = sdks.last().and_then(|toolkit| toolkit.value("driver"));
         let Some(driver) = drivers().find(|driver| Some(driver.soname) == soname) else {

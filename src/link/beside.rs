@@ -11,7 +11,7 @@ use crate::formats::read_text;
 use crate::formats::record::{self, Record, field};
 use crate::resolve::Selection;
 use crate::spec::{Error, file_name, push_new, show};
-use crate::system::{Env, below, folders, parent};
+use crate::system::{Env, below, disk, folders, parent};
 
 /// The folders that Cargo puts programs in.
 pub(super) struct ProgramDirs {
@@ -71,11 +71,13 @@ pub(super) fn program_dirs(out_dir: &Path, env: &Env) -> Option<ProgramDirs> {
 
 /// Puts the libraries of `selection` into each of `dirs`. A link replaces no real file.
 pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Result<(), Error> {
-    let libraries = selection
-        .load_plan
-        .shipped()
-        .filter(|library| !library.provenance.is_in_system());
-    for (name, file) in libraries.flat_map(|library| library.named_files()) {
+    let mut files = Vec::new();
+    for library in &selection.load_plan.libraries {
+        if !library.provenance.is_in_system() {
+            files.extend(library.named_files());
+        }
+    }
+    for (name, file) in files {
         let mut nearest = file.to_owned();
         for dir in &library_dirs(dirs, selection.settings.from_origin) {
             let path = dir.join(name);
@@ -114,21 +116,16 @@ pub(super) fn clear(package: &CargoPackage, dirs: &[PathBuf]) {
     let own = reservation(package, &dirs[0]);
     let Some(text) = read_text(&own) else { return };
     let _ = fs::remove_file(&own);
-    let others = fs::read_dir(parent(&own)).into_iter().flatten().flatten();
-    let kept = Vec::from_iter(
-        others.flat_map(|other| Record::parse(&read_text(&other.path()).unwrap_or_default()).files),
-    );
-    for file in Record::parse(&text)
-        .files
-        .iter()
-        .filter(|file| kept.iter().all(|other| other.name != file.name))
-    {
-        for link in dirs
-            .iter()
-            .map(|dir| dir.join(&file.name))
-            .filter(|path| path.is_symlink())
-        {
-            let _ = fs::remove_file(link);
+    let mut files = Record::parse(&text).files;
+    for other in disk::entries(parent(&own)) {
+        let kept = Record::parse(&read_text(&other).unwrap_or_default()).files;
+        files.retain(|file| kept.iter().all(|other| other.name != file.name));
+    }
+    for dir in dirs {
+        for file in &files {
+            if dir.join(&file.name).is_symlink() {
+                let _ = fs::remove_file(dir.join(&file.name));
+            }
         }
     }
 }
@@ -155,12 +152,7 @@ pub(super) fn reserve_names(
     fs::create_dir_all(&reservations).map_err(failed(&reservations))?;
     stage::write(&own_path, text.concat().as_bytes())?;
 
-    for path in fs::read_dir(&reservations)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-    {
+    for path in disk::entries(&reservations) {
         let text = read_text(&path).unwrap_or_default();
         let value = |wanted| {
             record::fields(&text)

@@ -3,7 +3,7 @@
 
 use super::directives::Directives;
 use crate::formats::record::{self, Record, RecordedSdk, field};
-use crate::spec::{Error, Origin, one_line, push_new, show, sort};
+use crate::spec::{Error, Origin, add_new, one_line, show, sort};
 use crate::system::{Env, parent};
 
 /// All that one build script passes on, its dependencies' share included. It is written as a
@@ -60,11 +60,6 @@ impl Inherited {
 
     /// Adds what `other` has and this lacks.
     pub(super) fn add(&mut self, other: Inherited) {
-        fn add_new<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
-            for item in more {
-                push_new(list, item);
-            }
-        }
         self.record.add(other.record);
         add_new(&mut self.args, other.args);
         add_new(&mut self.run_path, other.run_path);

@@ -7,7 +7,7 @@ use crate::formats::project::{Dependency, Group, PythonProject, normalized};
 use crate::formats::read_text;
 use crate::resolve::Selection;
 use crate::spec::{Error, Manager, Sdk, Version, VersionReq, push_new, show};
-use crate::system::{Database, InstalledPackage, Machine, RunPath, disk, site_packages};
+use crate::system::{Database, InstalledPackage, Machine, RunPath, disk, parent, site_packages};
 
 pub(super) struct Extension {
     /// Its `pyproject.toml`.
@@ -33,14 +33,12 @@ impl Extension {
         let Some(site) = site.filter(|_| is_possible) else {
             return Ok(None);
         };
-        let mut projects = machine
-            .project_dirs()
-            .iter()
-            .flat_map(|dir| dir.ancestors().take(2))
-            .map(|dir| machine.python_project(dir));
-        let Some((maturin, project)) =
-            projects.find_map(|project| Some((project.maturin.clone()?, project)))
-        else {
+        let of_maturin = |dir: &Path| {
+            let project = machine.python_project(dir);
+            Some((project.maturin.clone()?, project))
+        };
+        let at_or_above = |dir: &PathBuf| of_maturin(dir).or_else(|| of_maturin(parent(dir)));
+        let Some((maturin, project)) = machine.project_dirs().iter().find_map(at_or_above) else {
             return Ok(None);
         };
         // Then maturin copies the libraries into the wheel.

@@ -44,12 +44,13 @@ impl Record {
         for library in selection.load_plan.shipped() {
             let read = || formats::fingerprint(&library.file.path);
             let fingerprint = *library.file.binary.fingerprint.get_or_init(read);
-            self.files
-                .extend(library.named_files().map(|(name, source)| RecordedFile {
+            for (name, source) in library.named_files() {
+                self.files.push(RecordedFile {
                     name: name.to_owned(),
                     source: source.to_owned(),
                     fingerprint,
-                }));
+                });
+            }
         }
         self
     }

@@ -1,6 +1,7 @@
 //! A tiny program for one SDK, linked as `link` would link it, and run. `--check` and
 //! `Library::prove` are its public names.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -117,12 +118,8 @@ impl<'a> Trial<'a> {
     fn in_folder(selection: &'a Selection, index: usize, dir: &Path) -> Result<Self, Error> {
         let member = &selection.members[index];
         let dir = std::path::absolute(dir).map_err(failed(dir))?;
-        if let Some(odd) = selection
-            .include_dirs(index)
-            .iter()
-            .chain([&dir])
-            .find(|dir| dir.to_str().is_none())
-        {
+        let named = [selection.include_dirs(index), vec![dir.clone()]].concat();
+        if let Some(odd) = named.iter().find(|dir| dir.to_str().is_none()) {
             return Err(Error::invalid(format!(
                 "{} is not UTF-8, so a script can't name it; rename it",
                 show(odd)
@@ -225,24 +222,19 @@ impl<'a> Trial<'a> {
 
     /// A shell script that does it all again.
     fn script(&self, compile: &Command) -> String {
-        let words = [compile.get_program()]
-            .into_iter()
-            .chain(compile.get_args());
-        let words: Vec<String> = words.map(|word| quote(&word.to_string_lossy())).collect();
-        let mut script = format!("#!/bin/sh\nset -e\n{}\n", words.join(" "));
-        if self.selection.target.is_native() {
-            let mut words = vec![self.program.clone()];
-            words.extend(self.selection.plugin_dirs(self.index));
-            let words: Vec<String> = words
-                .iter()
-                .map(|word| quote(&word.to_string_lossy()))
-                .collect();
-            script += &format!(
-                "unset LD_LIBRARY_PATH DYLD_LIBRARY_PATH\n{}\n",
-                words.join(" ")
-            );
+        let word = |word: &OsStr| quote(&word.to_string_lossy());
+        let mut script = format!("#!/bin/sh\nset -e\n{}", word(compile.get_program()));
+        for argument in compile.get_args() {
+            script += &format!(" {}", word(argument));
         }
-        script
+        if self.selection.target.is_native() {
+            script += "\nunset LD_LIBRARY_PATH DYLD_LIBRARY_PATH\n";
+            script += &word(self.program.as_ref());
+            for dir in self.selection.plugin_dirs(self.index) {
+                script += &format!(" {}", word(dir.as_ref()));
+            }
+        }
+        script + "\n"
     }
 }
 
@@ -278,11 +270,8 @@ fn step(what: &str, command: &mut Command, limit: Duration) -> Result<String, Er
         let lines: Vec<String> = output.stdout.trim().lines().map(one_line).collect();
         return Ok(lines.join("; "));
     };
-    let said = output
-        .stderr
-        .lines()
-        .chain(output.stdout.lines())
-        .take(MAX_LINES);
+    let said = output.stderr + &output.stdout;
+    let said = said.lines().take(MAX_LINES);
     let said: String = said.map(|line| format!("\n  {}", one_line(line))).collect();
     Err(Error::incompatible(format!(
         "{what} failed ({status}){said}"

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::Edit;
 use crate::spec::{Error, ErrorKind, file_name, show};
+use crate::system::disk;
 
 /// What a staged file is.
 #[derive(Clone)]
@@ -85,11 +86,11 @@ pub(super) fn copy(from: &Path, path: &Path) -> Result<(), Error> {
 
 /// Removes what an earlier run has left in `dir`, so that no plain name leads to an old choice.
 pub(super) fn remove_others(files: &[(String, Content)], dir: &Path) {
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let name = file_name(&entry.path());
+    for path in disk::entries(dir) {
+        let name = file_name(&path);
         let is_being_written = name.starts_with('.');
         if !is_being_written && files.iter().all(|(wanted, _)| *wanted != name) {
-            let _ = fs::remove_file(entry.path());
+            let _ = fs::remove_file(path);
         }
     }
 }

@@ -53,11 +53,11 @@ pub(super) fn table(
         "ldr x0, [x16, 8]\nb {unbound}"
     });
     out.data_symbol(&start);
-    for name in functions.iter().chain([&LazyFunction::never_called(stem)]) {
+    for name in [functions, &[LazyFunction::never_called(stem)]].concat() {
         out.thunk(&LazyFunction {
             sdk: sdk.name.to_owned(),
             stem: stem.to_owned(),
-            name: name.clone(),
+            name,
         });
     }
     out.data_symbol(&end);

@@ -41,14 +41,10 @@ pub(super) fn paths(
         paths.extend(tool.manifest.map(|name| project.dir.join(name)));
         paths.extend(project.lock_file.clone());
     }
-    for locks in machine.locks().iter() {
-        paths.extend(
-            locks
-                .project
-                .iter()
-                .chain(&locks.packaged)
-                .map(|lock| lock.path.clone()),
-        );
+    if let Ok(locks) = machine.locks() {
+        for lock in [&locks.project, &locks.packaged] {
+            paths.extend(lock.as_ref().map(|lock| lock.path.clone()));
+        }
     }
     for failure in failures {
         paths.extend(of_failure(machine, failure));
@@ -84,16 +80,16 @@ fn is_small(dir: &Path) -> bool {
     let mut pending = vec![dir.to_owned()];
     let mut count = 0;
     while let Some(dir) = pending.pop() {
-        for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        for path in disk::entries(&dir) {
             count += 1;
-            let Ok(file) = fs::metadata(entry.path()) else {
+            let Ok(file) = path.metadata() else {
                 continue;
             };
             if count > MAX_FILES || file.modified().is_ok_and(|time| time > now) {
                 return false;
             }
             if file.is_dir() {
-                pending.push(entry.path());
+                pending.push(path);
             }
         }
     }
@@ -110,11 +106,9 @@ fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
     {
         paths.extend(of_install(machine, install));
     }
-    paths.extend(
-        variables::places(machine, failure.request.sdk())
-            .into_iter()
-            .flat_map(|setting| setting.paths),
-    );
+    for setting in variables::places(machine, failure.request.sdk()) {
+        paths.extend(setting.paths);
+    }
     for environment in machine.all_environments() {
         paths.extend(machine.site_packages_in(&environment.prefix));
         paths.push(environment.prefix.join("conda-meta"));
@@ -132,20 +126,21 @@ fn watchable(machine: &Machine, paths: Vec<PathBuf>, out_dir: &Path) -> Vec<Path
             .any(|name| *dir == machine.on_target(name));
         out_dir.starts_with(dir) || is_system || machine.default_dirs().contains(dir)
     };
-    let mut present = Vec::new();
-    for path in paths.into_iter().filter(|path| path.is_absolute()) {
-        present.extend(path.metadata().map(|file| (path, file)));
+    let (mut present, mut in_future) = (Vec::new(), Vec::new());
+    for path in paths {
+        if let (Ok(file), true) = (path.metadata(), path.is_absolute()) {
+            if file.modified().is_ok_and(|time| time > now) {
+                in_future.extend(disk::real(&path).ok());
+            }
+            present.push((path, file.is_dir()));
+        }
     }
-    let in_future = present
-        .iter()
-        .filter(|(_, file)| file.modified().is_ok_and(|time| time > now));
-    let in_future: Vec<PathBuf> = in_future.flat_map(|(path, _)| disk::real(path)).collect();
     let mut watched = Vec::new();
-    for (path, file) in present {
+    for (path, is_dir) in present {
         let real = || machine.disk.real_dir(&path).unwrap_or_else(|| path.clone());
         let holds_future = in_future.iter().any(|late| late.starts_with(real()));
         // What the script itself has built is always newer than the start of its run.
-        if !(holds_future || real().starts_with(&out_dir) || file.is_dir() && is_shared(&real())) {
+        if !(holds_future || real().starts_with(&out_dir) || is_dir && is_shared(&real())) {
             watched.push(path);
         }
     }

@@ -68,9 +68,7 @@ fn load_driver(machine: &Machine, driver: &SdkFile, loaded: &[PathBuf]) -> Resul
     let dirs = folders(machine.env.peek(variable));
     // Once the driver is loaded it answers to its SONAME, but never to the name without a number.
     let plain_name = machine.target.library_name(driver.stem, Kind::Shared);
-    let by_plain_name = dirs
-        .iter()
-        .find_map(|dir| machine.library(dir, &plain_name));
+    let by_plain_name = machine.library_in(&dirs, &plain_name);
     if let Some(stub) = held
         .iter()
         .chain(&by_plain_name)

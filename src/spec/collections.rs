@@ -139,3 +139,10 @@ pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
         list.push(item);
     }
 }
+
+/// The same for each of `items`.
+pub(crate) fn add_new<T: PartialEq>(list: &mut Vec<T>, items: Vec<T>) {
+    for item in items {
+        push_new(list, item);
+    }
+}

@@ -74,6 +74,12 @@ pub(crate) fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+/// The paths in `dir`, as it is now.
+pub(crate) fn entries(dir: &Path) -> Vec<PathBuf> {
+    let entries = DirListing::read(dir).entries;
+    entries.iter().map(|entry| dir.join(&entry.name)).collect()
+}
+
 /// `path` without links, in a spelling that compilers take.
 pub(crate) fn real(path: &Path) -> io::Result<PathBuf> {
     let path = fs::canonicalize(path)?;
@@ -166,7 +172,7 @@ impl Disk {
     /// What exists below `base`, fits `pattern` and is [admitted](Disk::admits), in the order of
     /// their names. `base` is never part of a pattern, so it may hold any character.
     pub(crate) fn glob(&self, base: &Path, pattern: &str) -> Vec<PathBuf> {
-        let Some(wild) = pattern.find('*').into_iter().chain(pattern.find('[')).min() else {
+        let Some(wild) = pattern.find(['*', '[']) else {
             let path = below(base, pattern);
             return if path.exists() && self.admits(base, &path) {
                 vec![path]

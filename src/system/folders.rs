@@ -29,26 +29,18 @@ impl Folders<'_> {
     /// The folders below `place` that could be the SDK's own prefix.
     pub(crate) fn homes(&self, place: &Path) -> Vec<PathBuf> {
         let mut homes = Vec::new();
-        for base in BASES
-            .iter()
-            .flat_map(|pattern| self.disk.glob(place, pattern))
-        {
+        for base in self.disk.globs(place, BASES) {
             homes.push(base.clone());
-            for pattern in &self.homes {
-                homes.extend(self.disk.glob(&base, pattern));
-            }
+            homes.extend(self.disk.globs(&base, &self.homes));
         }
         homes
     }
 
     /// The library folders that these prefixes have.
     pub(crate) fn lib_dirs(&self, prefixes: &[PathBuf]) -> Vec<PathBuf> {
-        let patterns = &self.lib_patterns;
         let mut dirs = Vec::new();
         for prefix in prefixes {
-            for pattern in patterns {
-                dirs.extend(self.disk.glob(prefix, pattern));
-            }
+            dirs.extend(self.disk.globs(prefix, &self.lib_patterns));
         }
         dirs.retain(|dir| !holds_stubs(dir));
         dirs

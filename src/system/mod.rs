@@ -41,6 +41,5 @@ pub(crate) use machine::*;
 #[cfg(feature = "search")]
 pub(crate) use reason::*;
 pub(crate) use running::*;
-pub(crate) use store::*;
 #[cfg(feature = "lazy")]
 pub(crate) use turn::*;

@@ -63,8 +63,5 @@ pub(crate) fn dir(env: &Env, disk: &Disk) -> Result<PathBuf, Error> {
 
 /// Where the SDKs of the set in `dir` may be. An archive usually has one folder at its top.
 pub(crate) fn places(disk: &Disk, dir: &Path) -> Vec<PathBuf> {
-    [WHEELS, ARCHIVE, "archive/*"]
-        .iter()
-        .flat_map(|pattern| disk.glob(dir, pattern))
-        .collect()
+    disk.globs(dir, &[WHEELS, ARCHIVE, "archive/*"])
 }

@@ -6,7 +6,8 @@ use super::ProgramReport;
 use crate::formats::lazy_function::LazyFunction;
 use crate::formats::write::recipe::recipe;
 use crate::lazy::Search;
-use crate::resolve::{Stage, Used, gpu};
+use crate::resolve::gpu;
+use crate::resolve::solve::gpu::{Stage, Used};
 use crate::runtime::launch;
 use crate::spec::{LAZY, SdkLibraryName, Target, Version, one_line};
 use crate::system::{GpuNeed, LoadTime, Machine, Reason, Running, process};
@@ -140,7 +141,7 @@ impl ProgramReport {
                 used.extend(name.and_then(|name| {
                     Some((
                         name.sdk,
-                        Some(Version::of(&[name.toolkit_major()?])),
+                        Some(Version::of(&[name.toolkit()?.major])),
                         Vec::new(),
                     ))
                 }));

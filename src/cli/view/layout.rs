@@ -14,9 +14,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::resolve::{RECORD, Selected, Selection, Source};
+use crate::resolve::sources::view::RECORD;
+use crate::resolve::{Selected, Selection, Source};
 use crate::spec::{Kind, Manager, PackageQuery, STATIC, Version, VersionReq, file_name, push_new};
-use crate::system::{FileUse, Lasting, Machine, disk, parent};
+use crate::system::store::Lasting;
+use crate::system::{FileUse, Machine, disk, parent};
 
 /// Marks a view whose install a later view must keep: one that `run` has made for the command that
 /// is running, or one whose variables have replaced the user's own. Any other view was only the

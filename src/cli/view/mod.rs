@@ -18,7 +18,8 @@ use super::{BAD_USAGE, Stop};
 use crate::api::Finder;
 use crate::resolve::Selection;
 use crate::spec::{LAZY, Need, Requirement, one_line};
-use crate::system::{Lasting, Machine};
+use crate::system::Machine;
+use crate::system::store::Lasting;
 use variables::Variables;
 
 /// What `env` writes its variables for.

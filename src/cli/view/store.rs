@@ -15,7 +15,8 @@ use crate::link::stage::{self, Content, failed};
 use crate::link::view;
 use crate::resolve::Selection;
 use crate::spec::{Error, plain, show};
-use crate::system::{FileUse, Lasting, Machine, is_there, parent};
+use crate::system::store::Lasting;
+use crate::system::{FileUse, Machine, is_there, parent};
 
 /// Changes whenever the same inputs would give other files.
 const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::layout::{BINDING, has};
 use super::{View, crates};
 use crate::formats::read_text;
-use crate::resolve::{RECORD, Selection, folder_of};
+use crate::resolve::Selection;
+use crate::resolve::sources::view::{RECORD, folder_of};
 use crate::spec::{ViewValue, sdk};
 use crate::system::{Machine, disk, folders as folders_in};
 

@@ -138,34 +138,20 @@ pub(super) fn open(path: &Path, target: &Target) -> Read<Reader> {
 fn sections(commands: &[Command]) -> Vec<(String, Span)> {
     const SEGMENT_SIZE: usize = 72;
     const SECTION_SIZE: usize = 80;
-    let segments = commands
-        .iter()
-        .filter(|command| command.kind == LC_SEGMENT_64);
-    let headers = segments.flat_map(|segment| {
-        segment
-            .bytes
-            .get(SEGMENT_SIZE..)
-            .unwrap_or_default()
-            .chunks_exact(SECTION_SIZE)
-    });
-    let read = |header: &[u8]| {
-        // Its name, that of its segment, and its address.
-        let mut fields = ENCODING.fields(&header[40..]);
-        let span = Span {
-            size: fields.u64(),
-            offset: fields.u32().into(),
-        };
-        (
-            String::from_utf8_lossy(&header[..16])
-                .trim_end_matches('\0')
-                .to_owned(),
-            span,
-        )
-    };
-    headers
-        .map(read)
-        .filter(|(_, span)| span.offset != 0)
-        .collect()
+    let mut sections = Vec::new();
+    for segment in commands.iter().filter(|found| found.kind == LC_SEGMENT_64) {
+        let headers = segment.bytes.get(SEGMENT_SIZE..).unwrap_or_default();
+        for header in headers.chunks_exact(SECTION_SIZE) {
+            // Its name, that of its segment, and its address.
+            let mut fields = ENCODING.fields(&header[40..]);
+            let (size, offset) = (fields.u64(), fields.u32().into());
+            if offset != 0 {
+                let name = name_at(&[&header[..16], &[0]].concat(), 0);
+                sections.push((name.unwrap_or_default(), Span { offset, size }));
+            }
+        }
+    }
+    sections
 }
 
 /// Where the section of this name is.

@@ -142,7 +142,8 @@ impl ModelFile {
             .known_faults
             .iter()
             .map(|fault| format!("{fault}; {} is such a model", show(&self.path)));
-        let all: Vec<String> = self.why_floor().into_iter().chain(faults).collect();
+        let mut all = Vec::from_iter(self.why_floor());
+        all.extend(faults);
         (!all.is_empty()).then(|| all.join("; "))
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::locked_packages;
 use super::toml_file::Toml;
+use super::{locked_package, normalized};
 use crate::formats::read_text;
 use crate::spec::Version;
 
@@ -79,14 +79,14 @@ impl CargoManifest {
 pub(crate) fn locked_releases(path: &Path, package: &str) -> Vec<Version> {
     // Parsing is slow in a build script, so only the tables that have the name are parsed.
     let text = read_text(path).unwrap_or_default();
-    let tables = text
-        .split("[[package]]")
-        .filter(|table| table.lines().take(2).any(|line| line.contains(package)));
-    let tables = String::from_iter(tables.flat_map(|table| ["[[package]]", table]));
-    let locked = locked_packages(&tables, &|name| name == super::normalized(package)).into_iter();
-    locked
-        .map(|locked| locked.version.unwrap_or(Version::of(&[0])))
-        .collect()
+    let mut releases = Vec::new();
+    for table in text.split("[[package]]") {
+        if table.lines().take(2).any(|line| line.contains(package)) {
+            let locked = locked_package(table).filter(|locked| locked.name == normalized(package));
+            releases.extend(locked.map(|locked| locked.version.unwrap_or(Version::of(&[0]))));
+        }
+    }
+    releases
 }
 
 /// A package of a `Cargo.lock`.

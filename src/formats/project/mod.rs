@@ -184,24 +184,23 @@ impl PythonProject {
     }
 }
 
-/// The `[[package]]` tables of a lock file. Cargo, uv and Poetry all start one with its name and its
-/// version. The file may run to megabytes, so only those two lines are parsed.
+/// The `[[package]]` tables of a lock file.
 fn locked_packages(text: &str, wanted: &dyn Fn(&str) -> bool) -> Vec<Locked> {
-    let locked = |table: &str| {
-        let start: String = table.split_inclusive('\n').take(3).collect();
-        Toml::parse(&start, |package| {
-            let name = normalized(package.get("name").text()?);
-            let version = package
-                .get("version")
-                .text()
-                .and_then(|text| text.parse().ok());
-            wanted(&name).then_some(Locked { name, version })
+    let read = |table| locked_package(table).filter(|locked| wanted(&locked.name));
+    text.split("[[package]]").skip(1).filter_map(read).collect()
+}
+
+/// Cargo, uv and Poetry all start such a table with its name and its version. The file may run to
+/// megabytes, so only those two lines are parsed.
+fn locked_package(table: &str) -> Option<Locked> {
+    let start: String = table.split_inclusive('\n').take(3).collect();
+    Toml::parse(&start, |package| {
+        let version = package.get("version").text();
+        Some(Locked {
+            name: normalized(package.get("name").text()?),
+            version: version.and_then(|text| text.parse().ok()),
         })
-    };
-    text.split("[[package]]")
-        .skip(1)
-        .filter_map(locked)
-        .collect()
+    })
 }
 
 /// A package's name without its extras, in lower case, and with `-` for `_` and `.`.

@@ -68,8 +68,13 @@ impl<'a> Toml<'a> {
 
     /// The items, if it is an array.
     pub(crate) fn items(self) -> Vec<Toml<'a>> {
-        let items = self.0.and_then(DeValue::as_array).into_iter().flatten();
-        items.map(|item| Toml(Some(item.get_ref()))).collect()
+        let Some(DeValue::Array(items)) = self.0 else {
+            return Vec::new();
+        };
+        items
+            .iter()
+            .map(|item| Toml(Some(item.get_ref())))
+            .collect()
     }
 
     /// The strings among its items.
@@ -79,9 +84,12 @@ impl<'a> Toml<'a> {
 
     /// The keys and their values, if it is a table.
     pub(crate) fn entries(self) -> Vec<(&'a str, Toml<'a>)> {
-        let entries = self.0.and_then(DeValue::as_table).into_iter().flatten();
+        let mut entries = Vec::new();
+        if let Some(DeValue::Table(table)) = self.0 {
+            for (key, value) in table {
+                entries.push((&**key.get_ref(), Toml(Some(value.get_ref()))));
+            }
+        }
         entries
-            .map(|(key, value)| (&**key.get_ref(), Toml(Some(value.get_ref()))))
-            .collect()
     }
 }

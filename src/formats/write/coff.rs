@@ -117,7 +117,7 @@ pub(crate) fn object(target: &Target, sections: &[Section], mut symbols: Vec<Sym
             object.name(8, &symbol.name);
         } else {
             object.put(4, 0).put(4, 4 + strings.len());
-            strings.extend(symbol.name.bytes().chain([0]));
+            strings.extend_from_slice(format!("{}\0", symbol.name).as_bytes());
         }
         object
             .put(4, symbol.value as usize)

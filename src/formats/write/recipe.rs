@@ -2,7 +2,7 @@
 
 use crate::formats::record::{Record, RecordedSdk};
 use crate::spec::{
-    Demand, Format, LAZY, Lookup, Origin, Role, STATIC, Sdk, Target, Version, push_new,
+    Demand, Format, LAZY, Lookup, Origin, Role, STATIC, Sdk, Target, Version, add_new, push_new,
 };
 
 /// Empty if nothing is lazy.
@@ -23,19 +23,14 @@ pub(crate) fn recipe(record: &Record) -> String {
         let toolkit = sdk.toolkit_with(&built.requirement.extras());
         // Each SDK comes before those that its libraries may need.
         let mut used = vec![sdk];
-        for other in sdk
-            .opened_by_name()
-            .map(|row| row.sdk)
-            .filter(|other| Some(*other) != toolkit)
-            .chain(toolkit)
-        {
-            push_new(&mut used, other);
+        for row in sdk.opened_by_name() {
+            push_new(&mut used, row.sdk);
         }
+        used.retain(|other| Some(*other) != toolkit);
+        used.extend(toolkit);
         rows.sdk = sdk.name;
         rows.add("lazy", &Vec::from_iter(used.iter().map(|sdk| sdk.name)));
-        for sdk in used {
-            push_new(&mut described, sdk);
-        }
+        add_new(&mut described, used);
     }
     for sdk in described {
         rows.sdk = sdk.name;

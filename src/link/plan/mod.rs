@@ -174,7 +174,7 @@ struct Builder<'a> {
 impl Plan {
     /// The files to stage, the key object among them.
     pub(super) fn all_files(&self) -> Vec<(String, Content)> {
-        self.files.iter().chain(&self.key_object).cloned().collect()
+        [&self.files, self.key_object.as_slice()].concat()
     }
 
     pub(super) fn of(job: Job) -> Result<Plan, Error> {

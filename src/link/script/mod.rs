@@ -81,13 +81,9 @@ impl Script {
 
     /// The main library that each dependency has linked. Those are tried before any other install.
     fn linked_by_dependencies(&self) -> Vec<(&'static Sdk, PathBuf)> {
-        let choices = self
-            .dependencies
-            .iter()
-            .flat_map(|metadata| metadata.record.choices());
-        choices
-            .map(|choice| (choice.requirement.sdk, choice.path.clone()))
-            .collect()
+        let record = self.dependencies.clone().unwrap_or_default().record;
+        let main = |choice: &RecordedSdk| (choice.requirement.sdk, choice.path.clone());
+        record.choices().map(main).collect()
     }
 
     /// Links installs for these requests, one for each SDK, beside those of the earlier calls.
@@ -211,16 +207,13 @@ impl Script {
 
     /// The requests of the earlier calls, which keep their installs, and then the new ones.
     fn after_earlier_calls(&self, new: Vec<Request>) -> Result<Vec<Request>, Error> {
-        let earlier = self
+        let mut requests = self
             .selection
-            .iter()
-            .flat_map(|selection| selection.settled());
-        let mut requests: Vec<Request> = earlier
-            .map(|request| Request {
-                checks: Checks::None,
-                ..request
-            })
-            .collect();
+            .as_deref()
+            .map_or(Vec::new(), Selection::settled);
+        for request in &mut requests {
+            request.checks = Checks::None;
+        }
         for mut request in new {
             let requirement = &request.requirement.clone();
             if let Some(at) = requests

@@ -258,7 +258,7 @@ impl Scan<'_> {
             Some((path, _)) => return Ok(Instead::OtherForm(file_name(&path))),
             None => {}
         }
-        for dir in [place.to_owned()].iter().chain(&dirs) {
+        for dir in &[vec![place.to_owned()], dirs].concat() {
             let listing = self.machine.disk.list(dir);
             if let Some(error) = listing
                 .error

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::spec::{Sdk, holds_stubs, push_new};
+use crate::spec::{Sdk, add_new, holds_stubs, push_new};
 use crate::system::{Folders, Machine, disk, parent};
 
 impl<'a> Folders<'a> {
@@ -31,11 +31,10 @@ impl<'a> Folders<'a> {
                 push_new(&mut prefixes, prefix.to_owned());
             }
         }
-        let siblings: Vec<PathBuf> = prefixes
-            .iter()
-            .flat_map(|prefix| self.components_of(prefix))
-            .collect();
-        [prefixes, siblings].concat()
+        for prefix in prefixes.clone() {
+            prefixes.extend(self.components_of(&prefix));
+        }
+        prefixes
     }
 
     /// The homes beside `prefix`, if that is one of several components of an install.
@@ -53,23 +52,14 @@ pub(crate) fn include_dirs(
     prefixes: &[PathBuf],
     toolkit_major: Option<u64>,
 ) -> Vec<PathBuf> {
-    let mut patterns = vec![format!("include/{}", machine.target.multiarch())];
-    patterns.extend(toolkit_major.map(|major| format!("include/{major}.*")));
-    patterns.push("include".to_owned());
-    patterns.extend(
-        sdk.layout
-            .include_dirs
-            .iter()
-            .map(|pattern| pattern.to_string()),
-    );
+    let multiarch = format!("include/{}", machine.target.multiarch());
+    let for_toolkit = toolkit_major.map(|major| format!("include/{major}.*"));
+    let mut patterns = vec![&*multiarch];
+    patterns.extend(for_toolkit.as_deref());
+    patterns.extend([&["include"], sdk.layout.include_dirs].concat());
     let mut dirs = Vec::new();
     for prefix in prefixes {
-        for dir in patterns
-            .iter()
-            .flat_map(|pattern| machine.disk.glob(prefix, pattern))
-        {
-            push_new(&mut dirs, dir);
-        }
+        add_new(&mut dirs, machine.disk.globs(prefix, &patterns));
     }
     dirs
 }

@@ -8,7 +8,9 @@ mod layout;
 use std::path::PathBuf;
 
 use super::sources::{Batch, SetVariable, Source, variables};
-use crate::spec::{Kind, Part, Sdk, SdkLibraryName, ToolkitMajor, Version, push_new, show};
+use crate::spec::{
+    Kind, Part, Sdk, SdkLibraryName, ToolkitMajor, Version, add_new, push_new, show,
+};
 use crate::system::{
     Database, File, Folders, InstalledPackage, Machine, Reason, parent, site_packages, usable,
 };
@@ -155,11 +157,7 @@ impl Install {
         let answers = |file: &File| {
             file.binary.name.is_some() && file.own_name().eq_ignore_ascii_case(&wanted.name)
         };
-        let by_name = || {
-            self.lib_dirs
-                .iter()
-                .find_map(|dir| machine.library(dir, &wanted.name))
-        };
+        let by_name = || machine.library_in(&self.lib_dirs, &wanted.name);
         if wanted.is_main() && self.main.binary.kind == Kind::Shared {
             let is_it = answers(&self.main) || by_name().is_some_and(|file| file.is(&self.main));
             return if is_it { Some(self.main.clone()) } else { None };
@@ -259,8 +257,6 @@ fn prefixes(
         more.extend(folders.homes(dir));
         more.extend(folders.prefixes(dir));
     }
-    for prefix in more {
-        push_new(&mut prefixes, prefix);
-    }
+    add_new(&mut prefixes, more);
     (root, prefixes)
 }

@@ -58,7 +58,7 @@ impl Selecting<'_> {
                 });
             }
         }
-        for dir in machine.loader_path().iter().chain(machine.system_dirs()) {
+        for dir in &[&machine.loader_path(), machine.system_dirs()].concat() {
             for (stem, other) in self.family_in(dir, start) {
                 if stems.contains(&stem) {
                     continue;

@@ -2,9 +2,7 @@
 
 use super::{Purpose, Selected, compiler, headers};
 use crate::resolve::install::Install;
-use crate::spec::{
-    Archive, Format, Kind, Lookup, Opened, Part, Role, STATIC, SdkLibraryName, file_name, push_new,
-};
+use crate::spec::{Archive, Format, Kind, Lookup, Opened, Part, Role, STATIC, file_name, push_new};
 use crate::system::{File, FileUse, Location, Machine, Reason, SdkFile, usable};
 
 /// Adds to one `Selected` the files of one install.
@@ -29,7 +27,8 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
         selected,
     };
 
-    let mut parts: Vec<&Part> = [&sdk.main].into_iter().chain(sdk.also_linked).collect();
+    let mut parts = vec![&sdk.main];
+    parts.extend(sdk.also_linked);
     match kind {
         // What is built on the main library comes before it: linkers read archives once, in order.
         Kind::Archive => parts = [extras, &parts].concat(),
@@ -121,10 +120,7 @@ impl Selecting<'_> {
     pub(super) fn add(&mut self, stem: &'static str, file_use: FileUse, file: File) {
         let location = match file_use {
             FileUse::Linked | FileUse::SubLibrary => self.machine.location(&file),
-            _ => Location {
-                dir: self.machine.found_dir(&file),
-                name: file_name(&file.found),
-            },
+            _ => self.machine.found_as(&file, &file_name(&file.found)),
         };
         self.add_at(stem, file_use, file, location);
     }
@@ -192,11 +188,7 @@ impl Selecting<'_> {
             }
         }
         let needs_this_main = |file: &&File| {
-            let names = file
-                .binary
-                .needed
-                .iter()
-                .filter_map(|name| SdkLibraryName::of(name));
+            let names = file.needed_of_sdks().into_iter();
             let mut mains = names.filter(|name| name.is_main() && name.sdk == install.sdk);
             mains.all(|name| install.provide(self.machine, &name).is_some())
         };

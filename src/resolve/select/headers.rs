@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{BorrowedHeader, Purpose, Selected};
 use crate::formats::{self, header};
 use crate::resolve::install::Install;
-use crate::spec::{HEADERS, Part, push_new};
+use crate::spec::{HEADERS, Part, Sdk, push_new};
 use crate::system::{FileUse, Machine, Reason, below, disk};
 
 /// Fills in the include folders and defines for the main library and these extras.
@@ -24,14 +24,12 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
         return;
     }
 
-    let header = install.sdk.main.header.unwrap_or_default();
+    let (sdk, header) = (install.sdk, install.sdk.main.header.unwrap_or_default());
     match (own_dir(&install), &install.named_includes) {
         (Some(own), _) => {
             for dir in include_dirs(&install, own, extras, selected) {
-                push_new(
-                    &mut selected.include_dirs,
-                    machine.disk.real_dir(dir).unwrap_or_else(|| dir.clone()),
-                );
+                let real = machine.disk.real_dir(dir);
+                push_new(&mut selected.include_dirs, real.unwrap_or(dir.clone()));
             }
             selected.defines = defines(machine, selected);
         }
@@ -41,16 +39,20 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
                 header,
             });
         }
-        (None, _) => selected.missing_headers.push(Reason::MissingHeader {
-            sdk: install.sdk,
-            header,
-            included_by: None,
-        }),
+        (None, _) => selected.missing_headers.push(missing(sdk, header, None)),
     }
     if selected.missing_headers.is_empty() {
         selected.extras.push(HEADERS);
     } else if is_required {
         selected.faults.extend_from_slice(&selected.missing_headers);
+    }
+}
+
+fn missing(sdk: &'static Sdk, header: &'static str, included_by: Option<&'static str>) -> Reason {
+    Reason::MissingHeader {
+        sdk,
+        header,
+        included_by,
     }
 }
 
@@ -94,19 +96,14 @@ fn include_dirs<'a>(
     for header in extras.iter().filter_map(|part| part.header) {
         match holding(install, header) {
             Some(dir) => dirs.push(dir),
-            None => selected.missing_headers.push(Reason::MissingHeader {
-                sdk,
-                header,
-                included_by: None,
-            }),
+            None => selected.missing_headers.push(missing(sdk, header, None)),
         }
     }
-    for &(included_by, header) in sdk
-        .headers
-        .needs
-        .iter()
-        .chain(extras.iter().flat_map(|part| part.header_needs))
-    {
+    let mut needs = sdk.headers.needs.to_vec();
+    for part in extras {
+        needs.extend_from_slice(part.header_needs);
+    }
+    for (included_by, header) in needs {
         let is_included = || {
             holding(install, included_by)
                 .is_some_and(|dir| header::includes(&below(dir, included_by), header))
@@ -120,14 +117,10 @@ fn include_dirs<'a>(
                     included_by,
                 })
             }
-            None => push_new(
-                &mut selected.missing_headers,
-                Reason::MissingHeader {
-                    sdk,
-                    header,
-                    included_by: Some(included_by),
-                },
-            ),
+            None => {
+                let reason = missing(sdk, header, Some(included_by));
+                push_new(&mut selected.missing_headers, reason);
+            }
         }
     }
     for along in sdk.headers.along {
@@ -138,11 +131,8 @@ fn include_dirs<'a>(
         dirs.extend(ending_so.or_else(|| holding(install, along)));
     }
     // Whoever lists several folders means them all.
-    for path in install
-        .named_includes
-        .iter()
-        .flat_map(|setting| &setting.paths)
-    {
+    let named = install.named_includes.as_ref();
+    for path in named.map_or(&[][..], |setting| &setting.paths) {
         if path.is_absolute() && path.is_dir() && !own.starts_with(path) && !path.starts_with(own) {
             dirs.push(path);
         }

@@ -14,7 +14,7 @@ use super::install::Install;
 use super::sources::Source;
 use crate::spec::{
     HEADERS, KernelCompiler, Kind, LAZY, Lazy, Part, STATIC, Sdk, SdkLibraryName, ToolkitMajor,
-    Version, is_driver_library,
+    Version,
 };
 use crate::system::{File, FileUse, LoadTime, Machine, Member, Reason, SdkFile};
 pub(crate) use request::{Checks, Leniency, Purpose, Request};
@@ -104,13 +104,10 @@ impl Selected {
         files::select(machine, &mut selected, &parts);
         headers::select(machine, &mut selected, &parts);
         selected.needs = selected.libraries_of_other_sdks();
-        let by_name = |name: &SdkLibraryName| {
-            Some(ToolkitMajor {
-                toolkit: name.sdk,
-                major: name.toolkit_major()?,
-            })
-        };
-        selected.toolkit = install.toolkit.or(selected.needs.iter().find_map(by_name));
+
+        selected.toolkit = install
+            .toolkit
+            .or(selected.needs.iter().find_map(SdkLibraryName::toolkit));
         if selected.has_lazy_providers() {
             selected.needs.clear();
         }
@@ -118,17 +115,14 @@ impl Selected {
     }
 
     fn libraries_of_other_sdks(&self) -> Vec<SdkLibraryName> {
-        let required = self
-            .files
-            .iter()
-            .filter(|file| !matches!(file.file_use, FileUse::OptionalPlugin | FileUse::Driver));
-        let needed = required
-            .flat_map(|file| &file.file.binary.needed)
-            .filter(|name| !is_driver_library(name));
-        needed
-            .filter_map(|name| SdkLibraryName::of(name))
-            .filter(|name| name.sdk != self.sdk())
-            .collect()
+        let mut names = Vec::new();
+        for SdkFile { file, file_use, .. } in &self.files {
+            if !matches!(file_use, FileUse::OptionalPlugin | FileUse::Driver) {
+                names.extend(file.needed_of_sdks());
+            }
+        }
+        names.retain(|name| name.sdk != self.sdk());
+        names
     }
 
     pub(crate) fn sdk(&self) -> &'static Sdk {
@@ -236,11 +230,4 @@ impl Member for Selected {
             .driver_part()
             .is_some_and(|part| self.has(part.extra))
     }
-}
-
-/// `set`, as the model of the loader takes it.
-pub(crate) fn members(set: &[Arc<Selected>]) -> Vec<Arc<dyn Member>> {
-    set.iter()
-        .map(|selected| selected.clone() as Arc<dyn Member>)
-        .collect()
 }

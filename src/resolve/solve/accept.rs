@@ -7,12 +7,12 @@ use std::sync::Arc;
 use super::obstacles::{can_be_on_run_path, link_obstacles, wrong_crate_setting};
 use super::{Selection, Solver, Warning, gpu};
 use crate::resolve::install::Install;
-use crate::resolve::select::{self, Checks, Leniency, Purpose, Selected};
+use crate::resolve::select::{Checks, Leniency, Purpose, Selected};
 use crate::resolve::sources::{Held, variables};
 use crate::spec::{GpuArchitecture, HEADERS, Kind, Sdk, sdk};
 use crate::system::{
-    Blame, BuiltFor, File, InstallSet, LoadPlan, Machine, NeededSdk, Prediction, Reason, RunPath,
-    loader,
+    Blame, BuiltFor, File, InstallSet, LoadPlan, Machine, Member, NeededSdk, Prediction, Reason,
+    RunPath, loader,
 };
 
 /// What the rules make of a set.
@@ -138,33 +138,19 @@ impl Solver<'_> {
         if let Some(needed) = next_dependency(set, absent) {
             return Verdict::Needs(needed);
         }
-        let installs = InstallSet {
-            machine: self.machine,
-            members: &select::members(set),
-            is_confined: &|sdk| variables::deciding(self.machine, sdk).is_some(),
-            absent,
-            earlier_run_path: &self.query.earlier_run_path,
-            instead: &|name| self.instead(name, set),
-        };
-        let prediction = match loader::simulate(installs) {
+        let prediction = match self.simulate(set, absent) {
             Ok(prediction) => prediction,
             Err(needed) => return Verdict::Needs(needed),
         };
         for (member, selected) in set.iter().enumerate() {
             faults.add_borrowed_headers(member);
-            let unsafe_to_load = [
-                self.untrusted_file(selected, &prediction.plan),
-                self.other_copy(selected, &prediction.plan),
-            ];
-            for reason in unsafe_to_load.into_iter().flatten() {
-                faults.add_own(member, reason);
+            for why_unsafe in [Self::untrusted_file, Self::other_copy] {
+                if let Some(reason) = why_unsafe(self, selected, &prediction.plan) {
+                    faults.add_own(member, reason);
+                }
             }
         }
-        for (blame, reason) in self
-            .bad_run_dirs(set, &prediction)
-            .into_iter()
-            .chain(prediction.faults)
-        {
+        for (blame, reason) in [self.bad_run_dirs(set, &prediction), prediction.faults].concat() {
             faults.add_shared(blame, reason);
         }
         if let Some(architecture) = self.machine.settings.gpu {
@@ -193,6 +179,23 @@ impl Solver<'_> {
         }
         Arc::make_mut(&mut selection).waived = faults.waived;
         Verdict::Accepted(selection)
+    }
+
+    /// What the loader would make of a program that uses `set`, and no install of the SDKs in `absent`.
+    pub(super) fn simulate(
+        &self,
+        set: &[Arc<Selected>],
+        absent: &[&'static Sdk],
+    ) -> Result<Prediction, NeededSdk> {
+        let as_member = |selected: &Arc<Selected>| selected.clone() as Arc<dyn Member>;
+        loader::simulate(InstallSet {
+            machine: self.machine,
+            members: &Vec::from_iter(set.iter().map(as_member)),
+            is_confined: &|sdk| variables::deciding(self.machine, sdk).is_some(),
+            absent,
+            earlier_run_path: &self.query.earlier_run_path,
+            instead: &|name| self.instead(name, set),
+        })
     }
 
     /// Checks the newest install of `set` against the others, without walking `DT_NEEDED`. Returns the
@@ -235,19 +238,13 @@ impl Solver<'_> {
             let mut dirs = [&install.root, &install.place].into_iter();
             dirs.find(|dir| self.machine.disk.is_public(dir))?
         };
-        let mut paths: Vec<&PathBuf> = plan
-            .libraries
-            .iter()
-            .map(|library| &library.file.found)
-            .collect();
+        let mut paths = Vec::from_iter(plan.libraries.iter().map(|library| &library.file.found));
         paths.extend(member.files.iter().map(|file| &file.file.found));
         paths.extend(&member.include_dirs);
-        paths.extend(member.compiler.iter().map(|(path, _)| path));
-        let mut strangers = paths
-            .into_iter()
-            .filter(|path| !path.starts_with(&install.place) || *place == install.place)
-            .filter_map(|path| self.machine.disk.untrusted_owner(place, path));
-        strangers.next().map(Reason::Untrusted)
+        paths.extend(member.compiler.as_ref().map(|(path, _)| path));
+        paths.retain(|path| !path.starts_with(&install.place) || *place == install.place);
+        let owner = |path: &&PathBuf| self.machine.disk.untrusted_owner(place, path);
+        paths.iter().find_map(owner).map(Reason::Untrusted)
     }
 
     /// In a running program: a library of the member's SDK that the process holds, and of which the

@@ -63,17 +63,12 @@ impl Solver<'_> {
         let mut met = Vec::new();
         let mut unmet = Vec::new();
         for request in requests {
-            let found = [request.leniency]
-                .iter()
-                .chain(leniencies)
-                .find_map(|&leniency| {
-                    let mut with_it = met.clone();
-                    with_it.push(Request {
-                        leniency,
-                        ..request.clone()
-                    });
-                    Some((self.search_archives_first(&with_it)?, with_it))
-                });
+            let attempt = |leniency: &Leniency| {
+                let mut with_it = [&met[..], std::slice::from_ref(&request)].concat();
+                with_it[met.len()].leniency = *leniency;
+                Some((self.search_archives_first(&with_it)?, with_it))
+            };
+            let found = attempt(&request.leniency).or_else(|| leniencies.iter().find_map(attempt));
             match found {
                 Some(more) => (selection, met) = more,
                 None => unmet.push(Unmet {
@@ -93,12 +88,11 @@ impl Solver<'_> {
         for (index, request) in requests.iter().enumerate() {
             if request.install.is_none() && request.requirement.optional_extras().contains(&STATIC)
             {
-                let with_and_without = |shared: Vec<Request>| {
+                for shared in std::mem::take(&mut variants) {
                     let mut with_archives = shared.clone();
                     with_archives[index] = request.with(STATIC);
-                    [with_archives, shared]
-                };
-                variants = variants.into_iter().flat_map(with_and_without).collect();
+                    variants.extend([with_archives, shared]);
+                }
             }
         }
         variants

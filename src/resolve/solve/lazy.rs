@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::Solver;
-use crate::resolve::select::{self, Selected};
-use crate::resolve::sources::variables;
+use crate::resolve::select::Selected;
 use crate::spec::{SdkLibraryName, sdk};
-use crate::system::{Blame, InstallSet, LoadPlan, LoadTime, LoadedLibrary, Reason, loader};
+use crate::system::{Blame, LoadPlan, LoadTime, LoadedLibrary, Reason};
 
 /// The member `user` loads the member `lazy` when the program starts.
 pub(super) struct Conflict {
@@ -57,17 +56,7 @@ impl Solver<'_> {
         let members: Vec<Arc<Selected>> = eager.iter().map(|index| set[*index].clone()).collect();
         let mut absent = sdk::ALL.to_vec();
         absent.retain(|sdk| members.iter().all(|member| member.sdk() != *sdk));
-        let prediction = loader::simulate(InstallSet {
-            machine: self.machine,
-            members: &select::members(&members),
-            is_confined: &|sdk| variables::deciding(self.machine, sdk).is_some(),
-            absent: &absent,
-            earlier_run_path: &self.query.earlier_run_path,
-            instead: &|_| Vec::new(),
-        });
-        let mut plan = prediction
-            .map(|prediction| prediction.plan)
-            .unwrap_or_default();
+        let mut plan = self.simulate(&members, &absent).unwrap_or_default().plan;
         // A run path may still lead to a lazy SDK's library.
         let lazy_owner = |library: &LoadedLibrary| {
             let sdk = SdkLibraryName::of(&library.location.name)?.sdk;

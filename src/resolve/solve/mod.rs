@@ -23,11 +23,10 @@ use std::sync::Arc;
 use super::install::{Candidates, Catalog, Install, Lookup, Reach};
 use super::select::{Request, Selected};
 use super::sources::Sources;
-use crate::spec::{Manager, Map, push_new};
+use crate::spec::{Manager, Map, add_new};
 use crate::system::{Launch, LoadPlan, Machine};
 pub(crate) use bindings::*;
 pub(crate) use choose::{Resolution, Unmet, resolve};
-pub(crate) use gpu::*;
 pub(crate) use query::{OnFailure, Query};
 pub(crate) use review::{Refusal, Review};
 pub(crate) use selection::{Selection, Warning};
@@ -146,12 +145,9 @@ impl<'a> Solver<'a> {
             .filter(|database| database.manager == Manager::Pip);
         places.extend(site.map(|site| site.dir.clone()));
         for file in &member.files {
-            for dir in Launch::default()
-                .scope(self.machine, &file.file.binary, &file.location.dir, None)
-                .run_path
-            {
-                push_new(&mut places, dir);
-            }
+            let (binary, dir) = (&file.file.binary, &file.location.dir);
+            let scope = Launch::default().scope(self.machine, binary, dir, None);
+            add_new(&mut places, scope.run_path);
         }
         places
     }

@@ -1,6 +1,7 @@
 //! What keeps an install from being linked, though it could be loaded.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Selection;
 use crate::resolve::select::Selected;
@@ -12,13 +13,17 @@ impl Selection {
     /// way.
     #[cfg(feature = "link")]
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
-        let mut obstacles = self
-            .direct_members()
-            .flat_map(|member| link_obstacles(&self.target, member, Settings::DEFAULT));
+        let first = |member: &Arc<Selected>| {
+            link_obstacles(&self.target, member, Settings::DEFAULT)
+                .into_iter()
+                .next()
+        };
         let bad_dir = self.load_plan.run_path.iter().find(|dir| {
             !can_be_on_run_path(crate::system::loader_rules::loader_of(&self.target), dir)
         });
-        obstacles.next().or(bad_dir.cloned().map(Reason::BadRunDir))
+        self.direct_members()
+            .find_map(first)
+            .or(bad_dir.cloned().map(Reason::BadRunDir))
     }
 }
 

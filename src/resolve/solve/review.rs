@@ -131,11 +131,9 @@ impl Solver<'_> {
                 break;
             }
         }
+        installs.extend(unusable);
+        installs.truncate(MAX_INSTEAD);
         installs
-            .into_iter()
-            .chain(unusable)
-            .take(MAX_INSTEAD)
-            .collect()
     }
 
     fn what_it_has(&self, install: &Install, wanted: &SdkLibraryName) -> String {

@@ -182,8 +182,11 @@ impl<'a> Search<'a> {
             }
         };
         let is_right_release = |install: &Arc<Install>| {
-            let mut needs = self.set.iter().flat_map(|member| &member.needs);
-            !needs.any(|name| name.sdk == request.sdk() && is_other_release(install, name))
+            let is_wrong = |name: &SdkLibraryName| {
+                name.sdk == request.sdk() && is_other_release(install, name)
+            };
+            let mut members = self.set.iter();
+            !members.any(|member| member.needs.iter().any(is_wrong))
         };
         let distance = |install: &Arc<Install>| -> usize {
             let selected = solver.select(install, request);

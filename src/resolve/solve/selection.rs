@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::resolve::select::{Request, Selected};
-use crate::spec::{HEADERS, Problem, STATIC, Sdk, Severity, Target, push_new};
+use crate::spec::{HEADERS, Problem, STATIC, Sdk, Severity, Target, add_new, push_new};
 use crate::system::{Diagnostic, FileUse, LoadPlan, Reason, Settings, Supplied};
 
 /// Installs that work together.
@@ -102,12 +102,8 @@ impl Selection {
     pub(crate) fn include_dirs(&self, index: usize) -> Vec<PathBuf> {
         let member = &self.members[index];
         let mut dirs = member.include_dirs.clone();
-        for dir in self
-            .header_lender(member)
-            .iter()
-            .flat_map(|toolkit| &toolkit.include_dirs)
-        {
-            push_new(&mut dirs, dir.clone());
+        if let Some(toolkit) = self.header_lender(member) {
+            add_new(&mut dirs, toolkit.include_dirs.clone());
         }
         dirs
     }
@@ -129,11 +125,10 @@ impl Selection {
         if member.sdk().has_providers() && !member.has(STATIC) {
             dirs.push(member.files[0].location.dir.clone());
         }
-        for plugin in member
-            .files_used_as(FileUse::RequiredPlugin)
-            .chain(member.files_used_as(FileUse::OptionalPlugin))
-        {
-            push_new(&mut dirs, plugin.location.dir.clone());
+        for file_use in [FileUse::RequiredPlugin, FileUse::OptionalPlugin] {
+            for plugin in member.files_used_as(file_use) {
+                push_new(&mut dirs, plugin.location.dir.clone());
+            }
         }
         dirs
     }

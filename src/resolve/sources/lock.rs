@@ -74,11 +74,12 @@ impl Sources {
         };
         let fetched = || {
             let set = self.set_for(&lock, sdk, triple).ok_or_else(|| {
-                let all = lock
-                    .sets_with(sdk, triple)
-                    .into_iter()
-                    .flat_map(LockedSet::descriptions);
-                LockFault::NoSet(all.filter(|text| text.starts_with(sdk.name)).collect())
+                let mut all = Vec::new();
+                for set in lock.sets_with(sdk, triple) {
+                    all.extend(set.descriptions());
+                }
+                all.retain(|text| text.starts_with(sdk.name));
+                LockFault::NoSet(all)
             })?;
             let dir = store::dir(&machine.env, &machine.disk)
                 .map_err(LockFault::failed)?

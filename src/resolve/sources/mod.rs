@@ -18,7 +18,6 @@ use crate::system::{Machine, Reason, Running, trust, typed};
 pub(crate) use lock::Fetch;
 pub(crate) use running::Held;
 pub(crate) use variables::*;
-pub(crate) use view::*;
 
 /// A kind of place to look in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

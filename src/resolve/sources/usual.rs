@@ -9,7 +9,7 @@ use crate::system::Machine;
 const LABEL: &str = "usual places";
 pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
     // What is built on a toolkit is often unpacked into it.
-    let sdks: Vec<&Sdk> = [sdk].into_iter().chain(sdk.built_on).collect();
+    let sdks = [&[sdk], sdk.built_on.as_slice()].concat();
     let mut batches = vec![Batch::new(
         Source::System,
         machine.conventions().variable,
@@ -38,21 +38,22 @@ pub(super) fn batches(machine: &Machine, sdk: &'static Sdk) -> Vec<Batch> {
 
 /// What fits the usual places of `sdks` below `root`.
 fn places_below(machine: &Machine, root: &Path, sdks: &[&Sdk]) -> Vec<PathBuf> {
-    let patterns = sdks
-        .iter()
-        .flat_map(|sdk| sdk.usual_places(machine.target.format()));
-    patterns
-        .flat_map(|pattern| machine.disk.glob(root, &pattern))
-        .collect()
+    let mut places = Vec::new();
+    for sdk in sdks {
+        for pattern in sdk.usual_places(machine.target.format()) {
+            places.extend(machine.disk.glob(root, &pattern));
+        }
+    }
+    places
 }
 
 fn unix_places(machine: &Machine, sdks: &[&Sdk]) -> Vec<PathBuf> {
     let mut places = vec![machine.on_target("usr/local"), machine.on_target("usr")];
     places.extend_from_slice(machine.configured_dirs());
-    let named_homebrew = machine.env.get("HOMEBREW_PREFIX").map(PathBuf::from);
-    let usual_homebrew =
-        ["opt/homebrew", "home/linuxbrew/.linuxbrew"].map(|prefix| machine.on_target(prefix));
-    for prefix in named_homebrew.into_iter().chain(usual_homebrew) {
+    let mut homebrew = Vec::from_iter(machine.env.get("HOMEBREW_PREFIX").map(PathBuf::from));
+    homebrew.push(machine.on_target("opt/homebrew"));
+    homebrew.push(machine.on_target("home/linuxbrew/.linuxbrew"));
+    for prefix in homebrew {
         places.push(prefix.join("opt").join(sdks[0].name));
         places.push(prefix);
     }

@@ -95,9 +95,8 @@ pub(crate) fn is_driver_library(name: &str) -> bool {
 
 /// Whether `dir` is a folder that only a driver is installed in, here or in a sysroot.
 pub(crate) fn is_driver_dir(dir: &Path) -> bool {
-    drivers()
-        .flat_map(|driver| driver.places)
-        .any(|place| dir.ends_with(&place[1..]))
+    let is_place = |place: &&str| dir.ends_with(&place[1..]);
+    drivers().any(|driver| driver.places.iter().any(is_place))
 }
 
 /// Whether a symbol of this name comes with some driver.

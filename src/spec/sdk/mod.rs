@@ -136,10 +136,10 @@ impl Sdk {
 
     /// The main library, those that are always linked with it, and those of the extras.
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {
-        [&self.main]
-            .into_iter()
-            .chain(self.also_linked)
-            .chain(self.extras)
+        let mut parts = vec![&self.main];
+        parts.extend(self.also_linked);
+        parts.extend(self.extras);
+        parts.into_iter()
     }
 
     /// Whether only the output of its kernel compiler calls this function.

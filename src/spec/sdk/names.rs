@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{ALL, Part, Sdk};
+use crate::spec::ToolkitMajor;
 use crate::spec::target::Kind;
 use crate::spec::text::{base_name, dotted};
 
@@ -116,21 +117,18 @@ impl SdkLibraryName {
     /// The major version of its SDK. The number in the name of a toolkit's library need not be that.
     pub(crate) fn major(&self) -> Option<u64> {
         if self.sdk.is_toolkit() {
-            self.toolkit_major()
+            Some(self.toolkit()?.major)
         } else {
             self.number
         }
     }
 
     /// The one major version of its toolkit that has a library of this name.
-    pub(crate) fn toolkit_major(&self) -> Option<u64> {
-        let mut numbers = self
-            .part?
-            .numbers
-            .iter()
-            .filter(|(_, number)| Some(*number) == self.number);
-        match (numbers.next(), numbers.next()) {
-            (Some((major, _)), None) => Some(*major),
+    pub(crate) fn toolkit(&self) -> Option<ToolkitMajor> {
+        let rows = self.part?.numbers.iter();
+        let mut rows = rows.filter(|(_, number)| Some(*number) == self.number);
+        match (rows.next(), rows.next()) {
+            (Some((major, _)), None) => Some(self.sdk.in_major(*major)),
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::Version;
 use super::clause::{Clause, Test, at_and_just_above};
-use crate::spec::collections::push_new;
+use crate::spec::collections::add_new;
 use crate::spec::error::Error;
 
 /// Bounds on a [`Version`], separated by commas: `>=1.17,<2`.
@@ -49,9 +49,7 @@ impl VersionReq {
     /// The bounds of both, whether or not any version meets them.
     pub(crate) fn and(&self, other: &VersionReq) -> VersionReq {
         let mut both = self.clone();
-        for clause in &other.clauses {
-            push_new(&mut both.clauses, clause.clone());
-        }
+        add_new(&mut both.clauses, other.clauses.clone());
         both
     }
 
@@ -71,16 +69,15 @@ impl VersionReq {
     /// A version from every range within which none of the bounds changes its answer.
     fn samples(&self) -> Vec<Version> {
         let mut edges = vec![Version::of(&[0]).earliest()];
-        edges.extend(self.clauses.iter().flat_map(|clause| clause.test.edges()));
-        let depth = edges
-            .iter()
-            .map(|edge| edge.0.release.len())
-            .max()
-            .unwrap_or(0);
-        edges
-            .iter()
-            .flat_map(|edge| at_and_just_above(edge, depth + 1))
-            .collect()
+        for clause in &self.clauses {
+            edges.extend(clause.test.edges());
+        }
+        let depth = edges.iter().map(|edge| edge.release().len()).max();
+        let mut samples = Vec::new();
+        for edge in &edges {
+            samples.extend_from_slice(&at_and_just_above(edge, depth.unwrap_or(0) + 1));
+        }
+        samples
     }
 
     /// The same bounds, without those that the others imply.

@@ -1,11 +1,11 @@
 //! The driver, loaded and started. Its errors are sentences for a customer.
 
 use std::ffi::{CStr, c_void};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::DriverStatus;
+use super::{DriverStatus, driver_dirs};
 use crate::formats;
 use crate::spec::{
     Device, Driver, Format, Severity, Target, Version, file_name, holds_stubs, one_line, show,
@@ -129,24 +129,19 @@ fn held(driver: &Driver) -> Option<PathBuf> {
 /// The library that the loader would take, or else one where drivers are installed. Never a stub.
 fn installed(driver: &Driver, env: &Env) -> Option<PathBuf> {
     let host = Target::host();
-    let mut paths = Vec::new();
     if host.format() == Format::Pe {
-        paths.push(env.system32()?.join(driver.dll));
-    } else {
-        // The loader takes a relative folder too.
-        let listed = env.peek("LD_LIBRARY_PATH").unwrap_or_default();
-        let listed = std::env::split_paths(&listed).filter_map(|dir| std::path::absolute(dir).ok());
-        let dirs = listed.chain(images::system_dirs(&|name| name == driver.soname));
-        paths.extend(
-            dirs.chain(driver.places.iter().map(PathBuf::from))
-                .map(|dir| dir.join(driver.soname)),
-        );
+        return Some(env.system32()?.join(driver.dll)).filter(|path| formats::native(path).is_ok());
     }
-    paths.into_iter().find(|path| {
+    let of_loader = images::system_dirs(&|name| name == driver.soname);
+    let dirs = driver_dirs(
+        driver,
+        env.peek("LD_LIBRARY_PATH"),
+        &of_loader,
+        Path::new("/"),
+    );
+    dirs.iter().map(|dir| dir.join(driver.soname)).find(|path| {
         let is_stub = disk::real(path).is_ok_and(|real| holds_stubs(parent(&real)));
         !is_stub
-            && formats::native(path).is_ok_and(|binary| {
-                binary.architecture == host.architecture || host.format() == Format::Pe
-            })
+            && formats::native(path).is_ok_and(|binary| binary.architecture == host.architecture)
     })
 }

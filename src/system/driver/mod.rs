@@ -4,8 +4,10 @@
 #[cfg(feature = "lazy")]
 mod loaded;
 
+use std::env::split_paths;
+use std::ffi::OsString;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use super::disk::{self, parent};
 use crate::formats::read_text;
@@ -47,6 +49,22 @@ pub(crate) enum DriverFaultKind {
         toolkit: Version,
         enough: Option<u64>,
     },
+}
+
+/// The folders that may have the driver's library, in order: those in the value `listed` of
+/// `LD_LIBRARY_PATH`, the loader's own, and then where drivers are installed below `root`.
+pub(crate) fn driver_dirs(
+    driver: &Driver,
+    listed: Option<OsString>,
+    of_loader: &[PathBuf],
+    root: &Path,
+) -> Vec<PathBuf> {
+    let listed = listed.unwrap_or_default();
+    // The loader takes a relative folder too.
+    let mut dirs = Vec::from_iter(split_paths(&listed).filter_map(|dir| absolute(dir).ok()));
+    dirs.extend_from_slice(of_loader);
+    dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
+    dirs
 }
 
 /// The version of the driver's kernel module, as the file `report` states it.

@@ -4,7 +4,7 @@
 //! one of them, and they take their imports from whatever the dispatcher has loaded.
 
 use super::{FileUse, LoadPlan, LoadedLibrary, Provenance};
-use crate::spec::{Kind, OPENED_BY_OTHERS};
+use crate::spec::{Kind, OPENED_BY_OTHERS, push_new};
 use crate::system::disk;
 use crate::system::machine::{Location, Machine};
 
@@ -45,8 +45,8 @@ fn add_file(machine: &Machine, plan: &mut LoadPlan, location: Location) {
         return;
     }
     if let Some(known) = plan.libraries.iter_mut().find(|known| known.file.is(&file)) {
-        if known.named_files().all(|(name, _)| name != location.name) {
-            known.aliases.push(location.name);
+        if known.location.name != location.name {
+            push_new(&mut known.aliases, location.name);
         }
         return;
     }

@@ -97,6 +97,15 @@ pub(super) struct Fault {
 /// Faults, each with the members that are to blame.
 type Blamed = Vec<(Blame, Reason)>;
 
+impl Node {
+    /// The folders of its own run path, and then the one that it lies in.
+    pub(super) fn own_dirs(&self) -> Vec<PathBuf> {
+        let mut dirs = self.scope.run_path.clone();
+        dirs.push(self.location.dir.clone());
+        dirs
+    }
+}
+
 impl Graph {
     pub(super) fn new(machine: &Machine) -> Graph {
         Graph {
@@ -264,15 +273,13 @@ impl Graph {
     pub(super) fn unsound_options(&self) -> Vec<PathBuf> {
         let is_required = self.required();
         let mut unsound = Vec::new();
-        for edge in self.nodes.iter().flat_map(|node| &node.edges) {
-            if edge.kind == EdgeKind::MayOpen && !is_required[edge.to] {
-                let reached = self.reach(vec![edge.to], &|kind| kind != EdgeKind::MayOpen);
-                if self
-                    .faults
-                    .iter()
-                    .any(|fault| reached[fault.node] && !is_required[fault.node])
-                {
-                    push_new(&mut unsound, self.nodes[edge.to].file.path.clone());
+        for (index, dependents) in self.dependents().iter().enumerate() {
+            let may_open = |(_, edge): &(_, &Edge)| edge.kind == EdgeKind::MayOpen;
+            if !is_required[index] && dependents.iter().any(may_open) {
+                let reached = self.reach(vec![index], &|kind| kind != EdgeKind::MayOpen);
+                let fails = |fault: &Fault| reached[fault.node] && !is_required[fault.node];
+                if self.faults.iter().any(fails) {
+                    unsound.push(self.nodes[index].file.path.clone());
                 }
             }
         }
@@ -302,16 +309,13 @@ impl Graph {
     pub(super) fn suspects(&self) -> Vec<PathBuf> {
         let mut suspects = Vec::new();
         // Passing over one of two namesakes would only leave both libraries on the other.
-        for fault in self
-            .faults
-            .iter()
-            .filter(|fault| !matches!(fault.reason, Reason::Namesakes(_)))
-        {
-            let needed = self.nodes[fault.node]
-                .edges
-                .iter()
-                .map(|edge| &self.nodes[edge.to]);
-            for node in self.ancestry(fault.node).chain(needed) {
+        for fault in &self.faults {
+            if let Reason::Namesakes(_) = fault.reason {
+                continue;
+            }
+            let mut nodes = Vec::from_iter(self.ancestry(fault.node));
+            nodes.extend(nodes[0].edges.iter().map(|edge| &self.nodes[edge.to]));
+            for node in nodes {
                 if !node.provenance.is_sdks() && suspects.len() < MAX_SUSPECTS {
                     push_new(&mut suspects, node.file.path.clone());
                 }

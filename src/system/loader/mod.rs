@@ -227,9 +227,10 @@ impl LoadedLibrary {
     }
 
     /// Each name that a folder must have it under, with its file.
-    pub(crate) fn named_files(&self) -> impl Iterator<Item = (&str, &Path)> {
-        let names = [&self.location.name].into_iter().chain(&self.aliases);
-        names.map(|name| (name.as_str(), self.file.path.as_path()))
+    pub(crate) fn named_files(&self) -> Vec<(&str, &Path)> {
+        let mut named = vec![(&*self.location.name, &*self.file.path)];
+        named.extend(self.aliases.iter().map(|name| (&**name, &*self.file.path)));
+        named
     }
 }
 

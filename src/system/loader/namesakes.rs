@@ -18,6 +18,9 @@ pub(super) fn must_be_unique(machine: &Machine, library: &File) -> bool {
 
 /// Adds a fault for each library that would get another file than the one that it came with.
 pub(super) fn check(set: InstallSet, graph: &mut Graph) {
+    if !set.members.iter().any(|member| member.sdk().is_custom) {
+        return;
+    }
     let machine = set.machine;
     let mut clashes = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
@@ -27,8 +30,7 @@ pub(super) fn check(set: InstallSet, graph: &mut Graph) {
         }
         for edge in &node.edges {
             if edge.kind == EdgeKind::Needs && graph.nodes[edge.to].parent != Some(index) {
-                let mut dirs = node.scope.run_path.iter().chain([&node.location.dir]);
-                let beside = dirs.find_map(|dir| machine.library(dir, base_name(&edge.name)));
+                let beside = machine.library_in(&node.own_dirs(), base_name(&edge.name));
                 wanted.extend(beside.map(|file| (file, edge.to)));
             }
         }

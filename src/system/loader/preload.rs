@@ -127,7 +127,7 @@ fn driver_dirs(set: InstallSet) -> Vec<(Blame, PathBuf)> {
             let is_real = !holds_stubs(dir) && !holds_stubs(driver.file.dir());
             let is_loadable = machine.conventions().has_run_paths
                 && machine.library(dir, &driver.file.own_name()).is_some();
-            if is_real && is_loadable && !machine.system_dirs().any(|known| known == dir) {
+            if is_real && is_loadable && !machine.system_dirs().contains(dir) {
                 dirs.push((Blame::of(member), dir.clone()));
             }
         }

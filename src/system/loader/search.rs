@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::formats::{Binary, FileError};
-use crate::spec::{Kind, base_name, push_new};
+use crate::spec::{Kind, add_new, base_name, push_new};
 use crate::system::disk;
 use crate::system::loader_rules::{SearchScope, SearchStep, Skips};
 use crate::system::machine::{File, Machine};
@@ -55,9 +55,7 @@ pub(crate) fn looks_beside_itself(machine: &Machine, binary: &Binary) -> bool {
 
 /// The library that the system offers by this name, once its cache is up to date.
 pub(crate) fn in_system(machine: &Machine, name: &str) -> Option<File> {
-    machine
-        .system_dirs()
-        .find_map(|dir| machine.library(dir, name))
+    machine.library_in(machine.system_dirs(), name)
 }
 
 impl Launch {
@@ -86,9 +84,7 @@ impl Launch {
             if machine.loader.passes_run_path_down(parent) {
                 scope.inherited.clone_from(&parent.run_path);
             }
-            for dir in &parent.inherited {
-                push_new(&mut scope.inherited, dir.clone());
-            }
+            add_new(&mut scope.inherited, parent.inherited.clone());
         }
         scope
     }

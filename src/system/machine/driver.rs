@@ -3,8 +3,7 @@
 use super::Machine;
 use super::file::File;
 use crate::spec::{Driver, DriverVersion, Format, holds_stubs};
-use crate::system::disk;
-use crate::system::driver::{DriverStatus, kernel_module};
+use crate::system::driver::{DriverStatus, driver_dirs, kernel_module};
 
 impl Machine {
     /// The driver's library that the loader will take, or else one where drivers are installed.
@@ -14,17 +13,13 @@ impl Machine {
         if self.target.format() == Format::Pe {
             return self.library(&self.env.system32()?, driver.dll);
         }
-        // The loader takes a relative folder too.
-        let listed = self
-            .env
-            .get(self.conventions().variable)
-            .filter(|_| self.is_native)
-            .unwrap_or_default();
-        let mut dirs = Vec::from_iter(
-            std::env::split_paths(&listed).filter_map(|dir| std::path::absolute(dir).ok()),
-        );
-        dirs.extend(self.system_dirs().cloned());
-        dirs.extend(driver.places.iter().map(|place| disk::below(root, place)));
+        let variable = self.conventions().variable;
+        let listed = if self.is_native {
+            self.env.get(variable)
+        } else {
+            None
+        };
+        let dirs = driver_dirs(driver, listed, self.system_dirs(), root);
         let mut files = dirs
             .iter()
             .filter_map(|dir| self.library(dir, driver.soname));

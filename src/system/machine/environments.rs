@@ -80,7 +80,7 @@ impl Machine {
         let workspace = self
             .workspace_of(&package)
             .filter(|workspace| *workspace != package);
-        for folder in [package].into_iter().chain(workspace) {
+        for folder in [&[package], workspace.as_slice()].concat() {
             let prefix = folder.join(DOT_VENV);
             if prefix.is_dir() && self.disk.trusts(&folder, &prefix) {
                 environments.push(Environment {
@@ -94,9 +94,8 @@ impl Machine {
 
     /// The folders that hold the wheels of the environment at `prefix`.
     pub(crate) fn site_packages_in(&self, prefix: &Path) -> Vec<PathBuf> {
-        let mut dirs = self.disk.glob(prefix, "lib/python*/site-packages");
-        dirs.extend(self.disk.glob(prefix, "Lib/site-packages"));
-        dirs
+        let patterns = ["lib/python*/site-packages", "Lib/site-packages"];
+        self.disk.globs(prefix, &patterns)
     }
 
     /// Every environment that is searched, in that order.

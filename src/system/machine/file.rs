@@ -6,7 +6,10 @@ use std::{fs, io};
 
 use super::Machine;
 use crate::formats::{self, ArchiveSymbols, Binary, FileError};
-use crate::spec::{FileName, Kind, Sdk, base_name, file_name, sort, starts_with_any};
+use crate::spec::{
+    FileName, Kind, Sdk, SdkLibraryName, base_name, file_name, is_driver_library, sort,
+    starts_with_any,
+};
 use crate::system::disk::{DirEntry, parent, real, rooted};
 use crate::system::reason::Reason;
 
@@ -36,6 +39,15 @@ impl File {
     pub(crate) fn archive_symbols(&self) -> Option<&ArchiveSymbols> {
         let read = || formats::archive::symbols(&self.path).ok();
         self.binary.archive_symbols.get_or_init(read).as_ref()
+    }
+
+    /// Its dependencies that are an SDK's, and not a driver's.
+    pub(crate) fn needed_of_sdks(&self) -> Vec<SdkLibraryName> {
+        let mut names = Vec::new();
+        for needed in &self.binary.needed {
+            names.extend(SdkLibraryName::of(needed).filter(|name| !is_driver_library(&name.name)));
+        }
+        names
     }
 
     /// The folder of the real file.
@@ -108,6 +120,11 @@ impl Machine {
         let is_hybrid =
             || self.loader.is_hybrid(own.cpu, &self.target) && self.is_default_dir(file.dir());
         (own == self.target.architecture || is_hybrid()).then_some(file)
+    }
+
+    /// The same from the first of `dirs` that has it.
+    pub(crate) fn library_in(&self, dirs: &[PathBuf], name: &str) -> Option<File> {
+        dirs.iter().find_map(|dir| self.library(dir, name))
     }
 
     /// The files of the library `stem` in `dirs`. In each folder, those with the highest numbers come first.

@@ -29,6 +29,14 @@ impl Machine {
             .unwrap_or_else(|| file.dir().to_owned())
     }
 
+    /// Where `file` was found, when it was asked for as `name`.
+    pub(crate) fn found_as(&self, file: &File, name: &str) -> Location {
+        Location {
+            dir: self.found_dir(file),
+            name: name.to_owned(),
+        }
+    }
+
     /// The ways to load `file`, the best first: from where it was found before where its links
     /// lead, and by its SONAME before its real name. In a wheel, no file is called by the
     /// SONAME.

@@ -6,7 +6,7 @@ use super::Machine;
 use super::file::File;
 use crate::formats::project::normalized;
 use crate::formats::read_text;
-use crate::spec::{Manager, Sdk, Version, base_name, file_name};
+use crate::spec::{Manager, Sdk, Version, base_name, file_name, sort};
 use crate::system::disk::{self, site_packages};
 
 /// A folder that packages are installed in.
@@ -100,26 +100,26 @@ impl Machine {
         manager: Manager,
         name: &str,
     ) -> Option<InstalledPackage> {
-        let databases = self
-            .databases_in(prefix)
-            .into_iter()
-            .filter(|database| database.manager == manager);
-        let mut packages = databases.flat_map(|database| self.packages(&database, &[name]));
+        let mut packages = self.packages_in(prefix, manager, &[name]).into_iter();
         packages.find(|package| package.name == name)
     }
 
-    /// Where the environment at `prefix` has its wheels, and its conda packages.
-    pub(crate) fn databases_in(&self, prefix: &Path) -> Vec<Database> {
-        let sites = self.site_packages_in(prefix).into_iter();
-        let mut databases = Vec::from_iter(sites.map(|dir| Database {
-            manager: Manager::Pip,
-            dir,
-        }));
-        databases.push(Database {
-            manager: Manager::Conda,
-            dir: prefix.to_owned(),
-        });
-        databases
+    /// The wheels, or the conda packages, of the environment at `prefix` whose names start so.
+    pub(crate) fn packages_in(
+        &self,
+        prefix: &Path,
+        manager: Manager,
+        starts: &[&str],
+    ) -> Vec<InstalledPackage> {
+        let dirs = match manager {
+            Manager::Pip => self.site_packages_in(prefix),
+            _ => vec![prefix.to_owned()],
+        };
+        let mut packages = Vec::new();
+        for dir in dirs {
+            packages.extend(self.packages(&Database { manager, dir }, starts));
+        }
+        packages
     }
 
     /// The packages of `database` whose names start with one of `starts`, in the order of their
@@ -146,17 +146,14 @@ impl Machine {
             if starts.iter().any(|start| name.starts_with(start))
                 && self.disk.admits(&database.dir, &record)
             {
-                let at = packages.partition_point(|other: &InstalledPackage| other.record < record);
-                packages.insert(
-                    at,
-                    InstalledPackage {
-                        name,
-                        version: version.parse().ok(),
-                        record,
-                    },
-                );
+                packages.push(InstalledPackage {
+                    name,
+                    version: version.parse().ok(),
+                    record,
+                });
             }
         }
+        sort(&mut packages, &|a, b| a.record.cmp(&b.record));
         packages
     }
 }

@@ -13,12 +13,9 @@ impl Env {
         let search = which::WhichConfig::new_with_sys(SearchPathSys(self))
             .system_cwd(false)
             .binary_name(name.into());
-        search
-            .all_results()
-            .into_iter()
-            .flatten()
-            .filter(|program| program.is_absolute())
-            .collect()
+        let mut programs = search.all_results().map_or(Vec::new(), Vec::from_iter);
+        programs.retain(|program| program.is_absolute());
+        programs
     }
 
     pub(crate) fn which(&self, name: &str) -> Option<PathBuf> {

@@ -8,7 +8,7 @@ use super::Machine;
 use super::environments::Environment;
 use super::packages::InstalledPackage;
 use crate::formats::project::{Dependency, Group, PythonProject, Tool};
-use crate::spec::{Sdk, Version, sdk};
+use crate::spec::{Manager, Sdk, Version, sdk};
 use crate::system::reason::Reason;
 
 /// A project that lists a package of some SDK, and has an environment.
@@ -73,27 +73,20 @@ impl Machine {
         let installed = pins().find_map(|pin| self.package_in(prefix, pin.manager, &pin.name));
         let Some(InstalledPackage { name, version, .. }) = &installed else {
             // The files are another package's, as after a change to `onnxruntime-gpu`.
-            let mut packages = self
-                .databases_in(prefix)
-                .into_iter()
-                .flat_map(|database| self.packages(&database, sdk.layout.package_names));
-            return packages
-                .any(|other| sdk.is_main_package(&other.name))
-                .then(|| behind(&pin.name, String::new(), None));
+            let of = |manager| self.packages_in(prefix, manager, sdk.layout.package_names);
+            let packages = [of(Manager::Pip), of(Manager::Conda)].concat();
+            let has_other = packages
+                .iter()
+                .any(|other| sdk.is_main_package(&other.name));
+            return has_other.then(|| behind(&pin.name, String::new(), None));
         };
         let installed = version.as_ref()?;
         // Markers may give a package several entries, in the manifest and in the lock.
-        let entries = || {
-            pins()
-                .filter(|pin| pin.name == *name)
-                .map(|pin| pin.bounds.as_ref())
-        };
-        if !entries().any(|bounds| bounds.is_none_or(|bounds| bounds.matches(installed))) {
-            return Some(behind(
-                name,
-                entries().flatten().next()?.to_string(),
-                Some(installed),
-            ));
+        let entries = Vec::from_iter(pins().filter(|pin| pin.name == *name));
+        let allows = |pin: &&Dependency| pin.bounds.iter().all(|bounds| bounds.matches(installed));
+        if !entries.iter().any(allows) {
+            let bounds = entries.first()?.bounds.as_ref()?;
+            return Some(behind(name, bounds.to_string(), Some(installed)));
         }
         let locked = project.locked(&|locked| locked == name);
         let mut versions = locked.iter().filter_map(|locked| locked.version.as_ref());

@@ -9,7 +9,7 @@ use once_cell::unsync::OnceCell;
 use super::Machine;
 use crate::formats::project::cargo::{self, CargoManifest};
 use crate::formats::project::{PythonProject, Tool, UV};
-use crate::spec::{Cache, push_new};
+use crate::spec::{Cache, add_new};
 use crate::system::disk;
 
 /// The manifests that have been read, by their folders.
@@ -37,8 +37,8 @@ impl Machine {
                 starts.extend(self.package_being_built());
             }
             let mut dirs = Vec::new();
-            for dir in starts.iter().flat_map(|start| self.dirs_around(start)) {
-                push_new(&mut dirs, dir);
+            for start in &starts {
+                add_new(&mut dirs, self.dirs_around(start));
             }
             dirs
         })
@@ -55,11 +55,8 @@ impl Machine {
             package,
             self.workspace_of(start),
             managed.map(Path::to_owned),
-        ]
-        .into_iter()
-        .flatten()
-        {
-            push_new(&mut dirs, dir);
+        ] {
+            add_new(&mut dirs, Vec::from_iter(dir));
         }
         dirs
     }

@@ -19,6 +19,7 @@ pub(super) struct SystemDirs {
     sysroot: OnceCell<Option<PathBuf>>,
     default_dirs: OnceCell<Vec<PathBuf>>,
     configured_dirs: OnceCell<Vec<PathBuf>>,
+    all: OnceCell<Vec<PathBuf>>,
     loader_cache: OnceCell<Map<(String, Vec<PathBuf>)>>,
 }
 
@@ -128,9 +129,7 @@ impl Machine {
 
     /// The first library of this name in the default folders.
     pub(crate) fn in_default_dirs(&self, name: &str) -> Option<File> {
-        self.default_dirs()
-            .iter()
-            .find_map(|dir| self.library(dir, name))
+        self.library_in(self.default_dirs(), name)
     }
 
     /// The folders in `ld.so.conf`. They come before the default ones, but only once `ldconfig`
@@ -145,8 +144,9 @@ impl Machine {
     }
 
     /// The folders that the loader searches last, once its cache is up to date.
-    pub(crate) fn system_dirs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.configured_dirs().iter().chain(self.default_dirs())
+    pub(crate) fn system_dirs(&self) -> &[PathBuf] {
+        let both = || [self.configured_dirs(), self.default_dirs()].concat();
+        self.system.all.get_or_init(both)
     }
 
     /// The library that the loader takes from `ld.so.cache` for this name.

@@ -262,13 +262,15 @@ fn add_anchor(builder: &mut Builder, programs: Programs) {
     };
     let like = &first.install.main.binary;
     let record = Record::of(job.selection, job.package);
-    let claims: Vec<Claim> = if job.selection.settings.skips_checks {
-        Vec::new()
-    } else {
-        let unique = builder.libraries().filter(|library| library.must_be_unique);
-        let of_files = unique.map(|library| claim_on_file(&library.file, job.package));
-        record.choices().flat_map(claims).chain(of_files).collect()
-    };
+    let mut all = Vec::new();
+    if !job.selection.settings.skips_checks {
+        for choice in record.choices() {
+            all.extend(claims(choice));
+        }
+        for library in builder.libraries().filter(|library| library.must_be_unique) {
+            all.push(claim_on_file(&library.file, job.package));
+        }
+    }
     let name = builder.anchor_name();
 
     let mut guard = None;
@@ -279,7 +281,7 @@ fn add_anchor(builder: &mut Builder, programs: Programs) {
         builder.plan.key_object = Some((key, Content::Bytes(anchor::key_object(like, &why))));
         guard = Some(why);
     }
-    let archive = anchor::archive(like, builder.note().as_bytes(), guard.as_deref(), &claims);
+    let archive = anchor::archive(like, builder.note().as_bytes(), guard.as_deref(), &all);
     builder.add_anchor(archive, ".a");
 }
 

@@ -53,11 +53,10 @@ fn release_for(query: &PackageQuery) -> Option<(u64, VersionReq)> {
     let major = match query.present {
         Some(version) => version.part(0),
         None if query.major_of(&SDK).is_some() => query.major_to_offer(&SDK).filter(is_allowed)?,
-        None => query
-            .major_to_offer(&SDK)
-            .into_iter()
-            .chain(SDK.packaged_majors.to_vec())
-            .find(is_allowed)?,
+        None => {
+            let majors = [query.major_to_offer(&SDK).as_slice(), SDK.packaged_majors].concat();
+            majors.into_iter().find(is_allowed)?
+        }
     };
     if !SDK.packaged_majors.contains(&major) || major < first_major {
         return None;

@@ -4,9 +4,10 @@
 use std::path::PathBuf;
 
 use super::opened::files_for;
-use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
+use super::{Found, Resolved, Resolver, Walk};
 use crate::spec::{
-    Kind, Opened, SdkLibraryName, base_name, is_driver_dir, is_driver_library, push_new, sort,
+    Kind, Opened, SdkLibraryName, add_new, base_name, is_driver_dir, is_driver_library, push_new,
+    sort,
 };
 use crate::system::disk::{below, is_there};
 use crate::system::loader::graph::{Edge, EdgeKind, Graph};
@@ -57,19 +58,21 @@ pub(in crate::system::loader) fn walk(
     };
     let mut files: Vec<(usize, &SdkFile)> = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
-        let loaded = selected
-            .files()
-            .iter()
-            .filter(|file| !matches!(file.file_use, FileUse::Archive(_) | FileUse::Driver));
-        files.extend(loaded.map(|file| (member, file)));
+        for file in selected.files() {
+            if !matches!(file.file_use, FileUse::Archive(_) | FileUse::Driver) {
+                files.push((member, file));
+            }
+        }
     }
     let is_linked = |(member, file): &(usize, &SdkFile)| {
         file.file_use == FileUse::Linked && set.members[*member].load_time().is_some()
     };
     sort(&mut files, &|a, b| is_linked(b).cmp(&is_linked(a)));
     for file_use in [FileUse::Linked, FileUse::SubLibrary] {
-        for (_, file) in files.iter().filter(|(_, file)| file.file_use == file_use) {
-            chosen.add_sdk_dir(&file.location);
+        for (_, file) in &files {
+            if file.file_use == file_use {
+                chosen.add_sdk_dir(&file.location);
+            }
         }
     }
 
@@ -80,12 +83,7 @@ pub(in crate::system::loader) fn walk(
         if !is_linked(root) {
             walk.visit_new_nodes()?;
         }
-        let found = Found::in_sdk(
-            machine,
-            file.file.clone(),
-            file.location.clone(),
-            Blame::of(member),
-        );
+        let found = Found::of(machine, file, Blame::of(member));
         let load_time = if is_linked(root) {
             LoadTime::Start
         } else {
@@ -149,12 +147,8 @@ impl Resolver for Chosen<'_> {
             };
             let location = machine.location(&file);
             self.add_sdk_dir(&location);
-            return Ok(Resolved::Library(Found::in_sdk(
-                machine,
-                file,
-                location,
-                Blame::of(member),
-            )));
+            let found = Found::in_sdk(machine, file, location, Blame::of(member));
+            return Ok(Resolved::Library(found));
         }
         if !self.set.absent.contains(&name.sdk) {
             return Err(NeededSdk {
@@ -188,7 +182,10 @@ impl Resolver for Chosen<'_> {
         graph.add_fault(dependent, Blame::NOBODY, &|graph| {
             let dirs = [Where::RunPaths, Where::Installs]
                 .map(|place| self.dirs(graph, place, dependent, needed));
-            let paths = dirs.iter().flatten().map(|dir| dir.join(base_name(needed)));
+            let paths = dirs
+                .concat()
+                .into_iter()
+                .map(|dir| dir.join(base_name(needed)));
             let unfit = paths
                 .filter(|path| is_there(path))
                 .find_map(|path| usable(machine, &path, Kind::Shared).err());
@@ -222,10 +219,7 @@ impl Resolver for Chosen<'_> {
             Some(member) => dirs.extend_from_slice(member.lib_dirs()),
             // A package may bring one library of a toolkit, without the main one that would make it
             // an install.
-            None if row.stem != row.sdk.main.stem => {
-                dirs.extend_from_slice(&node.scope.run_path);
-                dirs.push(node.location.dir.clone());
-            }
+            None if row.stem != row.sdk.main.stem => dirs.extend(node.own_dirs()),
             None => {}
         }
         files_for(self.set.machine, row, stated, &dirs)
@@ -260,27 +254,15 @@ impl Chosen<'_> {
         let Some(file) = self.first_copy(graph, dependent, needed) else {
             return Resolved::Missing;
         };
-        let location = Location {
-            dir: machine.found_dir(&file),
-            name: name.to_owned(),
-        };
-        let is_first_in_system = || in_system(machine, name).is_some_and(|first| first.is(&file));
-        let is_systems = machine.default_dirs().contains(&location.dir)
-            && is_first_in_system()
-            && !is_always_shipped(machine, name)
-            || is_driver_dir(&location.dir);
-        Resolved::Library(Found {
-            file,
-            location,
-            provenance: if is_systems {
-                Provenance::System
-            } else {
-                Provenance::Private
-            },
-            blame: Blame::NOBODY,
-            // What a library of the system needs is the system's business.
-            is_known_good: is_systems,
-        })
+        // The system's folders may have a later copy, which the loader would not take unasked.
+        let is_first_in_system = in_system(machine, name).is_some_and(|first| first.is(&file));
+        let mut found = Found::other(machine, file, name);
+        if !is_first_in_system && !is_driver_dir(&found.location.dir) {
+            found.provenance = Provenance::Private;
+        }
+        // What a library of the system needs is the system's business.
+        found.is_known_good = found.provenance == Provenance::System;
+        Resolved::Library(found)
     }
 
     /// The first file called `needed` that has the symbol versions that `dependent` asks of it, or else
@@ -344,35 +326,25 @@ impl Chosen<'_> {
                     }
                 }
             }
-            Where::System => dirs.extend(machine.system_dirs().cloned()),
+            Where::System => dirs.extend_from_slice(machine.system_dirs()),
             Where::Installs => {
                 dirs.extend_from_slice(&self.sdk_dirs);
-                dirs.extend(
-                    self.set
-                        .members
-                        .iter()
-                        .flat_map(|member| member.lib_dirs().to_vec()),
-                );
+                for member in self.set.members {
+                    dirs.extend_from_slice(member.lib_dirs());
+                }
             }
             Where::OtherLibraries => {
-                for node in graph
-                    .nodes
-                    .iter()
-                    .filter(|node| node.provenance != Provenance::System)
-                {
-                    // A library that is loaded through a link may have left its neighbours behind.
-                    let at_home =
-                        self.launch
-                            .scope(machine, &node.file.binary, node.file.dir(), None);
-                    for dir in node
-                        .scope
-                        .run_path
-                        .iter()
-                        .chain(&at_home.run_path)
-                        .chain([&node.location.dir])
-                    {
-                        push_new(&mut dirs, dir.clone());
+                for node in &graph.nodes {
+                    if node.provenance == Provenance::System {
+                        continue;
                     }
+                    // A library that is loaded through a link may have left its neighbours behind.
+                    let (file, own) = (&node.file, &node.scope.run_path);
+                    let at_home = self.launch.scope(machine, &file.binary, file.dir(), None);
+                    add_new(
+                        &mut dirs,
+                        [own.clone(), at_home.run_path, node.own_dirs()].concat(),
+                    );
                 }
             }
             Where::Environments => {
@@ -388,11 +360,10 @@ impl Chosen<'_> {
             }
             Where::Compiler => {}
             Where::InstallTrees => {
-                for member in self.set.members.iter().filter(|member| {
-                    !machine.is_default_dir(member.main().dir()) && !member.sdk().is_custom
-                }) {
-                    for pattern in ["*/lib", "*/lib64", "extras/*/lib64"] {
-                        dirs.extend(machine.disk.glob(member.root(), pattern));
+                let patterns = ["*/lib", "*/lib64", "extras/*/lib64"];
+                for member in self.set.members {
+                    if !machine.is_default_dir(member.main().dir()) && !member.sdk().is_custom {
+                        dirs.extend(machine.disk.globs(member.root(), &patterns));
                     }
                 }
             }

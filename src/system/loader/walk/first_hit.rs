@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::opened::files_for;
-use super::{Found, Resolved, Resolver, Walk, is_always_shipped};
+use super::{Found, Resolved, Resolver, Walk};
 use crate::spec::{Opened, SdkLibraryName, base_name, file_name, is_driver_dir, is_driver_library};
 use crate::system::disk::rooted;
 use crate::system::loader::graph::{EdgeKind, Graph};
@@ -14,7 +14,7 @@ use crate::system::loader::{
     Blame, FileUse, LoadTime, Member, NeededSdk, Process, Provenance, Select,
 };
 use crate::system::loader_rules::SearchStep;
-use crate::system::machine::{File, Location, Machine};
+use crate::system::machine::{File, Machine};
 use crate::system::reason::Reason;
 
 /// The node of the program.
@@ -99,12 +99,7 @@ fn add_plugins(walk: &mut Walk, select: Select, main: usize) -> Result<(), Neede
     for file in selected.files() {
         match file.file_use {
             FileUse::RequiredPlugin | FileUse::OptionalPlugin => {
-                let plugin = Found::in_sdk(
-                    walk.machine,
-                    file.file.clone(),
-                    file.location.clone(),
-                    blame,
-                );
+                let plugin = Found::of(walk.machine, file, blame);
                 walk.add_root(plugin, Some(main), file.file_use, LoadTime::Dlopen);
             }
             FileUse::SubLibrary
@@ -121,30 +116,21 @@ fn add_plugins(walk: &mut Walk, select: Select, main: usize) -> Result<(), Neede
 
 /// A library that the loader has found under `name`.
 fn found(machine: &Machine, file: File, name: &str) -> Found {
-    let location = Location {
-        dir: machine.found_dir(&file),
-        name: name.to_owned(),
-    };
-    let is_driver = is_driver_library(name)
-        || is_driver_dir(&location.dir) && SdkLibraryName::of(name).is_none();
-    if !is_driver && SdkLibraryName::of(name).is_some() {
+    if !is_driver_library(name) && SdkLibraryName::of(name).is_some() {
+        let location = machine.found_as(&file, name);
         return Found::in_sdk(machine, file, location, Blame::NOBODY);
     }
-    let is_systems = is_driver
-        || machine.loader.is_system_library(name)
-        || machine.default_dirs().contains(&location.dir) && !is_always_shipped(machine, name);
-    Found {
-        file,
-        location,
-        provenance: if is_systems {
-            Provenance::System
-        } else {
-            Provenance::Private
-        },
-        blame: Blame::NOBODY,
-        // Windows' own DLLs depend on hundreds more, of which many have no file.
-        is_known_good: is_driver || is_systems && !machine.conventions().has_sysroots,
+    let mut found = Found::other(machine, file, name);
+    let is_driver = is_driver_library(name) || is_driver_dir(&found.location.dir);
+    // These names are the system's wherever their files lie.
+    if is_driver || machine.loader.is_system_library(name) {
+        found.provenance = Provenance::System;
     }
+    // Windows' own DLLs depend on hundreds more, of which many have no file.
+    let is_of_windows =
+        found.provenance == Provenance::System && !machine.conventions().has_sysroots;
+    found.is_known_good = is_driver || is_of_windows;
+    found
 }
 
 impl FirstHit<'_> {
@@ -236,7 +222,7 @@ impl Resolver for FirstHit<'_> {
             match step {
                 SearchStep::Dirs(more) => dirs.extend(more),
                 SearchStep::Variable => dirs.extend_from_slice(&launch.library_path),
-                SearchStep::System => dirs.extend(machine.system_dirs().cloned()),
+                SearchStep::System => dirs.extend_from_slice(machine.system_dirs()),
             }
         }
         files.extend(files_for(machine, row, stated, &dirs));

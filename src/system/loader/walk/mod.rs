@@ -11,7 +11,8 @@ use std::sync::Arc;
 use super::graph::{Edge, EdgeKind, Graph, Node, Root};
 use super::search::Launch;
 use super::{Blame, FileUse, LoadTime, Member, NeededSdk, Provenance};
-use crate::spec::{Opened, SdkLibraryName, is_driver_library};
+use crate::spec::{Opened, SdkLibraryName, is_driver_dir, is_driver_library};
+use crate::system::SdkFile;
 use crate::system::machine::{File, Location, Machine};
 use crate::system::reason::Reason;
 
@@ -79,15 +80,32 @@ struct Walk<'a> {
     missing: Vec<(usize, String)>,
 }
 
-/// Whether a library of this name goes with the program even where it lies in a system's folder.
-fn is_always_shipped(machine: &Machine, name: &str) -> bool {
-    machine
-        .loader
-        .runtime_of(name)
-        .is_some_and(|runtime| runtime.is_shipped)
-}
-
 impl Found {
+    /// A library that belongs to no SDK, and that was found under `name`. It is the system's if it lies in
+    /// a default folder or a driver's, unless it is a runtime that goes with the program.
+    fn other(machine: &Machine, file: File, name: &str) -> Found {
+        let location = machine.found_as(&file, name);
+        let runtime = machine.loader.runtime_of(name);
+        let is_shipped = runtime.is_some_and(|runtime| runtime.is_shipped);
+        let is_systems = machine.default_dirs().contains(&location.dir) && !is_shipped
+            || is_driver_dir(&location.dir);
+        let provenance = if is_systems {
+            Provenance::System
+        } else {
+            Provenance::Private
+        };
+        Found {
+            provenance,
+            ..Found::in_sdk(machine, file, location, Blame::NOBODY)
+        }
+    }
+
+    /// A file that was selected from an install.
+    fn of(machine: &Machine, selected: &SdkFile, blame: Blame) -> Found {
+        let SdkFile { file, location, .. } = selected;
+        Found::in_sdk(machine, file.clone(), location.clone(), blame)
+    }
+
     /// One of an SDK's own libraries.
     fn in_sdk(machine: &Machine, file: File, location: Location, blame: Blame) -> Found {
         let provenance = if machine.is_default_dir(&location.dir) {
@@ -137,17 +155,12 @@ impl<'a> Walk<'a> {
             origin,
             above.map(|above| &above.scope),
         );
-        let lazy = self
-            .members
-            .iter()
-            .filter(|member| member.has_lazy_providers());
-        let mut providers = lazy.flat_map(|member| {
-            member
-                .files()
-                .iter()
-                .filter(|file| file.file_use == FileUse::RequiredPlugin)
-        });
-        let is_lazy = providers.any(|provider| provider.file.path == found.file.path);
+        let is_it = |own: &SdkFile| {
+            own.file_use == FileUse::RequiredPlugin && own.file.path == found.file.path
+        };
+        let mut members = self.members.iter();
+        let is_lazy =
+            members.any(|member| member.has_lazy_providers() && member.files().iter().any(is_it));
         let node = self.graph.push(Node {
             is_lazy,
             scope,

@@ -6,7 +6,7 @@ use super::{Found, Walk};
 use crate::spec::{Demand, Kind, Opened, Version, file_name};
 use crate::system::loader::graph::{Edge, EdgeKind};
 use crate::system::loader::{Blame, Member, NeededSdk};
-use crate::system::machine::{File, Location, Machine, usable};
+use crate::system::machine::{File, Machine, usable};
 use crate::system::reason::{Chain, Reason};
 
 /// The files in `dirs` that may be the library of `row`: the one called `stated`, if that is known.
@@ -90,10 +90,7 @@ impl Walk<'_> {
         // name.
         let location = match row.sdk.parse_name(&file.own_name(), row.stem) {
             Some(_) => machine.location(&file),
-            None => Location {
-                dir: machine.found_dir(&file),
-                name: file_name(&file.found),
-            },
+            None => machine.found_as(&file, &file_name(&file.found)),
         };
         let name = location.name.clone();
         let to = self.add_node(
@@ -161,7 +158,7 @@ impl Walk<'_> {
                 .add_fault(dependent, Blame::NOBODY, &|_| reason.clone());
         }
         let mut dirs = node.scope.all_run_paths(&[]);
-        dirs.extend(machine.system_dirs().cloned());
+        dirs.extend_from_slice(machine.system_dirs());
         let elsewhere = files_for(machine, row, None, &dirs).into_iter().next();
         let reason = missing(
             machine.target.library_name(row.stem, Kind::Shared),
