@@ -1,5 +1,7 @@
 //! The fixes that have to do with `mlfind.lock`, and the wheels that would complete a set.
 
+use std::path::PathBuf;
+
 use super::repair::Lack;
 use super::{Diagnosis, offers, quality, shell};
 use crate::resolve::{Purpose, Source};
@@ -26,11 +28,9 @@ fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
 
 /// What to do about each lock that has given nothing that fits.
 pub(super) fn for_refusals(diagnosis: &Diagnosis) -> Vec<String> {
-    let own = diagnosis
-        .solver
-        .catalog
-        .sources
-        .lock(diagnosis.solver.machine, Source::Lock);
+    let solver = diagnosis.solver;
+    let projects = solver.catalog.sources.lock(solver.machine, Source::Lock);
+    let is_projects = |path: &PathBuf| projects.as_ref().is_some_and(|lock| lock.path == *path);
     let mut fixes = Vec::new();
     for refusal in &diagnosis.review.refusals {
         match (&refusal.reasons[..], &refusal.install) {
@@ -39,20 +39,17 @@ pub(super) fn for_refusals(diagnosis: &Diagnosis) -> Vec<String> {
             }
             ([Reason::Lock(LockFault::NotFetched)], _) => {
                 let fetch = command(diagnosis, "fetch");
-                fixes.push(match &own {
-                    Some(own) if own.path == refusal.path => fetch,
-                    _ => shell::and(
-                        &format!("cd {}", quote(&show(parent(&refusal.path)))),
-                        &fetch,
-                    ),
+                let cd = format!("cd {}", quote(&show(parent(&refusal.path))));
+                fixes.push(if is_projects(&refusal.path) {
+                    fetch
+                } else {
+                    shell::and(&cd, &fetch)
                 });
-                if diagnosis.solver.machine.env.in_build_script() && !cfg!(feature = "fetch") {
+                if solver.machine.env.in_build_script() && !cfg!(feature = "fetch") {
                     fixes.push("give the build-dependency on mlfind `features = [\"fetch\"]`, so that the build downloads it".to_owned());
                 }
             }
-            ([Reason::Lock(LockFault::NoSet(_))], _)
-                if own.as_ref().is_some_and(|own| own.path == refusal.path) =>
-            {
+            ([Reason::Lock(LockFault::NoSet(_))], _) if is_projects(&refusal.path) => {
                 fixes.push(command(diagnosis, "lock"))
             }
             _ => {}

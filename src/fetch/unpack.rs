@@ -11,8 +11,8 @@ use rawzip::{CompressionMethod, ZipArchive};
 use super::{CONTENTS, failed};
 use crate::formats::project::lock::LockedFile;
 use crate::spec::{Error, ErrorKind, one_line, show};
-use crate::system::parent;
 use crate::system::store::{ARCHIVE, WHEELS};
+use crate::system::{disk, parent};
 
 /// An archive may unpack to this many times its size, and to `ALLOWANCE` more. Each entry counts as a block.
 const MAX_RATIO: u64 = 100;
@@ -90,7 +90,7 @@ impl Unpacker<'_> {
         let mut entries = archive.entries(&mut buffer);
         while let Some(header) = entries.next_entry().map_err(io::Error::other)? {
             let name = String::from_utf8_lossy(header.file_path().as_ref()).replace('\\', "/");
-            let Some(path) = self.place(name.as_ref())?.filter(|_| !header.is_dir()) else {
+            let (Some(path), false) = (self.place(name.as_ref())?, header.is_dir()) else {
                 continue;
             };
             let entry = archive
@@ -276,14 +276,10 @@ fn make_links(set: &Path, links: &[(PathBuf, PathBuf)]) -> io::Result<String> {
 
 /// Dates all in `path` long ago. Cargo would run a build script again for a file that is newer than its start.
 pub(super) fn backdate(path: &Path) {
-    let is_dir = !path.is_symlink() && path.is_dir();
-    for entry in fs::read_dir(path)
-        .into_iter()
-        .filter(|_| is_dir)
-        .flatten()
-        .flatten()
-    {
-        backdate(&entry.path());
+    if !path.is_symlink() && path.is_dir() {
+        for entry in disk::entries(path) {
+            backdate(&entry);
+        }
     }
     let long_ago = filetime::FileTime::from_unix_time(1_000_000_000, 0);
     let _ = filetime::set_symlink_file_times(path, long_ago, long_ago);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::reader::{Reader, name_at};
-use super::{Binary, FileError, Read, elf, macho};
+use super::{Binary, Edit, FileError, Read, elf, macho};
 use crate::spec::{Format, Kind, Map, Set, UNKNOWN};
 
 /// How an archive starts.
@@ -29,23 +29,6 @@ const DIRECTIVES_WITHIN: u64 = 256 << 10;
 pub(crate) struct ArchiveSymbols {
     pub(crate) defined: Set,
     pub(crate) needed: Map<String>,
-}
-
-/// Bytes to write over those at an offset.
-#[derive(Clone)]
-pub(crate) struct Edit {
-    pub(crate) offset: u64,
-    pub(crate) bytes: Vec<u8>,
-}
-
-impl Edit {
-    /// Makes the part of the edit that falls on `bytes`, which lie at `start` in the file.
-    pub(crate) fn apply(&self, bytes: &mut [u8], start: u64) {
-        let end = (self.offset + self.bytes.len() as u64).min(start + bytes.len() as u64);
-        for at in self.offset.max(start)..end {
-            bytes[(at - start) as usize] = self.bytes[(at - self.offset) as usize];
-        }
-    }
 }
 
 /// Has `visit` read each object of the archive at `path` as if it were a file, until it returns

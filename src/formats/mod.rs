@@ -4,6 +4,7 @@
 pub(crate) mod archive;
 pub(crate) mod bill;
 mod constants;
+mod edit;
 mod elf;
 mod exports;
 mod fatbin;
@@ -31,8 +32,9 @@ use std::sync::OnceLock;
 use std::{fmt, io};
 
 use crate::spec::{Architecture, Format, IOS_SIMULATOR, Kind, Set, Target, Version};
-pub(crate) use archive::{ArchiveSymbols, Edit};
+pub(crate) use archive::ArchiveSymbols;
 pub(crate) use constants::text_after;
+pub(crate) use edit::*;
 pub(crate) use elf::abi as elf_abi;
 #[cfg(feature = "cli")]
 pub(crate) use elf::edit as elf_edit;

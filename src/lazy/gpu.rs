@@ -115,11 +115,8 @@ impl Search<'_> {
 
     /// Starts the toolkit's loaded runtime, for a provider that would crash if that failed.
     pub(super) fn start_runtime(&self, found: &Found) -> Result<(), String> {
-        let runtime = self
-            .toolkit()
-            .value("main")
-            .and_then(|stem| found.library(stem));
-        let Some(runtime) = runtime.filter(|_| self.sdks[0].has("needs-runtime")) else {
+        let runtime = found.library(self.toolkit().value("main").unwrap_or_default());
+        let (Some(runtime), true) = (runtime, self.sdks[0].has("needs-runtime")) else {
             return Ok(());
         };
         // SAFETY: the library is the toolkit's main one, and has been loaded.

@@ -97,11 +97,11 @@ pub(super) fn place(selection: &Selection, how: Beside, dirs: &[PathBuf]) -> Res
 
 /// Where the programs in `dirs` look, by this way from each. What lies outside the target folder is left out.
 fn library_dirs(dirs: &[PathBuf], from_origin: &str) -> Vec<PathBuf> {
-    let is_inside =
-        |dir: &PathBuf, own: &Path| own.ancestors().take(2).any(|top| dir.starts_with(top));
-    dirs.iter()
-        .filter_map(|own| Some(below(own, from_origin)).filter(|dir| is_inside(dir, own)))
-        .collect()
+    let from = |programs: &PathBuf| {
+        let dir = below(programs, from_origin);
+        dir.starts_with(parent(programs)).then_some(dir)
+    };
+    dirs.iter().filter_map(from).collect()
 }
 
 fn reservation(package: &CargoPackage, dir: &Path) -> PathBuf {

@@ -26,11 +26,9 @@ impl Extension {
         let is_possible = machine.extension_python().is_some()
             && machine.conventions().has_run_paths
             && machine.settings.run_path == RunPath::Absolute;
-        let site = selection
-            .load_plan
-            .shipped()
-            .find_map(|library| site_packages(&library.file.path));
-        let Some(site) = site.filter(|_| is_possible) else {
+        let mut shipped = selection.load_plan.shipped();
+        let site = shipped.find_map(|library| site_packages(&library.file.path));
+        let (Some(site), true) = (site, is_possible) else {
             return Ok(None);
         };
         let of_maturin = |dir: &Path| {
@@ -79,18 +77,12 @@ impl Extension {
         let site = site_packages(dir)?;
         let prefix = disk::strip(site, "lib*/python*/site-packages").unwrap_or(site);
         let is_temporary = |name: &str| name.starts_with(".tmp") || name.contains("build-env-");
-        let lasting = if prefix
-            .iter()
-            .rev()
-            .take(2)
-            .filter_map(|name| name.to_str())
-            .any(is_temporary)
-        {
-            Some(self.venv.join(dir.strip_prefix(prefix).ok()?)).filter(|_| self.venv.is_dir())?
-        } else {
-            dir.to_owned()
-        };
-        Some(lasting.to_str()?.to_owned())
+        let mut last_names = prefix.iter().rev().take(2);
+        if !last_names.any(|name| is_temporary(&name.to_string_lossy())) {
+            return dir.to_str().map(str::to_owned);
+        }
+        let lasting = self.venv.join(dir.strip_prefix(prefix).ok()?);
+        self.venv.is_dir().then_some(lasting.to_str()?.to_owned())
     }
 }
 
@@ -136,7 +128,7 @@ fn missing_dependencies(
                 Some(listed) => listed
                     .bounds
                     .as_ref()
-                    .is_none_or(|own| own.implies(&bounds.0)),
+                    .is_none_or(|listed| listed.implies(&bounds.0)),
                 None => listed
                     .iter()
                     .any(|listed| brings(&wheels, listed, &wheel.name)),

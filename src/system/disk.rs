@@ -40,7 +40,7 @@ pub(crate) struct DirEntry {
 }
 
 impl DirListing {
-    fn read(dir: &Path) -> DirListing {
+    pub(crate) fn read(dir: &Path) -> DirListing {
         let mut listing = DirListing::default();
         match fs::read_dir(dir) {
             Ok(mut entries) => {
@@ -147,7 +147,8 @@ impl Disk {
     /// The text of the file `relative` below `dir`, if it is there and counts.
     pub(crate) fn read_below(&self, dir: &Path, relative: &str) -> Option<String> {
         let path = below(dir, relative);
-        read_text(&path).filter(|_| self.admits(dir, &path))
+        let text = read_text(&path)?;
+        self.admits(dir, &path).then_some(text)
     }
 
     /// Whether `dir` has a file or folder of this name that counts.

@@ -11,7 +11,7 @@ use super::bill::Entry;
 use super::copy::sha256;
 use crate::formats;
 use crate::spec::{Target, quote, show};
-use crate::system::{FolderLock, disk, is_there, parent};
+use crate::system::{DirListing, FolderLock, disk, is_there, parent};
 
 /// How the name of the hidden folder starts.
 const STAGING: &str = ".mlfind-partial-";
@@ -90,11 +90,8 @@ impl Folder {
     }
 
     fn names_in(&self, dir: &Path) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.dir.join(dir))
-            .into_iter()
-            .flatten()
-            .flatten();
-        entries.map(|entry| dir.join(entry.file_name())).collect()
+        let entries = DirListing::read(&self.dir.join(dir)).entries;
+        entries.iter().map(|entry| dir.join(&entry.name)).collect()
     }
 
     /// Whether the staged file `name` must be moved to its place. It is an error if another file is

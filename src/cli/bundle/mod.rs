@@ -138,7 +138,7 @@ impl Bundle {
         } = order;
         let installs = installs_of(machine, &files);
         let mut warnings = left_out(machine, &files, &installs);
-        let (count, has_program) = (files.len(), program.is_some());
+        let count = files.len();
         let title = program
             .as_ref()
             .map_or("bundle".to_owned(), |program| program.name.clone());
@@ -158,8 +158,7 @@ impl Bundle {
         let mut bill = Bill {
             path: layout.texts().join(format!("{title}.cdx.json")),
             program: files
-                .last()
-                .filter(|_| has_program)
+                .get(count)
                 .map(|file| entry(file.path(), file.sha256.clone())),
             ..Bill::default()
         };

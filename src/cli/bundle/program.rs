@@ -96,7 +96,7 @@ pub(in crate::cli) fn run(
                 .files
                 .iter()
                 .flat_map(Shipped::paths)
-                .all(|own| staging.join(own) != name)
+                .all(|shipped| staging.join(shipped) != name)
     };
     let fixes = if original.is_sound() && report.plan.libraries.iter().any(is_in_the_way) {
         vec![OWN_FOLDER.to_owned()]

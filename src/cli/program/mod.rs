@@ -121,11 +121,12 @@ pub(crate) fn examine(solver: &Solver, path: &Path, start: Start) -> Result<Prog
     report.add_providers(machine, &program);
     for bindings in BINDINGS {
         // Only a program that looks the function up has its name among its constants.
-        let panic =
-            release_in(&program.path, bindings).and_then(|release| bindings.would_panic(&release));
-        let panic = panic
-            .filter(|_| text_after(&program.path, bindings.eager.function, &|_| true).is_some());
-        report.diagnostics.extend(panic.map(Diagnostic::warning));
+        let looks_up = || text_after(&program.path, bindings.eager.function, &|_| true).is_some();
+        let release = release_in(&program.path, bindings);
+        match release.and_then(|release| bindings.would_panic(&release)) {
+            Some(panic) if looks_up() => report.diagnostics.push(Diagnostic::warning(panic)),
+            _ => {}
+        }
     }
     report.compare_versions();
     let advisor = Program {
@@ -225,7 +226,7 @@ impl ProgramReport {
         for library in &self.plan.libraries {
             let name = library.file.own_name();
             let driver = drivers().find(|driver| driver.is_called(&name));
-            if let Some(driver) = driver.filter(|_| holds_stubs(library.file.dir())) {
+            if let (Some(driver), true) = (driver, holds_stubs(library.file.dir())) {
                 let stub = DriverStatus::Stub(library.file.found.clone()).fault(driver, None);
                 self.diagnostics.extend(
                     stub.map(|fault| Diagnostic::new(Severity::Warning, Reason::Driver(fault))),

@@ -78,8 +78,10 @@ pub(super) fn of(
                             number(member.install.version.as_ref()?),
                         )
                     };
-                    let users = machine.env.peek(name).filter(|_| !is_in_a_view);
-                    users.or_else(|| Some(for_crate()?.to_string().into()))
+                    match machine.env.peek(name) {
+                        Some(users) if !is_in_a_view => Some(users),
+                        _ => for_crate().map(|release| release.to_string().into()),
+                    }
                 }
                 ViewValue::Gpu(spell) => machine.settings.gpu.map(|gpu| spell(gpu).into()),
                 ViewValue::Unset => None,

@@ -10,14 +10,13 @@
 //! if there is no other room, is the name of one of the [`SPARE_SYMBOLS`].
 
 use std::ffi::CStr;
-use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
 use super::symbols::SymbolTable;
 use super::{ProgramHeaders, abi, our_notes, versions};
 use crate::formats::reader::{Reader, name_at};
-use crate::formats::{Edit, FileError, ROOM_SYMBOL};
+use crate::formats::{Edit, EditError, FileError, ROOM_SYMBOL};
 
 /// Weak imports that a program can lose, the least missed first. glibc's start-up code has the second,
 /// and only a build for `gprof` defines it.
@@ -29,15 +28,6 @@ pub(crate) struct Changes<'a> {
     pub(crate) run_path: &'a dyn Fn(&str) -> Option<String>,
     /// Gets the contents of one of mlfind's notes. The new ones are filled up with zeros.
     pub(crate) note: &'a dyn Fn(&[u8]) -> Vec<u8>,
-}
-
-/// Why a file can't be edited safely.
-pub(crate) enum EditError {
-    Unreadable(FileError),
-    NoRoom(String),
-    /// The loader aborts on a version need that names no library, and never expands `$ORIGIN` in
-    /// one.
-    HasVersionNeed(String),
 }
 
 /// An entry of the dynamic section that gets another string.
@@ -134,12 +124,11 @@ fn string_edits(
     let mut spares = Vec::new();
     for symbol in SymbolTable::open(path)?.entries()? {
         let start = symbol.name as usize;
-        let name = Some(start)
-            .filter(|_| symbol.is_weak_import())
-            .and_then(|start| name_at(&strings, start));
-        match name.filter(|name| SPARE_SYMBOLS.contains(&name.as_str())) {
-            Some(name) => spares.push(start..start + name.len()),
-            None => kept.push(start),
+        match name_at(&strings, start) {
+            Some(name) if symbol.is_weak_import() && SPARE_SYMBOLS.contains(&&*name) => {
+                spares.push(start..start + name.len())
+            }
+            _ => kept.push(start),
         }
     }
     spares.sort_by_key(|spare| std::cmp::Reverse(spare.len()));
@@ -299,25 +288,5 @@ impl StringTable {
             self.is_free[at] = false;
         }
         Some(at)
-    }
-}
-
-impl From<FileError> for EditError {
-    fn from(error: FileError) -> EditError {
-        EditError::Unreadable(error)
-    }
-}
-
-/// Reads after the file's name.
-impl fmt::Display for EditError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            EditError::Unreadable(error) => error.fmt(f),
-            EditError::NoRoom(text) => write!(f, "has no room for {text}"),
-            EditError::HasVersionNeed(name) => write!(
-                f,
-                "needs symbol versions of {name} by that path, which the loader can't follow to another folder"
-            ),
-        }
     }
 }

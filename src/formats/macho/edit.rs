@@ -4,7 +4,6 @@
 //! ad hoc signature is only a list of page hashes, and those of the changed pages are replaced.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -15,7 +14,7 @@ use super::{
 };
 use crate::formats::fields::Encoding;
 use crate::formats::reader::Reader;
-use crate::formats::{Edit, FileError, MACHO_NOTE_SECTION, Span, note_edits};
+use crate::formats::{Edit, EditError, FileError, MACHO_NOTE_SECTION, Span, note_edits};
 
 const LC_CODE_SIGNATURE: u32 = 0x1d;
 
@@ -36,14 +35,6 @@ pub(crate) struct Changes<'a> {
     /// A run path that has been given before is dropped, since dyld refuses a repeated one.
     pub(crate) run_path: &'a dyn Fn(&str) -> String,
     pub(crate) note: &'a dyn Fn(&[u8]) -> Vec<u8>,
-}
-
-/// Why a file can't be edited safely.
-pub(crate) enum EditError {
-    Unreadable(FileError),
-    NoRoom,
-    /// Only its signer could sign it again.
-    Signed,
 }
 
 /// The edits that make these changes to every slice of the file at `path`.
@@ -124,7 +115,7 @@ fn new_commands(
             .min(reader.len)
             .max(old_size as u64)
     {
-        return Err(EditError::NoRoom);
+        return Err(EditError::NoRoomInHeader);
     }
     bytes.resize(bytes.len().max(old_size), 0);
     Ok(Edit { offset: 0, bytes })
@@ -183,21 +174,4 @@ fn new_hashes(
         }
     }
     Ok(hashes)
-}
-
-impl From<FileError> for EditError {
-    fn from(error: FileError) -> EditError {
-        EditError::Unreadable(error)
-    }
-}
-
-/// Reads after the file's name.
-impl fmt::Display for EditError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            EditError::Unreadable(error) => error.fmt(f),
-            EditError::NoRoom => f.write_str("has no room in its header for longer install names"),
-            EditError::Signed => f.write_str("has a signature that an edit would break"),
-        }
-    }
 }

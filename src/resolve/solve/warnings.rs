@@ -143,15 +143,13 @@ fn broken_providers(solver: &Solver, selection: &Selection, member: usize) -> Ve
 
 /// `Library::nvcc` passes the flag itself, so this is for the command, which serves other crates.
 fn needs_preprocessor_flag(machine: &Machine, selected: &Selected) -> Option<Reason> {
-    let (_, compiler) = selected
-        .compiler
-        .as_ref()
-        .filter(|_| !machine.env.in_build_script())?;
+    if machine.env.in_build_script() {
+        return None;
+    }
+    let (_, compiler) = selected.compiler.as_ref()?;
     let flag = compiler.flag_for(&machine.target, selected.install.version.as_ref())?;
-    let is_set = machine
-        .env
-        .peek(compiler.more_flags)
-        .is_some_and(|flags| flags.to_string_lossy().contains(flag));
+    let flags = machine.env.peek(compiler.more_flags).unwrap_or_default();
+    let is_set = flags.to_string_lossy().contains(flag);
     let text = format!(
         "its headers refuse MSVC's default preprocessor; for a crate that runs the compiler itself, set {} to {flag}",
         compiler.more_flags

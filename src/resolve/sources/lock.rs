@@ -27,13 +27,13 @@ impl Sources {
 
     /// Whether the project's lock has `sdk` for the target, so that no later source counts.
     pub(crate) fn is_locked(&self, machine: &Machine, sdk: &Sdk) -> bool {
-        let lock = machine
-            .locks()
-            .ok()
-            .and_then(|locks| locks.project.as_ref())
-            .filter(|_| self.running.program.is_none());
-        self.trial.is_some()
-            || lock.is_some_and(|lock| !lock.sets_with(sdk, &machine.target.triple).is_empty())
+        let has_it = |lock: &Lock| !lock.sets_with(sdk, &machine.target.triple).is_empty();
+        let is_locked = || {
+            machine
+                .locks()
+                .is_ok_and(|locks| locks.project.iter().any(has_it))
+        };
+        self.trial.is_some() || self.running.program.is_none() && is_locked()
     }
 
     /// The smallest set that has `sdk` and meets every requirement on it. One that meets the call's other

@@ -31,9 +31,7 @@ impl Machine {
         let root_of = |package: &Path| {
             disk::real(&self.workspace_of(package).unwrap_or(package.to_owned())).ok()
         };
-        let built = Some(self)
-            .filter(|_| self.given_project.is_none() && self.env.in_build_script())
-            .and_then(Machine::package_being_built);
+        let built = self.package_being_built();
         let is_projects = !self.is_downloaded(&own)
             && built
                 .as_ref()

@@ -127,6 +127,9 @@ impl Machine {
     /// script's own. Each clue may mislead, so a clue counts only if the lock file there lists the
     /// script's package.
     pub(super) fn package_being_built(&self) -> Option<PathBuf> {
+        if self.given_project.is_some() || !self.env.in_build_script() {
+            return None;
+        }
         let own_name = self.env.peek("CARGO_PKG_NAME")?;
         let mut clues = Vec::new();
         if self.env.supplied.is_none() {

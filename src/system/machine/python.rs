@@ -32,11 +32,9 @@ impl Machine {
 
     /// The site-packages folders of that Python. pip gives it those of an isolated build through variables.
     pub(crate) fn extension_packages(&self) -> &[PathBuf] {
-        let ask = || {
-            self.ask_python(
-                "PYO3_PYTHON",
-                &self.extension_python().filter(|_| self.is_native)?,
-            )
+        let ask = || match self.extension_python() {
+            Some(python) if self.is_native => self.ask_python("PYO3_PYTHON", &python),
+            _ => None,
         };
         self.extension_packages
             .get_or_init(|| ask().unwrap_or_default())

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{Contents, Shipped, note_without_paths};
-use crate::formats::Binary;
-use crate::formats::macho_edit::{Changes, EditError, edits};
+use crate::formats::macho_edit::{Changes, edits};
+use crate::formats::{Binary, EditError};
 use crate::spec::{base_name, quote, show};
 
 const HERE: &str = "@loader_path";
@@ -73,9 +73,9 @@ pub(super) fn edit(
     let path = show(&file.source);
     file.edits = edits(&file.source, &changes).map_err(|error| {
         let fix = match error {
-            EditError::NoRoom => "link it with -Wl,-headerpad_max_install_names; for a Rust program, put -Clink-arg= before that in RUSTFLAGS".to_owned(),
+            EditError::NoRoomInHeader => "link it with -Wl,-headerpad_max_install_names; for a Rust program, put -Clink-arg= before that in RUSTFLAGS".to_owned(),
             EditError::Signed => format!("codesign -f -s - {}, and sign the bundle afterwards", quote(&path)),
-            EditError::Unreadable(_) => format!("install or build {path} again"),
+            _ => format!("install or build {path} again"),
         };
         format!("{path} {error}; nothing was copied\n  fix: {fix}")
     })?;
