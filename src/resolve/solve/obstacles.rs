@@ -1,7 +1,6 @@
 //! What keeps an install from being linked, though it could be loaded.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::Selection;
 use crate::resolve::select::Selected;
@@ -13,17 +12,19 @@ impl Selection {
     /// way.
     #[cfg(feature = "link")]
     pub(crate) fn link_obstacle(&self) -> Option<Reason> {
-        let first = |member: &Arc<Selected>| {
-            link_obstacles(&self.target, member, Settings::DEFAULT)
-                .into_iter()
-                .next()
-        };
-        let bad_dir = self.load_plan.run_path.iter().find(|dir| {
-            !can_be_on_run_path(crate::system::loader_rules::loader_of(&self.target), dir)
-        });
-        self.direct_members()
-            .find_map(first)
-            .or(bad_dir.cloned().map(Reason::BadRunDir))
+        for member in self.direct_members() {
+            let obstacles = link_obstacles(&self.target, member, Settings::DEFAULT);
+            if !obstacles.is_empty() {
+                return obstacles.into_iter().next();
+            }
+        }
+        let loader = crate::system::loader_of(&self.target);
+        let bad_dir = self
+            .load_plan
+            .run_path
+            .iter()
+            .find(|dir| !can_be_on_run_path(loader, dir));
+        bad_dir.cloned().map(Reason::BadRunDir)
     }
 }
 
