@@ -16,8 +16,17 @@ fn fixes(tree: &Tree, requirement: &str, settings: &[&str]) -> Vec<String> {
 /// Runs the command, then the first fix of its failure, and then the command again in that shell.
 #[track_caller]
 fn cures(tree: &Tree, command_line: &str, settings: &[&str]) {
+    cures_by("", tree, command_line, settings);
+}
+
+/// The same with the first fix that has this start.
+#[track_caller]
+pub(crate) fn cures_by(start: &str, tree: &Tree, command_line: &str, settings: &[&str]) {
     let sh = |script: &str| {
         let mut shell = command("/bin/sh");
+        for name in ["UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"] {
+            shell.env_remove(name);
+        }
         shell
             .args(["-c", &format!(r#"mlfind() {{ "$0" "$@"; }}; {script}"#)])
             .arg(probe_path())
@@ -28,7 +37,8 @@ fn cures(tree: &Tree, command_line: &str, settings: &[&str]) {
     let said = failed.stdout.clone() + &failed.failed();
     let fix = said
         .lines()
-        .find_map(|line| Some(line.split_once("fix: ")?.1));
+        .filter_map(|line| Some(line.split_once("fix: ").or(line.split_once(" or: "))?.1))
+        .find(|fix| fix.starts_with(start));
     sh(&format!(
         "{} && {command_line}",
         fix.unwrap_or_else(|| panic!("{said}"))

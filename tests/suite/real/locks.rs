@@ -342,3 +342,27 @@ fn a_stranger_installs_a_program_above_a_packaged_crate_that_has_a_lock() {
         ],
     );
 }
+
+#[test]
+#[ignore = "needs wheels tools curl"]
+fn the_printed_lock_command_cures_a_missing_sdk_and_then_a_lock_that_lacks_a_release() {
+    let tree = Tree::new();
+    let server = Server::of(sdk("index"));
+    let index = format!("UV_DEFAULT_INDEX={}/simple", server.url);
+    let settings = [
+        &*path_with_tools(),
+        &index,
+        "UV_NO_CONFIG=1",
+        "UV_CACHE_DIR=@/uv",
+        STORE,
+        "no_proxy=*",
+    ];
+    for requirement in ["cuda==12.9", "cuda==13.2"] {
+        let command_line = format!("mlfind {requirement}");
+        crate::cures::cures_by("mlfind lock", &tree, &command_line, &settings);
+    }
+    says(
+        fs::read_to_string(tree.at("mlfind.lock")).unwrap(),
+        &["cuda[driver] 12.9", "cuda[driver] 13.2"],
+    );
+}
