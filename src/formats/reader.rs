@@ -28,18 +28,11 @@ pub(super) fn open(path: &Path) -> Read<(File, u64)> {
 
 /// A small text file, or nothing if it is missing or not one.
 pub(crate) fn read_text(path: &Path) -> Option<String> {
-    let mut bytes = Vec::new();
-    open(path)
-        .ok()?
-        .0
-        .take(LIMIT)
-        .read_to_end(&mut bytes)
-        .ok()?;
-    Some(
-        String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .to_owned(),
-    )
+    let (file, size) = open(path).ok()?;
+    let mut bytes = Vec::with_capacity(size.min(LIMIT) as usize);
+    file.take(LIMIT).read_to_end(&mut bytes).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// An open file, or a part of one.

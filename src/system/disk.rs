@@ -22,6 +22,7 @@ pub(crate) struct Disk {
     listings: Cache<Rc<DirListing>>,
     real_dirs: Cache<Option<PathBuf>>,
     public_dirs: Cache<bool>,
+    trusted_files: Cache<bool>,
     passed_over: RefCell<Vec<UntrustedOwner>>,
 }
 
@@ -154,7 +155,8 @@ impl Disk {
     /// Whether `dir` has a file or folder of this name that counts.
     pub(crate) fn has_trusted(&self, dir: &Path, name: &str) -> bool {
         let path = dir.join(name);
-        path.exists() && self.trusts(dir, &path)
+        self.trusted_files
+            .get(&path, &|| path.exists() && self.trusts(dir, &path))
     }
 
     pub(crate) fn passed_over(&self) -> Vec<UntrustedOwner> {
