@@ -6,13 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::cli::cargo_config;
-use crate::formats::project::cargo::{LockedCrate, locked_crates};
+use crate::formats::project::cargo::locked_crates;
 use crate::formats::read_text;
 use crate::link::stage;
 use crate::resolve::{Selected, Selection};
 use crate::runtime::launch;
 use crate::spec::{file_name, quote, show};
-use crate::system::{Machine, parent};
+use crate::system::{Machine, disk, parent};
 
 /// Has Cargo link again each program that has another install than the view at `view`. Returns what
 /// the user must clean, for as long as it is there.
@@ -34,37 +34,34 @@ pub(super) fn refresh(
             .concat()
     };
     // Cargo makes a file in `deps` again if it is gone, and the user's `target/debug/app` is another name.
-    for file in [in_profiles("deps/*"), in_profiles("examples/*-*")].concat() {
-        if file.extension().is_none_or(|ending| ending == "so")
-            && has_other_install(machine, selection, &file)
-        {
-            let _ = fs::remove_file(file);
+    for dir in [in_profiles("deps"), in_profiles("examples")].concat() {
+        for file in disk::entries(&dir) {
+            if file.extension().is_none_or(|ending| ending == "so")
+                && (dir.ends_with("deps") || file_name(&file).contains('-'))
+                && machine.disk.admits(&dir, &file)
+                && has_other_install(machine, selection, &file)
+            {
+                let _ = fs::remove_file(file);
+            }
         }
     }
 
-    let packages = match machine.disk.has_trusted(root, "Cargo.lock") {
-        true => locked_crates(&root.join("Cargo.lock")),
-        false => Vec::new(),
-    };
+    let outputs = in_profiles("build/*/output");
     let mut crates = Vec::new();
     let mut steps = Vec::new();
     for member in selection.direct_members() {
-        let keepers: Vec<&str> = packages
-            .iter()
-            .filter(|package| keeps_its_build(member, package))
-            .map(|package| &*package.name)
-            .collect();
+        let keepers = keepers(machine, root, member);
         let chosen_at = if keepers.is_empty() {
             None
         } else {
             chosen_at(machine, member, &build_dir)
         };
-        for output in in_profiles("build/*/output") {
-            let folder = file_name(parent(&output));
+        for output in &outputs {
+            let folder = file_name(parent(output));
             let name = folder.rsplit_once('-').map_or(&*folder, |(name, _)| name);
             let is_older = output.metadata().and_then(|file| file.modified()).ok() < chosen_at;
-            let said = read_text(&output).unwrap_or_default();
-            if keepers.contains(&name) && is_older
+            let said = read_text(output).unwrap_or_default();
+            if keepers.iter().any(|keeper| keeper == name) && is_older
                 || names_other_view(&said, view, member) && !watches_view(&said, member)
             {
                 crates.push(quote(name));
@@ -133,14 +130,25 @@ fn has_other_install(machine: &Machine, selection: &Selection, file: &Path) -> b
         })
 }
 
-/// Whether a crate is known to keep what it has compiled against the SDK, whatever the variables say.
-fn keeps_its_build(member: &Selected, package: &LockedCrate) -> bool {
+/// The project's crates that are known to keep what they have compiled against the SDK, whatever the
+/// variables say.
+fn keepers(machine: &Machine, root: &Path, member: &Selected) -> Vec<String> {
+    if !machine.disk.has_trusted(root, "Cargo.lock") {
+        return Vec::new();
+    }
     let rules = &member.sdk().view;
-    // A CMake build folder keeps the view in its cache.
-    let keeps = |builder: &String| {
-        rules.stale_builders.contains(&&**builder) || package.is_local && builder == "cmake"
-    };
-    rules.stale_crates.contains(&&*package.name) || package.dependencies.iter().any(keeps)
+    let names = [rules.stale_crates, rules.stale_builders, &["cmake"]].concat();
+    let mut keepers = Vec::new();
+    for package in locked_crates(&root.join("Cargo.lock"), &names) {
+        // A CMake build folder keeps the view in its cache.
+        let keeps = |builder: &String| {
+            rules.stale_builders.contains(&&**builder) || package.is_local && builder == "cmake"
+        };
+        if rules.stale_crates.contains(&&*package.name) || package.dependencies.iter().any(keeps) {
+            keepers.push(package.name);
+        }
+    }
+    keepers
 }
 
 /// When the project changed to the install of `member`. That is the date of a file in `build_dir`,

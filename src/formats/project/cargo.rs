@@ -98,29 +98,25 @@ pub(crate) struct LockedCrate {
     pub(crate) dependencies: Vec<String>,
 }
 
+/// The packages that have one of these `names`, or depend on a package that has. Any other table
+/// that mentions one is among them too.
 #[cfg(feature = "cli")]
-pub(crate) fn locked_crates(path: &Path) -> Vec<LockedCrate> {
+pub(crate) fn locked_crates(path: &Path, names: &[&str]) -> Vec<LockedCrate> {
     // A dependency has its version after its name, if the file has two of that name.
     let name = |text: &&str| text.split(' ').next().unwrap_or_default().to_owned();
     let read = |package: Toml| {
+        let dependencies = package.get("dependencies").texts();
         Some(LockedCrate {
             name: package.get("name").text()?.to_owned(),
             is_local: !package.get("source").exists(),
-            dependencies: package
-                .get("dependencies")
-                .texts()
-                .iter()
-                .map(name)
-                .collect(),
+            dependencies: dependencies.iter().map(name).collect(),
         })
     };
-    Toml::read(path, |lock| {
-        lock.get("package")
-            .items()
-            .into_iter()
-            .filter_map(read)
-            .collect()
-    })
+    let text = read_text(path).unwrap_or_default();
+    text.split("[[package]]")
+        .filter(|table| names.iter().any(|name| table.contains(name)))
+        .filter_map(|table| Toml::parse(table, read))
+        .collect()
 }
 
 /// The manifest or folder that Cargo's command line names, if it names one.
