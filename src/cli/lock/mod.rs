@@ -4,8 +4,7 @@ pub(super) mod fetch;
 mod trial;
 mod uv;
 
-use std::fs::{self, File};
-use std::path::Path;
+use std::fs::File;
 use std::time::SystemTime;
 
 use super::Stop;
@@ -13,6 +12,7 @@ use super::console::Console;
 use super::options::{LockOptions, Wanted};
 use crate::api::Finder;
 use crate::formats::project::lock::{self, Lock, LockedFile, LockedSet};
+use crate::link::stage;
 use crate::spec::{Error, Requirement, Target, push_new, show};
 use crate::system::{FolderLock, Machine, parent};
 use trial::Trial;
@@ -102,7 +102,7 @@ pub(super) fn run(
         return Ok(true);
     }
     notes(&new).iter().for_each(|note| console.print(note));
-    write(&path, &new.to_string()).map_err(unwritable)?;
+    stage::write(&path, new.to_string().as_bytes())?;
     // Cargo can't have watched a file that didn't exist, but a build script watches its manifest.
     if is_new {
         let _ = File::options()
@@ -112,12 +112,6 @@ pub(super) fn run(
     }
     console.print(&format!("wrote {}\n", show(&path)));
     Ok(true)
-}
-
-fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    let partial = path.with_extension("lock.partial");
-    let written = fs::write(&partial, text).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 /// Each set that the command line asks for, with no files but an archive, and its target as it was typed.
