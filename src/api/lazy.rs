@@ -50,9 +50,9 @@ macro_rules! __tables {
                 unbound = sym $crate::__lazy::unbound,
             );
 
-                        // This runs before `main`, so that a macro in any other crate fills these tables too. It
-            // also has GNU ld, which reads each archive once, take the thunks in a program that can
-            // reach the SDK and never the macro.
+            // This runs before `main`, so that a macro in any other crate fills these tables too.
+            // It also has GNU ld, which reads each archive once, take the thunks in a program that
+            // can reach the SDK and never the macro.
             #[used]
             #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
             #[cfg_attr(not(windows), unsafe(link_section = ".init_array"))]
@@ -62,7 +62,7 @@ macro_rules! __tables {
                 TABLES.register(::core::option_env!("MLFIND_RECIPE"));
             }
 
-unsafe extern "C" {
+            unsafe extern "C" {
                 #[link_name = ::core::env!("MLFIND_TABLES")]
                 pub(super) safe static TABLES: $crate::__lazy::Tables;
             }
