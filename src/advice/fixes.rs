@@ -72,19 +72,11 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
     if let Some(Gap::Anywhere(instead)) = gap {
         return vec![instead];
     }
-    let models = || {
-        diagnosis
-            .solver
-            .query
-            .models
-            .iter()
-            .filter(|model| model.sdk() == Some(sdk))
-    };
     match diagnosis.review.refusals.iter().find_map(Repair::of) {
         Some(repair) => fixes.extend(for_repair(diagnosis, repair)),
         // Nothing needs installing, or no release is known that would do.
         None if !diagnosis.review.fitting.is_empty() && diagnosis.variable.is_some() => {}
-        None if models().any(|model| model.is_beyond_table()) => {}
+        None if diagnosis.models().any(|model| model.is_beyond_table()) => {}
         None if sdk.is_custom => fixes.push(format!(
             "build {} again, against the libraries that are here",
             sdk.title
@@ -99,7 +91,11 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
     let newest = installs
         .filter_map(|install| install.version.as_ref())
         .max();
-    fixes.extend(models().filter_map(|model| model.how_to_lower(newest)));
+    fixes.extend(
+        diagnosis
+            .models()
+            .filter_map(|model| model.how_to_lower(newest)),
+    );
     fixes
 }
 

@@ -18,12 +18,7 @@ pub(super) fn error(diagnosis: &Diagnosis) -> Error {
     } else {
         format!("no {} fits {triple}", diagnosis.request.requirement)
     }];
-    let models = diagnosis
-        .solver
-        .query
-        .models
-        .iter()
-        .filter(|model| model.sdk() == Some(sdk));
+    let models = diagnosis.models();
     lines.extend(models.filter_map(|model| Some(format!("  because {}", model.why_bound()?))));
     for refusal in review.refusals.iter().take(MAX_REFUSALS) {
         lines.push(format!(

@@ -18,6 +18,7 @@ pub(crate) mod wheels;
 
 use std::sync::Arc;
 
+use crate::formats::model::ModelFile;
 use crate::resolve::{Reach, Refusal, Request, Resolution, Review, Selection, Solver, Unmet};
 use crate::spec::Error;
 use crate::system::Reason;
@@ -48,6 +49,12 @@ impl Diagnosis<'_> {
             reasons.extend(&refusal.reasons);
         }
         reasons
+    }
+
+    /// The models that the failed request's SDK must run.
+    fn models(&self) -> impl Iterator<Item = &ModelFile> {
+        let models = self.solver.query.models.iter();
+        models.filter(|model| model.sdk() == Some(self.request.sdk()))
     }
 
     /// The requests of the call, up to the one that has failed.

@@ -211,12 +211,8 @@ impl Program<'_> {
 /// The folders that `cargo run` would put on the loader's path, for a program in the folder `dir`.
 pub(crate) fn build_dirs(machine: &Machine, dir: &Path) -> Vec<PathBuf> {
     let mut dirs = vec![dir.to_owned(), dir.join("deps")];
-    for output in machine
-        .disk
-        .glob(dir, "build/*/output")
-        .iter()
-        .filter_map(|output| read_text(output))
-    {
+    for output in machine.disk.glob(dir, "build/*/output") {
+        let output = read_text(&output).unwrap_or_default();
         for (_, value) in output
             .lines()
             .filter_map(|line| line.split_once("rustc-link-search="))

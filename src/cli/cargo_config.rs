@@ -39,10 +39,8 @@ pub(super) fn files(machine: &Machine) -> Vec<CargoConfig> {
 pub(super) fn build_variables(machine: &Machine) -> BTreeMap<OsString, OsString> {
     let mut variables = BTreeMap::from_iter(machine.env.all());
     let mut seen = HashSet::new();
-    for variable in files(machine)
-        .into_iter()
-        .flat_map(|config| config.variables)
-    {
+    let files = files(machine).into_iter();
+    for variable in files.flat_map(|config| config.variables) {
         let name = OsString::from(variable.name);
         if seen.insert(name.clone()) && (variable.is_forced || !variables.contains_key(&name)) {
             variables.insert(name, variable.value);

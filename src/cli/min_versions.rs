@@ -68,11 +68,10 @@ impl MinVersions {
                     found.raise(RUNTIME, version, name);
                 }
             }
-            for need in binary
-                .version_needs
-                .iter()
-                .filter(|need| is_systems(&need.library))
-            {
+            for need in &binary.version_needs {
+                if !is_systems(&need.library) {
+                    continue;
+                }
                 let other = || {
                     let start = FAMILIES
                         .iter()
@@ -93,11 +92,10 @@ impl MinVersions {
 
     /// Adds what `load_lazy!` will look for.
     pub(super) fn add_lazy(&mut self, machine: &Machine, record: &Record) {
-        for lazy in record
-            .sdks
-            .iter()
-            .filter(|sdk| sdk.requirement.has_jump_table())
-        {
+        for lazy in &record.sdks {
+            if !lazy.requirement.has_jump_table() {
+                continue;
+            }
             let (requirement, sdk) = (&lazy.requirement, lazy.requirement.sdk);
             let mut parts = Vec::from_iter(
                 requirement

@@ -68,12 +68,8 @@ pub(super) fn freeze(findings: &Findings) -> String {
             text += &pin(library, Some(outcome.requirement()));
         }
     }
-    for companion in findings
-        .libraries()
-        .first()
-        .map(|library| library.companions())
-        .unwrap_or_default()
-    {
+    let companions = findings.libraries().first().map(|first| first.companions());
+    for companion in companions.unwrap_or_default() {
         text += &pin(&companion, None);
     }
     text

@@ -20,12 +20,10 @@ pub(super) fn run(finder: &Finder, options: &Options, console: &Console) -> Resu
     match console.format {
         OutputFormat::Table => console.print(&table::render(&findings, options)),
         OutputFormat::Pins => {
-            for error in findings
-                .outcomes
-                .iter()
-                .filter_map(|outcome| outcome.result().err())
-            {
-                print_error(&coloured(&error.to_string()));
+            for outcome in &findings.outcomes {
+                if let Err(error) = outcome.result() {
+                    print_error(&coloured(&error.to_string()));
+                }
             }
             if !all_met {
                 console.print(pins::FAILED);

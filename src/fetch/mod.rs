@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use crate::formats::project::lock::{LockedFile, LockedSet};
 use crate::spec::{Error, ErrorKind, file_name, show};
-use crate::system::{FolderLock, Machine, Supplied, switch};
+use crate::system::{FolderLock, Machine, Supplied, disk, switch};
 use download::Mirror;
 
 /// In a set's folder, the list of its files. Each line has a CRC-32 and a path.
@@ -142,12 +142,7 @@ impl Workspace {
     }
 
     pub(crate) fn clear(&self) -> Result<(), Error> {
-        for path in fs::read_dir(&self.dir)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-        {
+        for path in disk::entries(&self.dir) {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         }
         fs::create_dir(self.set()).map_err(failed(&self.dir))

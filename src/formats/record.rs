@@ -18,7 +18,7 @@
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::spec::{Origin, Requirement, Version, add_new, file_name};
+use crate::spec::{Origin, Requirement, Sdk, Version, add_new, file_name};
 
 /// What one build script, and those that it inherits from, have linked.
 #[derive(Clone, Default)]
@@ -174,6 +174,12 @@ impl Record {
             }
         }
         record
+    }
+
+    /// What each crate has recorded of one SDK.
+    pub(crate) fn of_sdk(&self, sdk: &Sdk) -> Vec<&RecordedSdk> {
+        let sdks = self.sdks.iter();
+        sdks.filter(|entry| entry.requirement.sdk == sdk).collect()
     }
 
     fn add_file(&mut self, name: &str, source: &str, fingerprint: Option<u64>) {

@@ -92,11 +92,10 @@ impl Search<'_> {
             return Ok(None);
         }
         let driver = LoadedDriver::open(self.driver, &self.env, toolkit)?;
-        for function in self
-            .functions
-            .iter()
-            .filter(|function| self.is_drivers(function))
-        {
+        for function in &self.functions {
+            if !self.is_drivers(function) {
+                continue;
+            }
             if driver
                 .symbol(&CString::new(&*function.name).unwrap_or_default())
                 .is_none()

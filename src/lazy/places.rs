@@ -68,19 +68,13 @@ impl Search<'_> {
         }
         add(self.named_by(&["VIRTUAL_ENV", "CONDA_PREFIX"]), false);
         add(self.installed(&sdks, stem), false);
-        for dir in self
-            .running
-            .program
-            .iter()
-            .flat_map(|program| program.ancestors().skip(1))
-        {
+        let programs = self.running.program.iter();
+        for dir in programs.flat_map(|program| program.ancestors().skip(1)) {
             add(self.environments_in(dir), true);
         }
         // A developer's own machine may have the SDK only by a lock.
-        for set in store::dir(&self.env, &self.disk)
-            .iter()
-            .flat_map(|store| self.disk.glob(store, "[0-9a-f]*"))
-        {
+        let sets = store::dir(&self.env, &self.disk).map(|dir| self.disk.glob(&dir, "[0-9a-f]*"));
+        for set in sets.unwrap_or_default() {
             add(store::places(&self.disk, &set), false);
         }
         candidates
@@ -116,8 +110,8 @@ impl Search<'_> {
                         .map(|(_, value)| PathBuf::from(value)),
                 );
             }
-            for tool in sdk
-                .values("tool")
+            let tools = sdk.values("tool");
+            for tool in tools
                 .iter()
                 .flat_map(|tool| programs_on_path(&self.env, tool))
             {

@@ -164,11 +164,8 @@ pub(super) fn reserve_names(
         if !Path::new(&value("out")).exists() {
             continue;
         }
-        for theirs in Record::parse(&text)
-            .files
-            .iter()
-            .filter(|theirs| theirs.source.exists())
-        {
+        let recorded = Record::parse(&text).files;
+        for theirs in recorded.iter().filter(|file| file.source.exists()) {
             let mut files = ours.files.iter();
             let Some(own) = files
                 .find(|file| file.name == theirs.name && file.fingerprint != theirs.fingerprint)

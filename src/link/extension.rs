@@ -7,7 +7,7 @@ use crate::formats::project::{Dependency, Group, PythonProject, normalized};
 use crate::formats::read_text;
 use crate::resolve::Selection;
 use crate::spec::{Error, Manager, Sdk, Version, VersionReq, push_new, show};
-use crate::system::{Database, InstalledPackage, Machine, RunPath, disk, parent, site_packages};
+use crate::system::{InstalledPackage, Machine, RunPath, disk, parent, site_packages};
 
 pub(super) struct Extension {
     /// Its `pyproject.toml`.
@@ -94,13 +94,7 @@ fn missing_dependencies(
     project: &PythonProject,
     site: &Path,
 ) -> Vec<String> {
-    let wheels = machine.packages(
-        &Database {
-            manager: Manager::Pip,
-            dir: site.to_owned(),
-        },
-        &[""],
-    );
+    let wheels = machine.wheels_in(site);
     let listed = Vec::from_iter(
         project
             .dependencies
@@ -170,10 +164,8 @@ fn brings(wheels: &[InstalledPackage], listed: &Dependency, name: &str) -> bool 
         let metadata = wheel
             .and_then(|wheel| read_text(&wheel.record.join("METADATA")))
             .unwrap_or_default();
-        for line in metadata
-            .lines()
-            .filter_map(|line| line.strip_prefix("Requires-Dist:"))
-        {
+        let lines = metadata.lines();
+        for line in lines.filter_map(|line| line.strip_prefix("Requires-Dist:")) {
             let extra = line
                 .split_once("extra ==")
                 .and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));

@@ -6,7 +6,6 @@ use crate::formats;
 use crate::formats::record::{Record, RecordedFile, RecordedSdk};
 use crate::resolve::{Selected, Selection};
 use crate::spec::{Origin, Requirement};
-use crate::system::LoadTime;
 
 impl Record {
     /// What a selection has, with the paths of this machine.
@@ -20,18 +19,13 @@ impl Record {
             .members
             .iter()
             .any(|member| member.sdk().is_custom);
-        for member in selection
-            .members
-            .iter()
-            .filter(|member| !member.sdk().is_custom)
-        {
+        for member in &selection.members {
+            if member.sdk().is_custom {
+                continue;
+            }
             let mut recorded = RecordedSdk::of(member, package);
-            let mut libraries = selection.load_plan.libraries.iter();
-            if has_own
-                && libraries.any(|library| {
-                    library.load_time == LoadTime::Start && library.file.is(&member.install.main)
-                })
-            {
+            let mut at_start = selection.load_plan.at_start();
+            if has_own && at_start.any(|library| library.file.is(&member.install.main)) {
                 recorded.origin = Origin::Direct;
             }
             record.sdks.push(recorded);

@@ -99,12 +99,10 @@ fn is_small(dir: &Path) -> bool {
 /// After a failure that the script survives, the fix must be noticed.
 fn of_failure(machine: &Machine, failure: &Failure) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for install in failure
-        .refusals
-        .iter()
-        .filter_map(|refusal| refusal.install.as_ref())
-    {
-        paths.extend(of_install(machine, install));
+    for refusal in &failure.refusals {
+        if let Some(install) = &refusal.install {
+            paths.extend(of_install(machine, install));
+        }
     }
     for setting in variables::places(machine, failure.request.sdk()) {
         paths.extend(setting.paths);
@@ -154,10 +152,8 @@ fn folder_links(install: &Install) -> Vec<PathBuf> {
     if install.main.found == install.main.path {
         return links;
     }
-    for dir in parent(&install.main.found)
-        .ancestors()
-        .filter(|dir| dir.is_symlink())
-    {
+    let dirs = parent(&install.main.found).ancestors();
+    for dir in dirs.filter(|dir| dir.is_symlink()) {
         if dir.starts_with(&install.place)
             || disk::real(dir).is_ok_and(|real| real.starts_with(&install.root))
         {

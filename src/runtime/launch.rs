@@ -92,19 +92,14 @@ fn select(
     sdk: &'static Sdk,
     main: &File,
 ) -> Option<Arc<Selected>> {
-    let recorded: Vec<_> = record
-        .sdks
-        .iter()
-        .filter(|recorded| recorded.requirement.sdk == sdk)
-        .collect();
+    let recorded = record.of_sdk(sdk);
     recorded.first()?;
     let mut requirement = Requirement::any(sdk);
     // The parts that are linked are among the program's own `DT_NEEDED` entries.
-    for part in sdk
-        .extras
-        .iter()
-        .filter(|part| matches!(part.role, Role::Provider { .. } | Role::Backend { .. }))
-    {
+    for part in sdk.extras {
+        if !matches!(part.role, Role::Provider { .. } | Role::Backend { .. }) {
+            continue;
+        }
         if recorded
             .iter()
             .any(|recorded| recorded.requirement.requires(part.extra))

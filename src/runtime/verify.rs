@@ -54,12 +54,10 @@ pub(crate) fn verify(
             .extend(blamed.map(|(_, member)| member.sdk()));
     }
 
-    for (_, reason) in prediction
-        .warnings
-        .iter()
-        .filter(|(_, reason)| reason.kind() == ProblemKind::Host)
-    {
-        verifier.add(Severity::Warning, reason.kind(), reason);
+    for (_, reason) in &prediction.warnings {
+        if reason.kind() == ProblemKind::Host {
+            verifier.add(Severity::Warning, reason.kind(), reason);
+        }
     }
     let system = machine.operating_system();
     for entry in &record.sdks {

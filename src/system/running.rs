@@ -58,12 +58,10 @@ impl Running {
     pub(crate) fn python_places(&self, disk: &Disk, env: &Env) -> Vec<PathBuf> {
         let mut places = Vec::new();
         if self.program.is_some() && self.has_python() {
-            for site in self
-                .loaded
-                .iter()
-                .filter_map(|module| site_packages(module))
-            {
-                push_new(&mut places, site.to_owned());
+            for module in &self.loaded {
+                if let Some(site) = site_packages(module) {
+                    push_new(&mut places, site.to_owned());
+                }
             }
             places.extend(self.python_prefix(disk, env));
         }

@@ -106,12 +106,8 @@ impl Bill {
     pub(super) fn render(&self) -> String {
         let dir = parent(&self.path);
         let mut packages = Vec::new();
-        for package in self
-            .entries
-            .iter()
-            .map(|entry| &entry.package)
-            .chain(&self.linked_in)
-        {
+        let owners = self.entries.iter().map(|entry| &entry.package);
+        for package in owners.chain(&self.linked_in) {
             push_new(&mut packages, package);
         }
         packages.sort_by_key(|package| (package.is_null(), package["name"].as_str()));

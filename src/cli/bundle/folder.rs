@@ -127,11 +127,10 @@ impl Folder {
         going: &[PathBuf],
         target: &Target,
     ) -> Result<(), String> {
-        for name in self
-            .names_in(dir)
-            .iter()
-            .filter(|name| !going.contains(name))
-        {
+        for name in &self.names_in(dir) {
+            if going.contains(name) {
+                continue;
+            }
             let (place, staged) = (self.dir.join(name), self.staged(name)?);
             if !is_there(&staged) && formats::program(&place, target).is_ok() {
                 let real = disk::real(&place).map_err(failed(&place))?;

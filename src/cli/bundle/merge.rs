@@ -92,13 +92,11 @@ pub(super) fn plan(
             .flat_map(Bill::files)
             .any(|other| other.path == entry.path);
         if !is_listed && folder.has_unchanged(entry) {
-            for name in folder
-                .aliases_of(&entry.path)
-                .into_iter()
-                .chain([entry.path.clone()])
-                .filter(|name| !names.contains(name))
-            {
-                push_new(&mut going, name);
+            let aliases = folder.aliases_of(&entry.path);
+            for name in aliases.into_iter().chain([entry.path.clone()]) {
+                if !names.contains(&name) {
+                    push_new(&mut going, name);
+                }
             }
         }
     }

@@ -200,10 +200,8 @@ impl Bundle {
         let (licences, path) = (names.len(), bill.path.clone());
         names.extend(files.iter().flat_map(Shipped::paths));
         let merge = merge::plan(&folder, bill, &names, &sdks)?;
-        for dir in [&*layout.bin, &layout.lib]
-            .into_iter()
-            .chain(merge.other_programs.iter().map(|program| parent(program)))
-        {
+        let others = merge.other_programs.iter().map(|program| parent(program));
+        for dir in [&*layout.bin, &layout.lib].into_iter().chain(others) {
             folder.mirror(dir, &merge.going, &machine.target)?;
         }
         Ok(Bundle {

@@ -105,12 +105,10 @@ pub(in crate::cli) fn run(
     } else {
         original.fixes()
     };
-    for error in report
-        .diagnostics
-        .iter_mut()
-        .filter(|found| found.severity == Severity::Error)
-    {
-        error.fixes.clone_from(&fixes);
+    for diagnostic in &mut report.diagnostics {
+        if diagnostic.severity == Severity::Error {
+            diagnostic.fixes.clone_from(&fixes);
+        }
     }
     if report.installs.is_empty() && report.record.sdks.is_empty() && !original.has_runtime_inside {
         bundle.warnings.push(format!(
@@ -143,11 +141,7 @@ fn libraries_of(program: &ProgramReport) -> Vec<(String, PathBuf)> {
         .map(|file| (file.name.clone(), file.source.clone()))
         .collect();
     let mut more: Vec<(String, PathBuf)> = Vec::new();
-    for (name, file) in program
-        .plan
-        .shipped()
-        .flat_map(|library| library.named_files())
-    {
+    for (name, file) in program.plan.shipped().flat_map(LoadedLibrary::named_files) {
         more.push((name.to_owned(), file.to_owned()));
     }
     // The note of a program that is in a bundle already has only names.

@@ -213,11 +213,8 @@ impl<'a> Trial<'a> {
             .iter()
             .filter(|sdk| asked.iter().all(|wanted| wanted.sdk != **sdk));
         let mut provides = Vec::new();
-        for wanted in asked
-            .iter()
-            .cloned()
-            .chain(others.map(|sdk| Requirement::any(sdk)))
-        {
+        let others = others.map(|sdk| Requirement::any(sdk));
+        for wanted in asked.iter().cloned().chain(others) {
             let mut open = wanted.clone().with_any_part();
             open.add(HEADERS, Need::Optional);
             let Resolution {

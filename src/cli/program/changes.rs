@@ -19,12 +19,7 @@ impl ProgramReport {
                 .version
                 .as_ref()
                 .is_none_or(|version| version.release().len() < 2);
-            for recorded in self
-                .record
-                .sdks
-                .iter()
-                .filter(|recorded| recorded.requirement.sdk == install.sdk)
-            {
+            for recorded in self.record.of_sdk(install.sdk) {
                 let (built, loaded) = (recorded.built_against(), install.describe());
                 match recorded.mismatch(install.version.as_ref(), Minors::AsTheSdkAllows) {
                     Some((Severity::Error, why)) => {
@@ -92,12 +87,10 @@ impl ProgramReport {
             Source::System,
         ]
         .map(Source::name);
-        for recorded in self
-            .record
-            .sdks
-            .iter()
-            .filter(|recorded| comes_later.contains(&recorded.found.as_str()))
-        {
+        for recorded in &self.record.sdks {
+            if !comes_later.contains(&recorded.found.as_str()) {
+                continue;
+            }
             let request = Request::dependency(recorded.requirement.sdk);
             let is_newly_first = |install: &Install| {
                 venvs.iter().any(|venv| venv.prefix == install.place)

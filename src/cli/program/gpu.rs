@@ -10,7 +10,7 @@ use crate::resolve::gpu;
 use crate::resolve::solve::gpu::{Stage, Used};
 use crate::runtime::launch;
 use crate::spec::{LAZY, SdkLibraryName, Target, Version, one_line};
-use crate::system::{GpuNeed, LoadTime, Machine, Reason, Running, process};
+use crate::system::{GpuNeed, Machine, Reason, Running, process};
 
 /// Does what each `load_lazy!` of `program` and its `gpu()` would do, short of loading an SDK. That
 /// starts the driver. Gives the device that the program would get, for people.
@@ -25,11 +25,10 @@ fn lazy_verdict(program: &Path, loaded: &[PathBuf]) -> Result<String, String> {
         started_as: None,
     };
     let mut verdict = String::new();
-    for lazy in record
-        .sdks
-        .iter()
-        .filter(|sdk| sdk.requirement.requires(LAZY))
-    {
+    for lazy in &record.sdks {
+        if !lazy.requirement.requires(LAZY) {
+            continue;
+        }
         let found = Search::new(
             &recipes,
             lazy.requirement.name(),
@@ -76,15 +75,10 @@ impl ProgramReport {
     fn ask_driver(&self, machine: &Machine) -> Result<String, String> {
         let this = std::env::current_exe().map_err(|error| error.to_string())?;
         let mut command = machine.env.command(this.as_os_str());
-        let at_start = self
-            .plan
-            .libraries
-            .iter()
-            .filter(|library| library.load_time == LoadTime::Start);
         command
             .arg("lazy-verdict")
             .arg(&self.path)
-            .args(at_start.map(|library| library.location.path()));
+            .args(self.plan.at_start().map(|library| library.location.path()));
         let output = process::run(&mut command, machine.settings.tool_timeout)
             .map_err(|why| format!("the GPU's driver {why}"))?;
         match output
@@ -129,13 +123,8 @@ impl ProgramReport {
             )
         }));
         for library in &self.plan.libraries {
-            for name in library
-                .file
-                .binary
-                .needed
-                .iter()
-                .chain([&library.location.name])
-            {
+            let needed = library.file.binary.needed.iter();
+            for name in needed.chain([&library.location.name]) {
                 let name = SdkLibraryName::of(name)
                     .filter(|name| used.iter().all(|(sdk, ..)| *sdk != name.sdk));
                 used.extend(name.and_then(|name| {

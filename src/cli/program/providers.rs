@@ -8,10 +8,10 @@ use crate::system::{Diagnostic, File, Machine};
 
 impl ProgramReport {
     pub(super) fn add_providers(&mut self, machine: &Machine, program: &File) {
-        for sdk in sdk::ALL
-            .iter()
-            .filter(|sdk| self.installs.iter().all(|install| install.sdk != **sdk))
-        {
+        for sdk in sdk::ALL {
+            if self.installs.iter().any(|install| install.sdk == *sdk) {
+                continue;
+            }
             let Some(bridge) = sdk
                 .opens
                 .iter()
@@ -31,12 +31,8 @@ impl ProgramReport {
                 .filter(|part| part.is_provider())
                 .map(|part| part.stem);
             let mut missing = Vec::new();
-            for name in [bridge.stem]
-                .into_iter()
-                .chain(stems)
-                .map(name_of)
-                .filter(is_named)
-            {
+            let stems = [bridge.stem].into_iter().chain(stems);
+            for name in stems.map(name_of).filter(is_named) {
                 match machine.library(program.dir(), &name) {
                     Some(file) => self.providers.push((name, file.path)),
                     None => missing.push(name),

@@ -51,12 +51,10 @@ struct Folder<'a> {
 
 pub(super) fn of(machine: &Machine, selection: &Selection, store: Lasting) -> Entries {
     let mut all = Entries::new();
-    for (index, member) in selection
-        .members
-        .iter()
-        .enumerate()
-        .filter(|(_, member)| member.request.is_direct())
-    {
+    for (index, member) in selection.members.iter().enumerate() {
+        if !member.request.is_direct() {
+            continue;
+        }
         let mut folder = Folder {
             machine,
             member,
@@ -124,23 +122,16 @@ impl Folder<'_> {
         if stems.is_empty() {
             return;
         }
-        for stem in stems
-            .iter()
-            .chain(sdk.link_names)
-            .chain(sdk.view.more_names)
-        {
+        for stem in [&stems[..], sdk.link_names, sdk.view.more_names].concat() {
             self.add(format!("lib/lib{stem}.so"), Entry::LinkerScript);
         }
         for stem in stems {
             self.add_pkg_config(stem, "lib", stem);
         }
-        for module in sdk
-            .layout
-            .pkg_config
-            .iter()
-            .filter(|name| !name.contains('*'))
-        {
-            self.add_pkg_config(module, "lib", sdk.main.stem);
+        for module in sdk.layout.pkg_config {
+            if !module.contains('*') {
+                self.add_pkg_config(module, "lib", sdk.main.stem);
+            }
         }
     }
 
@@ -153,13 +144,10 @@ impl Folder<'_> {
         };
         let main_stem = install.sdk.main.stem;
         let mut links = Vec::new();
-        for (_, library) in selection
-            .load_plan
-            .parts_at_start(install.sdk)
-            .iter()
-            .filter(|(part, _)| *part == stem)
-        {
-            links.push((format!("lib{stem}.so"), library.location.path()));
+        for (part, library) in selection.load_plan.parts_at_start(install.sdk) {
+            if part == stem {
+                links.push((format!("lib{stem}.so"), library.location.path()));
+            }
         }
         for library in selection.load_plan.shipped() {
             links.push((library.location.name.clone(), library.location.path()));
@@ -241,10 +229,8 @@ impl Folder<'_> {
         let stems = parts
             .flat_map(|part| part.archives)
             .flat_map(|archive| archive.stems);
-        for stem in stems
-            .chain(sdk.view.archives)
-            .chain(sdk.view.optional_archives)
-        {
+        let archives = [sdk.view.archives, sdk.view.optional_archives];
+        for stem in stems.chain(archives.into_iter().flatten()) {
             // Beside `libx.so`, some crates would prefer a `libx.a` that was never checked.
             let is_rival = self
                 .entries
@@ -357,12 +343,8 @@ impl Folder<'_> {
         let main = &install.main;
         let mut places = vec![main.found.clone()];
         let around_headers = self.member.include_dirs.iter().map(|dir| parent(dir));
-        for prefix in install
-            .prefixes
-            .iter()
-            .map(PathBuf::as_path)
-            .chain(around_headers)
-        {
+        let prefixes = install.prefixes.iter().map(PathBuf::as_path);
+        for prefix in prefixes.chain(around_headers) {
             if !main.found.starts_with(prefix) && !main.path.starts_with(prefix) {
                 push_new(&mut places, prefix.to_owned());
             }
@@ -381,10 +363,8 @@ impl Folder<'_> {
 
     fn add_aliases(&mut self) {
         let cpu = self.machine.target.architecture.cpu;
-        for (alias, folder) in [("lib64", "lib")]
-            .iter()
-            .chain(self.member.sdk().view.aliases)
-        {
+        let aliases = self.member.sdk().view.aliases;
+        for (alias, folder) in [("lib64", "lib")].iter().chain(aliases) {
             if has(&self.entries, Path::new(folder)) {
                 self.add(alias.replace("{cpu}", cpu), Entry::Alias(folder.into()));
             }

@@ -156,12 +156,8 @@ fn lacking_extras(machine: &Machine, selection: &Selection) -> Vec<String> {
     let mut warnings = Vec::new();
     for member in selection.direct_members() {
         let sdk = member.sdk();
-        for part in sdk
-            .view
-            .usual_extras
-            .iter()
-            .filter_map(|extra| sdk.part(extra))
-        {
+        let usual = sdk.view.usual_extras.iter();
+        for part in usual.filter_map(|extra| sdk.part(extra)) {
             if !member.has(part.extra) && !member.install.names_of(machine, part.stem).is_empty() {
                 let wanted = format!("{}[{}]", sdk.name, part.extra);
                 warnings.push(format!(

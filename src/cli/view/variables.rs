@@ -51,10 +51,8 @@ pub(super) fn of(
         let own = sdk.variable("ROOT");
         let is_in_a_view =
             std::env::var_os(&own).is_some_and(|root| folder_of(machine, root.as_ref()).is_some());
-        for (name, rule) in [(&*own, ViewValue::Path(""))]
-            .iter()
-            .chain(sdk.view.variables)
-        {
+        let root = [(&*own, ViewValue::Path(""))];
+        for (name, rule) in root.iter().chain(sdk.view.variables) {
             let value: Option<OsString> = match *rule {
                 ViewValue::Path(below) => path(sdk.name, below).map(Into::into),
                 ViewValue::MainLibrary => Some(member.install.main.path.clone().into()),

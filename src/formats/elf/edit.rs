@@ -50,11 +50,10 @@ pub(crate) fn edits(path: &Path, changes: &Changes) -> Result<Vec<Edit>, EditErr
     let mut reader = Reader::open(path)?;
     let headers = ProgramHeaders::read(&mut reader)?;
     let mut edits = Vec::new();
-    for segment in headers
-        .segments
-        .iter()
-        .filter(|segment| segment.kind == abi::PT_NOTE)
-    {
+    for segment in &headers.segments {
+        if segment.kind != abi::PT_NOTE {
+            continue;
+        }
         let notes = reader.bytes(segment.span.offset, segment.span.size)?;
         for range in our_notes(&notes, headers.header.encoding) {
             let mut bytes = (changes.note)(&notes[range.clone()]);
@@ -97,11 +96,11 @@ fn string_edits(
     if replacements.is_empty() {
         return Ok(Vec::new());
     }
-    for own in replacements
-        .iter()
-        .filter(|renamed| renamed.tag == abi::DT_NEEDED)
-    {
-        let old = name_at(&strings, own.old.start);
+    for replacement in &replacements {
+        if replacement.tag != abi::DT_NEEDED {
+            continue;
+        }
+        let old = name_at(&strings, replacement.old.start);
         if needs
             .iter()
             .any(|need| name_at(&strings, need.library as usize) == old)
@@ -245,12 +244,10 @@ impl StringTable {
                 }
             }
         }
-        for (byte, _) in bytes
-            .iter_mut()
-            .zip(&is_free)
-            .filter(|(_, is_free)| **is_free)
-        {
-            *byte = 0;
+        for (byte, is_free) in bytes.iter_mut().zip(&is_free) {
+            if *is_free {
+                *byte = 0;
+            }
         }
         StringTable { bytes, is_free }
     }

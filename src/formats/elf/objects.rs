@@ -56,10 +56,10 @@ pub(in crate::formats) fn constructor_edits(object: &mut Reader) -> Read<Vec<Edi
         return Ok(edits);
     };
 
-    for relocations in sections
-        .iter()
-        .filter(|section| section.kind == abi::SHT_RELA)
-    {
+    for relocations in &sections {
+        if relocations.kind != abi::SHT_RELA {
+            continue;
+        }
         let offset = names.offset.saturating_add(relocations.name as u64);
         if !object
             .view(offset, 11)

@@ -136,11 +136,8 @@ fn new_hashes(
     let signature_at = u64::from(signature.fields(4)?.u32());
     let mut hashes = Vec::new();
     // After a magic number and a length, a count, and the type and the place of each blob.
-    for index in 0..reader
-        .fields(signature_at + 8, 4, SIGNATURE)?
-        .u32()
-        .min(MAX_BLOBS)
-    {
+    let blob_count = reader.fields(signature_at + 8, 4, SIGNATURE)?.u32();
+    for index in 0..blob_count.min(MAX_BLOBS) {
         let entry_at = signature_at + 12 + 8 * u64::from(index);
         let blob_at = signature_at + u64::from(reader.fields(entry_at + 4, 4, SIGNATURE)?.u32());
         if reader.fields(blob_at, 4, SIGNATURE)?.u32() != CSMAGIC_CODEDIRECTORY {
@@ -160,10 +157,8 @@ fn new_hashes(
         let pages_of = |edit: &Edit| {
             edit.offset >> page_bits..=(edit.offset + edit.bytes.len() as u64) >> page_bits
         };
-        for page in BTreeSet::from_iter(edits.iter().flat_map(pages_of))
-            .into_iter()
-            .filter(|page| *page < page_count)
-        {
+        let pages = BTreeSet::from_iter(edits.iter().flat_map(pages_of));
+        for &page in pages.range(..page_count) {
             let start = page << page_bits;
             let mut bytes = reader.bytes(start, limit.saturating_sub(start).min(1 << page_bits))?;
             edits.iter().for_each(|edit| edit.apply(&mut bytes, start));

@@ -100,11 +100,10 @@ fn number(bytes: &mut &[u8]) -> Option<usize> {
 pub(in crate::formats) fn imports(reader: &mut Reader) -> Read<Vec<(String, Vec<String>)>> {
     let commands = commands(reader)?;
     let mut imports = Vec::new();
-    for command in commands
-        .iter()
-        .filter(|command| DEPENDENCIES.contains(&command.kind))
-    {
-        imports.push((command.path()?, Vec::new()));
+    for command in &commands {
+        if DEPENDENCIES.contains(&command.kind) {
+            imports.push((command.path()?, Vec::new()));
+        }
     }
     for (name, description) in group(reader, &commands, Group::Undefined)? {
         // The high byte counts the dependencies from 1. Other values mean a flat lookup.

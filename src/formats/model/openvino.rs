@@ -22,11 +22,8 @@ pub(super) fn check(path: &Path, reader: &mut Reader) -> Parsed<Option<PathBuf>>
     for start in (0..reader.len.min(MAX_READ)).step_by((PIECE - OVERLAP) as usize) {
         let bytes = reader.up_to(start, PIECE)?;
         let text = String::from_utf8_lossy(&bytes);
-        for (tag, _) in text
-            .split("<data ")
-            .skip(1)
-            .filter_map(|rest| rest.split_once('>'))
-        {
+        let tags = text.split("<data ").skip(1);
+        for (tag, _) in tags.filter_map(|rest| rest.split_once('>')) {
             if let (Some(offset), Some(length)) = (attribute(tag, "offset"), attribute(tag, "size"))
             {
                 size = offset.saturating_add(length).max(size);

@@ -74,15 +74,13 @@ impl Lock {
     /// The sets for a target that have `sdk`, the smallest first.
     pub(crate) fn sets_with(&self, sdk: &Sdk, target: &str) -> Vec<&LockedSet> {
         let mut sets = Vec::new();
-        for set in self
-            .sets
-            .iter()
-            .filter(|set| set.target == target && set.provided(sdk).is_some())
-        {
-            sets.insert(
-                sets.partition_point(|other: &&LockedSet| other.size() <= set.size()),
-                set,
-            );
+        for set in &self.sets {
+            if set.target == target && set.provided(sdk).is_some() {
+                sets.insert(
+                    sets.partition_point(|other: &&LockedSet| other.size() <= set.size()),
+                    set,
+                );
+            }
         }
         sets
     }

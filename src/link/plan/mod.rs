@@ -366,13 +366,10 @@ impl<'a> Builder<'a> {
             RunPath::Absolute => {
                 let mut dirs =
                     Vec::from_iter(load_plan.run_path.iter().map(|dir| self.on_target(dir)));
-                for extension in self.job.extension.iter() {
-                    dirs.extend(
-                        load_plan
-                            .run_path
-                            .iter()
-                            .filter_map(|dir| extension.while_developing(dir)),
-                    );
+                if let Some(extension) = self.job.extension {
+                    for dir in &load_plan.run_path {
+                        dirs.extend(extension.while_developing(dir));
+                    }
                 }
                 dirs
             }

@@ -24,11 +24,10 @@ impl<'a> Folders<'a> {
         for pattern in patterns {
             // `nvvm` counts for `nvvm/lib64`.
             let first = pattern.split('/').next().unwrap_or(pattern);
-            for prefix in [pattern, first]
-                .into_iter()
-                .filter_map(|ending| disk::strip(dir, ending))
-            {
-                push_new(&mut prefixes, prefix.to_owned());
+            for ending in [pattern, first] {
+                if let Some(prefix) = disk::strip(dir, ending) {
+                    push_new(&mut prefixes, prefix.to_owned());
+                }
             }
         }
         for prefix in prefixes.clone() {

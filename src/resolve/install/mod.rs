@@ -237,15 +237,14 @@ fn prefixes(
     more.extend(folders.siblings(&root));
     // pip leaves a wheel where it is, so some may be the user's and some the system's.
     if let Some(site) = site_packages(&root) {
-        for other in pool
-            .iter()
-            .filter(|other| site_packages(other) == Some(other) && *other != site)
-        {
-            more.extend(
-                root.strip_prefix(site)
-                    .map(|home| folders.siblings(&other.join(home)))
-                    .unwrap_or_default(),
-            );
+        for other in pool {
+            if site_packages(other) == Some(other) && other != site {
+                more.extend(
+                    root.strip_prefix(site)
+                        .map(|home| folders.siblings(&other.join(home)))
+                        .unwrap_or_default(),
+                );
+            }
         }
     }
     for place in pool {

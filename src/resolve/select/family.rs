@@ -36,10 +36,10 @@ impl Selecting<'_> {
             };
             openers.iter().find(names_it).map(File::own_name)
         };
-        for stem in essential
-            .iter()
-            .filter(|stem| self.selected.missing_sub_libraries.contains(stem))
-        {
+        for stem in essential {
+            if !self.selected.missing_sub_libraries.contains(stem) {
+                continue;
+            }
             if let Some(opener) = opener_of(stem) {
                 let number = install
                     .major()

@@ -20,10 +20,10 @@ pub(crate) fn release_in(program: &Path, bindings: &Bindings) -> Option<Version>
 pub(super) fn warnings(solver: &Solver, selected: &Selected) -> Vec<Reason> {
     let (machine, install) = (solver.machine, &selected.install);
     let mut texts = Vec::new();
-    for bindings in BINDINGS
-        .iter()
-        .filter(|bindings| bindings.sdk == install.sdk && selected.request.is_direct())
-    {
+    for bindings in BINDINGS {
+        if bindings.sdk != install.sdk || !selected.request.is_direct() {
+            continue;
+        }
         let running = solver.query.sources.running.module.as_deref();
         let root = machine
             .project_root()

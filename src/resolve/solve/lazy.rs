@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Solver;
 use crate::resolve::select::Selected;
 use crate::spec::{SdkLibraryName, sdk};
-use crate::system::{Blame, LoadPlan, LoadTime, LoadedLibrary, Reason};
+use crate::system::{Blame, LoadPlan, LoadedLibrary, Reason};
 
 /// The member `user` loads the member `lazy` when the program starts.
 pub(super) struct Conflict {
@@ -63,11 +63,7 @@ impl Solver<'_> {
             set.iter()
                 .position(|member| member.sdk() == sdk && member.has_jump_table())
         };
-        let at_start = plan
-            .libraries
-            .iter()
-            .filter(|library| library.load_time == LoadTime::Start);
-        if let Some(lazy) = at_start.filter_map(lazy_owner).next() {
+        if let Some(lazy) = plan.at_start().find_map(lazy_owner) {
             return Err(Conflict {
                 user: eager[0],
                 lazy,

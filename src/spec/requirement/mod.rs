@@ -115,13 +115,10 @@ impl Requirement {
     /// Only its required extras, in the order of the SDK's table, however it was spelled.
     pub(crate) fn only_extras(&self) -> Requirement {
         let mut plain = Requirement::any(self.sdk);
-        for extra in self
-            .sdk
-            .extra_names()
-            .into_iter()
-            .filter(|extra| self.requires(extra))
-        {
-            plain.add(extra, Need::Required);
+        for extra in self.sdk.extra_names() {
+            if self.requires(extra) {
+                plain.add(extra, Need::Required);
+            }
         }
         plain
     }
@@ -256,12 +253,10 @@ impl Requirement {
         let mut rest = rest.trim();
         if let Some(bracketed) = rest.strip_prefix('[') {
             let (extras, after) = bracketed.split_once(']').ok_or("the `[` has no `]`")?;
-            for extra in extras
-                .split(',')
-                .map(str::trim)
-                .filter(|extra| !extra.is_empty())
-            {
-                requirement.add_as_written(extra)?;
+            for extra in extras.split(',').map(str::trim) {
+                if !extra.is_empty() {
+                    requirement.add_as_written(extra)?;
+                }
             }
             rest = after.trim_start();
         }

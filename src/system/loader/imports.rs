@@ -15,9 +15,8 @@ pub(super) fn check(machine: &Machine, graph: &mut Graph) {
         {
             continue;
         }
-        for (library, mut symbols) in
-            formats::imports_by_library(&node.file.path, &machine.target).unwrap_or_default()
-        {
+        let imports = formats::imports_by_library(&node.file.path, &machine.target);
+        for (library, mut symbols) in imports.unwrap_or_default() {
             let mut edges = graph.nodes[dependent].edges.iter();
             let Some(edge) =
                 edges.find(|edge| edge.kind == EdgeKind::Needs && edge.name == library)

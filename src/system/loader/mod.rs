@@ -186,13 +186,15 @@ impl InstallSet<'_> {
 }
 
 impl LoadPlan {
+    /// The libraries that are loaded when the program starts.
+    pub(crate) fn at_start(&self) -> impl Iterator<Item = &LoadedLibrary> {
+        let libraries = self.libraries.iter();
+        libraries.filter(|library| library.load_time == LoadTime::Start)
+    }
+
     /// The libraries of `sdk` that are loaded when the program starts, each with its stem.
     pub(crate) fn parts_at_start(&self, sdk: &Sdk) -> Vec<(&'static str, &LoadedLibrary)> {
-        let at_start = self
-            .libraries
-            .iter()
-            .filter(|library| library.load_time == LoadTime::Start);
-        at_start
+        self.at_start()
             .filter_map(|library| {
                 let name =
                     SdkLibraryName::of(&library.file.own_name()).filter(|name| name.sdk == sdk)?;

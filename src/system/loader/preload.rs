@@ -118,11 +118,10 @@ fn driver_dirs(set: InstallSet) -> Vec<(Blame, PathBuf)> {
     let machine = set.machine;
     let mut dirs = Vec::new();
     for (member, selected) in set.members.iter().enumerate() {
-        for driver in selected
-            .files()
-            .iter()
-            .filter(|file| file.file_use == FileUse::Driver)
-        {
+        for driver in selected.files() {
+            if driver.file_use != FileUse::Driver {
+                continue;
+            }
             let dir = &driver.location.dir;
             let is_real = !holds_stubs(dir) && !holds_stubs(driver.file.dir());
             let is_loadable = machine.conventions().has_run_paths

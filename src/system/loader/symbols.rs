@@ -213,12 +213,8 @@ pub(super) fn with_system_libraries(
             .map_or(&[][..], |node| &graph.nodes[node].edges);
         let is_linked =
             |name: &str| name.contains('/') && edges.iter().any(|edge| edge.name == name);
-        for name in file
-            .binary
-            .needed
-            .iter()
-            .filter(|name| !is_driver_library(name))
-        {
+        let needed = file.binary.needed.iter();
+        for name in needed.filter(|name| !is_driver_library(name)) {
             let needed = match graph.answering(name) {
                 Some(node) => graph.nodes[node].file.clone(),
                 None if is_linked(name) => continue,

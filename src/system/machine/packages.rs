@@ -122,6 +122,12 @@ impl Machine {
         packages
     }
 
+    /// Every wheel in a `site-packages` folder.
+    pub(crate) fn wheels_in(&self, site: &Path) -> Vec<InstalledPackage> {
+        let (manager, dir) = (Manager::Pip, site.to_owned());
+        self.packages(&Database { manager, dir }, &[""])
+    }
+
     /// The packages of `database` whose names start with one of `starts`, in the order of their
     /// names.
     pub(crate) fn packages(&self, database: &Database, starts: &[&str]) -> Vec<InstalledPackage> {

@@ -57,15 +57,13 @@ fn listed_owners(sought: &Sought, root: &Path) -> BTreeMap<String, Vec<PathBuf>>
     for list in sought.machine.disk.glob(root, "var/lib/dpkg/info/*.list") {
         let name = file_name(&list.with_extension(""));
         let text = format!("\n{}", read_text(&list).unwrap_or_default());
-        for file in sought
-            .files
-            .iter()
-            .filter(|file| listed_as(file).iter().any(|line| text.contains(line)))
-        {
-            owners
-                .entry(name.clone())
-                .or_default()
-                .push(file.to_path_buf());
+        for file in &sought.files {
+            if listed_as(file).iter().any(|line| text.contains(line)) {
+                owners
+                    .entry(name.clone())
+                    .or_default()
+                    .push(file.to_path_buf());
+            }
         }
     }
     owners

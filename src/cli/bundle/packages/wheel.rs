@@ -6,17 +6,10 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
 use super::{Sought, SourcePackage, header, is_licence};
 use crate::formats::read_text;
-use crate::spec::Manager;
-use crate::system::{Database, InstalledPackage, WheelFile};
+use crate::system::{InstalledPackage, WheelFile};
 
 pub(super) fn packages(sought: &Sought, site: &Path) -> Vec<SourcePackage> {
-    let wheels = sought.machine.packages(
-        &Database {
-            manager: Manager::Pip,
-            dir: site.to_owned(),
-        },
-        &[""],
-    );
+    let wheels = sought.machine.wheels_in(site);
     wheels
         .iter()
         .filter_map(|wheel| package(sought, site, wheel))

@@ -82,12 +82,10 @@ pub(super) fn all(
 /// `edited` are the names of the libraries whose copies differ from the files that were checked.
 fn note_without_paths(old: &[u8], edited: &[String]) -> Vec<u8> {
     let mut record = Record::from_note(old).without_paths();
-    for file in record
-        .files
-        .iter_mut()
-        .filter(|file| edited.contains(&file.name))
-    {
-        file.fingerprint = None;
+    for file in &mut record.files {
+        if edited.contains(&file.name) {
+            file.fingerprint = None;
+        }
     }
     // The first format of the note is the shorter one.
     if record.to_string().len() > old.len() {

@@ -36,11 +36,10 @@ impl Walk<'_> {
         if node.provenance.is_sdks() && !node.is_lazy {
             for owner in self.members.clone() {
                 let sdk = owner.sdk();
-                for row in sdk
-                    .opened_by_name()
-                    .filter(|row| sdk.parse_name(&name, row.by).is_some())
-                {
-                    self.open(dependent, &*owner, row);
+                for row in sdk.opened_by_name() {
+                    if sdk.parse_name(&name, row.by).is_some() {
+                        self.open(dependent, &*owner, row);
+                    }
                 }
             }
             for dll in &binary.delayed {
