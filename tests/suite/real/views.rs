@@ -185,32 +185,65 @@ fn candle_is_one_binary_that_computes_on_the_cpu_without_cuda() {
         let matrix = Tensor::new(&[[1f32, 2.], [3., 4.]], &device).unwrap();
         println!("{:?}", matrix.matmul(&matrix).unwrap().to_vec2::<f32>().unwrap());"#;
     let requirement = "cuda[lazy,nvcc,driver,nvrtc,cublas,curand]";
-    let consumer = Consumer::new(
-        &tree,
-        "candle_lazy",
-        &format!("mlfind::link({requirement:?});"),
-        main,
-    );
-    let load =
-        format!("mlfind = {{ path = '{REPO}', default-features = false, features = ['load'] }}");
-    let consumer = consumer.depends_on(&format!(
-        "{load}\ncandle-core = {{ version = '0.11', features = ['cuda'] }}"
-    ));
-    let consumer = consumer
-        .edit("rust-version = '1.70'", "")
-        .with(&[&set("VIRTUAL_ENV", "candle")]);
-    run(consumer.cargo(&["fetch"]).env_remove("CARGO_NET_OFFLINE")).ok();
-    let mut program = consumer.built_in_view(&[requirement, "--gpu", "sm_80"]);
-    assert!(
-        consumer
-            .needed()
-            .iter()
-            .all(|name| !name.contains("libcu") && !name.contains("libnv"))
-    );
+    let script = format!("mlfind::link({requirement:?});");
+    let consumer = Consumer::new(&tree, "candle_lazy", &script, main)
+        .at_run_time("lazy")
+        .edit(
+            "[dependencies]",
+            "[dependencies]\ncandle-core = { version = '0.11', features = ['cuda'] }",
+        );
+    let mut program = built_lazily(consumer, requirement, &[]);
     says(
         run(program.envs(tree.machine(&[]))).ok(),
         &["no NVIDIA driver", "[[7.0, 10.0], [15.0, 22.0]]"],
     );
+}
+
+#[test]
+#[ignore = "needs recipes tools libclang make"]
+fn whisper_is_one_binary_that_starts_its_backends_without_cuda() {
+    let tree = Tree::with_runtimes();
+    let main = r#"println!("{}", mlfind::load_lazy!("cuda").unwrap_err());
+        println!("{}", whisper_rs::print_system_info());
+        let parameters = whisper_rs::WhisperContextParameters::default();
+        println!("{:?}", whisper_rs::WhisperContext::new_from_buffer_with_params(&[0; 8], parameters).err());"#;
+    let requirement = "cuda[lazy,nvcc,driver,cublas,cublaslt]";
+    let script = format!("mlfind::link({requirement:?});");
+    let consumer = Consumer::new(&tree, "whisper_lazy", &script, main)
+        .at_run_time("lazy")
+        .edit(
+            "[dependencies]",
+            "[dependencies]\nwhisper-rs = { version = '0.16', features = ['cuda'] }",
+        );
+    let settings = [
+        &*set("CMAKE", "cmake/bin/cmake"),
+        "GGML_CUDA_NO_VMM=ON",
+        // No kernel is launched, and optimized ones take an hour of CPU time to compile.
+        "GGML_CUDA_FA=OFF",
+        "NVCC_APPEND_FLAGS=-Ofc=max",
+    ];
+    let mut program = built_lazily(consumer, requirement, &settings);
+    says(
+        run(program.envs(tree.machine(&[]))).ok(),
+        &[
+            "no NVIDIA driver",
+            "CUDA : ARCHS = 800 | NO_VMM = 1",
+            "InitError",
+        ],
+    );
+    // ggml would call this wherever there is a GPU, even after `load_lazy!` has failed.
+    let symbols = run(command("nm").arg(program.get_program())).ok();
+    assert!(symbols.contains(" cublasCreate_v2\n") && !symbols.contains(" cuDeviceGet\n"));
+}
+
+/// Builds in a view of CUDA's wheels, and sees that the program has no `DT_NEEDED` entry for CUDA.
+fn built_lazily(consumer: Consumer, requirement: &str, settings: &[&str]) -> Command {
+    let wheels = set("VIRTUAL_ENV", "candle");
+    let consumer = super::recipes::fetched(consumer).with(&[&[&*wheels], settings].concat());
+    let program = consumer.built_in_view(&[requirement, "--gpu", "sm_80"]);
+    let is_cudas = |name: &String| name.contains("libcu") || name.contains("libnv");
+    assert!(!consumer.needed().iter().any(is_cudas));
+    program
 }
 
 #[test]
