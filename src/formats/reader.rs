@@ -93,7 +93,7 @@ impl Reader {
 
     /// Fails if the file ends before these bytes do.
     pub(super) fn holds(&self, offset: u64, size: u64) -> Read<()> {
-        if size == 0 || offset.checked_add(size).is_some_and(|end| end <= self.len) {
+        if size == 0 || offset <= self.len && size <= self.len - offset {
             Ok(())
         } else {
             Err(FileError::Truncated)
@@ -113,7 +113,8 @@ impl Reader {
         self.bytes(offset, self.at_most(offset, size))
     }
 
-    fn at_most(&self, offset: u64, size: u64) -> u64 {
+    /// `size`, or as many bytes as the file has from `offset` on.
+    pub(super) fn at_most(&self, offset: u64, size: u64) -> u64 {
         size.min(self.len.saturating_sub(offset))
     }
 

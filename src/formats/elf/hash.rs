@@ -16,7 +16,7 @@ pub(super) struct GnuTable {
     /// The index of the first symbol that is hashed. Imports are not, and so come before it.
     pub(super) first: u32,
     /// A Bloom filter, which turns away most names that the library doesn't have.
-    bloom: Vec<u64>,
+    bloom: Vec<u8>,
     /// How far a hash is shifted to give the second of its two bits in the filter.
     shift: u32,
     buckets: Numbers,
@@ -113,12 +113,7 @@ impl GnuTable {
         let bloom_size = u64::from(fields.u32()) * encoding.word_size() as u64;
         let shift = fields.u32();
 
-        let bytes = reader.bytes(offset + 16, bloom_size)?;
-        let mut fields = encoding.fields(&bytes);
-        let mut bloom = Vec::new();
-        while fields.has(1) {
-            bloom.push(fields.word());
-        }
+        let bloom = reader.bytes(offset + 16, bloom_size)?;
         if bloom.is_empty() || shift >= u32::BITS {
             return Err(FileError::Corrupt);
         }
@@ -137,9 +132,11 @@ impl GnuTable {
     }
 
     fn may_have(&self, hash: u32) -> bool {
-        let bits = 8 * self.buckets.encoding.word_size() as u32;
+        let encoding = self.buckets.encoding;
+        let bits = 8 * encoding.word_size() as u32;
         let mask = 1 << (hash % bits) | 1 << ((hash >> self.shift) % bits);
-        self.bloom[(hash / bits) as usize % self.bloom.len()] & mask == mask
+        let word_at = (hash / bits) as usize * encoding.word_size() % self.bloom.len();
+        encoding.fields(&self.bloom[word_at..]).word() & mask == mask
     }
 
     fn candidates(&self, reader: &mut Reader, hash: u32) -> Read<Vec<u32>> {

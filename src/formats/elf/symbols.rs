@@ -351,11 +351,10 @@ impl SymbolTable {
             .fields(offset, header.sizes.symbol, header.encoding)?;
         let entry = SymbolEntry::read(&mut fields);
         let name_at = self.strings_at + u64::from(entry.name);
-        let own_name = self.reader.up_to(name_at, name.len() as u64 + 1)?;
-        Ok(
-            entry.section != abi::SHN_UNDEF
-                && own_name.strip_suffix(b"\0") == Some(name.as_bytes()),
-        )
+        let size = self.reader.at_most(name_at, name.len() as u64 + 1);
+        let own_name = self.reader.view(name_at, size)?;
+        let is_named = matches!(own_name, [text @ .., 0] if text == name.as_bytes());
+        Ok(is_named && entry.section != abi::SHN_UNDEF)
     }
 
     /// The number of the version of the symbol with this index.
