@@ -68,14 +68,14 @@ fn no_deps(packages: &[Wanted]) -> &'static str {
 }
 
 fn in_new_venv(prefix: &Path, words: &str) -> Option<String> {
-    let (python, own) = if cfg!(windows) {
+    let (python, in_venv) = if cfg!(windows) {
         ("py", "Scripts/python")
     } else {
         ("python3", "bin/python")
     };
     let mut install = format!(
         "{} -m pip install {words}",
-        shell::program(&below(prefix, own))?
+        shell::program(&below(prefix, in_venv))?
     );
     // With no project known, only an active environment is searched.
     if !prefix.is_absolute() && !cfg!(windows) {

@@ -241,7 +241,9 @@ fn command_for_same_wheel(diagnosis: &Diagnosis, install: &Install) -> Option<St
 fn toolkit_of_clash(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
     let mut reasons = diagnosis.reasons().into_iter();
     reasons.find_map(|reason| match reason {
-        Reason::Toolkit { own, other } if own.sdk == diagnosis.request.sdk() => Some(other.toolkit),
+        Reason::Toolkit { candidate, other } if candidate.sdk == diagnosis.request.sdk() => {
+            Some(other.toolkit)
+        }
         _ => None,
     })
 }

@@ -137,9 +137,11 @@ impl<'a> Repair<'a> {
 
     /// Adds the cure for one reason. `None` if it has none.
     fn cure(&mut self, reason: &Reason) -> Option<()> {
-        let own = self.install.sdk;
+        let installed = self.install.sdk;
         match reason {
-            Reason::MissingPart { extra, .. } if !extra.is_empty() => self.add_extra(own, extra),
+            Reason::MissingPart { extra, .. } if !extra.is_empty() => {
+                self.add_extra(installed, extra)
+            }
             Reason::MissingHeader { sdk, header, .. } => {
                 self.add_extra(sdk, HEADERS);
                 self.lack(sdk).headers.push(header);
@@ -157,24 +159,26 @@ impl<'a> Repair<'a> {
             } => self.add_opened(chain, sdk, stem),
             Reason::MixesReleases { other, release, .. } => {
                 if let Some(release) = release {
-                    self.lack(own).bounds = VersionReq::at_least(release.release());
+                    self.lack(installed).bounds = VersionReq::at_least(release.release());
                 }
                 self.advice.push(format!(
                     "remove the {} that {} belongs to",
-                    own.title,
+                    installed.title,
                     show(other)
                 ));
             }
-            Reason::Gpu { sdk, .. } if *sdk != own && !sdk.is_toolkit() => {
+            Reason::Gpu { sdk, .. } if *sdk != installed && !sdk.is_toolkit() => {
                 let major = self.install_of(sdk)?.major()?;
                 self.lack(sdk).bounds = VersionReq::major(major);
             }
             Reason::MissingSymbols { suspects, .. } => self.upgrade(suspects)?,
-            Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != own => {
+            Reason::MissingSdkLibrary { chain, sdk, .. } if *sdk != installed => {
                 self.add_library(chain.last())?
             }
-            Reason::Toolkit { own: wrong, other } if wrong.sdk != own && !own.is_toolkit() => {
-                self.replace(wrong, other)?
+            Reason::Toolkit { candidate, other }
+                if candidate.sdk != installed && !installed.is_toolkit() =>
+            {
+                self.replace(candidate, other)?
             }
             _ => {
                 self.lacks_others |= matches!(reason, Reason::MissingLibrary { .. });

@@ -73,8 +73,8 @@ impl ConstText {
 
 /// What follows `start` in `text`, whatever the case of either.
 const fn after<'a>(mut text: &'a [u8], mut start: &[u8]) -> Option<&'a [u8]> {
-    while let ([own, text_rest @ ..], [wanted, start_rest @ ..]) = (text, start) {
-        if !own.eq_ignore_ascii_case(wanted) {
+    while let ([found, text_rest @ ..], [wanted, start_rest @ ..]) = (text, start) {
+        if !found.eq_ignore_ascii_case(wanted) {
             return None;
         }
         (text, start) = (text_rest, start_rest);

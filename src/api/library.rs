@@ -147,13 +147,13 @@ impl Library {
     pub fn companions(&self) -> Vec<Library> {
         let Some(Place {
             selection,
-            index: own,
+            index: this,
         }) = &self.place
         else {
             return Vec::new();
         };
         let is_companion =
-            |index: &usize| index != own && !selection.members[*index].request.is_direct();
+            |index: &usize| index != this && !selection.members[*index].request.is_direct();
         let companions = (0..selection.members.len()).filter(is_companion);
         companions
             .map(|index| Library::of(selection, index))

@@ -74,22 +74,22 @@ impl Finder {
                 .iter()
                 .any(|wanted| Some(wanted.sdk) == model.sdk());
             if let (Some((sdk, reader)), false) = (model.other_reader(), has_own_runtime) {
-                let own = requirements.iter_mut().filter(|wanted| wanted.sdk == sdk);
-                own.for_each(|wanted| wanted.add(reader, Need::Required));
+                let of_sdk = requirements.iter_mut().filter(|wanted| wanted.sdk == sdk);
+                of_sdk.for_each(|wanted| wanted.add(reader, Need::Required));
             }
-            let own = requirements
+            let asked = requirements
                 .iter_mut()
                 .find(|requirement| Some(requirement.sdk) == model.sdk());
-            if let (Some(own), Some(needed)) = (own, &model.requirement) {
-                match own.merge(needed) {
-                    Ok(both) => *own = both,
+            if let (Some(asked), Some(needed)) = (asked, &model.requirement) {
+                match asked.merge(needed) {
+                    Ok(both) => *asked = both,
                     Err(_) if machine.settings.skips_checks => {}
                     Err(_) => {
                         let why = model.why_bound().unwrap_or_default();
                         let mut fixes = vec![format!("raise the requirement to `{needed}`")];
                         fixes.extend(model.how_to_lower(None));
                         return Err(Error::incompatible(format!(
-                            "`{own}` rules out the model: {why}"
+                            "`{asked}` rules out the model: {why}"
                         ))
                         .with_fixes(fixes));
                     }

@@ -129,9 +129,13 @@ fn run(options: &Options, console: &Console) -> Result<bool, Stop> {
         finder.fetch = Some(lock::fetch::if_missing);
     }
     match (&options.action, &options.program) {
-        (Some(Action::Lock { options: own, .. }), _) => {
-            lock::run(&finder, &options.wanted, own, console)
-        }
+        (
+            Some(Action::Lock {
+                options: lock_options,
+                ..
+            }),
+            _,
+        ) => lock::run(&finder, &options.wanted, lock_options, console),
         (Some(Action::Fetch { .. }), _) => lock::fetch::run(&finder, &options.wanted, console),
         (Some(Action::Run { command, .. }), _) => view::run(&finder, requirements, command),
         (Some(Action::Env { cargo: true, .. }), _) => {

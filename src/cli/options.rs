@@ -200,7 +200,7 @@ impl Options {
             options.wanted = std::mem::take(wanted);
         }
         let own_matches = match matches.subcommand() {
-            Some(("run" | "env" | "lock" | "fetch", own)) => own,
+            Some(("run" | "env" | "lock" | "fetch", subcommand)) => subcommand,
             _ => &matches,
         };
         options.wanted.read_files(own_matches).map_err(misused)?;

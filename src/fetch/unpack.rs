@@ -221,11 +221,11 @@ pub(super) fn finish(set: &Path, all: Vec<Unpacked>) -> Result<(), Error> {
     }
     for Unpacked {
         name,
-        contents: own,
+        contents: listed,
         links,
     } in all
     {
-        contents += &own;
+        contents += &listed;
         contents += &make_links(set, &links).map_err(|error| unusable(&name, set, error))?;
     }
     fs::write(set.join(CONTENTS), contents).map_err(failed(set))

@@ -121,13 +121,13 @@ pub(super) fn library(path: &Path, mut reader: Reader) -> Read<Binary> {
     let is_thin = reader.up_to(0, 8)? == THIN_MAGIC;
     each_object(path, &mut reader, &mut |object| {
         let head = object.up_to(0, 512)?;
-        if let Some(own) = object_header(object, &head) {
-            let own_format = own.architecture.format;
+        if let Some(header) = object_header(object, &head) {
+            let own_format = header.architecture.format;
             let binary = found.get_or_insert(Binary {
                 kind: Kind::Archive,
                 size,
                 is_thin,
-                ..own
+                ..header
             });
             if let [0, 0, 0xff, 0xff, 0, 0, ..] = *head {
                 // An import object holds the name of a symbol, and then that of its DLL.

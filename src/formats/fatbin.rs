@@ -87,13 +87,13 @@ fn read_entry(reader: &mut Reader, at: u64, code: &mut Vec<DeviceCode>) -> Read<
         KIND_MACHINE_CODE => CodeForm::Machine,
         _ => return Ok(sizes),
     };
-    let own = DeviceCode {
+    let entry = DeviceCode {
         form,
         architecture,
         scope,
     };
-    if let Err(place) = code.binary_search(&own) {
-        code.insert(place, own);
+    if let Err(place) = code.binary_search(&entry) {
+        code.insert(place, entry);
     }
     if code.len() > MAX_KINDS {
         return Err(FileError::Corrupt);

@@ -313,7 +313,7 @@ impl Binary {
         if let Some(os) = self.os.filter(|os| *os != target.platform()) {
             return Some((os.to_owned(), target.platform().to_owned()));
         }
-        let (own, other) = if target.has_hard_float() {
+        let (wanted, other) = if target.has_hard_float() {
             ("hard", "soft")
         } else {
             ("soft", "hard")
@@ -324,7 +324,7 @@ impl Binary {
             elf_abi::EF_ARM_ABI_FLOAT_HARD
         };
         if self.architecture.cpu == "arm" && self.flags & other_flag != 0 {
-            return Some((format!("{other}-float Arm"), format!("{own}-float Arm")));
+            return Some((format!("{other}-float Arm"), format!("{wanted}-float Arm")));
         }
         let wanted = match (target.os, target.env) {
             ("linux", "gnu") => "glibc",

@@ -16,6 +16,15 @@ pub(super) struct Candidate {
     pub(super) guess: Option<PathBuf>,
 }
 
+/// How a place came to be searched.
+#[derive(PartialEq)]
+enum Known {
+    /// A variable, the system or the running Python names it.
+    Named,
+    /// It lies near the program, so it counts only if it has a trusted owner.
+    Guessed,
+}
+
 impl Search<'_> {
     pub(super) fn folders<'a>(&'a self, sdk: &Recipe<'a>) -> Folders<'a> {
         Folders {
@@ -32,10 +41,11 @@ impl Search<'_> {
 
     /// Each main library of `sdk`, in any version.
     pub(super) fn candidates(&self, sdk: &Recipe) -> Vec<Candidate> {
+        use Known::*;
         let folders = self.folders(sdk);
         let stem = sdk.value("main").unwrap_or_default();
         let mut candidates = Vec::new();
-        let mut add = |places: Vec<PathBuf>, are_guesses: bool| {
+        let mut add = |places: Vec<PathBuf>, how: Known| {
             for place in places {
                 let place = if place.is_file() {
                     parent(&place)
@@ -44,14 +54,9 @@ impl Search<'_> {
                 };
                 for dir in folders.lib_dirs(&folders.homes(place)) {
                     for (main, _) in self.files_in(&dir, stem) {
-                        if !are_guesses || self.disk.trusts(place, &main) {
-                            push_new(
-                                &mut candidates,
-                                Candidate {
-                                    main,
-                                    guess: are_guesses.then(|| place.to_owned()),
-                                },
-                            );
+                        let guess = (how == Guessed).then(|| place.to_owned());
+                        if guess.is_none() || self.disk.trusts(place, &main) {
+                            push_new(&mut candidates, Candidate { main, guess });
                         }
                     }
                 }
@@ -59,23 +64,23 @@ impl Search<'_> {
         };
         // What is built on a toolkit is often unpacked into it.
         let sdks = [sdk, self.toolkit()];
-        add(self.named_by(&sdk.values("own-variables")), false);
-        add(self.running.shipped_dirs(), true);
-        add(self.running.python_places(&self.disk, &self.env), false);
+        add(self.named_by(&sdk.values("own-variables")), Named);
+        add(self.running.shipped_dirs(), Guessed);
+        add(self.running.python_places(&self.disk, &self.env), Named);
         for sdk in sdks {
-            add(self.named_by(&sdk.values("own-variables")), false);
-            add(self.named_by(&sdk.values("variables")), false);
+            add(self.named_by(&sdk.values("own-variables")), Named);
+            add(self.named_by(&sdk.values("variables")), Named);
         }
-        add(self.named_by(&["VIRTUAL_ENV", "CONDA_PREFIX"]), false);
-        add(self.installed(&sdks, stem), false);
+        add(self.named_by(&["VIRTUAL_ENV", "CONDA_PREFIX"]), Named);
+        add(self.installed(&sdks, stem), Named);
         let programs = self.running.program.iter();
         for dir in programs.flat_map(|program| program.ancestors().skip(1)) {
-            add(self.environments_in(dir), true);
+            add(self.environments_in(dir), Guessed);
         }
         // A developer's own machine may have the SDK only by a lock.
         let sets = store::dir(&self.env, &self.disk).map(|dir| self.disk.glob(&dir, "[0-9a-f]*"));
         for set in sets.unwrap_or_default() {
-            add(store::places(&self.disk, &set), false);
+            add(store::places(&self.disk, &set), Named);
         }
         candidates
     }

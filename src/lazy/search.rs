@@ -279,9 +279,9 @@ impl<'a> Search<'a> {
 
     /// The first install of `sdk` that has its part of `wants`. `None` if the program can do without.
     fn choose<'s>(&'s self, sdk: &'s Recipe, wants: &[Want]) -> Result<Option<Install<'s>>, Error> {
-        let mut own = wants.to_vec();
-        own.retain(|want| sdk.rows("library").iter().any(|row| row[0] == want.stem));
-        if own.is_empty() {
+        let mut of_sdk = wants.to_vec();
+        of_sdk.retain(|want| sdk.rows("library").iter().any(|row| row[0] == want.stem));
+        if of_sdk.is_empty() {
             return Ok(None);
         }
         let (major, toolkit) = (self.major(sdk, wants), self.major(self.toolkit(), wants));
@@ -335,7 +335,7 @@ impl<'a> Search<'a> {
                         self.toolkit().title()
                     ),
                 );
-            } else if let Err(why) = install.complete(&own) {
+            } else if let Err(why) = install.complete(&of_sdk) {
                 push_new(
                     &mut unfit,
                     format!("{} is incomplete or unfit: {why}", install.describe()),
@@ -350,7 +350,7 @@ impl<'a> Search<'a> {
                 return Ok(Some(install));
             }
         }
-        if own.iter().all(|want| want.demand != Demand::Always) {
+        if of_sdk.iter().all(|want| want.demand != Demand::Always) {
             return Ok(None);
         }
         let kind = if others.is_empty() && unfit.is_empty() {

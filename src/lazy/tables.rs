@@ -67,8 +67,9 @@ pub(super) fn of_program() -> (String, Vec<(&'static AtomicPtr<c_void>, LazyFunc
         // SAFETY: the assembly has `count` pairs of labels.
         for &[first, end] in unsafe { std::slice::from_raw_parts(tables.bounds, tables.count) } {
             // SAFETY: there are only slots between the labels of a pair.
-            let own = unsafe { std::slice::from_raw_parts(first, end.offset_from(first) as usize) };
-            for slot in own {
+            let table =
+                unsafe { std::slice::from_raw_parts(first, end.offset_from(first) as usize) };
+            for slot in table {
                 slots.extend(
                     slot.function
                         .read()

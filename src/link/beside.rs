@@ -113,11 +113,13 @@ fn reservation(package: &CargoPackage, dir: &Path) -> PathBuf {
 /// Removes the links that an earlier build of `package` has put into `dirs`, and that no other needs.
 /// `load` would take them for a shipped copy.
 pub(super) fn clear(package: &CargoPackage, dirs: &[PathBuf]) {
-    let own = reservation(package, &dirs[0]);
-    let Some(text) = read_text(&own) else { return };
-    let _ = fs::remove_file(&own);
+    let reserved = reservation(package, &dirs[0]);
+    let Some(text) = read_text(&reserved) else {
+        return;
+    };
+    let _ = fs::remove_file(&reserved);
     let mut files = Record::parse(&text).files;
-    for other in disk::entries(parent(&own)) {
+    for other in disk::entries(parent(&reserved)) {
         let kept = Record::parse(&read_text(&other).unwrap_or_default()).files;
         files.retain(|file| kept.iter().all(|other| other.name != file.name));
     }
@@ -167,7 +169,7 @@ pub(super) fn reserve_names(
         let recorded = Record::parse(&text).files;
         for theirs in recorded.iter().filter(|file| file.source.exists()) {
             let mut files = ours.files.iter();
-            let Some(own) = files
+            let Some(our_file) = files
                 .find(|file| file.name == theirs.name && file.fingerprint != theirs.fingerprint)
             else {
                 continue;
@@ -178,8 +180,8 @@ pub(super) fn reserve_names(
                 "{} and {other} share the folder {}, and need different files as {} there\n  {}\n  {}",
                 package.name,
                 show(dir),
-                own.name,
-                show(&own.source),
+                our_file.name,
+                show(&our_file.source),
                 show(&theirs.source)
             );
             let fixes = [

@@ -63,8 +63,8 @@ impl Folders<'_> {
     pub(crate) fn siblings(&self, prefix: &Path) -> Vec<PathBuf> {
         let name = glob::Pattern::escape(&file_name(prefix));
         let mut siblings = Vec::new();
-        for (own, others) in &self.siblings {
-            if disk::strip(prefix, own).is_some() {
+        for (home, others) in &self.siblings {
+            if disk::strip(prefix, home).is_some() {
                 siblings.extend(self.disk.glob(prefix, &others.replace("{name}", &name)));
             }
         }

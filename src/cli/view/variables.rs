@@ -48,10 +48,10 @@ pub(super) fn of(
     let mut variables = Variables::new();
     for member in &members {
         let sdk = member.sdk();
-        let own = sdk.variable("ROOT");
-        let is_in_a_view =
-            std::env::var_os(&own).is_some_and(|root| folder_of(machine, root.as_ref()).is_some());
-        let root = [(&*own, ViewValue::Path(""))];
+        let root_name = sdk.variable("ROOT");
+        let is_in_a_view = std::env::var_os(&root_name)
+            .is_some_and(|root| folder_of(machine, root.as_ref()).is_some());
+        let root = [(&*root_name, ViewValue::Path(""))];
         for (name, rule) in root.iter().chain(sdk.view.variables) {
             let value: Option<OsString> = match *rule {
                 ViewValue::Path(below) => path(sdk.name, below).map(Into::into),

@@ -84,8 +84,8 @@ impl Rows {
         self.add_owned("usual", &sdk.usual_places(target.format()));
         self.add("homes", layout.homes);
         self.add("lib-dirs", &layout.lib_patterns(target.format()));
-        for (own, others) in layout.siblings {
-            self.add("siblings", &[own, others]);
+        for (home, others) in layout.siblings {
+            self.add("siblings", &[home, others]);
         }
     }
 

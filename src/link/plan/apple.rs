@@ -98,7 +98,7 @@ fn install_name(builder: &Builder, library: &LoadedLibrary) -> String {
     };
     let by_path = builder.plan.names_paths && !library.provenance.is_in_system();
     match library.file.binary.name.as_ref().filter(leads_to_it) {
-        Some(own) if run_path != RunPath::Origin => own.clone(),
+        Some(install_name) if run_path != RunPath::Origin => install_name.clone(),
         _ if by_path || run_path == RunPath::Absolute && !library.is_found_by_name => {
             builder.path_of(library)
         }

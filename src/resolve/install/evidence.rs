@@ -40,7 +40,10 @@ pub(super) fn weigh(machine: &Machine, install: &mut Install) {
         wheels.retain(|(wheel, _)| wheel.lists(&install.main) != Some(false));
     }
     wheels.retain(|(_, version)| known.version.is_some() && known.agrees_with(version));
-    if wheels.iter().all(|(_, own)| own.agrees_with(wheels[0].1)) {
+    if wheels
+        .iter()
+        .all(|(_, version)| version.agrees_with(wheels[0].1))
+    {
         for (wheel, version) in wheels {
             known.add(Some(version.clone()));
             package_names.push(wheel.name.replace('-', "_"));

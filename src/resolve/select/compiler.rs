@@ -13,7 +13,7 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
     let program = |prefix: &PathBuf, path: &str| {
         below(prefix, &format!("{path}{}", std::env::consts::EXE_SUFFIX))
     };
-    let own = format!("bin/{}", part.stem);
+    let relative = format!("bin/{}", part.stem);
     let missing = |file: &str| Reason::MissingPart {
         extra: part.extra,
         file: file.to_owned(),
@@ -23,9 +23,9 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
         .prefixes
         .iter()
         .rev()
-        .find(|prefix| program(prefix, &own).is_file())
+        .find(|prefix| program(prefix, &relative).is_file())
     else {
-        return selected.faults.push(missing(&own));
+        return selected.faults.push(missing(&relative));
     };
     let has_helper = install
         .prefixes
@@ -35,7 +35,7 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
         return selected.faults.push(missing(compiler.helper));
     }
 
-    let path = program(prefix, &own);
+    let path = program(prefix, &relative);
     let stated = formats::text_after(&path, compiler.version_after, &|after| {
         after.starts_with(char::is_numeric)
     });
@@ -45,7 +45,7 @@ pub(super) fn select(selected: &mut Selected, part: &Part, compiler: &'static Ke
             let unfit = vec![format!("{} of {version}", show(&path))];
             return selected.faults.push(Reason::MissingPart {
                 extra: part.extra,
-                file: format!("{own} of {toolkit}"),
+                file: format!("{relative} of {toolkit}"),
                 unfit,
             });
         }

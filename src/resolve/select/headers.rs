@@ -26,8 +26,8 @@ pub(super) fn select(machine: &Machine, selected: &mut Selected, extras: &[&Part
 
     let (sdk, header) = (install.sdk, install.sdk.main.header.unwrap_or_default());
     match (own_dir(&install), &install.named_includes) {
-        (Some(own), _) => {
-            for dir in include_dirs(&install, own, extras, selected) {
+        (Some(main_dir), _) => {
+            for dir in include_dirs(&install, main_dir, extras, selected) {
                 let real = machine.disk.real_dir(dir);
                 push_new(&mut selected.include_dirs, real.unwrap_or(dir.clone()));
             }
@@ -85,12 +85,12 @@ fn own_dir(install: &Install) -> Option<&PathBuf> {
 /// The folders to compile with, starting with `own`. Notes in `selected` the headers that none has.
 fn include_dirs<'a>(
     install: &'a Install,
-    own: &'a PathBuf,
+    main_dir: &'a PathBuf,
     extras: &[&Part],
     selected: &mut Selected,
 ) -> Vec<&'a PathBuf> {
     let sdk = install.sdk;
-    let mut dirs = vec![own];
+    let mut dirs = vec![main_dir];
     // Some packages keep the header with the version apart from the main one, or have only that.
     dirs.extend(sdk.main.header.and_then(|header| holding(install, header)));
     for header in extras.iter().filter_map(|part| part.header) {
@@ -133,7 +133,11 @@ fn include_dirs<'a>(
     // Whoever lists several folders means them all.
     let named = install.named_includes.as_ref();
     for path in named.map_or(&[][..], |setting| &setting.paths) {
-        if path.is_absolute() && path.is_dir() && !own.starts_with(path) && !path.starts_with(own) {
+        if path.is_absolute()
+            && path.is_dir()
+            && !main_dir.starts_with(path)
+            && !path.starts_with(main_dir)
+        {
             dirs.push(path);
         }
     }

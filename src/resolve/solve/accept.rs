@@ -335,9 +335,9 @@ pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
     if is_told_by_walk(a, b) || is_told_by_walk(b, a) {
         return None;
     }
-    let own = a.toolkit?;
+    let first = a.toolkit?;
     let other = b.toolkit?;
-    if own.toolkit != other.toolkit || own.major == other.major {
+    if first.toolkit != other.toolkit || first.major == other.major {
         return None;
     }
     let built_for = |selected: &Selected, toolkit| BuiltFor {
@@ -346,7 +346,7 @@ pub(super) fn toolkit_clash(a: &Selected, b: &Selected) -> Option<Reason> {
         toolkit,
     };
     Some(Reason::Toolkit {
-        own: built_for(a, own),
+        candidate: built_for(a, first),
         other: built_for(b, other),
     })
 }

@@ -171,11 +171,11 @@ impl Sources {
             .iter()
             .filter_map(|root| typed::one(root.as_os_str(), &machine.env));
         let named = |label, libraries: &[(&Sdk, PathBuf)]| {
-            let own = libraries.iter().filter(|(owner, _)| *owner == sdk);
+            let linked = libraries.iter().filter(|(owner, _)| *owner == sdk);
             Batch::new(
                 Source::Root,
                 label,
-                own.map(|(_, path)| path.clone()).collect(),
+                linked.map(|(_, path)| path.clone()).collect(),
             )
         };
         let mut batches = vec![

@@ -81,13 +81,13 @@ pub(super) fn has_own(machine: &Machine, sdk: &Sdk) -> bool {
     let Some(first) = places(machine, sdk).into_iter().next() else {
         return false;
     };
-    let mut own = vec![sdk.variable("LIB"), sdk.variable("ROOT")];
-    own.extend(sdk.variables.at_run_time.map(str::to_owned));
+    let mut names = vec![sdk.variable("LIB"), sdk.variable("ROOT")];
+    names.extend(sdk.variables.at_run_time.map(str::to_owned));
     let unscoped = first
         .name
         .trim_start_matches("HOST_")
         .trim_start_matches("TARGET_");
-    own.iter().any(|name| {
+    names.iter().any(|name| {
         let scope = unscoped.strip_prefix(name.as_str());
         scope.is_some_and(|scope| {
             scope.is_empty() || machine.target.suffixes.iter().any(|suffix| suffix == scope)
@@ -100,8 +100,8 @@ pub(crate) fn includes(machine: &Machine, sdk: &Sdk) -> Option<SetVariable> {
     if sdk.is_custom {
         return None;
     }
-    let own = sdk.variable("INCLUDE");
-    settings(machine, &[&[&*own], sdk.variables.includes].concat())
+    let include = sdk.variable("INCLUDE");
+    settings(machine, &[&[&*include], sdk.variables.includes].concat())
         .into_iter()
         .next()
 }

@@ -107,9 +107,10 @@ pub(super) fn describe(machine: &Machine) -> Result<Compiler, String> {
     // A wrapper script that succeeds on any flag passes for MSVC too.
     if tool.is_like_msvc() && machine.target.env == "msvc" {
         let list = |key: &str| {
-            let own = tool.get_envs().find(|(name, _)| *name == key);
+            let setting = tool.get_envs().find(|(name, _)| *name == key);
             folders(
-                own.map(|(_, value)| value.to_owned())
+                setting
+                    .map(|(_, value)| value.to_owned())
                     .or_else(|| env.get(key)),
             )
         };

@@ -46,7 +46,7 @@ impl Machine {
         while let Some(file) = files.get(visited).cloned() {
             visited += 1;
             match formats::exports(&file.path, &self.target) {
-                Ok(own) => exports.extend(own),
+                Ok(more) => exports.extend(more),
                 Err(_) => is_whole = false,
             }
             for name in &file.binary.reexported {

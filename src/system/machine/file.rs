@@ -116,10 +116,11 @@ impl Machine {
             );
         }
         let file = self.open(&path).ok()?;
-        let own = file.binary.architecture;
-        let is_hybrid =
-            || self.loader.is_hybrid(own.cpu, &self.target) && self.is_default_dir(file.dir());
-        (own == self.target.architecture || is_hybrid()).then_some(file)
+        let built_for = file.binary.architecture;
+        let is_hybrid = || {
+            self.loader.is_hybrid(built_for.cpu, &self.target) && self.is_default_dir(file.dir())
+        };
+        (built_for == self.target.architecture || is_hybrid()).then_some(file)
     }
 
     /// The same from the first of `dirs` that has it.

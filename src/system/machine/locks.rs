@@ -25,19 +25,19 @@ impl Machine {
     }
 
     fn read_locks(&self) -> Result<Locks, Error> {
-        let Some(own) = self.package_dir() else {
+        let Some(package) = self.package_dir() else {
             return Ok(Locks::default());
         };
         let root_of = |package: &Path| {
             disk::real(&self.workspace_of(package).unwrap_or(package.to_owned())).ok()
         };
         let built = self.package_being_built();
-        let is_projects = !self.is_downloaded(&own)
+        let is_projects = !self.is_downloaded(&package)
             && built
                 .as_ref()
-                .is_none_or(|built| root_of(built) == root_of(&own));
+                .is_none_or(|built| root_of(built) == root_of(&package));
         let (of_own, of_built) = (
-            self.lock_around(&own),
+            self.lock_around(&package),
             built.and_then(|built| self.lock_around(&built)),
         );
         let (project, packaged) = if is_projects {

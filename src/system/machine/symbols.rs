@@ -200,13 +200,15 @@ impl Machine {
     /// copy of the same ELF library. Symbol versions tell where both have them; else the
     /// symbols do.
     pub(crate) fn lacks_something_of(&self, file: &File, other: &File) -> bool {
-        let own = &file.binary.version_definitions;
+        let versions = &file.binary.version_definitions;
         let others = &other.binary.version_definitions;
         if file.is(other) {
             return false;
         }
-        if !own.is_empty() && !others.is_empty() {
-            return others[1..].iter().any(|version| !own.contains(version));
+        if !versions.is_empty() && !others.is_empty() {
+            return others[1..]
+                .iter()
+                .any(|version| !versions.contains(version));
         }
         let compare = || lacks_a_symbol_of(file, other).unwrap_or(false);
         self.symbols.lacks.get(key(&[file, other]), &compare)

@@ -207,7 +207,7 @@ pub(crate) enum Reason {
     Namesakes([PathBuf; 2]),
     /// Two installs are for different major versions of one toolkit.
     Toolkit {
-        own: BuiltFor,
+        candidate: BuiltFor,
         other: BuiltFor,
     },
     /// `user` has the program load `lazy` when it starts, though that SDK is to be lazy.

@@ -256,9 +256,13 @@ impl fmt::Display for Reason {
                 names[0],
                 names.len() - 1
             ),
-            Toolkit { own, other } => {
-                let ToolkitMajor { toolkit, major } = own.toolkit;
-                write!(f, "{} is for {} {major}, ", own.description, toolkit.title)?;
+            Toolkit { candidate, other } => {
+                let ToolkitMajor { toolkit, major } = candidate.toolkit;
+                write!(
+                    f,
+                    "{} is for {} {major}, ",
+                    candidate.description, toolkit.title
+                )?;
                 write!(
                     f,
                     "but {} is for {}",

@@ -35,7 +35,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
             .filter(|text| !text.is_empty())
             .map(str::to_owned)
     };
-    let own: Vec<PathBuf> = record["files"]
+    let listed: Vec<PathBuf> = record["files"]
         .as_array()?
         .iter()
         .filter_map(Value::as_str)
@@ -56,7 +56,8 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
             (is_licence(file) || file.starts_with(prefix.join("share/licenses"))) && file.is_file()
         };
         texts.extend(
-            own.iter()
+            listed
+                .iter()
                 .filter(is_text)
                 .map(|file| (file.clone(), file_name(file).into())),
         );
@@ -81,7 +82,7 @@ fn package(prefix: &Path, record: &Value, files: &[&Path]) -> Option<SourcePacka
         url: text("url")
             .filter(|url| *url == without_token(url))
             .or_else(|| text("fn")),
-        files: own
+        files: listed
             .into_iter()
             .filter(|file| files.contains(&file.as_path()))
             .collect(),

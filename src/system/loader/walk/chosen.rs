@@ -339,11 +339,11 @@ impl Chosen<'_> {
                         continue;
                     }
                     // A library that is loaded through a link may have left its neighbours behind.
-                    let (file, own) = (&node.file, &node.scope.run_path);
+                    let (file, run_path) = (&node.file, &node.scope.run_path);
                     let at_home = self.launch.scope(machine, &file.binary, file.dir(), None);
                     add_new(
                         &mut dirs,
-                        [own.clone(), at_home.run_path, node.own_dirs()].concat(),
+                        [run_path.clone(), at_home.run_path, node.own_dirs()].concat(),
                     );
                 }
             }

@@ -155,8 +155,8 @@ impl<'a> Walk<'a> {
             origin,
             above.map(|above| &above.scope),
         );
-        let is_it = |own: &SdkFile| {
-            own.file_use == FileUse::RequiredPlugin && own.file.path == found.file.path
+        let is_it = |part: &SdkFile| {
+            part.file_use == FileUse::RequiredPlugin && part.file.path == found.file.path
         };
         let mut members = self.members.iter();
         let is_lazy =
