@@ -322,7 +322,10 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
     if let (Some(built_on), None) = (request.sdk().built_on, toolkit) {
         // Its headers include the toolkit's, which its packages don't bring.
         if request.requirement.requires(HEADERS) {
-            lacks.push(Lack::whole(built_on, vec![HEADERS], VersionReq::default()));
+            let mut lack = Lack::whole(built_on, vec![HEADERS], VersionReq::default());
+            let needs = request.sdk().headers.needs.iter();
+            lack.headers.extend(needs.map(|(_, header)| header));
+            lacks.push(lack);
         }
     }
     let mut installers = Installer::active(diagnosis.solver);

@@ -70,6 +70,41 @@ fn cudnn_headers_name_the_file_that_the_toolkit_lacks() {
 }
 
 #[test]
+fn nccl_headers_need_the_toolkits_cccl() {
+    let tree = Tree::new();
+    let fix = |error: mlfind::Error| says(&error.fixes()[0], &["nvidia-cuda-cccl-cu12"]);
+    fix(tree.dir("venv").find("nccl[headers]", VENV).unwrap_err());
+
+    let (cuda, nccl) = (
+        format!("{SITE}/nvidia/cuda_runtime"),
+        format!("{SITE}/nvidia/nccl"),
+    );
+    tree.cuda(&cuda, 12, 6)
+        .file(&format!("{cuda}/include/cuda_runtime.h"), "")
+        .file(
+            &format!("{cuda}/include/cuda_fp16.h"),
+            "#include <nv/target>\n",
+        )
+        .file(
+            &format!("{nccl}/include/nccl.h"),
+            "#include <cuda_runtime.h>\n",
+        )
+        .lib(&format!("{nccl}/lib/libnccl.so.2"))
+        .build();
+    fix(refused(
+        tree.find("nccl[headers]", VENV),
+        &["includes nv/target"],
+    ));
+    let has_headers = || {
+        let outcomes = tree.finder(VENV).report(&["nccl", "cuda"]).unwrap();
+        outcomes[0].result().unwrap().has("headers")
+    };
+    assert!(!has_headers());
+    tree.file(&format!("{SITE}/nvidia/cuda_cccl/include/nv/target"), "");
+    assert!(has_headers());
+}
+
+#[test]
 fn cudnn_and_nccl_tell_their_cuda_by_their_own_text() {
     let tree = Tree::new();
     tree.cuda("twelve", 12, 6)

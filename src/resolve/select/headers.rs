@@ -69,6 +69,28 @@ pub(super) fn path_of(install: &Install, header: &str) -> Option<PathBuf> {
     Some(below(holding(install, header)?, header))
 }
 
+/// Whether the install has the header `including`, and that includes `header`.
+fn includes(install: &Install, including: &str, header: &str) -> bool {
+    path_of(install, including).is_some_and(|path| header::includes(&path, header))
+}
+
+impl Selected {
+    /// The headers that this toolkit lacks for those of `borrower`, which may lead further than its
+    /// own: `nccl.h` includes `cuda_fp16.h`, and that includes `nv/target`.
+    pub(crate) fn missing_headers_for(&self, borrower: &Sdk) -> Vec<Reason> {
+        let (install, mut reasons) = (&self.install, self.missing_headers.clone());
+        for &(included_by, header) in borrower.headers.needs {
+            if holding(install, header).is_none() && includes(install, included_by, header) {
+                push_new(
+                    &mut reasons,
+                    missing(install.sdk, header, Some(included_by)),
+                );
+            }
+        }
+        reasons
+    }
+}
+
 /// The include folder with the install's version header, or else with its main header.
 fn own_dir(install: &Install) -> Option<&PathBuf> {
     let has_version_header = |dir: &&PathBuf| {
@@ -82,7 +104,7 @@ fn own_dir(install: &Install) -> Option<&PathBuf> {
     with_version.or_else(|| holding(install, install.sdk.main.header?))
 }
 
-/// The folders to compile with, starting with `own`. Notes in `selected` the headers that none has.
+/// The folders to compile with, starting with `main_dir`. Notes in `selected` the headers that none has.
 fn include_dirs<'a>(
     install: &'a Install,
     main_dir: &'a PathBuf,
@@ -104,13 +126,10 @@ fn include_dirs<'a>(
         needs.extend_from_slice(part.header_needs);
     }
     for (included_by, header) in needs {
-        let is_included = || {
-            holding(install, included_by)
-                .is_some_and(|dir| header::includes(&below(dir, included_by), header))
-        };
         match holding(install, header) {
             Some(dir) => dirs.push(dir),
-            None if selected.borrowed_header.is_some() || !is_included() => {}
+            None if selected.borrowed_header.is_some()
+                || !includes(install, included_by, header) => {}
             None if sdk.built_on.is_some() => {
                 selected.borrowed_header = Some(BorrowedHeader {
                     header,

@@ -108,12 +108,12 @@ impl<'a> Faults<'a> {
         };
         let toolkit = &self.set[index];
         let reasons = if toolkit.include_dirs.is_empty() {
-            &vec![not_found]
+            vec![not_found]
         } else {
-            &toolkit.missing_headers
+            toolkit.missing_headers_for(selected.sdk())
         };
         for reason in reasons {
-            self.add_shared(Blame::of(member) | Blame::of(index), reason.clone());
+            self.add_shared(Blame::of(member) | Blame::of(index), reason);
         }
     }
 }

@@ -91,7 +91,7 @@ impl Selection {
     fn header_lender(&self, member: &Selected) -> Option<&Selected> {
         member.borrowed_header?;
         let toolkit = &self.members[self.position(member.sdk().built_on?)?];
-        if toolkit.has(HEADERS) {
+        if toolkit.has(HEADERS) && toolkit.missing_headers_for(member.sdk()).is_empty() {
             Some(toolkit)
         } else {
             None

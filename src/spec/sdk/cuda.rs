@@ -14,8 +14,7 @@ const CUBLAS_LT: Archive = Archive::since(11, &["cublasLt_static"]);
 const JIT_LINK: Archive = Archive::since(12, &["nvJitLink_static"]);
 const PTX_COMPILER: Archive = Archive::since(12, &["nvptxcompiler_static"]);
 
-/// The header for half floats, which the headers of the linear algebra libraries include, needs
-/// CCCL.
+/// The header for half floats, which NCCL and the linear algebra libraries include, needs CCCL.
 pub(super) const NV_TARGET: (&str, &str) = ("cuda_fp16.h", "nv/target");
 
 /// A component whose header leads to these.

@@ -30,7 +30,7 @@ pub(super) static SDK: Sdk = Sdk {
     },
     headers: Headers {
         with_version: &["nccl.h"],
-        needs: &[("nccl.h", "cuda_runtime.h")],
+        needs: &[("nccl.h", "cuda_runtime.h"), cuda::NV_TARGET],
         ..Headers::PLAIN
     },
     versions: Versions {
