@@ -11,8 +11,17 @@ use crate::spec::{Gap, HEADERS, Manager, ToolkitMajor, VersionReq, add_new, push
 use crate::system::{Reason, glibc_with};
 
 pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
+    // `mlfind lock` has its own advice for a set that it can't complete.
+    if diagnosis.solver.catalog.sources.trial.is_some() {
+        return Vec::new();
+    }
     let mut fixes = lock::for_refusals(diagnosis);
     if lock::is_final(diagnosis) {
+        if fixes.is_empty() {
+            fixes.extend(for_earlier_call(diagnosis));
+            fixes.extend(lock::for_fetched_set(diagnosis));
+            fixes.extend(for_models(diagnosis));
+        }
         return fixes;
     }
     let has_lock = !fixes.is_empty();
@@ -34,21 +43,7 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
     if reasons.any(|reason| matches!(reason, Reason::BehindPin { .. })) {
         return Vec::from_iter(in_project::sync(machine, sdk));
     }
-    let mut fixes = Vec::new();
-    if is_blocked_by_earlier_call(diagnosis) {
-        let has_file = diagnosis
-            .solver
-            .query
-            .requests
-            .iter()
-            .any(|request| request.sdk().is_custom);
-        let fix = if has_file {
-            "call `link_library` before `link`, so that the SDK is chosen for that library"
-        } else {
-            "ask for these SDKs in one call of `link_all`, which chooses them together"
-        };
-        fixes.push(fix.to_owned());
-    }
+    let mut fixes = Vec::from_iter(for_earlier_call(diagnosis));
     if let (Some(variable), Some((selection, index))) =
         (&diagnosis.variable, diagnosis.review.fitting.first())
     {
@@ -83,20 +78,29 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
         )),
         None => fixes.extend(for_new_install(diagnosis)),
     }
-    let installs = diagnosis
-        .review
-        .refusals
-        .iter()
-        .filter_map(|refusal| refusal.install.as_ref());
-    let newest = installs
-        .filter_map(|install| install.version.as_ref())
-        .max();
-    fixes.extend(
-        diagnosis
-            .models()
-            .filter_map(|model| model.how_to_lower(newest)),
-    );
+    fixes.extend(for_models(diagnosis));
     fixes
+}
+
+/// How to make each model run on the newest install that was refused.
+fn for_models(diagnosis: &Diagnosis) -> Vec<String> {
+    let refusals = diagnosis.review.refusals.iter();
+    let newest = refusals
+        .filter_map(|refusal| refusal.install.as_ref()?.version.as_ref())
+        .max();
+    let models = diagnosis.models();
+    Vec::from_iter(models.filter_map(|model| model.how_to_lower(newest)))
+}
+
+/// How to keep an earlier call from settling on its installs, if that is all that is wrong.
+fn for_earlier_call(diagnosis: &Diagnosis) -> Option<String> {
+    let requests = &diagnosis.solver.query.requests;
+    let fix = if requests.iter().any(|request| request.sdk().is_custom) {
+        "call `link_library` before `link`, so that the SDK is chosen for that library"
+    } else {
+        "ask for these SDKs in one call of `link_all`, which chooses them together"
+    };
+    is_blocked_by_earlier_call(diagnosis).then(|| fix.to_owned())
 }
 
 /// What would do away with a warning about a library that is opened by name.

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::remedy::{self, Subject};
 use super::repair::Lack;
 use super::{Diagnosis, offers, quality, shell};
 use crate::resolve::{Purpose, Source};
-use crate::spec::{quote, show};
-use crate::system::{LockFault, Reason, parent, site_packages};
+use crate::spec::{Version, add_new, quote, show};
+use crate::system::{LockFault, Reason, glibc_with, parent, site_packages};
 
 /// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.
 fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
@@ -17,13 +18,26 @@ fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
             command += &format!(" {}", quote(&request.requirement.to_string()));
         }
     }
-    if !machine.is_native {
-        command += &format!(" --target {}", machine.target.triple);
+    let (triple, is_lock) = (&machine.target.triple, subcommand.starts_with("lock"));
+    match glibc_limit(diagnosis) {
+        Some(glibc) if is_lock => command += &format!(" --target {triple}.{glibc}"),
+        _ if !machine.is_native => command += &format!(" --target {triple}"),
+        _ => {}
     }
     match machine.settings.gpu {
-        Some(gpu) if subcommand.starts_with("lock") => format!("{command} --gpu {gpu}"),
+        Some(gpu) if is_lock => format!("{command} --gpu {gpu}"),
         _ => command,
     }
+}
+
+/// The glibc that the build is for, or that an install has proved too new for.
+fn glibc_limit(diagnosis: &Diagnosis) -> Option<Version> {
+    let of_machine = |reason: &Reason| match reason {
+        Reason::MissingVersion { newest, .. } => glibc_with(newest.as_deref()?),
+        _ => None,
+    };
+    let of_build = diagnosis.solver.machine.target.glibc.clone();
+    of_build.or_else(|| diagnosis.reasons().into_iter().find_map(of_machine))
 }
 
 /// What to do about each lock that has given nothing that fits.
@@ -55,12 +69,29 @@ pub(super) fn for_refusals(diagnosis: &Diagnosis) -> Vec<String> {
             _ => {}
         }
     }
-    // The set passed its checks when it was locked, so it is damaged, or this machine asks for more.
-    if fixes.is_empty() && is_final(diagnosis) {
-        fixes = vec![
-            command(diagnosis, "fetch"),
-            command(diagnosis, "lock --upgrade"),
-        ];
+    fixes
+}
+
+/// What to do about a set that is fetched, and refused. It passed its checks when it was locked, so
+/// it is damaged, or this machine or this build asks for more.
+pub(super) fn for_fetched_set(diagnosis: &Diagnosis) -> Vec<String> {
+    let mut fixes = Vec::new();
+    let reasons = diagnosis.reasons();
+    let mut needs_other_release = reasons.is_empty();
+    for refusal in &diagnosis.review.refusals {
+        for reason in &refusal.reasons {
+            let subject = refusal.install.as_deref().map(Subject::Install);
+            let remedy = subject.and_then(|subject| remedy::of(subject, reason));
+            needs_other_release |=
+                remedy.is_none() || matches!(reason, Reason::NewerThanTarget { .. });
+            add_new(&mut fixes, Vec::from_iter(remedy));
+        }
+    }
+    if reasons.is_empty() || reasons.into_iter().any(quality::may_be_damage) {
+        fixes.push(command(diagnosis, "fetch"));
+    }
+    if needs_other_release {
+        fixes.push(command(diagnosis, "lock --upgrade"));
     }
     fixes
 }

@@ -56,3 +56,22 @@ pub(super) fn is_of_the_release(reason: &Reason) -> bool {
             }
     )
 }
+
+/// Whether a file that has been lost or overwritten could be behind the reason.
+pub(super) fn may_be_damage(reason: &Reason) -> bool {
+    use Reason::*;
+    matches!(
+        reason,
+        Unreadable(..)
+            | WrongTarget { .. }
+            | WrongKind { .. }
+            | NoLibrary { .. }
+            | Version { .. }
+            | MissingPart { .. }
+            | MissingHeader { .. }
+            | MissingSdkLibrary { .. }
+            | MissingLibrary { .. }
+            | MissingOpened { .. }
+            | NoEntryPoint { .. }
+    )
+}

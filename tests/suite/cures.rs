@@ -152,6 +152,41 @@ fn the_printed_command_cures_a_bundle_a_view_and_a_lock() {
 }
 
 #[test]
+fn under_a_lock_the_fix_follows_from_the_reason_and_a_whole_set_is_not_fetched_again() {
+    let tree = Tree::new();
+    let settings = [crate::locks::STORE, "MLFIND_MIRROR=@/files"];
+    let fixes = |set: &str| {
+        crate::locks::pack(&tree, set);
+        let file = format!("{set}.tar.gz");
+        let set = crate::locks::set(&tree, "onnxruntime 1.23.2", "https://files.invalid", &file);
+        tree.file("app/mlfind.lock", format!("version = 1\n{set}"));
+        run(&mut crate::locks::mlfind(&tree, &["fetch"], &settings)).ok();
+        let finder = tree.finder(&settings).project(tree.at("app"));
+        finder.find("onnxruntime").unwrap_err().fixes().to_vec()
+    };
+    tree.lib("needy/lib/libonnxruntime.so.1.23.2")
+        .needs(&["libgone.so.1"])
+        .build();
+    let said = fixes("needy");
+    says(&said[0], &["install the package that has libgone.so.1"]);
+    assert_eq!(said[1..], ["mlfind fetch onnxruntime"]);
+
+    tree.lib("root/usr/lib/libc.so.6")
+        .defines(&["GLIBC_2.31"])
+        .build();
+    tree.lib("new/lib/libonnxruntime.so.1.23.2")
+        .floor("libc.so.6", "GLIBC_2.38")
+        .build();
+    assert_eq!(
+        fixes("new"),
+        [format!(
+            "mlfind lock --upgrade onnxruntime --target {}.2.31",
+            host()
+        )]
+    );
+}
+
+#[test]
 fn the_kind_of_install_comes_from_the_reason_and_the_same_package_is_not_offered_again() {
     let tree = Tree::new();
     tree.lib("root/usr/lib/libc.so.6")

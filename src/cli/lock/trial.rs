@@ -194,13 +194,17 @@ impl<'a> Trial<'a> {
 
     /// Why the files don't meet the requirements, if they don't.
     fn failure(&self, resolution: &mut Resolution) -> Result<(), Error> {
-        advice::error_of(&advice::explain(resolution)).map_err(|error| {
-            let text = error.to_string().replace(&format!("{}/", self.work.set().display()), "");
-            let reasons = Vec::from_iter(text.lines().take_while(|line| !line.starts_with("  fix:")));
-            let names = Vec::from_iter(self.set.files.iter().map(LockedFile::name)).join(", ");
-            let fix = "ask for another release or fewer extras, or lock an archive that has it all with --url";
-            Error::incompatible(format!("{}\n  fetched: {names}", reasons.join("\n"))).with_fixes(vec![fix.to_owned()])
-        })
+        let Err(error) = advice::error_of(&advice::explain(resolution)) else {
+            return Ok(());
+        };
+        // The folder is about to go, so paths are given from within it.
+        let folder = format!("{}/", self.work.set().display());
+        let reasons = error.to_string().replace(&folder, "");
+        let names = Vec::from_iter(self.set.files.iter().map(LockedFile::name)).join(", ");
+        let fix = "ask for another release or fewer extras, or lock an archive that has it all \
+                   with --url";
+        let error = Error::incompatible(format!("{reasons}\n  fetched: {names}"));
+        Err(error.with_fixes(vec![fix.to_owned()]))
     }
 
     /// Each SDK of the set with all the extras that it has, those that were asked for first.
