@@ -334,6 +334,12 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
     }
     let mut installers = Installer::active(diagnosis.solver);
     installers.extend(Installer::fresh(machine));
+    // The toolkit's own request has failed too, and the two fixes must agree.
+    let toolkit = toolkit.or_else(|| {
+        let asked = request_for_toolkit(diagnosis)?;
+        let manager = installers.first()?.manager();
+        offers::settled_major(machine, asked, manager, &whole_install(asked))
+    });
     let command = install_command(diagnosis.solver, request, &installers, &lacks, toolkit)?;
     Some(shell::unset_and(diagnosis.variable.as_slice(), command))
 }
@@ -341,7 +347,7 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
 /// The version of the request's own toolkit that was chosen, or else that is on this machine.
 fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
     let request = diagnosis.request;
-    let toolkit = request.sdk().toolkit_with(&request.requirement.extras())?;
+    let toolkit = request.toolkit()?;
     let mut chosen = diagnosis
         .beside
         .members
@@ -351,8 +357,17 @@ fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
     if found.is_some() || toolkit == request.sdk() {
         return found;
     }
-    let mut installs = diagnosis
-        .solver
-        .installs(&Request::dependency(toolkit), &[], Reach::BUILD);
-    installs.find_map(|install| install.toolkit)
+    let any = Request::dependency(toolkit);
+    let asked = &request_for_toolkit(diagnosis).unwrap_or(&any).requirement;
+    let installs = diagnosis.solver.installs(&any, &[], Reach::BUILD);
+    installs
+        .filter(|install| asked.is_met_by(install.version.as_ref()))
+        .find_map(|install| install.toolkit)
+}
+
+/// The call's request for the toolkit that the failed request is built on, if it has one.
+fn request_for_toolkit<'a>(diagnosis: &Diagnosis<'a>) -> Option<&'a Request> {
+    let toolkit = diagnosis.request.toolkit()?;
+    let mut requests = diagnosis.solver.query.requests.iter();
+    requests.find(|request| request.sdk() == toolkit && toolkit != diagnosis.request.sdk())
 }

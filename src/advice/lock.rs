@@ -9,16 +9,25 @@ use crate::resolve::{Purpose, Source};
 use crate::spec::{Version, add_new, quote, show};
 use crate::system::{LockFault, Reason, glibc_with, parent, site_packages};
 
-/// `mlfind <subcommand>` for the requirements of the call up to the one that has failed.
+/// `mlfind <subcommand>` for the requirements of the call up to the one that has failed. A lock is
+/// also for the others that must get the same toolkit.
 fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
     let machine = diagnosis.solver.machine;
     let mut command = format!("mlfind {subcommand}");
-    for request in diagnosis.requests() {
+    let (triple, is_lock) = (&machine.target.triple, subcommand.starts_with("lock"));
+    let mut requests = diagnosis.requests();
+    let toolkit = diagnosis.request.toolkit();
+    for other in &diagnosis.solver.query.requests {
+        let is_named = requests.iter().any(|named| named.sdk() == other.sdk());
+        if is_lock && !is_named && toolkit.is_some() && other.toolkit() == toolkit {
+            requests.push(other);
+        }
+    }
+    for request in requests {
         if !request.sdk().is_custom {
             command += &format!(" {}", quote(&request.requirement.to_string()));
         }
     }
-    let (triple, is_lock) = (&machine.target.triple, subcommand.starts_with("lock"));
     match glibc_limit(diagnosis) {
         Some(glibc) if is_lock => command += &format!(" --target {triple}.{glibc}"),
         _ if !machine.is_native => command += &format!(" --target {triple}"),

@@ -96,6 +96,31 @@ pub(super) fn install_command(
     })
 }
 
+/// The major version that `lack`, which is the whole of a toolkit, must be installed in. `None` if the
+/// usual one and all later ones will do.
+pub(super) fn settled_major(
+    machine: &Machine,
+    request: &Request,
+    manager: Manager,
+    lack: &Lack,
+) -> Option<ToolkitMajor> {
+    let has_packages = |major: &&u64| {
+        let toolkit = Some(lack.sdk.in_major(**major));
+        !lack
+            .sdk
+            .packages_for(&query(machine, request, lack, manager, toolkit))
+            .is_empty()
+    };
+    let majors = lack.sdk.packaged_majors;
+    if majors
+        .iter()
+        .all(|major| *major < majors[0] || has_packages(&major))
+    {
+        return None;
+    }
+    Some(lack.sdk.in_major(*majors.iter().find(has_packages)?))
+}
+
 /// The newest version that the driver runs, of the toolkit that these SDKs are built on.
 fn driver_ceiling(machine: &Machine, lacks: &[Lack]) -> Option<(ToolkitMajor, Version)> {
     let toolkit = lacks

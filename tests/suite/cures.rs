@@ -250,6 +250,41 @@ fn what_does_not_exist_is_not_offered() {
 }
 
 #[test]
+fn the_fixes_of_one_call_agree_on_the_toolkit() {
+    let tree = Tree::new();
+    let fix_for_cudnn = |toolkit: &str| {
+        let outcomes = tree
+            .dir("venv")
+            .finder(&[VENV])
+            .report(&["cudnn[headers]", toolkit])
+            .unwrap();
+        outcomes[0].result().unwrap_err().fixes()[0].clone()
+    };
+    for (toolkit, wheel) in [
+        ("cuda", "cu12"),
+        ("cuda==11.*", "cu11"),
+        ("cuda>=13", "cu13"),
+        ("cuda[nvcc]", "cu13"),
+    ] {
+        let fix = fix_for_cudnn(toolkit);
+        says(&fix, &[&format!("nvidia-cudnn-{wheel}")]);
+        assert_eq!(fix.contains("cu12"), wheel == "cu12", "{fix}");
+    }
+    let outcomes = tree
+        .finder(&[VENV])
+        .report(&["onnxruntime[cuda]>=1.30", "cuda>=12"])
+        .unwrap();
+    says(
+        &outcomes[0].fixes()[0],
+        &["onnxruntime-gpu[cuda,cudnn]>=1.30"],
+    );
+    let said = probe(&["cudnn", "armnn", "cuda>=13"], &tree.machine(&[VENV])).stdout;
+    says(said, &["mlfind lock cudnn \"cuda>=13\"\n"]);
+    tree.cuda("root/usr/local/cuda", 12, 6);
+    says(fix_for_cudnn("cuda>=13"), &["nvidia-cudnn-cu13"]);
+}
+
+#[test]
 fn the_driver_bounds_the_compilers_and_cuda_13_waits_for_a_known_gpu() {
     let tree = Tree::new();
     let with_driver = |version: &str| {

@@ -73,6 +73,11 @@ impl Request {
         self.requirement.sdk
     }
 
+    /// The toolkit that its SDK is, or is built on with these extras.
+    pub(crate) fn toolkit(&self) -> Option<&'static Sdk> {
+        self.sdk().toolkit_with(&self.requirement.extras())
+    }
+
     pub(crate) fn is_direct(&self) -> bool {
         self.origin == Origin::Direct
     }
