@@ -29,7 +29,7 @@ pub(super) fn suggest(diagnosis: &Diagnosis) -> Vec<String> {
     if has_lock {
         return fixes;
     }
-    if let Some(offer) = lock::offer(diagnosis, &whole_install(diagnosis.request)) {
+    if let Some(offer) = lock::offer(diagnosis, &Lack::of(diagnosis.request)) {
         let has_no_python = Installer::active(diagnosis.solver).is_empty()
             && !diagnosis.solver.machine.has_python();
         fixes.insert(if has_no_python { 0 } else { fixes.len() }, offer);
@@ -59,11 +59,7 @@ fn without_lock(diagnosis: &Diagnosis) -> Vec<String> {
             _ => fixes.extend([set, unset]),
         }
     }
-    let gap = offers::gap(
-        machine,
-        diagnosis.request,
-        &[whole_install(diagnosis.request)],
-    );
+    let gap = offers::gap(machine, diagnosis.request, &[Lack::of(diagnosis.request)]);
     if let Some(Gap::Anywhere(instead)) = gap {
         return vec![instead];
     }
@@ -271,11 +267,11 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
             .install
             .as_ref()
             .and_then(|install| install.version.as_ref());
-        let bounds = whole_install(diagnosis.request).bounds_on(machine);
+        let bounds = Lack::of(diagnosis.request).bounds_on(machine);
         let is_ruled_out = version.is_some_and(|version| !bounds.matches(version));
         is_a_package && !is_ruled_out && refusal.reasons.iter().all(quality::is_of_the_release)
     };
-    let lack = whole_install(diagnosis.request);
+    let lack = Lack::of(diagnosis.request);
     let mut fixes = Vec::new();
     if !refusals.iter().any(would_come_again) {
         fixes.extend(command_for_new_install(diagnosis, toolkit));
@@ -311,18 +307,10 @@ fn for_new_install(diagnosis: &Diagnosis) -> Vec<String> {
     fixes
 }
 
-pub(super) fn whole_install(request: &Request) -> Lack {
-    Lack::whole(
-        request.sdk(),
-        request.requirement.extras(),
-        request.requirement.bounds.clone(),
-    )
-}
-
 fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>) -> Option<String> {
     let machine = diagnosis.solver.machine;
     let request = diagnosis.request;
-    let mut lacks = vec![whole_install(request)];
+    let mut lacks = vec![Lack::of(request)];
     if let (Some(built_on), None) = (request.sdk().built_on, toolkit) {
         // Its headers include the toolkit's, which its packages don't bring.
         if request.requirement.requires(HEADERS) {
@@ -334,12 +322,6 @@ fn command_for_new_install(diagnosis: &Diagnosis, toolkit: Option<ToolkitMajor>)
     }
     let mut installers = Installer::active(diagnosis.solver);
     installers.extend(Installer::fresh(machine));
-    // The toolkit's own request has failed too, and the two fixes must agree.
-    let toolkit = toolkit.or_else(|| {
-        let asked = request_for_toolkit(diagnosis)?;
-        let manager = installers.first()?.manager();
-        offers::settled_major(machine, asked, manager, &whole_install(asked))
-    });
     let command = install_command(diagnosis.solver, request, &installers, &lacks, toolkit)?;
     Some(shell::unset_and(diagnosis.variable.as_slice(), command))
 }
@@ -358,16 +340,13 @@ fn toolkit_here(diagnosis: &Diagnosis) -> Option<ToolkitMajor> {
         return found;
     }
     let any = Request::dependency(toolkit);
-    let asked = &request_for_toolkit(diagnosis).unwrap_or(&any).requirement;
+    let mut requests = diagnosis.solver.query.requests.iter();
+    let asked = &requests
+        .find(|other| other.sdk() == toolkit)
+        .unwrap_or(&any)
+        .requirement;
     let installs = diagnosis.solver.installs(&any, &[], Reach::BUILD);
     installs
         .filter(|install| asked.is_met_by(install.version.as_ref()))
         .find_map(|install| install.toolkit)
-}
-
-/// The call's request for the toolkit that the failed request is built on, if it has one.
-fn request_for_toolkit<'a>(diagnosis: &Diagnosis<'a>) -> Option<&'a Request> {
-    let toolkit = diagnosis.request.toolkit()?;
-    let mut requests = diagnosis.solver.query.requests.iter();
-    requests.find(|request| request.sdk() == toolkit && toolkit != diagnosis.request.sdk())
 }

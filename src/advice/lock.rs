@@ -16,10 +16,8 @@ fn command(diagnosis: &Diagnosis, subcommand: &str) -> String {
     let mut command = format!("mlfind {subcommand}");
     let (triple, is_lock) = (&machine.target.triple, subcommand.starts_with("lock"));
     let mut requests = diagnosis.requests();
-    let toolkit = diagnosis.request.toolkit();
-    for other in &diagnosis.solver.query.requests {
-        let is_named = requests.iter().any(|named| named.sdk() == other.sdk());
-        if is_lock && !is_named && toolkit.is_some() && other.toolkit() == toolkit {
+    for other in offers::on_same_toolkit(diagnosis.solver, diagnosis.request) {
+        if is_lock && requests.iter().all(|named| named.sdk() != other.sdk()) {
             requests.push(other);
         }
     }

@@ -66,6 +66,7 @@ pub(super) fn install_command(
     }
     let (ceiling, driver_runs) = driver_ceiling(machine, lacks).unzip();
     installers.iter().find_map(|installer| {
+        let toolkit = toolkit.or_else(|| toolkit_for_all(solver, request, installer.manager()));
         let mut packages = Vec::new();
         for lack in lacks {
             let bounds = lack.bounds_on(machine);
@@ -96,29 +97,40 @@ pub(super) fn install_command(
     })
 }
 
-/// The major version that `lack`, which is the whole of a toolkit, must be installed in. `None` if the
-/// usual one and all later ones will do.
-pub(super) fn settled_major(
-    machine: &Machine,
+/// The call's other requests that must get the same toolkit as `request`, the toolkit's own among them.
+pub(super) fn on_same_toolkit<'a>(solver: &'a Solver, request: &Request) -> Vec<&'a Request> {
+    let toolkit = request.toolkit();
+    let mut others = Vec::from_iter(&solver.query.requests);
+    others.retain(|other| {
+        toolkit.is_some() && other.toolkit() == toolkit && other.sdk() != request.sdk()
+    });
+    others
+}
+
+/// The toolkit to install `request` for, so that those others have packages too: CUDA 13 beside
+/// `cuda>=13` or `onnxruntime[cuda]>=1.30`. `None` if the usual major and all later ones will do.
+pub(super) fn toolkit_for_all(
+    solver: &Solver,
     request: &Request,
     manager: Manager,
-    lack: &Lack,
 ) -> Option<ToolkitMajor> {
-    let has_packages = |major: &&u64| {
-        let toolkit = Some(lack.sdk.in_major(**major));
-        !lack
-            .sdk
-            .packages_for(&query(machine, request, lack, manager, toolkit))
-            .is_empty()
+    let (toolkit, others) = (request.toolkit()?, on_same_toolkit(solver, request));
+    let suits_all = |major: u64| {
+        others.iter().all(|other| {
+            let (lack, major) = (Lack::of(other), Some(toolkit.in_major(major)));
+            let query = query(solver.machine, other, &lack, manager, major);
+            !other.sdk().packages_for(&query).is_empty()
+        })
     };
-    let majors = lack.sdk.packaged_majors;
+    let mut majors = toolkit.packaged_majors.iter().copied();
+    let usual = *toolkit.packaged_majors.first()?;
     if majors
-        .iter()
-        .all(|major| *major < majors[0] || has_packages(&major))
+        .clone()
+        .all(|major| major < usual || suits_all(major))
     {
         return None;
     }
-    Some(lack.sdk.in_major(*majors.iter().find(has_packages)?))
+    Some(toolkit.in_major(majors.find(|major| suits_all(*major))?))
 }
 
 /// The newest version that the driver runs, of the toolkit that these SDKs are built on.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::remedy::{self, Subject};
-use crate::resolve::{Install, Refusal, Selected};
+use crate::resolve::{Install, Refusal, Request, Selected};
 use crate::spec::{
     HEADERS, Kind, STATIC, Sdk, SdkLibraryName, ToolkitMajor, Version, VersionReq, add_new,
     file_name, push_new, show,
@@ -37,6 +37,12 @@ pub(super) struct Repair<'a> {
 }
 
 impl Lack {
+    /// A whole install for a request.
+    pub(super) fn of(request: &Request) -> Lack {
+        let wanted = &request.requirement;
+        Lack::whole(wanted.sdk, wanted.extras(), wanted.bounds.clone())
+    }
+
     /// Its bounds, narrowed to the releases that run on the GPU of `--gpu`.
     pub(super) fn bounds_on(&self, machine: &Machine) -> VersionReq {
         let for_gpu = machine

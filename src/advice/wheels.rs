@@ -1,11 +1,11 @@
 //! The wheels that `mlfind lock` must add to a set. They come from the same rows as the fixes.
 
 use super::installer::bounds_for;
+use super::offers;
 use super::repair::{Lack, Repair};
-use super::{fixes, offers};
 use crate::formats::project::normalized;
 use crate::resolve::{Reach, Request, Resolution};
-use crate::spec::{Gap, Sdk, quote};
+use crate::spec::{Gap, Manager, Sdk, quote};
 use crate::system::{Machine, Reason};
 
 /// A wheel to ask the resolver for.
@@ -29,11 +29,10 @@ pub(crate) fn lacking(resolution: &Resolution) -> Result<Vec<Wheel>, String> {
     if let Some(unmet) = unmet.first() {
         let request = &unmet.request;
         let review = solver.review(request, &unmet.beside, Reach::BUILD);
-        let in_set = unmet
-            .beside
-            .members
-            .iter()
-            .find_map(|member| member.toolkit);
+        let mut members = unmet.beside.members.iter();
+        let in_set = members
+            .find_map(|member| member.toolkit)
+            .or_else(|| offers::toolkit_for_all(solver, request, Manager::Pip));
         match review.refusals.iter().find_map(Repair::of) {
             Some(repair) => wanted.push((request, repair.toolkit.or(in_set), repair.lacks)),
             None if review
@@ -41,7 +40,7 @@ pub(crate) fn lacking(resolution: &Resolution) -> Result<Vec<Wheel>, String> {
                 .iter()
                 .all(|refusal| refusal.install.is_none()) =>
             {
-                wanted.push((request, in_set, vec![fixes::whole_install(request)]))
+                wanted.push((request, in_set, vec![Lack::of(request)]))
             }
             None => {}
         }

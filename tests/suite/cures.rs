@@ -252,21 +252,23 @@ fn what_does_not_exist_is_not_offered() {
 #[test]
 fn the_fixes_of_one_call_agree_on_the_toolkit() {
     let tree = Tree::new();
-    let fix_for_cudnn = |toolkit: &str| {
+    let fix_for_cudnn = |other: &str| {
         let outcomes = tree
             .dir("venv")
             .finder(&[VENV])
-            .report(&["cudnn[headers]", toolkit])
+            .report(&["cudnn[headers]", other])
             .unwrap();
         outcomes[0].result().unwrap_err().fixes()[0].clone()
     };
-    for (toolkit, wheel) in [
+    for (other, wheel) in [
         ("cuda", "cu12"),
         ("cuda==11.*", "cu11"),
         ("cuda>=13", "cu13"),
         ("cuda[nvcc]", "cu13"),
+        ("onnxruntime[cuda]>=1.30", "cu13"),
+        ("onnxruntime[cuda]", "cu12"),
     ] {
-        let fix = fix_for_cudnn(toolkit);
+        let fix = fix_for_cudnn(other);
         says(&fix, &[&format!("nvidia-cudnn-{wheel}")]);
         assert_eq!(fix.contains("cu12"), wheel == "cu12", "{fix}");
     }
@@ -278,8 +280,11 @@ fn the_fixes_of_one_call_agree_on_the_toolkit() {
         &outcomes[0].fixes()[0],
         &["onnxruntime-gpu[cuda,cudnn]>=1.30"],
     );
-    let said = probe(&["cudnn", "armnn", "cuda>=13"], &tree.machine(&[VENV])).stdout;
-    says(said, &["mlfind lock cudnn \"cuda>=13\"\n"]);
+    let said = probe(&["cudnn", "armnn", "cuda>=13"], &tree.machine(&[])).stdout;
+    says(
+        said,
+        &["nvidia-cudnn-cu13", "mlfind lock cudnn \"cuda>=13\"\n"],
+    );
     tree.cuda("root/usr/local/cuda", 12, 6);
     says(fix_for_cudnn("cuda>=13"), &["nvidia-cudnn-cu13"]);
 }
