@@ -6,6 +6,8 @@ pub(crate) mod problem;
 pub(crate) mod requirement;
 pub(crate) mod sdk;
 pub(crate) mod target;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 pub(crate) mod version;
 
