@@ -12,7 +12,7 @@
 //! ```
 //!
 //! A [`Requirement`] is written as for pip. [`Finder`] has the same calls with options, and the
-//! report that the command `mlfind` prints. The manual is in the package's `docs` folder.
+//! report that the command `mlfind` prints. The manual is in the `docs` folder.
 //!
 //! | Feature | Gives |
 //! |---|---|
