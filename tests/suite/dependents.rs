@@ -180,11 +180,10 @@ fn with_origin_it_starts_in_the_target_folder_and_in_a_moved_bundle() {
             run(command(tree.at("target/debug/origin_app")).env_clear()).ok(),
             "the wheel\n"
         );
-        fs::copy(
+        tree.install(
             tree.at("target/debug/origin_app"),
-            tree.at("bundle").join(name),
-        )
-        .unwrap();
+            &format!("bundle/{name}"),
+        );
     }
     fs::remove_dir_all(tree.at("venv")).unwrap();
     fs::rename(tree.at("bundle"), tree.at("moved")).unwrap();

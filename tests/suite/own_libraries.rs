@@ -259,7 +259,7 @@ fn a_library_that_will_be_deleted_is_named_in_the_build() {
             "--bundle",
         ],
     );
-    fs::copy(consumer.program(), tree.at("installed")).unwrap();
+    tree.install(consumer.program(), "installed");
     run(&mut consumer.cargo(&["clean", "-p", "in_out_dir"])).ok();
     let said = probe(&["--program", &tree.expand("@/installed")], &[]).stdout;
     says(said, &["libmade.so, which is gone", "--bundle"]);

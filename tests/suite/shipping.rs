@@ -459,7 +459,7 @@ fn the_run_path_may_be_any_folder_from_the_programs_and_its_links_go_with_it() {
     );
     for consumer in [&own, &above] {
         assert_eq!(consumer.output(Linker::Default), "the wheel");
-        fs::copy(consumer.program(), tree.dir("pkg/bin").at("pkg/bin/app")).unwrap();
+        tree.install(consumer.program(), "pkg/bin/app");
         assert_eq!(output(&tree, "pkg/bin/app"), "the wheel\n");
     }
     let link = tree.at("target/debug/libonnxruntime.so.1.23.2");

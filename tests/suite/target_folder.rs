@@ -60,7 +60,7 @@ fn an_installed_program_that_was_built_for_origin_gets_the_cause() {
     let app = Consumer::new(&tree, "installed_origin", LINK_ONNXRUNTIME, PRINT_ANSWER);
     let app = app.with(&["ONNXRUNTIME_ROOT=@/ort", ORIGIN]).apart();
     app.build().ok();
-    fs::copy(app.program(), tree.at("installed")).unwrap();
+    tree.install(app.program(), "installed");
     says(
         probe(&["--program", &tree.expand("@/installed")], &[]).stdout,
         &["will not work", "`cargo install`", "without MLFIND_RPATH"],

@@ -69,13 +69,18 @@ impl Tree {
         self.file(to, fs::read(self.at(from)).unwrap())
     }
 
-    /// Written by another process: a file that any thread here holds open for writing can't be run.
+    /// Copies a program in another process. A file that any thread here holds open for writing can't
+    /// be run, and nor can one that a child has inherited and not yet closed.
+    pub(crate) fn install(&self, program: impl AsRef<Path>, path: &str) {
+        run(command("cp").arg(program.as_ref()).arg(self.room(path))).ok();
+    }
+
     pub(crate) fn script(&self, path: &str, body: &str) -> &Tree {
         self.file(
             "script",
             format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{}\n", self.expand(body)),
         );
-        run(command("cp").arg(self.at("script")).arg(self.room(path))).ok();
+        self.install(self.at("script"), path);
         fs::set_permissions(self.at(path), fs::Permissions::from_mode(0o755)).unwrap();
         self
     }
