@@ -264,3 +264,23 @@ fn a_library_that_will_be_deleted_is_named_in_the_build() {
     let said = probe(&["--program", &tree.expand("@/installed")], &[]).stdout;
     says(said, &["libmade.so, which is gone", "--bundle"]);
 }
+
+#[test]
+fn one_crate_calls_a_library_that_another_only_preloads() {
+    let tree = Tree::new();
+    tree.lib("ort/libspeech.so.1")
+        .code("int speak(void) { return 7; }")
+        .build()
+        .provider("ort", &["libspeech.so.1"]);
+    // The names decide whose folder the linker searches first.
+    for (preloads, calls) in [("a_preloads", "b_calls"), ("b_preloads", "a_calls")] {
+        Consumer::new(&tree, preloads, r#"mlfind::link("onnxruntime[cuda]");"#, "")
+            .into_lib("pub fn run() {}");
+        let script = r#"mlfind::link_library("@/ort/libspeech.so.1");"#;
+        Consumer::new(&tree, calls, script, "").into_lib(&format!("pub fn run() {{ {CALL} }}"));
+        let main = format!("{preloads}::run(); {calls}::run();");
+        Consumer::dependent(&tree, &format!("on_{calls}"), &main, &[calls, preloads])
+            .with(&["ONNXRUNTIME_ROOT=@/ort"])
+            .prints("7");
+    }
+}

@@ -18,7 +18,7 @@ use crate::formats::write::link_stub::{self, Versions};
 use crate::link::plan::{self, Builder, private_name, staged_name};
 use crate::link::stage::{Content, hash};
 use crate::spec::{Error, SdkLibraryName};
-use crate::system::{LoadTime, LoadedLibrary, loader_of};
+use crate::system::{LoadedLibrary, loader_of};
 
 /// What the linker is given for one shared library.
 #[derive(Clone)]
@@ -111,16 +111,9 @@ fn stubs(
     is_tag: &dyn Fn(&str) -> bool,
 ) -> Result<SharedLibrary, Error> {
     let real = &library.file.binary;
-    // Nothing calls a library like `libcudnn_graph.so.9`, which is only preloaded and has no plain name.
-    // Where all are stubs, no other library on the linker's line asks for its symbols either.
-    let is_called = !builder.plan.names_paths
-        || library.load_time == LoadTime::Start
-        || library.replaces_system_copy
-        || !builder.plain_stems(library).is_empty();
-    let mut exports = Vec::new();
-    if is_called {
-        exports = plan::exports(&builder.job.selection.target, &library.file)?;
-    }
+    // Even a library that this crate only preloads gets its symbols: another crate may call it, and the
+    // linker takes the first stub that it finds.
+    let mut exports = plan::exports(&builder.job.selection.target, &library.file)?;
     let is_versioned = |export: &Export| {
         export
             .version_name(real)
