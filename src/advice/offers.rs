@@ -107,7 +107,7 @@ pub(super) fn on_same_toolkit<'a>(solver: &'a Solver, request: &Request) -> Vec<
     others
 }
 
-/// The toolkit to install `request` for, so that those others have packages too: CUDA 13 beside
+/// The toolkit to install `request` for, so that the call's other requests have packages too: CUDA 13 beside
 /// `cuda>=13` or `onnxruntime[cuda]>=1.30`. `None` if the usual major and all later ones will do.
 pub(super) fn toolkit_for_all(
     solver: &Solver,

@@ -90,7 +90,7 @@ fn pin(library: &Library, requirement: Option<&Requirement>) -> String {
         format!("[{}]", extras.join(","))
     };
     let bound = match library.version() {
-        Some(version) if version.release().len() == 1 => format!("=={version}.*"),
+        Some(version) if !version.has_minor() => format!("=={version}.*"),
         Some(version) => format!("=={version}"),
         None => "  # its version is unknown".to_owned(),
     };

@@ -7,7 +7,7 @@ use crate::advice::remedy::REBUILD;
 use crate::formats;
 use crate::resolve::{Install, Reach, Request, Solver, Source};
 use crate::runtime::verify::Minors;
-use crate::spec::{Severity, push_new, show};
+use crate::spec::{Severity, Version, push_new, show};
 use crate::system::{Diagnostic, EnvironmentKind, parent};
 
 impl ProgramReport {
@@ -15,10 +15,7 @@ impl ProgramReport {
     pub(super) fn compare_versions(&mut self) {
         for install in &self.installs {
             // A library that was copied away from its package may tell only its major version.
-            let is_vague = install
-                .version
-                .as_ref()
-                .is_none_or(|version| version.release().len() < 2);
+            let is_vague = !install.version.as_ref().is_some_and(Version::has_minor);
             for recorded in self.record.of_sdk(install.sdk) {
                 let (built, loaded) = (recorded.built_against(), install.describe());
                 match recorded.mismatch(install.version.as_ref(), Minors::AsTheSdkAllows) {

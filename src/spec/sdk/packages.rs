@@ -65,7 +65,7 @@ pub(super) const fn conda(name: &'static str, brings: &'static str) -> PackageRo
     }
 }
 
-/// One that follows the release of another.
+/// A conda package whose release the main package settles.
 pub(super) const fn conda_part(name: &'static str, brings: &'static str) -> PackageRow {
     conda(name, brings).pin(Pin::Any)
 }

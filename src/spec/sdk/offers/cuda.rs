@@ -13,7 +13,7 @@ pub(super) fn packages(query: &PackageQuery) -> Option<Vec<Package>> {
     let parts = Vec::from_iter(query.extras.iter().filter_map(|extra| SDK.part(extra)));
     let compiles = query.wants(HEADERS) || query.wants("nvcc");
     let includes_cccl = |part: &&Part| part.header_needs.contains(&NV_TARGET);
-    let mut headers = Vec::from_iter(compiles.then_some("crt"));
+    let mut headers = if compiles { vec!["crt"] } else { Vec::new() };
     if query.missing_headers.contains(&NV_TARGET.1) || compiles && parts.iter().any(includes_cccl) {
         headers.push("cccl");
     }
@@ -140,7 +140,9 @@ fn wheels(
     if query.present.is_none() || query.wants("driver") {
         needs.insert(0, MAIN);
     }
-    needs.extend(query.wants("nvcc").then_some("nvvm"));
+    if query.wants("nvcc") {
+        needs.push("nvvm");
+    }
     needs.extend(parts.iter().map(|part| part.extra));
     let is_ahead = query.driver_runs.is_some() && query.present > query.driver_runs;
     let mut packages = Vec::new();
