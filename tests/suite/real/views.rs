@@ -188,10 +188,7 @@ fn candle_is_one_binary_that_computes_on_the_cpu_without_cuda() {
     let script = format!("mlfind::link({requirement:?});");
     let consumer = Consumer::new(&tree, "candle_lazy", &script, main)
         .at_run_time("lazy")
-        .edit(
-            "[dependencies]",
-            "[dependencies]\ncandle-core = { version = '0.11', features = ['cuda'] }",
-        );
+        .depends_on("candle-core = { version = '0.11', features = ['cuda'] }");
     let mut program = built_lazily(consumer, requirement, &[]);
     says(
         run(program.envs(tree.machine(&[]))).ok(),
@@ -211,10 +208,7 @@ fn whisper_is_one_binary_that_starts_its_backends_without_cuda() {
     let script = format!("mlfind::link({requirement:?});");
     let consumer = Consumer::new(&tree, "whisper_lazy", &script, main)
         .at_run_time("lazy")
-        .edit(
-            "[dependencies]",
-            "[dependencies]\nwhisper-rs = { version = '0.16', features = ['cuda'] }",
-        );
+        .depends_on("whisper-rs = { version = '0.16', features = ['cuda'] }");
     let settings = [
         &*set("CMAKE", "cmake/bin/cmake"),
         "GGML_CUDA_NO_VMM=ON",

@@ -83,10 +83,19 @@ impl<'a> Consumer<'a> {
     }
 
     pub(crate) fn depends_on(self, line: &str) -> Self {
-        self.edit(
-            "[build-dependencies]",
-            &format!("[dependencies]\n{line}\n[build-dependencies]"),
-        )
+        let manifest = self.tree.at(&format!("{}/Cargo.toml", self.name));
+        let table = format!("[dependencies]\n{line}");
+        if fs::read_to_string(manifest)
+            .unwrap()
+            .contains("[dependencies]")
+        {
+            self.edit("[dependencies]", &table)
+        } else {
+            self.edit(
+                "[build-dependencies]",
+                &format!("{table}\n[build-dependencies]"),
+            )
+        }
     }
 
     /// Makes mlfind a dependency of the program too.
